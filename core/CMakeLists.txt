@@ -1,0 +1,14 @@
+find_package(Boost REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(credence_core STATIC ${sources})
+target_include_directories(credence_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(credence_core
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE Boost::headers Eigen3::Eigen hwy::hwy nlohmann_json::nlohmann_json)
+set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CREDENCE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,9 @@
+#include "core/base/version.h"
+
+namespace credence {
+
+std::string_view version() {
+  return CREDENCE_VERSION;
+}
+
+}  // namespace credence

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/base/error.h"
+
+namespace credence::lang {
+
+/// A program's text, in UTF-8, and the name that messages call it by.
+struct Source {
+  std::string name;
+  std::string text;
+};
+
+/// Byte offsets into Source::text; `end` is past the last byte.
+struct Span {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+};
+
+/// Both count from 1; a column counts characters, not bytes.
+struct Position {
+  int line = 1;
+  int column = 1;
+};
+
+enum class Severity : std::uint8_t { Error, Warning };
+
+struct Diagnostic {
+  Severity severity = Severity::Error;
+  Span span;
+  std::string message;
+};
+
+Position positionOf(const Source& source, std::uint32_t offset);
+
+/// `file:line:column: error: message`, then the source line and a caret under the span.
+std::string render(const Source& source, const Diagnostic& diagnostic);
+
+/// A mistake in a program or its data. what() is the rendered diagnostic.
+class ProgramError : public Error {
+public:
+  ProgramError(const Source& source, Diagnostic diagnostic)
+      : Error(render(source, diagnostic)), diagnostic_(std::move(diagnostic)) {}
+
+  [[nodiscard]] const Diagnostic& diagnostic() const { return diagnostic_; }
+
+private:
+  Diagnostic diagnostic_;
+};
+
+}  // namespace credence::lang

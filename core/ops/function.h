@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/ops/type.h"
+
+namespace credence::ops {
+
+class Recorder;
+struct Value;
+
+/// The argument types that a function takes and the type that it returns for them.
+struct Signature {
+  std::string text;  ///< For messages and help: `(vector, int) => vector`.
+  std::function<std::optional<Type>(std::span<const Type>)> resultType;
+};
+
+/// A function of the Stan library: its signatures, and how a call turns into ops.
+/// Operators are functions too, under the names that Stan gives them (`add`, `elt_multiply`, `logical_lt`).
+struct Function {
+  using Body = std::function<Value(Recorder&, std::span<const Value>)>;
+
+  std::string name;
+  std::vector<Signature> signatures;
+  Body body;
+
+  /// The result of the first signature that takes these arguments, promoting int to real.
+  [[nodiscard]] std::optional<Type> resultType(std::span<const Type> arguments) const;
+};
+
+/// Null if Credence has no such function. Each distribution is here as NAME_lpdf and NAME_lupdf (or _lpmf and
+/// _lupmf), with _rng, _cdf, _lcdf and _lccdf where they exist.
+const Function* findFunction(std::string_view name);
+
+/// Every function, ordered by name.
+std::span<const Function> allFunctions();
+
+}  // namespace credence::ops

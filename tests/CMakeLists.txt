@@ -1,0 +1,27 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+find_package(rapidcheck REQUIRED)
+
+# Every *_test.cpp is one Qt Test program, named after its path: core/ops/graph_test.cpp is core_ops_graph_test.
+function(credence_add_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*_test.cpp)
+  foreach(source IN LISTS sources)
+    string(REGEX REPLACE "\\.cpp$" "" name ${source})
+    string(REPLACE "/" "_" name ${name})
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_link_libraries(${name} PRIVATE credence_test_support ${ARGN})
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES
+      TIMEOUT 300 ENVIRONMENT "QT_QPA_PLATFORM=offscreen;RC_PARAMS=seed=1")
+  endforeach()
+endfunction()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(credence_test_support STATIC ${support})
+target_link_libraries(credence_test_support PUBLIC credence_core Qt6::Test rapidcheck)
+# Test code gains nothing from optimisation and compiles in half the time without it.
+target_compile_options(credence_test_support PUBLIC -O0)
+target_compile_definitions(credence_test_support PUBLIC
+  CREDENCE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CREDENCE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+credence_add_tests(core)

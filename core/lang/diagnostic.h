@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "core/base/error.h"
 
@@ -12,6 +13,9 @@ struct Source {
   std::string name;
   std::string text;
 };
+
+/// Some editors start a file with it; it is no part of the program.
+inline constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
 
 /// Byte offsets into Source::text; `end` is past the last byte.
 struct Span {
@@ -30,7 +34,7 @@ enum class Severity : std::uint8_t { Error, Warning };
 struct Diagnostic {
   Severity severity = Severity::Error;
   Span span;
-  std::string message;
+  std::string message;  ///< One line, and then any lines of detail.
 };
 
 Position positionOf(const Source& source, std::uint32_t offset);

@@ -1,0 +1,86 @@
+#include "core/lang/diagnostic.h"
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+namespace credence::lang {
+namespace {
+
+/// A longer line is cut to this many characters around the caret.
+constexpr std::size_t widestExcerpt = 160;
+
+/// The length of the UTF-8 character that `text` starts with, or 0 if its bytes are not one.
+std::size_t characterLength(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return 1;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const std::size_t length = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
+  const auto continues = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; };
+  return text.size() >= length && std::ranges::all_of(text.substr(1, length - 1), continues) ? length : 0;
+}
+
+/// Control characters and stray bytes come back as `?`, so that a program cannot drive the terminal.
+std::vector<std::string_view> printableCharacters(std::string_view text) {
+  std::vector<std::string_view> characters;
+  while (!text.empty()) {
+    const std::string_view character = text.substr(0, characterLength(text));
+    const bool isControl =
+        (character < " " && character != "\t") || (character >= "\x7F" && character < "\xC2\xA0");
+    characters.push_back(isControl ? "?" : character);
+    text.remove_prefix(std::max<std::size_t>(character.size(), 1));
+  }
+  return characters;
+}
+
+std::size_t lineStart(std::string_view text, std::size_t offset) {
+  const std::size_t lastBreak = text.substr(0, offset).find_last_of("\r\n");
+  if (lastBreak != std::string_view::npos) return lastBreak + 1;
+  return text.starts_with(byteOrderMark) ? std::min(offset, byteOrderMark.size()) : 0;
+}
+
+}  // namespace
+
+Position positionOf(const Source& source, std::uint32_t offset) {
+  const std::string_view before = std::string_view(source.text).substr(0, offset);
+  Position position;
+  for (std::size_t i = 0; i < before.size(); ++i)
+    if (before[i] == '\r' || (before[i] == '\n' && (i == 0 || before[i - 1] != '\r'))) ++position.line;
+  position.column +=
+      static_cast<int>(printableCharacters(before.substr(lineStart(before, before.size()))).size());
+  return position;
+}
+
+std::string render(const Source& source, const Diagnostic& diagnostic) {
+  const std::string_view text = source.text;
+  const std::size_t begin = std::min<std::size_t>(diagnostic.span.begin, text.size());
+  const std::size_t start = lineStart(text, begin);
+  const std::size_t lineEnd = std::min(text.find_first_of("\r\n", begin), text.size());
+  const std::size_t end = std::clamp<std::size_t>(diagnostic.span.end, begin, lineEnd);
+  const Position position = positionOf(source, diagnostic.span.begin);
+
+  const auto characters = printableCharacters(text.substr(start, lineEnd - start));
+  const auto caret = std::min(static_cast<std::size_t>(position.column - 1), characters.size());
+  const std::size_t caretEnd = caret + printableCharacters(text.substr(begin, end - begin)).size();
+  const bool isLong = characters.size() > widestExcerpt && caret > widestExcerpt / 2;
+  const std::size_t first = isLong ? caret - widestExcerpt / 2 : 0;
+  const std::size_t last = std::min(characters.size(), first + widestExcerpt);
+
+  std::string excerpt = first > 0 ? "..." : "";
+  std::string marks(excerpt.size(), ' ');
+  for (std::size_t i = first; i < last; ++i) excerpt += characters[i];
+  if (last < characters.size()) excerpt += "...";
+  for (std::size_t i = first; i < caret; ++i) marks += characters[i] == "\t" ? '\t' : ' ';
+  marks += '^';
+  for (std::size_t i = caret + 1; i < std::min(caretEnd, last); ++i) marks += '~';
+
+  // The first line of a message is its summary; the others read better below the excerpt.
+  const std::size_t summaryEnd = std::min(diagnostic.message.find('\n'), diagnostic.message.size());
+  const std::string line = std::to_string(position.line);
+  return source.name + ":" + line + ":" + std::to_string(position.column) +
+         (diagnostic.severity == Severity::Error ? ": error: " : ": warning: ") +
+         diagnostic.message.substr(0, summaryEnd) + "\n  " + line + " | " + excerpt + "\n  " +
+         std::string(line.size(), ' ') + " | " + marks + diagnostic.message.substr(summaryEnd);
+}
+
+}  // namespace credence::lang

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/ops/type.h"
+
+namespace credence::lang {
+
+/// A word that starts a type, other than `array` and `tuple`, and what may follow it in a declaration.
+struct TypeName {
+  std::string_view word;
+  ops::Kind kind;
+  std::uint8_t fewestSizes;
+  std::uint8_t mostSizes;
+  bool constrained;  ///< The word itself is a constraint, so it takes no bounds and is not for local
+                     ///< variables.
+};
+
+/// Null for any other word.
+const TypeName* findTypeName(std::string_view word);
+
+}  // namespace credence::lang

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/infer/options.h"
+
+namespace credence::run {
+
+/// Everything besides the program, its data and its initial values that decides a run's draws.
+struct Settings {
+  std::size_t chains = 4;
+  std::size_t draws = 1000;  ///< Kept per chain, after warm-up and thinning.
+  std::size_t thin = 1;      ///< Keep one iteration in this many.
+  std::uint64_t seed = 0;
+  infer::SamplerOptions sampler{};
+  bool keepWarmup = false;
+  /// Parameters with no initial value start uniformly within this distance of zero, unconstrained.
+  double initRadius = 2;
+  std::vector<std::string> exclude{};  ///< Variables to leave out of the trace.
+
+  bool operator==(const Settings&) const = default;
+};
+
+namespace limits {
+inline constexpr std::size_t chains = 1024;
+inline constexpr std::size_t iterations = 1'000'000'000;  ///< Of warm-up, and of draws times thinning.
+inline constexpr int depth = 30;
+}  // namespace limits
+
+/// Throws Error, naming the first setting that is out of range.
+void validate(const Settings& settings);
+
+/// A seed for a run that was given none. Below 2^31, so that it is easy to copy and other tools take it.
+std::uint64_t freshSeed();
+
+/// The options of `credence-cli sample` that give these settings: the seed, and what differs from the
+/// defaults.
+std::vector<std::string> toArguments(const Settings& settings);
+
+}  // namespace credence::run

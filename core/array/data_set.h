@@ -8,11 +8,15 @@
 
 namespace credence::array {
 
-/// One variable of a model's data or initial values.
+/// One variable of a model's data or initial values. JSON cannot show the sizes after a zero one, so `[]` has
+/// the shape {0} whatever was declared.
 struct DataArray {
   std::vector<std::size_t> shape;  ///< Empty for a scalar.
   std::vector<double> values;      ///< In C order: the last index varies fastest.
   std::string origin;              ///< The file it came from, for messages.
+  /// Set when the entry is not an array of numbers (text, null, ragged rows); `shape` and `values` are then
+  /// empty. It is a whole message with file, line and name. Report it if the program needs the variable.
+  std::string problem{};
 };
 
 using DataSet = std::map<std::string, DataArray, std::less<>>;

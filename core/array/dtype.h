@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace credence::array {
+
+/// NumPy's plain element types.
+enum class DType : std::uint8_t {
+  Bool,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  UInt8,
+  UInt16,
+  UInt32,
+  UInt64,
+  Float16,
+  Float32,
+  Float64,
+};
+
+std::size_t byteSize(DType type);
+bool isFloating(DType type);
+/// As NumPy spells it: "float64".
+std::string_view name(DType type);
+
+/// Converts elements in this machine's byte order. `bytes` holds exactly `out.size()` of them.
+void toDoubles(DType type, std::span<const std::byte> bytes, std::span<double> out);
+
+}  // namespace credence::array

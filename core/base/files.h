@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+// Whole-file reading and writing. Every failure is an Error that names the path and the cause.
+namespace credence {
+
+/// No file is read whole beyond this size.
+inline constexpr std::size_t maxWholeFileBytes = std::size_t{2} << 30U;
+
+/// The bytes of a file, or of a pipe up to its end.
+std::string readBytes(const std::filesystem::path& path);
+
+/// A text file as UTF-8 with `\n` line ends, however it was saved: see decodeText.
+std::string readText(const std::filesystem::path& path);
+
+enum class Durability : bool {
+  Process,  ///< Survives the death of the process. Cheap.
+  Power,    ///< Also waits for the disk. For a user's own documents.
+};
+
+/// Writes beside `path` and renames, so that a reader sees the old content or the new, and a failure leaves
+/// the old. An existing file keeps its permissions, and a symbolic link stays one.
+void replaceFile(const std::filesystem::path& path, std::string_view bytes,
+                 Durability durability = Durability::Process);
+
+/// Creates a folder and any missing parents.
+void createFolder(const std::filesystem::path& path);
+
+/// Removes a file, or a folder with all that it holds. A missing one is no error.
+void removePath(const std::filesystem::path& path);
+
+/// Like their namesakes in std::filesystem, but false where those would throw.
+bool isFile(const std::filesystem::path& path);
+bool isFolder(const std::filesystem::path& path);
+
+}  // namespace credence

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace credence {
+
+/// Turns a saved text file into UTF-8 with `\n` line ends and no byte-order mark. Takes UTF-8, UTF-16 and
+/// UTF-32 with a mark, UTF-16 without one, and Windows-1252. Throws an Error that names `origin` for binary
+/// content.
+std::string decodeText(std::string bytes, std::string_view origin);
+
+bool isValidUtf8(std::string_view text);
+void appendUtf8(std::string& text, char32_t codePoint);
+/// The number of code points.
+std::size_t countCharacters(std::string_view text);
+
+/// Both count from 1; the column counts characters.
+struct TextPosition {
+  std::size_t line = 1;
+  std::size_t column = 1;
+};
+TextPosition locate(std::string_view text, std::size_t offset);
+
+/// Makes a user's text safe to show on one line of a terminal: control characters become escapes, and
+/// whatever lies past `maxCharacters` becomes "...".
+std::string printable(std::string_view text, std::size_t maxCharacters = 60);
+
+std::string toLowerAscii(std::string_view text);
+
+}  // namespace credence

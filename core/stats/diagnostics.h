@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <span>
+
+namespace credence::stats {
+
+inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+
+/// What the draws of one quantity say, as ArviZ 0.23 defines it. A figure that is undefined is NaN.
+struct Estimates {
+  double mean = undefined;
+  double sd = undefined;
+  double q5 = undefined;
+  double q50 = undefined;
+  double q95 = undefined;
+  double mcseMean = undefined;
+  double mcseSd = undefined;
+  double essBulk = undefined;
+  double essTail = undefined;
+  double rHat = undefined;  ///< Infinite when chains stand still at different values.
+};
+
+/// Tables and working memory for any number of quantities with the same chains and draws. One per thread.
+class Estimator {
+public:
+  Estimator(std::size_t chains, std::size_t draws);
+  Estimator(Estimator&&) noexcept;
+  Estimator& operator=(Estimator&&) noexcept;
+  ~Estimator();
+
+  /// `values` holds one chain after another.
+  Estimates operator()(std::span<const double> values);
+
+private:
+  class Workspace;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+}  // namespace credence::stats

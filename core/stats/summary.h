@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/parallel.h"
+#include "core/stats/diagnostics.h"
+#include "core/trace/selection.h"
+
+namespace credence::stats {
+
+/// The figures (mean, sd, rHat, ...) of one element of one variable.
+struct SummaryRow : Estimates {
+  std::string variable{};
+  std::vector<std::size_t> index{};  ///< From 0; empty for a scalar.
+  std::string label{};
+  std::size_t element = 0;  ///< The flat position, for trace::readSeries.
+};
+
+struct Summary {
+  std::size_t chains = 0;
+  std::size_t draws = 0;                     ///< Per chain.
+  std::optional<std::size_t> divergences{};  ///< Among those draws; empty if the trace does not record them.
+  std::vector<SummaryRow> rows{};
+  std::vector<std::string> warnings{};  ///< Chains cut or left out, and patterns that match nothing.
+};
+
+/// Summarises the selected part of the posterior. Chains are cut to the shortest, and empty ones are left
+/// out; if all are empty there are no chains and no rows. Throws Cancelled, or Error if the trace is damaged.
+Summary summarize(const trace::Trace& trace, const trace::Selection& selection = {},
+                  const WorkOptions& work = {});
+
+}  // namespace credence::stats

@@ -104,6 +104,7 @@ struct Expression {
       node;
   Span span;
   ops::Type type{};  ///< Checked.
+  int height = 1;    ///< The longest path to a leaf, which the parser keeps within limits.h.
 };
 
 /// A type with sizes and constraints, as declared.
@@ -142,6 +143,12 @@ struct Increment {
   bool isJacobian = false;
 };
 
+/// A function of the library or of the program.
+struct Callee {
+  const ops::Function* builtin = nullptr;
+  const FunctionDefinition* user = nullptr;
+};
+
 /// `y ~ name(...) T[lower, upper]`. `density` is a Call whose first argument is `y`; the checker adds the
 /// suffix to its name.
 struct Tilde {
@@ -149,6 +156,8 @@ struct Tilde {
   bool truncated = false;
   ExpressionPtr lower{};
   ExpressionPtr upper{};
+  Callee atLower{};  ///< Checked, with `lower`: the _lcdf if there is an upper bound too, else the _lccdf.
+  Callee atUpper{};  ///< Checked, with `upper`: the _lcdf.
 };
 
 struct CallStatement {

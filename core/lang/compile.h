@@ -18,6 +18,6 @@ struct Analysis {
 Analysis analyse(Source source);
 
 /// The checked program, or a ProgramError for its first error.
-std::shared_ptr<const Program> compile(Source source);
+std::shared_ptr<const Program> compile(const Source& source);
 
 }  // namespace credence::lang

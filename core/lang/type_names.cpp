@@ -5,7 +5,7 @@
 
 namespace credence::lang {
 
-const TypeName* findTypeName(std::string_view word) {
+std::span<const TypeName> typeNames() {
   using enum ops::Kind;
   static constexpr auto names = std::to_array<TypeName>({
       {"int", Int, 0, 0, false},
@@ -30,8 +30,13 @@ const TypeName* findTypeName(std::string_view word) {
       {"column_stochastic_matrix", Matrix, 2, 2, true},
       {"row_stochastic_matrix", Matrix, 2, 2, true},
   });
-  const auto* found = std::ranges::find(names, word, &TypeName::word);
-  return found == names.end() ? nullptr : found;
+  return names;
+}
+
+const TypeName* findTypeName(std::string_view word) {
+  const auto names = typeNames();
+  const auto found = std::ranges::find(names, word, &TypeName::word);
+  return found == names.end() ? nullptr : &*found;
 }
 
 }  // namespace credence::lang

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "core/ops/type.h"
@@ -16,6 +17,8 @@ struct TypeName {
   bool constrained;  ///< The word itself is a constraint, so it takes no bounds and is not for local
                      ///< variables.
 };
+
+std::span<const TypeName> typeNames();
 
 /// Null for any other word.
 const TypeName* findTypeName(std::string_view word);

@@ -1,0 +1,176 @@
+// ExpressionChecker's rules for calls, operators and distribution statements.
+
+#include "core/lang/expression_checker.h"
+#include "core/lang/stan_library.h"
+#include "core/lang/suggest.h"
+#include "core/ops/function.h"
+
+namespace credence::lang {
+
+using ops::Kind;
+using ops::Type;
+
+std::optional<Resolution> ExpressionChecker::resolveOperator(std::string_view function,
+                                                             std::string_view symbol, Span span,
+                                                             std::span<const Type> operands) {
+  const ops::Function* builtin = ops::findFunction(function);
+  if (const auto result = builtin != nullptr ? builtin->resultType(operands) : std::nullopt)
+    return Resolution{{.builtin = builtin}, *result};
+  std::string message =
+      "the operator " + std::string(symbol) + " cannot be applied to " + describeArguments(operands);
+  if (function == "multiply" && operands[0] == operands[1] && ops::innerRank(operands[0].kind) == 1)
+    message += "; write '.*' to multiply element by element, or use 'dot_product'";
+  reporter_.error(span, builtin != nullptr ? message + describeSignatures(*builtin) : message);
+  return std::nullopt;
+}
+
+std::optional<Type> ExpressionChecker::checkCall(Call& call) {
+  const bool isOperator = !call.symbol.empty();
+  const bool isCallable = isOperator || checkCallable(call);
+  const auto arguments = checkAll(call.arguments);
+  if (!isCallable || !arguments) return std::nullopt;
+  if (!isOperator) return bind(call, *arguments);
+
+  const auto resolution = resolveOperator(call.name, call.symbol, call.nameSpan, *arguments);
+  if (!resolution) return std::nullopt;
+  if (call.name == "divide" && resolution->result.is(Kind::Int))
+    reporter_.warning(
+        call.nameSpan,
+        "dividing two ints drops the remainder; write '%/%' if that is meant, or make one a real");
+  call.builtin = resolution->callee.builtin;
+  return resolution->result;
+}
+
+bool ExpressionChecker::checkCallable(const Call& call) {
+  const std::string name = inQuotes(call.name);
+  if (scope_.find(call.name) != nullptr && !isStanFunction(call.name)) {
+    reporter_.error(call.nameSpan, name + " is a variable, not a function; index it with square brackets");
+    return false;
+  }
+  if (!functions_.contains(call.name)) {
+    const std::string replacement = replacementFor(call.name);
+    if (!replacement.empty())
+      reporter_.error(call.nameSpan, name + " was removed from Stan; write " + inQuotes(replacement));
+    else if (isStanFunction(call.name + "_lpdf") || isStanFunction(call.name + "_lpmf"))
+      reporter_.error(call.nameSpan,
+                      name + " is a distribution; use it after '~', or call it with a suffix such as " +
+                          (isStanFunction(call.name + "_lpdf") ? "_lpdf" : "_lpmf") + " or _rng");
+    else
+      reporter_.error(call.nameSpan, "there is no function " + name + suggest(call.name, functions_.names()));
+    return false;
+  }
+  if (call.conditioned && !isProbabilityFunction(call.name))
+    reporter_.error(call.nameSpan, name + " is not a probability function; write ',' in place of '|'");
+  if (!call.conditioned && isProbabilityFunction(call.name) && call.arguments.size() > 1)
+    reporter_.error(call.nameSpan, name + " needs '|' in place of the ',' after its first argument");
+  checkPlacement(call);
+  return true;
+}
+
+void ExpressionChecker::checkPlacement(const Call& call) {
+  const auto allowOnly = [&](bool allowed, std::string_view places) {
+    if (!allowed)
+      reporter_.error(call.nameSpan, inQuotes(call.name) + " is allowed only in " + std::string(places));
+  };
+  const bool inModel = scope_.isIn(Block::Model);
+  const bool inTransform = scope_.isIn(Block::TransformedParameters);
+  if (call.name.ends_with("_rng"))
+    allowOnly(
+        scope_.isIn(Block::TransformedData) || scope_.isIn(Block::GeneratedQuantities) ||
+            scope_.isInFunction("_rng"),
+        "the transformed data and generated quantities blocks and in functions whose names end in _rng");
+  else if (call.name.ends_with("_lp"))
+    allowOnly(inModel || inTransform || scope_.isInFunction("_lp"),
+              "the transformed parameters and model blocks and in functions whose names end in _lp");
+  else if (call.name.ends_with("_jacobian"))
+    allowOnly(inTransform || scope_.isInFunction("_jacobian"),
+              "the transformed parameters block and in functions whose names end in _jacobian");
+  else if (isUnnormalised(call.name))
+    allowOnly(inModel || scope_.isInFunction("_lpdf") || scope_.isInFunction("_lpmf"),
+              "the model block and in functions whose names end in _lpdf or _lpmf");
+}
+
+std::optional<Type> ExpressionChecker::bind(Call& call, std::span<const Type> arguments) {
+  const auto resolution = functions_.resolve(call.name, arguments);
+  if (!resolution || resolution->isAmbiguous) {
+    reporter_.error(
+        call.nameSpan,
+        inQuotes(normalisedName(call.name)) +
+            (resolution ? " has several definitions that are equally near to " : " cannot be applied to ") +
+            describeArguments(arguments) + functions_.describeSignatures(call.name));
+    return std::nullopt;
+  }
+  call.builtin = resolution->callee.builtin;
+  call.user = resolution->callee.user;
+  call.unnormalised = isUnnormalised(call.name);
+  if (call.user != nullptr) checkDataArguments(call, *call.user);
+  return resolution->result;
+}
+
+void ExpressionChecker::checkDataArguments(const Call& call, const FunctionDefinition& function) {
+  for (std::size_t i = 0; i < call.arguments.size(); ++i)
+    if (function.arguments[i].dataOnly && !isData(call.arguments[i]))
+      reporter_.error(call.arguments[i].span, "the argument " + inQuotes(function.arguments[i].name) +
+                                                  " of " + inQuotes(function.name) +
+                                                  " is marked 'data', but this may depend on parameters");
+}
+
+void ExpressionChecker::checkCallStatement(Expression& expression) {
+  Call& call = std::get<Call>(expression.node);
+  if (const auto result = checkCall(call); result && !result->is(Kind::Void))
+    reporter_.error(call.nameSpan, "the value of " + inQuotes(call.name) + " is not used" +
+                                       (isDensity(call.name) ? "; put 'target +=' before it" : ""));
+}
+
+void ExpressionChecker::checkTilde(Tilde& tilde) {
+  Call& call = std::get<Call>(tilde.density.node);
+  const auto arguments = checkAll(call.arguments);
+  const std::string distribution = call.name;
+  const std::string mass = distribution + "_lupmf";
+  const std::string density = distribution + "_lupdf";
+  if (!functions_.contains(mass) && !functions_.contains(density)) {
+    refuseDistribution(call);
+    return;
+  }
+  if (!arguments) return;
+  call.name = !functions_.contains(density) || functions_.resolve(mass, *arguments) ? mass : density;
+  if (!bind(call, *arguments)) return;
+  tilde.density.type = {Kind::Real};
+  if (tilde.lower)
+    tilde.atLower = checkTruncation(*tilde.lower, call, distribution + (tilde.upper ? "_lcdf" : "_lccdf"));
+  if (tilde.upper) tilde.atUpper = checkTruncation(*tilde.upper, call, distribution + "_lcdf");
+}
+
+void ExpressionChecker::refuseDistribution(const Call& call) {
+  const auto withoutSuffix = [](std::string_view name) { return name.substr(0, name.rfind('_')); };
+  if (isDensity(call.name)) {
+    reporter_.error(call.nameSpan,
+                    "a distribution has no suffix after '~'; write " + inQuotes(withoutSuffix(call.name)));
+    return;
+  }
+  std::vector<std::string_view> distributions;
+  for (const std::string_view name : functions_.names())
+    if (isDensity(name)) distributions.push_back(withoutSuffix(name));
+  const std::string advice =
+      functions_.isUserDefined(call.name + "_log")
+          ? "; the suffix _log was removed from Stan, so end its function's name in _lpdf or _lpmf"
+          : suggest(call.name, distributions);
+  reporter_.error(call.nameSpan, "there is no distribution " + inQuotes(call.name) + advice);
+}
+
+Callee ExpressionChecker::checkTruncation(Expression& bound, const Call& density,
+                                          const std::string& function) {
+  if (!expect(bound, {density.name.ends_with("_lupmf") ? Kind::Int : Kind::Real}, "a truncation's bound"))
+    return {};
+  std::vector<Type> arguments;
+  arguments.reserve(density.arguments.size());
+  for (const Expression& argument : density.arguments) arguments.push_back(argument.type);
+  arguments.front() = bound.type;
+  if (const auto resolution = functions_.resolve(function, arguments); resolution && !resolution->isAmbiguous)
+    return resolution->callee;
+  reporter_.error(bound.span, "this truncation needs a function " + inQuotes(function) + " for " +
+                                  describeArguments(arguments) + functions_.describeSignatures(function));
+  return {};
+}
+
+}  // namespace credence::lang

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/lang/ast.h"
+#include "core/lang/function_table.h"
+#include "core/lang/reporter.h"
+#include "core/lang/scope.h"
+
+namespace credence::lang {
+
+/// Gives expressions their types, and binds their names. After an error the type is Void, and whatever
+/// contains the expression stays quiet about it.
+class ExpressionChecker {
+public:
+  ExpressionChecker(const Scope& scope, const FunctionTable& functions, Reporter& reporter)
+      : scope_(scope), functions_(functions), reporter_(reporter) {}
+
+  /// Whether the expression has a value of a known type.
+  bool check(Expression& expression);
+  /// The same, and reports a type that does not promote to `expected`. `what` names the expression's part.
+  bool expect(Expression& expression, const ops::Type& expected, std::string_view what);
+  void checkCondition(Expression& condition);
+  void checkCallStatement(Expression& expression);
+  void checkTilde(Tilde& tilde);
+
+  /// The registry's function for an operator, which a program cannot overload. Reports a mismatch.
+  std::optional<Resolution> resolveOperator(std::string_view function, std::string_view symbol, Span span,
+                                            std::span<const ops::Type> operands);
+
+  /// Whether a checked expression may be passed as a `data` argument.
+  [[nodiscard]] bool isData(const Expression& expression) const;
+
+private:
+  ops::Type typeOf(const NumberLiteral& number, Span span);
+  ops::Type typeOf(const StringLiteral& text, Span span);
+  ops::Type typeOf(Variable& variable, Span span);
+  ops::Type typeOf(Call& call, Span span);
+  ops::Type typeOf(Logical& logical, Span span);
+  ops::Type typeOf(Conditional& conditional, Span span);
+  ops::Type typeOf(Indexed& indexed, Span span);
+  ops::Type typeOf(ContainerLiteral& literal, Span span);
+  ops::Type typeOf(TupleMember& member, Span span);
+  ops::Type typeOf(const TargetValue& target, Span span);
+
+  ops::Type refuse(Span span, std::string message);
+  std::optional<std::vector<ops::Type>> checkAll(std::vector<Expression>& expressions);
+  /// Whether the index picks one element, and so drops a dimension.
+  std::optional<bool> checkIndex(Index& index);
+
+  // In call_checker.cpp.
+  std::optional<ops::Type> checkCall(Call& call);
+  std::optional<ops::Type> bind(Call& call, std::span<const ops::Type> arguments);
+  bool checkCallable(const Call& call);
+  void checkPlacement(const Call& call);
+  void checkDataArguments(const Call& call, const FunctionDefinition& function);
+  void refuseDistribution(const Call& call);
+  Callee checkTruncation(Expression& bound, const Call& density, const std::string& function);
+
+  const Scope& scope_;
+  const FunctionTable& functions_;
+  Reporter& reporter_;
+};
+
+/// The type of what one int index picks from a container; Void for any other type.
+ops::Type elementType(const ops::Type& container);
+
+}  // namespace credence::lang

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -22,6 +23,10 @@ enum class DType : std::uint8_t {
   Float32,
   Float64,
 };
+
+inline constexpr std::array allDTypes{DType::Bool,   DType::Int8,    DType::Int16,   DType::Int32,
+                                      DType::Int64,  DType::UInt8,   DType::UInt16,  DType::UInt32,
+                                      DType::UInt64, DType::Float16, DType::Float32, DType::Float64};
 
 std::size_t byteSize(DType type);
 bool isFloating(DType type);

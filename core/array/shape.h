@@ -29,12 +29,14 @@ std::vector<std::size_t> unflatten(std::size_t position, std::span<const std::si
 
 Region wholeRegion(std::span<const std::size_t> shape);
 Shape shapeOf(std::span<const Range> region);
+/// The index of the first element.
+std::vector<std::size_t> cornerOf(std::span<const Range> region);
 
 /// Steps `index` to the next element of `region` in C order. False, with `index` back at the start, after the
 /// last.
 bool advance(std::span<std::size_t> index, std::span<const Range> region);
 
-/// The fewest boxes that, one after another, cover a range of flat positions.
+/// A few boxes that, one after another, cover a range of flat positions.
 std::vector<Region> regionsCovering(Range positions, std::span<const std::size_t> shape);
 
 }  // namespace credence::array

@@ -11,7 +11,11 @@ namespace credence {
 /// content.
 std::string decodeText(std::string bytes, std::string_view origin);
 
+inline constexpr char32_t replacementCharacter = 0xFFFD;
+
 bool isValidUtf8(std::string_view text);
+/// Replaces each byte that is not part of a UTF-8 sequence.
+std::string repairUtf8(std::string_view text);
 void appendUtf8(std::string& text, char32_t codePoint);
 /// The number of code points.
 std::size_t countCharacters(std::string_view text);

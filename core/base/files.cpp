@@ -1,0 +1,119 @@
+#include "core/base/files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <span>
+#include <system_error>
+
+#include "core/base/error.h"
+#include "core/base/platform.h"
+#include "core/base/text.h"
+
+namespace credence {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(std::string_view action, const fs::path& path, std::string_view cause) {
+  throw Error(fmt::format("cannot {} {}: {}", action, path.string(), cause));
+}
+
+fs::path followLink(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_symlink(path, error)) return path;
+  const fs::path target = fs::weakly_canonical(path, error);
+  return error ? path : target;
+}
+
+fs::path temporaryBeside(const fs::path& path) {
+  static std::atomic<std::uint64_t> counter{0};
+  return path.parent_path() / fmt::format(".credence-{}-{}.tmp", platform::processId(), counter++);
+}
+
+void writeAndRename(const fs::path& temporary, const fs::path& target, std::string_view bytes,
+                    Durability durability) {
+  std::error_code error;
+  const auto status = fs::status(target, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) fail("write", target, "it is not a plain file");
+
+  platform::File file(temporary, platform::File::Mode::Create);
+  // Some file systems have no permissions, which is no reason to lose the content.
+  if (fs::exists(status)) fs::permissions(temporary, status.permissions(), error);
+  file.writeAt(0, std::as_bytes(std::span(bytes)));
+  if (durability == Durability::Power) file.syncToDisk();
+  file.close();
+  fs::rename(temporary, target, error);
+  if (error) fail("write", target, error.message());
+}
+
+}  // namespace
+
+std::string readBytes(const fs::path& path) {
+  if (isFolder(path)) fail("read", path, "it is a folder, not a file");
+  platform::File file(path, platform::File::Mode::Read);
+  const auto checkSize = [&](std::uint64_t size) {
+    if (size > maxWholeFileBytes) {
+      fail("read", path, fmt::format("it is larger than {} GiB", maxWholeFileBytes >> 30U));
+    }
+  };
+  const std::uint64_t expected = file.size();
+  checkSize(expected);
+
+  // The spare byte lets the last read see the end without growing the buffer.
+  std::string bytes(expected + 1, '\0');
+  std::size_t filled = 0;
+  while (const std::size_t count = file.readSome(std::span(bytes).subspan(filled))) {
+    filled += count;
+    checkSize(filled);
+    if (filled == bytes.size()) bytes.resize(std::min(2 * filled + 4096, maxWholeFileBytes + 1));
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+std::string readText(const fs::path& path) {
+  return decodeText(readBytes(path), path.string());
+}
+
+void replaceFile(const fs::path& path, std::string_view bytes, Durability durability) {
+  const fs::path target = followLink(path);
+  const fs::path temporary = temporaryBeside(target);
+  try {
+    writeAndRename(temporary, target, bytes, durability);
+  } catch (const Error& failure) {
+    std::error_code ignored;
+    fs::remove(temporary, ignored);
+    // The user has never heard of the temporary file.
+    std::string message = failure.what();
+    if (const auto at = message.find(temporary.string()); at != std::string::npos) {
+      message.replace(at, temporary.string().size(), path.string());
+    }
+    throw Error(message);
+  }
+}
+
+void createFolder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail("create the folder", path, error.message());
+}
+
+void removePath(const fs::path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (error) fail("remove", path, error.message());
+}
+
+bool isFile(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool isFolder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+}  // namespace credence

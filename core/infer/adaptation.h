@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "core/infer/archive.h"
+#include "core/infer/metric.h"
+#include "core/infer/nuts.h"
+
+namespace credence::infer {
+
+/// A way to learn the metric during warm-up, and to guide the tuning of the step size meanwhile.
+class Adaptation {
+public:
+  struct Advice {
+    double acceptance = 0;        ///< The statistic that the step size should be tuned on.
+    bool searchStepSize = false;  ///< The metric changed so much that tuning should start again.
+  };
+
+  Adaptation() = default;
+  Adaptation(const Adaptation&) = delete;
+  Adaptation& operator=(const Adaptation&) = delete;
+  virtual ~Adaptation() = default;
+
+  [[nodiscard]] virtual double largestStepSize() const = 0;
+  /// Sets the metric for the first iteration.
+  virtual void begin(const Point& start, Metric& metric) = 0;
+  /// Learns from the draw of warm-up iteration `iteration`, which counts from 0.
+  virtual Advice learn(std::size_t iteration, const Point& draw, const Transition& transition,
+                       Metric& metric) = 0;
+  virtual void transfer(Archive& archive) = 0;
+};
+
+/// Seyboldt, Carlson and Carpenter's diagonal metric, which minimises the Fisher divergence to a normal.
+std::unique_ptr<Adaptation> makeFisherAdaptation(std::size_t dimension, std::size_t warmup);
+
+/// Stan's diagonal metric, from the variance of the draws in windows that double in length.
+std::unique_ptr<Adaptation> makeWindowedAdaptation(std::size_t dimension, std::size_t warmup);
+
+}  // namespace credence::infer

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "core/infer/vector.h"
+
+namespace credence::infer {
+
+/// Carries state to or from bytes, bit for bit. A class lists its state once, in a `transfer` function that
+/// serves both directions. Sizes are not stored: the object that is read into must already have them.
+class Archive {
+public:
+  static Archive appendingTo(std::string& bytes) { return {&bytes, {}}; }
+  static Archive reading(std::string_view bytes) { return {nullptr, bytes}; }
+
+  /// Throws Error if the bytes run out.
+  template <class... Fields>
+  void operator()(Fields&... fields) {
+    (transfer(fields), ...);
+  }
+
+  [[nodiscard]] bool atEnd() const { return unread_.empty(); }
+
+private:
+  Archive(std::string* output, std::string_view unread) : output_(output), unread_(unread) {}
+
+  template <class Field>
+  void transfer(Field& field) {
+    if constexpr (std::is_same_v<Field, Vector>) {
+      transferBytes(std::as_writable_bytes(field.values()));
+    } else if constexpr (requires { field.transfer(*this); }) {
+      field.transfer(*this);
+    } else {
+      static_assert(std::is_arithmetic_v<Field> || std::has_unique_object_representations_v<Field>);
+      transferBytes(std::as_writable_bytes(std::span(&field, 1)));
+    }
+  }
+
+  void transferBytes(std::span<std::byte> bytes);
+
+  std::string* output_;
+  std::string_view unread_;
+};
+
+}  // namespace credence::infer

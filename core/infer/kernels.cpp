@@ -1,0 +1,113 @@
+#include "core/infer/kernels.h"
+
+#include "core/infer/vector.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/infer/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace credence::infer::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::CappedTag<double, Vector::blockSize> tag;
+using Pack = hn::Vec<decltype(tag)>;
+
+HWY_INLINE double total(Pack pack) {
+  return hn::GetLane(hn::SumOfLanes(tag, pack));
+}
+
+void kickAndDrift(std::size_t size, double step, const double* scale, const double* force,
+                  const double* momentum, double* next, double* position) {
+  const Pack whole = hn::Set(tag, step);
+  const Pack half = hn::Set(tag, 0.5 * step);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
+    const Pack kicked = hn::MulAdd(half, hn::Load(tag, force + i), hn::Load(tag, momentum + i));
+    hn::Store(kicked, tag, next + i);
+    const Pack stride = hn::Mul(whole, hn::Load(tag, scale + i));
+    hn::Store(hn::MulAdd(stride, kicked, hn::Load(tag, position + i)), tag, position + i);
+  }
+}
+
+double kick(std::size_t size, double step, const double* scale, const double* gradient, double* force,
+            double* momentum) {
+  const Pack half = hn::Set(tag, 0.5 * step);
+  Pack squares = hn::Zero(tag);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
+    const Pack scaled = hn::Mul(hn::Load(tag, scale + i), hn::Load(tag, gradient + i));
+    hn::Store(scaled, tag, force + i);
+    const Pack kicked = hn::MulAdd(half, scaled, hn::Load(tag, momentum + i));
+    hn::Store(kicked, tag, momentum + i);
+    squares = hn::MulAdd(kicked, kicked, squares);
+  }
+  return 0.5 * total(squares);
+}
+
+/// Whether both ends of a stretch still move along the sum of its momenta.
+struct TurnCheck {
+  Pack atFirst;
+  Pack atLast;
+
+  HWY_INLINE void add(Pack first, Pack last, Pack sum) {
+    atFirst = hn::MulAdd(first, sum, atFirst);
+    atLast = hn::MulAdd(last, sum, atLast);
+  }
+  [[nodiscard]] HWY_INLINE bool passes() const { return total(atFirst) > 0 && total(atLast) > 0; }
+};
+
+bool joinSteps(std::size_t size, const double* older, const double* newer, double* sum) {
+  TurnCheck whole{hn::Zero(tag), hn::Zero(tag)};
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
+    const Pack first = hn::Load(tag, older + i);
+    const Pack last = hn::Load(tag, newer + i);
+    const Pack both = hn::Add(first, last);
+    hn::Store(both, tag, sum + i);
+    whole.add(first, last, both);
+  }
+  return whole.passes();
+}
+
+bool joinStretches(std::size_t size, const Stretch& older, const Stretch& newer, double* sum) {
+  TurnCheck whole{hn::Zero(tag), hn::Zero(tag)};
+  TurnCheck olderExtended = whole;
+  TurnCheck newerExtended = whole;
+  // Copies, since a store through `sum` could otherwise change the pointers as far as the compiler knows.
+  const Stretch a = older;
+  const Stretch b = newer;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
+    const Pack olderFirst = hn::Load(tag, a.first + i);
+    const Pack olderLast = hn::Load(tag, a.last + i);
+    const Pack olderSum = hn::Load(tag, a.sum + i);
+    const Pack newerFirst = hn::Load(tag, b.first + i);
+    const Pack newerLast = hn::Load(tag, b.last + i);
+    const Pack newerSum = hn::Load(tag, b.sum + i);
+    const Pack both = hn::Add(olderSum, newerSum);
+    hn::Store(both, tag, sum + i);
+    whole.add(olderFirst, newerLast, both);
+    olderExtended.add(olderFirst, newerFirst, hn::Add(olderSum, newerFirst));
+    newerExtended.add(olderLast, newerLast, hn::Add(newerSum, olderLast));
+  }
+  return whole.passes() && olderExtended.passes() && newerExtended.passes();
+}
+
+Kernels table() {
+  return {kickAndDrift, kick, joinSteps, joinStretches};
+}
+
+}  // namespace
+}  // namespace credence::infer::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace credence::infer {
+
+HWY_EXPORT(table);
+
+Kernels bestKernels() {
+  return HWY_DYNAMIC_DISPATCH(table)();
+}
+
+}  // namespace credence::infer
+#endif

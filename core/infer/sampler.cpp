@@ -1,0 +1,88 @@
+#include "core/infer/sampler.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+
+namespace credence::infer {
+namespace {
+
+std::unique_ptr<Adaptation> makeAdaptation(std::size_t dimension, const SamplerOptions& options) {
+  if (options.warmup == 0) return nullptr;
+  switch (options.adaptation) {
+    case AdaptationKind::Fisher:
+      return makeFisherAdaptation(dimension, options.warmup);
+    case AdaptationKind::Stan:
+      return makeWindowedAdaptation(dimension, options.warmup);
+    case AdaptationKind::None:
+      break;
+  }
+  return nullptr;
+}
+
+bool allFinite(std::span<const double> values) {
+  return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
+}
+
+}  // namespace
+
+Sampler::Sampler(Target& target, const SamplerOptions& options, const simd::Random& random)
+    : target_(target),
+      warmup_(options.warmup),
+      nuts_(target, options.maxDepth),
+      adaptation_(makeAdaptation(target.dimension(), options)),
+      tuner_(options.targetAcceptance, adaptation_ ? adaptation_->largestStepSize() : 1),
+      random_(random),
+      point_(target.dimension()),
+      metric_(target.dimension()),
+      stepSize_(options.stepSize.value_or(1)),
+      searchStepSize_(!options.stepSize) {
+  tuner_.restart(stepSize_);
+}
+
+bool Sampler::startAt(std::span<const double> position) {
+  CREDENCE_ASSERT(position.size() == point_.position.size() && iterations_ == 0);
+  std::copy(position.begin(), position.end(), point_.position.data());
+  point_.logDensity = target_.logDensity(position, point_.gradient.values());
+  ++gradients_;
+  if (!std::isfinite(point_.logDensity) || !allFinite(point_.gradient.values())) return false;
+  if (adaptation_) adaptation_->begin(point_, metric_);
+  return true;
+}
+
+Transition Sampler::step() {
+  const std::uint64_t gradientsBefore = nuts_.gradients();
+  if (searchStepSize_) {
+    stepSize_ = nuts_.searchStepSize(point_, metric_, stepSize_, random_);
+    tuner_.restart(stepSize_);
+    searchStepSize_ = false;
+  }
+  const Transition transition = nuts_.transition(point_, metric_, stepSize_, random_);
+  if (adaptation_ && iterations_ < warmup_) learn(transition);
+  ++iterations_;
+  gradients_ += nuts_.gradients() - gradientsBefore;
+  return transition;
+}
+
+void Sampler::learn(const Transition& transition) {
+  const Adaptation::Advice advice = adaptation_->learn(iterations_, point_, transition, metric_);
+  tuner_.learn(advice.acceptance);
+  stepSize_ = iterations_ + 1 == warmup_ ? tuner_.settled() : tuner_.current();
+  searchStepSize_ = advice.searchStepSize;
+}
+
+void Sampler::transfer(Archive& archive) {
+  transferRandom(archive, random_);
+  archive(iterations_, gradients_, point_.position, point_.gradient, point_.logDensity, metric_, stepSize_,
+          searchStepSize_);
+  if (adaptation_ && iterations_ < warmup_) archive(tuner_, *adaptation_);
+}
+
+void transferRandom(Archive& archive, simd::Random& random) {
+  simd::Random::State state = random.state();
+  archive(state);
+  random = simd::Random(state);
+}
+
+}  // namespace credence::infer

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "core/infer/adaptation.h"
+#include "core/infer/archive.h"
+#include "core/infer/dual_averaging.h"
+#include "core/infer/nuts.h"
+#include "core/infer/options.h"
+
+namespace credence::infer {
+
+/// One Markov chain: NUTS, with its warm-up. Stepping allocates nothing. After an exception out of the
+/// target, the sampler is of no use until a saved state is read into it.
+class Sampler {
+public:
+  /// Needs a starting point from startAt, or a saved state from transfer, before it can step.
+  Sampler(Target& target, const SamplerOptions& options, const simd::Random& random);
+
+  /// False, with nothing decided, if the log density or its gradient is not finite at `position`.
+  [[nodiscard]] bool startAt(std::span<const double> position);
+
+  /// Makes one iteration, and learns from it during warm-up.
+  Transition step();
+
+  [[nodiscard]] const Point& point() const { return point_; }
+  [[nodiscard]] const Metric& metric() const { return metric_; }
+  /// For the next iteration.
+  [[nodiscard]] double stepSize() const { return stepSize_; }
+  [[nodiscard]] std::size_t iterations() const { return iterations_; }
+  /// Evaluated so far, for any purpose.
+  [[nodiscard]] std::uint64_t gradients() const { return gradients_; }
+
+  /// All that later draws depend on, besides the target and the options.
+  void transfer(Archive& archive);
+
+private:
+  void learn(const Transition& transition);
+
+  Target& target_;
+  std::size_t warmup_;
+  Nuts nuts_;
+  std::unique_ptr<Adaptation> adaptation_;  ///< Null if nothing is tuned.
+  DualAveraging tuner_;
+  simd::Random random_;
+  Point point_;
+  Metric metric_;
+  double stepSize_;
+  bool searchStepSize_;
+  std::size_t iterations_ = 0;
+  std::uint64_t gradients_ = 0;
+};
+
+/// Carries a random stream through an archive.
+void transferRandom(Archive& archive, simd::Random& random);
+
+}  // namespace credence::infer

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace credence::infer {
+
+/// A density on unconstrained space. One chain uses it from one thread at a time.
+class Target {
+public:
+  Target() = default;
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  virtual ~Target() = default;
+
+  [[nodiscard]] virtual std::size_t dimension() const = 0;
+
+  /// Any result that is not finite rejects the point, and `gradient` is then ignored.
+  virtual double logDensity(std::span<const double> point, std::span<double> gradient) = 0;
+};
+
+}  // namespace credence::infer

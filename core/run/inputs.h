@@ -1,11 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/array/data_set.h"
 #include "core/lang/diagnostic.h"
+
+namespace credence::lang {
+struct Program;
+}
 
 namespace credence::run {
 
@@ -16,5 +22,24 @@ lang::Source loadSource(const std::filesystem::path& file);
 /// may hold the same variable only with the same value. Throws Error.
 array::DataSet loadData(std::span<const std::filesystem::path> files,
                         std::span<const std::string> assignments = {});
+
+/// The variables of the data block, in order.
+std::vector<std::string> dataNames(const lang::Program& program);
+
+struct InputFiles {
+  std::filesystem::path program{};
+  std::vector<std::filesystem::path> data{};
+  std::vector<std::string> assignments{};
+};
+
+struct Inputs {
+  std::shared_ptr<const lang::Program> program{};
+  array::DataSet data{};  ///< Only what the program declares; graph::Model checks it.
+  std::vector<std::string> warnings{};
+};
+
+/// Reads and checks a program, and reads its data. Throws lang::ProgramError, whose text has every error in
+/// the program, or Error. To assign a variable that the program does not declare is an error.
+Inputs loadInputs(const InputFiles& files);
 
 }  // namespace credence::run

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string_view>
+
+#include "app/cli/options.h"
+
+namespace credence::cli {
+
+enum class ExitStatus : int { Success = 0, Failure = 1, Usage = 2, Interrupted = 130 };
+
+struct Context {
+  bool json = false;       ///< Print one JSON object and nothing else on standard output.
+  std::stop_token stop{};  ///< Triggered by SIGINT and SIGTERM.
+};
+
+/// One command of credence-cli. To add one, write its file, declare its maker below and list it in main.cpp.
+class Command {
+public:
+  Command(std::string_view commandName, std::string_view commandHelp)
+      : name(commandName), help(commandHelp) {}
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  virtual ~Command() = default;
+
+  /// Binds options to members. --json and --help are added to every command.
+  virtual void declare(Options& options) = 0;
+  /// An Error that escapes is printed and ends with Failure; UsageError with Usage; Cancelled with
+  /// Interrupted.
+  virtual ExitStatus run(const Context& context) = 0;
+
+  const std::string_view name;
+  const std::string_view help;
+};
+
+std::unique_ptr<Command> makeCheck();
+std::unique_ptr<Command> makeLogDensity();
+
+}  // namespace credence::cli

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "app/cli/console.h"
+#include "app/cli/model_options.h"
+#include "core/base/files.h"
+#include "core/base/numbers.h"
+#include "core/formats/json/json_text.h"
+#include "core/formats/stan_json/stan_json.h"
+#include "core/run/initial_point.h"
+
+namespace credence::cli {
+namespace {
+
+struct Evaluation {
+  double logDensity = 0;
+  std::vector<double> gradient;
+  std::string rejection;
+};
+
+/// The number of points, each of which must have `dimension` coordinates.
+std::size_t countPoints(const array::DataArray& points, std::size_t dimension) {
+  if (points.shape == std::vector<std::size_t>{0}) return 0;
+  if (points.shape.size() != 2) {
+    throw Error(
+        fmt::format("{}: expected a list of points, each a list of {} numbers", points.origin, dimension));
+  }
+  if (points.shape[1] != dimension) {
+    throw Error(fmt::format("{}: each point has {} numbers, but the model has {} unconstrained parameters",
+                            points.origin, points.shape[1], dimension));
+  }
+  return points.shape[0];
+}
+
+std::string joined(const std::vector<double>& values, std::string (*format)(double)) {
+  std::string text;
+  for (const double value : values) text.append(text.empty() ? "" : ", ").append(format(value));
+  return text;
+}
+
+std::string asJson(const Evaluation& evaluation) {
+  return fmt::format(
+      R"({{"lp": {}, "gradient": [{}]{}}})", formats::jsonNumber(evaluation.logDensity),
+      joined(evaluation.gradient, formats::jsonNumber),
+      evaluation.rejection.empty() ? "" : ", \"rejection\": " + formats::jsonString(evaluation.rejection));
+}
+
+std::string asText(const Evaluation& evaluation, std::size_t number) {
+  return fmt::format("point {}\n  lp: {}\n  gradient: {}\n", number, formatExact(evaluation.logDensity),
+                     joined(evaluation.gradient, formatExact));
+}
+
+class LogDensity final : public Command {
+public:
+  LogDensity()
+      : Command("log-density", "Evaluate the log density and its gradient at unconstrained points") {}
+
+  void declare(Options& options) override {
+    declareInputs(options, files_);
+    options.add("--at", "FILE", pointsFile_, "A JSON list of unconstrained vectors").required = true;
+    engine_.declare(options);
+  }
+
+  ExitStatus run(const Context& context) override {
+    const run::Inputs inputs = run::loadInputs(files_);
+    for (const std::string& warning : inputs.warnings) printWarning(warning);
+    const array::DataArray points =
+        formats::parseStanValue(readText(pointsFile_), "points", pointsFile_.string());
+    const graph::Model model = engine_.prepare(inputs, context);
+    const std::size_t dimension = model.dimension();
+    const std::size_t count = countPoints(points, dimension);
+
+    graph::Evaluator evaluator(model);
+    std::string text;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (context.stop.stop_requested()) throw Cancelled();
+      const auto point = std::span(points.values).subspan(i * dimension, dimension);
+      Evaluation evaluation{0, std::vector<double>(dimension), ""};
+      evaluation.logDensity = evaluator.logDensity(point, evaluation.gradient);
+      if (!std::isfinite(evaluation.logDensity)) {
+        std::ranges::fill(evaluation.gradient, std::numeric_limits<double>::quiet_NaN());
+        evaluation.rejection = run::describeRejection(*inputs.program, evaluator, point);
+        printWarning(fmt::format("point {} is rejected.\n{}", i + 1, evaluation.rejection));
+      }
+      text += context.json ? (i == 0 ? "" : ", ") + asJson(evaluation) : asText(evaluation, i + 1);
+    }
+
+    const std::string graph = engine_.showGraph ? model.describeGraph() : "";
+    printResult(context.json
+                    ? fmt::format("{{\"dim\": {}, \"points\": [{}]{}}}\n", dimension, text,
+                                  engine_.showGraph ? ", \"graph\": " + formats::jsonString(graph) : "")
+                    : graph + text);
+    return ExitStatus::Success;
+  }
+
+private:
+  run::InputFiles files_;
+  std::filesystem::path pointsFile_;
+  EngineOptions engine_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> makeLogDensity() {
+  return std::make_unique<LogDensity>();
+}
+
+}  // namespace credence::cli

@@ -1,0 +1,55 @@
+#include <algorithm>
+#include <array>
+#include <new>
+#include <string>
+
+#include "app/cli/command.h"
+#include "app/cli/console.h"
+#include "app/cli/parser.h"
+#include "core/formats/json/json_text.h"
+#include "core/lang/diagnostic.h"
+
+namespace credence::cli {
+namespace {
+
+ExitStatus fail(const Context& context, ExitStatus status, std::string_view label, std::string_view message) {
+  showStatus("");
+  printMessage(std::string(label).append(message));
+  try {
+    if (context.json) printResult("{\"error\": " + formats::jsonString(message) + "}\n");
+  } catch (const Error& error) {
+    printMessage(error.what());
+  }
+  return status;
+}
+
+ExitStatus runCommandLine(int count, const char* const* arguments) {
+  Context context{.stop = catchInterrupts()};
+  try {
+    const std::array commands{
+        makeCheck(),
+        makeLogDensity(),
+    };
+    Command* command = parseArguments(count, arguments, commands, context);
+    return command != nullptr ? command->run(context) : ExitStatus::Success;
+  } catch (const UsageError& error) {
+    // Parsing may have failed before it came to the flag.
+    context.json = std::find(arguments, arguments + count, std::string_view("--json")) != arguments + count;
+    return fail(context, ExitStatus::Usage, "error: ", error.what());
+  } catch (const Cancelled& error) {
+    return fail(context, ExitStatus::Interrupted, "", error.what());
+  } catch (const lang::ProgramError& error) {
+    return fail(context, ExitStatus::Failure, "", error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(context, ExitStatus::Failure, "error: ", "there is not enough memory");
+  } catch (const std::exception& error) {
+    return fail(context, ExitStatus::Failure, "error: ", error.what());
+  }
+}
+
+}  // namespace
+}  // namespace credence::cli
+
+int main(int argc, char** argv) {
+  return static_cast<int>(credence::cli::runCommandLine(argc, argv));
+}

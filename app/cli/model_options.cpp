@@ -1,0 +1,64 @@
+#include "app/cli/model_options.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "app/cli/console.h"
+#include "core/base/text.h"
+
+namespace credence::cli {
+namespace {
+
+void switchOff(std::string_view list, graph::Passes& passes) {
+  std::vector<std::string_view> names;
+  names.reserve(graph::passNames.size() + 1);
+  for (const graph::PassName& pass : graph::passNames) names.push_back(pass.name);
+  names.emplace_back("all");
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find(',', start), list.size());
+    const std::size_t choice = parseChoice(list.substr(start, end - start), names);
+    if (choice < graph::passNames.size()) {
+      passes.*graph::passNames.at(choice).enabled = false;
+    } else {
+      passes = graph::Passes::none();
+    }
+    start = end + 1;
+  }
+}
+
+}  // namespace
+
+void declareInputs(Options& options, run::InputFiles& files) {
+  options.argument("MODEL", files.program, "A Stan program");
+  options.add("--data", "FILE", files.data, "Data in Stan's JSON format; may be repeated");
+  const auto takeAssignment = [&files](const std::string& text) {
+    if (text.find('=') == std::string::npos || text.starts_with('=')) {
+      throw UsageError("expected NAME=JSON, such as N=10, but got \"" + printable(text) + "\"");
+    }
+    files.assignments.push_back(text);
+  };
+  options.add(
+      {"--set", "NAME=JSON", "Set one data variable, over any file; may be repeated", takeAssignment, true});
+}
+
+void EngineOptions::declare(Options& options) {
+  std::string help = "Switch passes off:";
+  for (const graph::PassName& pass : graph::passNames) help.append(" ").append(pass.name).append(",");
+  options.add({"--no-pass", "NAME,...", help + " or all",
+               [this](const std::string& list) { switchOff(list, passes); }, true});
+  options.flag("--graph", showGraph, "Print the graph of the log density");
+  options.add("--seed", "N", seed, "For random numbers in transformed data (default 0)");
+}
+
+graph::Model EngineOptions::prepare(const run::Inputs& inputs, const Context& context) const {
+  return {inputs.program,
+          inputs.data,
+          {.passes = passes, .seed = seed, .print = printProgramOutput, .stop = context.stop}};
+}
+
+void printProgramOutput(std::string_view line) {
+  printMessage(printable(line, line.size()));
+}
+
+}  // namespace credence::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/graph/model.h"
+#include "core/run/inputs.h"
+
+// What the commands that take a model share.
+namespace credence::cli {
+
+/// MODEL, --data and --set.
+void declareInputs(Options& options, run::InputFiles& files);
+
+/// The options that look into the engine, and the model that they give.
+struct EngineOptions {
+  graph::Passes passes{};
+  std::uint64_t seed = 0;
+  bool showGraph = false;
+
+  void declare(Options& options);
+  [[nodiscard]] graph::Model prepare(const run::Inputs& inputs, const Context& context) const;
+};
+
+/// Shows a line that the program printed.
+void printProgramOutput(std::string_view line);
+
+}  // namespace credence::cli

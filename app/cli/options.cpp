@@ -1,0 +1,57 @@
+#include "app/cli/options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+
+namespace credence::cli {
+namespace {
+
+template <class Integer>
+void parseWholeNumber(const std::string& text, Integer& value) {
+  const char* end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, value);
+  if (error == std::errc::result_out_of_range) throw UsageError(printable(text) + " is too large");
+  if (error != std::errc() || rest != end || text.starts_with('-')) {
+    throw UsageError(fmt::format("expected a whole number, 0 or more, but got \"{}\"", printable(text)));
+  }
+}
+
+}  // namespace
+
+void parseValue(const std::string& text, std::string& value) {
+  value = text;
+}
+
+void parseValue(const std::string& text, std::filesystem::path& value) {
+  if (text.empty()) throw UsageError("the path is empty");
+  value = text;
+}
+
+void parseValue(const std::string& text, std::uint64_t& value) {
+  parseWholeNumber(text, value);
+}
+
+void parseValue(const std::string& text, int& value) {
+  parseWholeNumber(text, value);
+}
+
+void parseValue(const std::string& text, double& value) {
+  const std::optional<double> number = parseDouble(text);
+  if (!number) throw UsageError(fmt::format("expected a number, but got \"{}\"", printable(text)));
+  value = *number;
+}
+
+std::size_t parseChoice(std::string_view text, std::span<const std::string_view> choices) {
+  const auto found = std::find(choices.begin(), choices.end(), text);
+  if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
+  std::string list;
+  for (const std::string_view choice : choices) list += fmt::format("{}{}", list.empty() ? "" : ", ", choice);
+  throw UsageError(fmt::format("expected one of {}, but got \"{}\"", list, printable(text)));
+}
+
+}  // namespace credence::cli

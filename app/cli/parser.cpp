@@ -1,0 +1,71 @@
+#include "app/cli/parser.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "app/cli/console.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
+
+namespace credence::cli {
+namespace {
+
+void addOption(CLI::App& app, const Option& option) {
+  if (option.valueName.empty()) {
+    app.add_flag_callback(
+        option.name, [take = option.take] { take(""); }, option.help);
+    return;
+  }
+  const auto takeAll = [option](const CLI::results_t& values) {
+    const std::string name = option.name.substr(option.name.rfind(',') + 1);
+    if (!option.repeats && values.size() > 1) throw UsageError(name + " may be given only once");
+    try {
+      for (const std::string& value : values) option.take(value);
+    } catch (const UsageError& error) {
+      throw UsageError(name + ": " + error.what());
+    }
+    return true;
+  };
+  CLI::Option* added = app.add_option(option.name, CLI::callback_t(takeAll), option.help);
+  added->type_name(option.valueName)->required(option.required)->take_all();
+  if (option.repeats && !option.name.starts_with('-')) added->expected(1, -1)->allow_extra_args();
+}
+
+}  // namespace
+
+Command* parseArguments(int count, const char* const* arguments,
+                        std::span<const std::unique_ptr<Command>> commands, Context& context) {
+  CLI::App app("Credence: Bayesian sampling of Stan programs, with no compiler.", "credence-cli");
+  app.set_version_flag("--version", "credence-cli " + std::string(version()), "Print the version and exit");
+  app.require_subcommand(0, 1);
+  Command* chosen = nullptr;
+  for (const auto& command : commands) {
+    Options options;
+    command->declare(options);
+    options.flag("--json", context.json, "Print one JSON object in place of text");
+    CLI::App* subcommand = app.add_subcommand(std::string(command->name), std::string(command->help));
+    subcommand->preparse_callback([&chosen, &command](std::size_t) { chosen = command.get(); });
+    for (const Option& option : options.all()) addOption(*subcommand, option);
+  }
+  const auto hint = [&chosen] {
+    return "\nSee: credence-cli " + (chosen != nullptr ? std::string(chosen->name) + " " : "") + "--help";
+  };
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::CallForVersion& request) {
+    printResult(std::string(request.what()) + "\n");
+    return nullptr;
+  } catch (const CLI::Success&) {
+    printResult(app.help());
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(printable(error.what(), 300) + hint());
+  } catch (const UsageError& error) {
+    throw UsageError(error.what() + hint());
+  }
+  if (chosen == nullptr) throw UsageError("no command was given" + hint());
+  return chosen;
+}
+
+}  // namespace credence::cli

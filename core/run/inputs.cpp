@@ -1,0 +1,117 @@
+#include "core/run/inputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/formats/stan_json/stan_json.h"
+#include "core/lang/ast.h"
+#include "core/lang/compile.h"
+
+namespace credence::run {
+namespace {
+
+/// The first error of a program, with all of them in its text.
+class ProgramErrors final : public lang::ProgramError {
+public:
+  ProgramErrors(const lang::Source& source, const lang::Diagnostic& first, const std::string& text)
+      : ProgramError(source, first), text_(text) {}
+
+  [[nodiscard]] const char* what() const noexcept override { return text_.what(); }
+
+private:
+  Error text_;
+};
+
+bool sameValue(const array::DataArray& a, const array::DataArray& b) {
+  const auto same = [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); };
+  return a.shape == b.shape && std::ranges::equal(a.values, b.values, same);
+}
+
+std::string assignedName(std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) {
+    throw Error(fmt::format("expected NAME=JSON, but got \"{}\"", printable(assignment)));
+  }
+  std::string name(assignment.substr(0, equals));
+  name.erase(name.find_last_not_of(' ') + 1);
+  return name;
+}
+
+Inputs loadProgram(const std::filesystem::path& file) {
+  const lang::Source source = loadSource(file);
+  const lang::Analysis analysis = lang::analyse(source);
+  Inputs inputs{.program = analysis.program};
+  const lang::Diagnostic* firstError = nullptr;
+  std::string errors;
+  for (const lang::Diagnostic& diagnostic : analysis.diagnostics) {
+    if (diagnostic.severity == lang::Severity::Warning) {
+      inputs.warnings.push_back(lang::render(source, diagnostic));
+      continue;
+    }
+    if (firstError == nullptr) firstError = &diagnostic;
+    errors += (errors.empty() ? "" : "\n") + lang::render(source, diagnostic);
+  }
+  if (firstError != nullptr) throw ProgramErrors(source, *firstError, errors);
+  return inputs;
+}
+
+}  // namespace
+
+lang::Source loadSource(const std::filesystem::path& file) {
+  return {file.string(), readText(file)};
+}
+
+array::DataSet loadData(std::span<const std::filesystem::path> files,
+                        std::span<const std::string> assignments) {
+  array::DataSet data;
+  for (const std::filesystem::path& file : files) {
+    array::DataSet repeated = formats::readStanJson(file);
+    data.merge(repeated);
+    for (const auto& [name, value] : repeated) {
+      array::DataArray& earlier = data.at(name);
+      if (sameValue(earlier, value)) continue;
+      // As with any bad entry, this matters only if the program needs the variable.
+      earlier = {{},
+                 {},
+                 earlier.origin,
+                 fmt::format("`{}` has one value in {} and another in {}; remove one of them",
+                             printable(name), earlier.origin, value.origin)};
+    }
+  }
+  for (const std::string& assignment : assignments) {
+    const std::string name = assignedName(assignment);
+    data[name] = formats::parseStanValue(assignment.substr(assignment.find('=') + 1), name, "--set");
+  }
+  return data;
+}
+
+std::vector<std::string> dataNames(const lang::Program& program) {
+  std::vector<std::string> names;
+  for (const lang::Statement& statement : program.block(lang::Block::Data)) {
+    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node)) {
+      names.push_back(declaration->name);
+    }
+  }
+  return names;
+}
+
+Inputs loadInputs(const InputFiles& files) {
+  Inputs inputs = loadProgram(files.program);
+  const std::vector<std::string> declared = dataNames(*inputs.program);
+  for (const std::string& assignment : files.assignments) {
+    const std::string name = assignedName(assignment);
+    if (std::ranges::find(declared, name) != declared.end()) continue;
+    throw Error(fmt::format("cannot set `{}`: the data block of {} declares no such variable",
+                            printable(name), files.program.string()));
+  }
+  array::DataSet given = loadData(files.data, files.assignments);
+  for (const std::string& name : declared) inputs.data.insert(given.extract(name));
+  return inputs;
+}
+
+}  // namespace credence::run

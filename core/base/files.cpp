@@ -100,6 +100,17 @@ void createFolder(const fs::path& path) {
   if (error) fail("create the folder", path, error.message());
 }
 
+std::vector<fs::path> listFolder(const fs::path& path) {
+  std::error_code error;
+  std::vector<fs::path> entries;
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  if (error) fail("list", path, error.message());
+  std::ranges::sort(entries, {}, &fs::path::native);
+  return entries;
+}
+
 void removePath(const fs::path& path) {
   std::error_code error;
   fs::remove_all(path, error);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Whole-file reading and writing. Every failure is an Error that names the path and the cause.
 namespace credence {
@@ -29,6 +30,9 @@ void replaceFile(const std::filesystem::path& path, std::string_view bytes,
 
 /// Creates a folder and any missing parents.
 void createFolder(const std::filesystem::path& path);
+
+/// The paths of what a folder holds, sorted by name.
+std::vector<std::filesystem::path> listFolder(const std::filesystem::path& path);
 
 /// Removes a file, or a folder with all that it holds. A missing one is no error.
 void removePath(const std::filesystem::path& path);

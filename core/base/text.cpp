@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -132,6 +133,19 @@ void appendUtf8(std::string& text, char32_t codePoint) {
   const unsigned following = 1 + (codePoint >= 0x800 ? 1 : 0) + (codePoint >= 0x10000 ? 1 : 0);
   text += static_cast<char>((0xFF80U >> following) | (codePoint >> (6 * following)));
   for (unsigned i = following; i-- > 0;) text += static_cast<char>(0x80U | ((codePoint >> (6 * i)) & 0x3FU));
+}
+
+std::u32string toUtf32(std::string_view text) {
+  std::u32string wide;
+  for (const char c : repairUtf8(text)) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (isContinuation(c)) {
+      wide.back() = (wide.back() << 6U) | (byte & 0x3FU);
+    } else {
+      wide += static_cast<char32_t>(byte & (0x7FU >> std::countl_one(byte)));
+    }
+  }
+  return wide;
 }
 
 std::size_t countCharacters(std::string_view text) {

@@ -17,6 +17,7 @@ bool isValidUtf8(std::string_view text);
 /// Replaces each byte that is not part of a UTF-8 sequence.
 std::string repairUtf8(std::string_view text);
 void appendUtf8(std::string& text, char32_t codePoint);
+std::u32string toUtf32(std::string_view text);
 /// The number of code points.
 std::size_t countCharacters(std::string_view text);
 

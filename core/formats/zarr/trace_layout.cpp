@@ -1,0 +1,89 @@
+#include "core/formats/zarr/trace_layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace credence::formats::zarr {
+namespace {
+
+/// Leaves room for suffixes within the 255 bytes that file systems allow.
+constexpr std::size_t maxNameBytes = 200;
+
+std::string asFolderName(std::string_view name) {
+  std::string safe = repairUtf8(name.substr(0, maxNameBytes));
+  std::ranges::replace_if(
+      safe, [](char c) { return c == '/' || c == '\\' || static_cast<unsigned char>(c) < 0x20; }, '_');
+  return safe.empty() || safe.front() == '.' ? '_' + safe : safe;
+}
+
+class NamePool {
+public:
+  explicit NamePool(bool foldCase) : foldCase_(foldCase) {}
+
+  bool tryTake(std::string_view name) {
+    return taken_.insert(foldCase_ ? toLowerAscii(name) : std::string(name)).second;
+  }
+
+  std::string takeLike(std::string name) {
+    while (!tryTake(name)) name += '_';
+    return name;
+  }
+
+private:
+  bool foldCase_;
+  std::unordered_set<std::string> taken_;
+};
+
+}  // namespace
+
+std::vector<StoredNames> chooseStoredNames(std::span<const TraceColumn> columns, bool foldCase) {
+  NamePool pool(foldCase);
+  pool.tryTake(chainAxis);
+  pool.tryTake(drawAxis);
+  std::vector<StoredNames> names(columns.size());
+  // Usable names are claimed first, so that no made-up name displaces one.
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const std::string& name = columns[i].name;
+    if (asFolderName(name) == name && pool.tryTake(name)) names[i].variable = name;
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (names[i].variable.empty()) names[i].variable = pool.takeLike(asFolderName(columns[i].name));
+    for (std::size_t axis = 0; axis < columns[i].shape.size(); ++axis) {
+      names[i].axes.push_back(pool.takeLike(fmt::format("{}_dim_{}", names[i].variable, axis)));
+    }
+  }
+  return names;
+}
+
+DrawCounts parseDrawCounts(const Attributes& attributes, const std::filesystem::path& folder) {
+  const std::string file = (folder / attributesFile).string();
+  const auto* version = attributes.find<double>(versionAttribute);
+  if (version == nullptr) throw Error(fmt::format("{} is not a trace that Credence wrote", folder.string()));
+  if (*version != traceFormatVersion) {
+    throw Error(fmt::format("{}: the trace is in format {}, and this version of Credence reads format {}",
+                            file, *version, traceFormatVersion));
+  }
+  const auto parse = [&](std::string_view name) {
+    const auto* values = attributes.find<std::vector<double>>(name);
+    const auto isCount = [](double value) {
+      return value >= 0 && value < 0x1p53 && value == std::trunc(value);
+    };
+    if (values == nullptr || !std::ranges::all_of(*values, isCount)) {
+      throw Error(fmt::format("{}: \"{}\" must list a count of draws for each chain", file, name));
+    }
+    return std::vector<std::size_t>(values->begin(), values->end());
+  };
+  DrawCounts counts{.warmup = parse(warmupCountsAttribute), .sampling = parse(drawCountsAttribute)};
+  if (counts.warmup.size() != counts.sampling.size()) {
+    throw Error(fmt::format("{}: the two lists of counts differ in length", file));
+  }
+  return counts;
+}
+
+}  // namespace credence::formats::zarr

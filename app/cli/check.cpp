@@ -39,12 +39,9 @@ private:
 
   [[nodiscard]] std::string asJson(const run::Inputs& inputs,
                                    const std::optional<graph::Model>& model) const {
-    std::string warnings;
-    for (const std::string& warning : inputs.warnings) {
-      warnings += (warnings.empty() ? "" : ", ") + formats::jsonString(warning);
-    }
-    std::string text = fmt::format(R"({{"ok": true, "dim": {}, "warnings": [{}])",
-                                   model ? std::to_string(model->dimension()) : "null", warnings);
+    std::string text =
+        fmt::format(R"({{"ok": true, "dim": {}, "warnings": {})",
+                    model ? std::to_string(model->dimension()) : "null", jsonList(inputs.warnings));
     if (model && engine_.showGraph) text += ", \"graph\": " + formats::jsonString(model->describeGraph());
     return text + "}\n";
   }

@@ -18,8 +18,7 @@ struct Context {
 /// One command of credence-cli. To add one, write its file, declare its maker below and list it in main.cpp.
 class Command {
 public:
-  Command(std::string_view commandName, std::string_view commandHelp)
-      : name(commandName), help(commandHelp) {}
+  Command(std::string_view name, std::string_view help) : name_(name), help_(help) {}
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
   virtual ~Command() = default;
@@ -30,11 +29,18 @@ public:
   /// Interrupted.
   virtual ExitStatus run(const Context& context) = 0;
 
-  const std::string_view name;
-  const std::string_view help;
+  [[nodiscard]] std::string_view name() const { return name_; }
+  [[nodiscard]] std::string_view help() const { return help_; }
+
+private:
+  std::string_view name_;
+  std::string_view help_;
 };
 
 std::unique_ptr<Command> makeCheck();
 std::unique_ptr<Command> makeLogDensity();
+std::unique_ptr<Command> makeSample();
+std::unique_ptr<Command> makeStop();
+std::unique_ptr<Command> makeResume();
 
 }  // namespace credence::cli

@@ -15,6 +15,7 @@
 #include <thread>
 
 #include "app/cli/command.h"
+#include "core/formats/json/json_text.h"
 
 namespace credence::cli {
 namespace {
@@ -42,6 +43,12 @@ void printResult(std::string_view text) {
   // Whoever closed the pipe has read enough.
   if (errno == EPIPE) return;
   throw Error("cannot write to standard output: " + std::generic_category().message(errno));
+}
+
+std::string jsonList(std::span<const std::string> texts) {
+  std::string list;
+  for (const std::string& text : texts) list += (list.empty() ? "" : ", ") + formats::jsonString(text);
+  return "[" + list + "]";
 }
 
 void printMessage(std::string_view line) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <stop_token>
+#include <string>
 #include <string_view>
 
 // The process's streams and signals. Any thread may print.
@@ -9,6 +11,9 @@ namespace credence::cli {
 
 /// Writes to standard output as it is. Throws Error if that fails.
 void printResult(std::string_view text);
+
+/// Texts as a JSON list.
+std::string jsonList(std::span<const std::string> texts);
 
 /// Writes a line to standard error, above the status line if there is one.
 void printMessage(std::string_view line);

@@ -27,8 +27,7 @@ ExitStatus runCommandLine(int count, const char* const* arguments) {
   Context context{.stop = catchInterrupts()};
   try {
     const std::array commands{
-        makeCheck(),
-        makeLogDensity(),
+        makeCheck(), makeLogDensity(), makeSample(), makeStop(), makeResume(),
     };
     Command* command = parseArguments(count, arguments, commands, context);
     return command != nullptr ? command->run(context) : ExitStatus::Success;

@@ -44,12 +44,12 @@ Command* parseArguments(int count, const char* const* arguments,
     Options options;
     command->declare(options);
     options.flag("--json", context.json, "Print one JSON object in place of text");
-    CLI::App* subcommand = app.add_subcommand(std::string(command->name), std::string(command->help));
+    CLI::App* subcommand = app.add_subcommand(std::string(command->name()), std::string(command->help()));
     subcommand->preparse_callback([&chosen, &command](std::size_t) { chosen = command.get(); });
     for (const Option& option : options.all()) addOption(*subcommand, option);
   }
   const auto hint = [&chosen] {
-    return "\nSee: credence-cli " + (chosen != nullptr ? std::string(chosen->name) + " " : "") + "--help";
+    return "\nSee: credence-cli " + (chosen != nullptr ? std::string(chosen->name()) + " " : "") + "--help";
   };
   try {
     app.parse(count, arguments);

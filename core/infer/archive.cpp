@@ -16,9 +16,21 @@ void Archive::transferBytes(std::span<std::byte> bytes) {
     output_->append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     return;
   }
-  if (unread_.size() < bytes.size()) throw Error("the saved state is too short for this model");
+  requireUnread(bytes.size());
   std::memcpy(bytes.data(), unread_.data(), bytes.size());
   unread_.remove_prefix(bytes.size());
+}
+
+void Archive::transferText(std::string& text) {
+  std::size_t size = text.size();
+  transfer(size);
+  if (output_ == nullptr) requireUnread(size);
+  text.resize(size);
+  transferBytes(std::as_writable_bytes(std::span(text)));
+}
+
+void Archive::requireUnread(std::size_t size) const {
+  if (unread_.size() < size) throw Error("the saved state is too short for this model");
 }
 
 }  // namespace credence::infer

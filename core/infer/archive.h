@@ -11,7 +11,7 @@
 namespace credence::infer {
 
 /// Carries state to or from bytes, bit for bit. A class lists its state once, in a `transfer` function that
-/// serves both directions. Sizes are not stored: the object that is read into must already have them.
+/// serves both directions. A Vector's size is not stored: the one that is read into must have it already.
 class Archive {
 public:
   static Archive appendingTo(std::string& bytes) { return {&bytes, {}}; }
@@ -32,6 +32,8 @@ private:
   void transfer(Field& field) {
     if constexpr (std::is_same_v<Field, Vector>) {
       transferBytes(std::as_writable_bytes(field.values()));
+    } else if constexpr (std::is_same_v<Field, std::string>) {
+      transferText(field);
     } else if constexpr (requires { field.transfer(*this); }) {
       field.transfer(*this);
     } else {
@@ -41,6 +43,8 @@ private:
   }
 
   void transferBytes(std::span<std::byte> bytes);
+  void transferText(std::string& text);
+  void requireUnread(std::size_t size) const;
 
   std::string* output_;
   std::string_view unread_;

@@ -21,12 +21,11 @@ namespace files {
 inline constexpr std::string_view info = "run.json";
 inline constexpr std::string_view program = "model.stan";
 inline constexpr std::string_view data = "data.json";
-inline constexpr std::string_view initialValues = "init.json";
+inline constexpr std::string_view initialValues = "init";
 inline constexpr std::string_view trace = "trace.zarr";
 inline constexpr std::string_view preview = "preview.zarr";
 inline constexpr std::string_view printed = "output.txt";  ///< Absent until the program prints.
 inline constexpr std::string_view checkpoint = "checkpoint";
-inline constexpr std::string_view lock = "lock";
 inline constexpr std::string_view stopRequest = "stop";
 }  // namespace files
 

@@ -1,0 +1,90 @@
+#include "app/cli/run_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/cli/console.h"
+#include "app/cli/model_options.h"
+#include "core/base/numbers.h"
+#include "core/formats/json/json_text.h"
+
+namespace credence::cli {
+namespace {
+
+std::string describeTimeLeft(double seconds) {
+  if (seconds < 0) return "";
+  if (seconds < 90) return fmt::format(", {:.0f} s left", std::ceil(seconds));
+  if (seconds < 90 * 60) return fmt::format(", {:.0f} min left", seconds / 60);
+  return fmt::format(", {:.1f} h left", seconds / 3600);
+}
+
+std::string progressBar(const run::Progress& progress, std::size_t columns) {
+  const std::size_t width = std::clamp<std::size_t>(columns, 60, 80) - 50;
+  const auto filled = static_cast<std::size_t>(progress.fraction() * static_cast<double>(width));
+  std::string line = fmt::format("{:8} [{:<{}}] {:3.0f}%{}", progress.warmingUp() ? "warm-up" : "sampling",
+                                 std::string(filled, '='), width, std::floor(100 * progress.fraction()),
+                                 describeTimeLeft(progress.secondsLeft));
+  if (progress.divergences() > 0) line += fmt::format(", {} divergent", progress.divergences());
+  // A line that wraps cannot be drawn over.
+  return line.substr(0, columns - 1);
+}
+
+/// `text` as one word of a POSIX shell.
+std::string shellWord(const std::string& text) {
+  if (text.find_first_of(" \t\n'\"\\$`&|;<>()[]{}*?!#~") == std::string::npos) return text;
+  std::string word = "'";
+  for (const char character : text) word += character == '\'' ? "'\\''" : std::string(1, character);
+  return word + "'";
+}
+
+std::string asText(const run::RunInfo& run) {
+  const run::Progress& progress = run.progress;
+  const run::Seconds& seconds = progress.seconds;
+  const auto [fewest, most] = std::ranges::minmax(progress.chains, {}, &run::ChainProgress::draws);
+  const bool isFinished = run.status == run::Status::Finished;
+  return fmt::format(
+      "{} {} chain{} of {}{} draws in {} (seed {}).\n"
+      "Preparation {} s, warm-up {} s, sampling {} s; {} gradients.\n"
+      "Next: credence-cli {} {}\n",
+      isFinished ? "Saved" : "Stopped with", progress.chains.size(), progress.chains.size() == 1 ? "" : "s",
+      fewest.draws == most.draws ? "" : fmt::format("{} to ", fewest.draws), most.draws, run.folder.string(),
+      run.settings.seed, formatSignificant(seconds.prepare, 3), formatSignificant(seconds.warmup, 3),
+      formatSignificant(seconds.sampling, 3), progress.gradients(), isFinished ? "summary" : "resume",
+      shellWord(run.folder.string()));
+}
+
+std::string asJson(const run::RunInfo& run) {
+  const run::Progress& progress = run.progress;
+  return fmt::format(
+      R"({{"status": "{}", "output": {}, "seed": {}, "chains": {}, "draws": {}, "divergences": {}, )"
+      R"("seconds": {{"prepare": {}, "warmup": {}, "sampling": {}}}, "gradients": {}, "warnings": {}}})"
+      "\n",
+      run::toString(run.status), formats::jsonString(run.folder.string()), run.settings.seed,
+      progress.chains.size(), std::ranges::min(progress.chains, {}, &run::ChainProgress::draws).draws,
+      progress.divergences(), formats::jsonNumber(progress.seconds.prepare),
+      formats::jsonNumber(progress.seconds.warmup), formats::jsonNumber(progress.seconds.sampling),
+      progress.gradients(), jsonList(progress.warnings));
+}
+
+}  // namespace
+
+void declareThreads(Options& options, std::size_t& threads) {
+  options.add("--threads", "N", threads,
+              "Chains that run at once (default: one per core); the draws do not depend on it");
+}
+
+ExitStatus watchRun(const Context& context, std::size_t threads,
+                    const std::function<run::RunInfo(const run::Control&)>& work) {
+  const auto showProgress = [](const run::RunInfo& run) {
+    if (const std::size_t columns = terminalWidth()) showStatus(progressBar(run.progress, columns));
+  };
+  const run::RunInfo run = work({threads, context.stop, showProgress, printProgramOutput});
+  showStatus("");
+  for (const std::string& warning : run.progress.warnings) printWarning(warning);
+  printResult(context.json ? asJson(run) : asText(run));
+  return run.status == run::Status::Finished ? ExitStatus::Success : ExitStatus::Interrupted;
+}
+
+}  // namespace credence::cli

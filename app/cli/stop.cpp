@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include <chrono>
+#include <thread>
+
+#include "app/cli/command.h"
+#include "app/cli/console.h"
+#include "core/base/folder_lock.h"
+#include "core/run/run_info.h"
+
+namespace credence::cli {
+namespace {
+
+constexpr std::chrono::seconds patience{60};
+
+class Stop final : public Command {
+public:
+  Stop() : Command("stop", "Stop a run, keeping its draws, and wait until it has ended") {}
+
+  void declare(Options& options) override { options.argument("DIR", folder_, "A run folder"); }
+
+  ExitStatus run(const Context& context) override {
+    const bool wasRunning = run::requestStop(folder_);
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (FolderLock::isHeld(folder_)) {
+      if (context.stop.stop_requested()) throw Cancelled();
+      if (std::chrono::steady_clock::now() > deadline) {
+        throw Error(
+            fmt::format("{} was asked to stop, but is still being written after {} s; the request stands",
+                        folder_.string(), patience.count()));
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    const std::string_view status = run::toString(run::readRun(folder_).status);
+    if (context.json) {
+      printResult(fmt::format("{{\"was_running\": {}, \"status\": \"{}\"}}\n", wasRunning, status));
+    } else {
+      printResult(fmt::format("{} {}; its status is {}.\n", folder_.string(),
+                              wasRunning ? "has ended" : "was not running", status));
+    }
+    return ExitStatus::Success;
+  }
+
+private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> makeStop() {
+  return std::make_unique<Stop>();
+}
+
+}  // namespace credence::cli

@@ -1,0 +1,187 @@
+#include "core/run/sample.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/files.h"
+#include "core/base/version.h"
+#include "core/formats/stan_json/stan_json.h"
+#include "core/lang/ast.h"
+#include "core/run/folder_claim.h"
+#include "core/run/recorder.h"
+#include "core/run/run_record.h"
+#include "core/run/warnings.h"
+
+namespace credence::run {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path initialValuesFile(const fs::path& folder, std::size_t index) {
+  return folder / files::initialValues / fmt::format("{}.json", index + 1);
+}
+
+fs::path absolutePath(const fs::path& path) {
+  return fs::absolute(path).lexically_normal();
+}
+
+/// One process's work on a run, from reading its inputs to recording how it ended.
+class Runner {
+public:
+  explicit Runner(const Control& control)
+      : control_(control),
+        forwardStop_(control.stop, [this] { stop_.request_stop(); }),
+        printed_(control.print) {}
+
+  RunInfo start(const NewRun& request) {
+    validate(request.settings);
+    requireRoomForRun(request.folder, request.overwrite);
+    prepare(request.inputs, request.initialValues, request.settings);
+    chains_ = initialiseChains(*job_, stop_.get_token());
+    const std::string data = formats::formatStanJson(std::exchange(inputs_.data, {}));
+    if (stop_.stop_requested()) throw Cancelled();
+
+    createFolder(request.folder);
+    const FolderClaim claim(request.folder, stop_);
+    // Another process may have come and gone while the model was being prepared.
+    requireRoomForRun(request.folder, request.overwrite);
+    removeRunFiles(request.folder);
+    writeInputs(request.folder, data);
+
+    RunInfo run{.folder = request.folder, .programFile = absolutePath(request.inputs.program)};
+    for (const fs::path& file : request.inputs.data) run.dataFiles.push_back(absolutePath(file));
+    const auto sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
+    run.started = std::chrono::duration_cast<std::chrono::milliseconds>(sinceEpoch).count();
+    run.credenceVersion = version();
+    return sample(std::move(run),
+                  formats::ZarrTraceWriter::create(request.folder / files::trace, job_->traceLayout()),
+                  Checkpoints(request.folder, inputs_.program->source.text, data, request.settings));
+  }
+
+  RunInfo resume(const fs::path& folder, std::optional<std::size_t> draws) {
+    // Before the claim, which would leave a lock file in a folder that is no run.
+    static_cast<void>(readRecord(folder));
+    const FolderClaim claim(folder, stop_);
+    RunInfo run = readRecord(folder);
+    const Settings settings = extended(run, draws);
+    if (run.status == Status::Finished && settings == run.settings) return run;
+
+    std::vector<fs::path> initial;
+    while (isFile(initialValuesFile(folder, initial.size()))) {
+      initial.push_back(initialValuesFile(folder, initial.size()));
+    }
+    prepare({folder / files::program, {folder / files::data}}, initial, settings);
+    inputs_.data.clear();
+    printed_.discard();
+    if (run.credenceVersion != version()) {
+      inputs_.warnings.push_back(fmt::format(
+          "The run began with Credence {} and went on with {}, so its draws may differ from those of "
+          "an unbroken run.",
+          run.credenceVersion, version()));
+    }
+    Checkpoints checkpoints(folder, inputs_.program->source.text, readText(folder / files::data), settings);
+    const formats::DrawCounts saved = restoreChains(checkpoints);
+    if (stop_.stop_requested()) throw Cancelled();
+    const bool isFresh =
+        std::ranges::all_of(chains_, [](const auto& chain) { return chain->progress().iterations == 0; });
+    return sample(std::move(run),
+                  isFresh
+                      ? formats::ZarrTraceWriter::create(folder / files::trace, job_->traceLayout())
+                      : formats::ZarrTraceWriter::reopen(folder / files::trace, job_->traceLayout(), saved),
+                  std::move(checkpoints));
+  }
+
+private:
+  static Settings extended(const RunInfo& run, std::optional<std::size_t> draws) {
+    Settings settings = run.settings;
+    settings.draws = draws.value_or(settings.draws);
+    validate(settings);
+    for (const ChainProgress& chain : run.progress.chains) requireRoomFor(chain, settings);
+    return settings;
+  }
+
+  static void requireRoomFor(const ChainProgress& chain, const Settings& settings) {
+    if (chain.draws <= settings.draws) return;
+    throw Error(fmt::format("the total of {} draws is less than the {} that a chain of this run already has",
+                            settings.draws, chain.draws));
+  }
+
+  void prepare(const InputFiles& files, std::span<const fs::path> initialFiles, const Settings& settings) {
+    inputs_ = loadInputs(files);
+    std::vector<array::DataSet> initial;
+    for (const fs::path& file : initialFiles) initial.push_back(formats::readStanJson(file));
+    graph::Model model(inputs_.program, inputs_.data,
+                       {.seed = settings.seed,
+                        .print = [this](std::string_view line) { printed_.add(line); },
+                        .stop = stop_.get_token()});
+    job_.emplace(inputs_.program, std::move(model), settings, std::move(initial));
+    for (std::string& warning : initialValueWarnings(*job_)) inputs_.warnings.push_back(std::move(warning));
+  }
+
+  void writeInputs(const fs::path& folder, std::string_view data) const {
+    replaceFile(folder / files::program, inputs_.program->source.text);
+    replaceFile(folder / files::data, data);
+    for (std::size_t i = 0; i < job_->initialValues.size(); ++i) {
+      createFolder(folder / files::initialValues);
+      replaceFile(initialValuesFile(folder, i), formats::formatStanJson(job_->initialValues[i]));
+    }
+  }
+
+  /// A chain with no checkpoint starts again, and so makes the same draws again.
+  formats::DrawCounts restoreChains(const Checkpoints& checkpoints) {
+    formats::DrawCounts counts;
+    for (std::size_t index = 0; index < job_->settings.chains; ++index) {
+      Chain& chain = *chains_.emplace_back(std::make_unique<Chain>(*job_, index, stop_.get_token()));
+      if (const std::optional<std::string> state = checkpoints.read(index)) {
+        chain.restore(*state);
+      } else {
+        chain.initialise();
+      }
+      requireRoomFor(chain.progress(), job_->settings);
+      counts.warmup.push_back(job_->warmupDrawsIn(chain.progress().iterations));
+      counts.sampling.push_back(chain.progress().draws);
+    }
+    return counts;
+  }
+
+  RunInfo sample(RunInfo run, formats::ZarrTraceWriter trace, Checkpoints checkpoints) {
+    run.progress.warnings = inputs_.warnings;
+    run.progress.seconds.prepare += std::chrono::duration<double>(Clock::now() - began_).count();
+    Recorder recorder(std::move(run), *job_, chains_, std::move(trace), std::move(checkpoints), printed_);
+    const auto tick = [&] {
+      recorder.publish();
+      if (control_.progress) control_.progress(recorder.run());
+    };
+    try {
+      driveChains(chains_, recorder, {control_.threads, stop_, tick});
+      recorder.finish();
+    } catch (const std::exception& error) {
+      recorder.fail(error.what());
+      throw;
+    }
+    return recorder.run();
+  }
+
+  const Control& control_;
+  Clock::time_point began_ = Clock::now();
+  std::stop_source stop_;
+  std::stop_callback<std::function<void()>> forwardStop_;
+  PrintLog printed_;
+  Inputs inputs_;
+  std::optional<Job> job_;
+  Chains chains_;
+};
+
+}  // namespace
+
+RunInfo startRun(const NewRun& request, const Control& control) {
+  return Runner(control).start(request);
+}
+
+RunInfo resumeRun(const fs::path& folder, std::optional<std::size_t> draws, const Control& control) {
+  return Runner(control).resume(folder, draws);
+}
+
+}  // namespace credence::run

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string_view>
+#include <vector>
+
+#include "core/run/inputs.h"
+#include "core/run/run_info.h"
+
+// Sampling into a run folder, on the calling thread and the chains' own.
+namespace credence::run {
+
+struct NewRun {
+  InputFiles inputs{};
+  /// Initial values in Stan's JSON: none, one file for all chains, or one for each.
+  std::vector<std::filesystem::path> initialValues{};
+  Settings settings{};
+  std::filesystem::path folder{};
+  bool overwrite = false;  ///< Replace a run that is already in the folder.
+};
+
+/// How a run is carried out and watched. None of it changes the draws.
+struct Control {
+  std::size_t threads = 0;  ///< 0 means one per available core.
+  std::stop_token stop{};
+  std::function<void(const RunInfo&)> progress{};  ///< Each time that the folder has been brought up to date.
+  std::function<void(std::string_view)> print{};   ///< Each line that the program prints, one at a time.
+};
+
+/// Returns the run as Finished or Stopped. Bad input throws Error, and an early stop Cancelled, with nothing
+/// changed on disk. A failure while sampling is recorded in the folder, which keeps its draws, and is thrown.
+RunInfo startRun(const NewRun& request, const Control& control = {});
+
+/// Continues a run from its checkpoints, to `draws` per chain if that is given, with the draws that an
+/// unbroken run would have made. Ends as startRun does.
+RunInfo resumeRun(const std::filesystem::path& folder, std::optional<std::size_t> draws = {},
+                  const Control& control = {});
+
+}  // namespace credence::run

@@ -1,0 +1,63 @@
+#include "core/run/warnings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+
+namespace credence::run {
+
+std::vector<std::string> initialValueWarnings(const Job& job) {
+  std::vector<std::string> warnings;
+  for (const array::DataSet& values : job.initialValues) {
+    for (const auto& [name, value] : values) {
+      const auto outputs = job.model.outputs();
+      if (std::ranges::find(outputs, name, &graph::Output::name) != outputs.end()) continue;
+      warnings.push_back(
+          fmt::format("{} gives an initial value for `{}`, but the program has no such parameter.",
+                      value.origin, printable(name)));
+    }
+  }
+  return warnings;
+}
+
+std::vector<std::string> samplingWarnings(const Settings& settings, const Progress& progress,
+                                          std::span<const Rejections> rejections) {
+  std::size_t iterations = 0;
+  std::size_t draws = 0;
+  std::size_t atMaxDepth = 0;
+  for (const ChainProgress& chain : progress.chains) {
+    iterations += chain.iterations - std::min(chain.iterations, progress.warmupIterations);
+    draws += chain.draws;
+    atMaxDepth += chain.atMaxDepth;
+  }
+  Rejections rejected;
+  for (const Rejections& chain : rejections) {
+    if (rejected.count == 0) rejected.firstReason = chain.firstReason;
+    rejected.count += chain.count;
+  }
+
+  std::vector<std::string> warnings;
+  if (progress.divergences() > 0) {
+    warnings.push_back(fmt::format(
+        "{} of {} iterations after warm-up diverged, so the draws may be biased. Raise the target acceptance "
+        "above {}, or reparameterise the model.",
+        progress.divergences(), iterations, settings.sampler.targetAcceptance));
+  }
+  if (atMaxDepth > 0) {
+    warnings.push_back(fmt::format(
+        "{} of {} iterations after warm-up were cut short by the maximum depth of {}, which makes chains mix "
+        "slowly. Raise it, or centre and scale the predictors.",
+        atMaxDepth, iterations, settings.sampler.maxDepth));
+  }
+  if (rejected.count > 0) {
+    warnings.push_back(
+        fmt::format("Generated quantities were rejected in {} of {} draws and are NaN there. The "
+                    "first reason:\n{}",
+                    rejected.count, draws, rejected.firstReason));
+  }
+  return warnings;
+}
+
+}  // namespace credence::run

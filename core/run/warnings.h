@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/run/chain.h"
+
+namespace credence::run {
+
+/// Initial values that name nothing in the program, and so are probably misspelt.
+std::vector<std::string> initialValueWarnings(const Job& job);
+
+/// What went wrong in the draws so far, each with what to do about it.
+std::vector<std::string> samplingWarnings(const Settings& settings, const Progress& progress,
+                                          std::span<const Rejections> rejections);
+
+}  // namespace credence::run

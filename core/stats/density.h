@@ -10,7 +10,8 @@ namespace credence::stats {
 struct DensityOptions {
   bool discrete = false;     ///< The values are integers, so draw bars.
   std::size_t points = 256;  ///< Points on a curve, and the most bars.
-  /// Bounds of the support. Without one, the curve ends at the outermost draw.
+  /// Bounds of the support. The curve ends at a bound that the draws come near, and else at the outermost
+  /// draw.
   std::optional<double> lower{};
   std::optional<double> upper{};
 };

@@ -93,7 +93,8 @@ private:
   }
 
   void checkBlockVariable(const Declaration& declaration) {
-    checkFixedSizes(*declaration.declared);
+    if (declaration.declared.get() != lastSized_) checkFixedSizes(*declaration.declared);
+    lastSized_ = declaration.declared.get();
     if ((scope_.isIn(Block::Parameters) || scope_.isIn(Block::TransformedParameters)) &&
         holdsInts(declaration.declared->type))
       reporter_.error(
@@ -255,7 +256,9 @@ private:
   Scope& scope_;
   ExpressionChecker expressions_;
   Reporter& reporter_;
-  const DeclaredType* lastType_ = nullptr;  ///< `real a, b;` shares one, whose errors are reported once.
+  // `real a, b;` shares one type, whose errors are reported once.
+  const DeclaredType* lastType_ = nullptr;
+  const DeclaredType* lastSized_ = nullptr;
   int loopDepth_ = 0;
 };
 

@@ -58,7 +58,7 @@ void parseElementType(TokenStream& tokens, Placement placement, DeclaredType& ty
   const TypeName& name = expectTypeName(tokens);
   type.type.kind = name.kind;
   const bool hasConstraints = tokens.at("<");
-  if (hasConstraints && name.constrained)
+  if (hasConstraints && (name.constrained || name.word.starts_with("complex")))
     tokens.fail(tokens.peek().span, inQuotes(name.word) + " takes no bounds, offset or multiplier");
   if (hasConstraints) parseConstraints(tokens, type);
   if (placement == Placement::Local && (hasConstraints || name.constrained))

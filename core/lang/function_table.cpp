@@ -65,6 +65,7 @@ void checkSuffix(const FunctionDefinition& function, Reporter& reporter) {
 FunctionTable::FunctionTable(const std::vector<FunctionDefinition>& functions, Reporter& reporter) {
   for (const FunctionDefinition& function : functions)
     if (function.body) define(function, reporter);
+  const auto dataOnly = &FunctionDefinition::Argument::dataOnly;
   for (const FunctionDefinition& declaration : functions) {
     if (declaration.body) continue;
     const FunctionDefinition* definition = findDefinitionLike(declaration);
@@ -73,6 +74,9 @@ FunctionTable::FunctionTable(const std::vector<FunctionDefinition>& functions, R
     else if (definition->result != declaration.result)
       reporter.error(definition->nameSpan, inQuotes(declaration.name) + " was declared to return " +
                                                ops::toString(declaration.result));
+    else if (!std::ranges::equal(definition->arguments, declaration.arguments, {}, dataOnly, dataOnly))
+      reporter.error(definition->nameSpan,
+                     inQuotes(declaration.name) + " was declared with other arguments marked 'data'");
   }
 }
 

@@ -44,7 +44,10 @@ std::size_t parseBlockName(TokenStream& tokens, std::size_t earliest) {
 void parseFunctions(TokenStream& tokens, std::vector<FunctionDefinition>& functions) {
   parseBraced(tokens, [&] {
     FunctionDefinition function = parseFunctionHeader(tokens);
-    if (!tokens.accept(";")) function.body = parseBody(tokens);
+    if (tokens.at("{"))
+      function.body = parseBody(tokens);
+    else if (!tokens.accept(";"))
+      tokens.failExpecting("'{' and the function's body");
     functions.push_back(std::move(function));
   });
 }

@@ -1,6 +1,7 @@
 #include "core/lang/unsupported.h"
 
 #include <set>
+#include <utility>
 
 #include "core/lang/stan_library.h"
 #include "core/lang/walk.h"
@@ -22,7 +23,13 @@ public:
   }
 
   void visit(const Statement& statement) {
-    if (const auto* declaration = std::get_if<Declaration>(&statement.node)) visit(*declaration->declared);
+    if (const auto* declaration = std::get_if<Declaration>(&statement.node)) {
+      if (std::exchange(lastType_, declaration->declared.get()) == declaration->declared.get()) {
+        if (declaration->initial) visit(*declaration->initial);
+        return;
+      }
+      visit(*declaration->declared);
+    }
     const auto* tilde = std::get_if<Tilde>(&statement.node);
     if (tilde != nullptr) visit(*tilde);
     forEachChild(
@@ -92,6 +99,7 @@ private:
   Reporter& reporter_;
   std::set<std::string> defined_;
   std::set<std::string> refused_;
+  const DeclaredType* lastType_ = nullptr;  ///< `real a, b;` shares one, which is visited once.
 };
 
 }  // namespace

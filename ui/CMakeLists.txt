@@ -1,1 +1,20 @@
-# The window's widgets.
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg PrintSupport)
+find_package(QCustomPlotQt6 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+add_library(credence_ui STATIC ${sources})
+set_target_properties(credence_ui PROPERTIES AUTOMOC ON)
+target_link_libraries(credence_ui
+  PUBLIC credence_core Qt6::Widgets
+  PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Given a plain -include, clang-tidy tries to load GCC's precompiled file and fails.
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Winvalid-pch -Wp,-include,<PCH_HEADER>)
+endif()
+target_precompile_headers(credence_ui PRIVATE precompiled.h)
+
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+file(GLOB resource_files CONFIGURE_DEPENDS
+  ${resources}/icons/*.svg ${resources}/theme/*.qss ${resources}/examples/*/*.stan ${resources}/examples/*/*.json)
+qt_add_resources(credence_ui resources PREFIX / BASE ${resources} FILES ${resource_files})

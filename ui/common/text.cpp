@@ -1,0 +1,48 @@
+#include "ui/common/text.h"
+
+#include <QFile>
+#include <QFileInfo>
+#include <QLocale>
+#include <algorithm>
+#include <cmath>
+
+namespace credence::ui {
+
+QString fromUtf8(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
+
+std::filesystem::path toPath(const QString& path) { return QFile::encodeName(path).toStdString(); }
+
+QString fromPath(const std::filesystem::path& path) { return QFile::decodeName(path.c_str()); }
+
+QString fileNameOf(const QString& path) { return QFileInfo(path).fileName(); }
+
+QString plainToolTip(const QString& text) {
+  return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
+}
+
+QString plainCaption(QString text) { return text.replace('&', "&&"); }
+
+QString formatNumber(double value, int digits) {
+  if (std::isnan(value)) return "–";
+  if (std::isinf(value)) return value > 0 ? "Inf" : "-Inf";
+  if (value == 0) return "0";
+  const int exponent = static_cast<int>(std::floor(std::log10(std::abs(value))));
+  if (exponent < -4 || exponent > 8) return QLocale().toString(value, 'e', digits - 1);
+  return QLocale().toString(value, 'f', std::max(0, digits - 1 - exponent));
+}
+
+QString formatCount(std::size_t count) { return QLocale().toString(static_cast<qulonglong>(count)); }
+
+QString formatCount(std::size_t count, const QString& one, const QString& many) {
+  return formatCount(count) + ' ' + (count == 1 ? one : many);
+}
+
+QString formatDuration(double seconds) {
+  if (seconds < 0.995) return QLocale().toString(seconds, 'f', 2) + " s";
+  const qint64 whole = std::llround(seconds);
+  if (whole < 60) return QString("%1 s").arg(whole);
+  if (whole < 3600) return QString("%1 min %2 s").arg(whole / 60).arg(whole % 60);
+  return QString("%1 h %2 min").arg(whole / 3600).arg(whole % 3600 / 60);
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QString>
+#include <filesystem>
+#include <string_view>
+
+namespace credence::ui {
+
+QString fromUtf8(std::string_view text);
+std::filesystem::path toPath(const QString& path);
+QString fromPath(const std::filesystem::path& path);
+QString fileNameOf(const QString& path);
+
+/// A tooltip that shows `text` as it is. Qt would otherwise take anything that looks like HTML for HTML.
+QString plainToolTip(const QString& text);
+/// The same for tabs, menus and buttons, where an ampersand marks a shortcut.
+QString plainCaption(QString text);
+
+/// In the user's locale, to `digits` significant digits and with every digit before the point.
+QString formatNumber(double value, int digits = 3);
+QString formatCount(std::size_t count);
+/// "1 draw", "4,000 draws".
+QString formatCount(std::size_t count, const QString& one, const QString& many);
+QString formatDuration(double seconds);
+
+}  // namespace credence::ui

@@ -1,0 +1,130 @@
+#include "ui/common/widgets.h"
+
+#include <QHeaderView>
+#include <QPainter>
+#include <QScrollArea>
+#include <QSplitter>
+#include <QTableView>
+#include <QToolButton>
+
+#include "ui/theme/icons.h"
+
+namespace credence::ui {
+namespace {
+
+template <class Layout>
+Layout* makeLayout(QWidget* parent, int margins, int spacing) {
+  auto* layout = new Layout(parent);
+  layout->setContentsMargins(margins, margins, margins, margins);
+  layout->setSpacing(spacing);
+  return layout;
+}
+
+}  // namespace
+
+ElidedLabel::ElidedLabel(const QString& text, const char* role) {
+  setTextFormat(Qt::PlainText);
+  setText(text);
+  setProperty("role", role);
+}
+
+QSize ElidedLabel::minimumSizeHint() const { return {0, QLabel::minimumSizeHint().height()}; }
+
+void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
+  const QRect area = contentsRect();
+  QPainter(this).drawText(area, static_cast<int>(alignment()) | Qt::TextSingleLine,
+                          fontMetrics().elidedText(text(), Qt::ElideRight, area.width() + 1));
+}
+
+QLabel* makeLabel(const QString& text, const char* role) {
+  auto* label = new QLabel;
+  label->setTextFormat(Qt::PlainText);
+  label->setText(text);
+  label->setProperty("role", role);
+  return label;
+}
+
+QLabel* makeParagraph(const QString& text, const char* role) {
+  QLabel* label = makeLabel(text, role);
+  label->setWordWrap(true);
+  return label;
+}
+
+void scaleFont(QWidget* widget, double factor) {
+  QFont font = widget->font();
+  font.setPointSizeF(font.pointSizeF() * factor);
+  widget->setFont(font);
+}
+
+QPushButton* makeButton(const QString& text, const QString& iconName, const char* name) {
+  auto* button = new QPushButton(text);
+  if (!iconName.isEmpty()) button->setIcon(icon(iconName));
+  button->setObjectName(name);
+  button->setFocusPolicy(Qt::TabFocus);
+  return button;
+}
+
+QPushButton* makePrimaryButton(const QString& text, const QString& iconName, const char* name) {
+  QPushButton* button = makeButton(text, {}, name);
+  button->setIcon(iconOnAccent(iconName));
+  button->setProperty("role", "primary");
+  return button;
+}
+
+QToolButton* makeIconButton(const QString& iconName, const QString& description) {
+  auto* button = new QToolButton;
+  button->setIcon(icon(iconName));
+  button->setToolTip(description);
+  button->setAccessibleName(description);
+  return button;
+}
+
+QFrame* makeFrame(const char* role) {
+  auto* frame = new QFrame;
+  frame->setProperty("role", role);
+  return frame;
+}
+
+QScrollArea* makeScrollArea(QWidget* content) {
+  auto* area = new QScrollArea;
+  area->setWidgetResizable(true);
+  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  area->setProperty("role", content->property("role"));
+  area->setWidget(content);
+  return area;
+}
+
+QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> parts) {
+  auto* splitter = new QSplitter(orientation);
+  splitter->setHandleWidth(1);
+  splitter->setChildrenCollapsible(false);
+  for (QWidget* part : parts) splitter->addWidget(part);
+  return splitter;
+}
+
+QTableView* makeTable(QAbstractItemModel* model, const char* name) {
+  auto* table = new QTableView;
+  table->setObjectName(name);
+  table->setModel(model);
+  table->setShowGrid(false);
+  table->setWordWrap(false);
+  table->setAlternatingRowColors(true);
+  table->setTabKeyNavigation(false);
+  table->setSelectionBehavior(QAbstractItemView::SelectRows);
+  table->setEditTriggers(QAbstractItemView::NoEditTriggers);
+  table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+  table->verticalHeader()->hide();
+  table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + gap);
+  table->horizontalHeader()->setHighlightSections(false);
+  return table;
+}
+
+QVBoxLayout* makeColumn(QWidget* parent, int margins, int spacing) {
+  return makeLayout<QVBoxLayout>(parent, margins, spacing);
+}
+
+QHBoxLayout* makeRow(QWidget* parent, int margins, int spacing) {
+  return makeLayout<QHBoxLayout>(parent, margins, spacing);
+}
+
+}  // namespace credence::ui

@@ -11,7 +11,6 @@
 namespace credence::ui {
 namespace {
 
-constexpr int iconSize = 16;
 constexpr qsizetype mostDetailLines = 7;
 
 }  // namespace
@@ -33,7 +32,7 @@ Banner::Banner(const char* name)
   top->addLayout(buttons_);
   top->addWidget(dismiss);
   QVBoxLayout* column = makeColumn(this, 0, gap / 2);
-  column->setContentsMargins(margin + iconSize + gap, gap, gap, gap);
+  column->setContentsMargins(margin + iconSide + gap, gap, gap, gap);
   column->addLayout(top);
   column->addWidget(detail_);
   hide();
@@ -71,7 +70,7 @@ void Banner::paintEvent(QPaintEvent* /*event*/) {
   painter.fillRect(rect(), theme().surface);
   painter.fillRect(rect(), washOf(colourOf(tone_)));
   painter.fillRect(0, height() - 1, width(), 1, theme().border);
-  iconOf(tone_).paint(&painter, margin, message_->geometry().center().y() - iconSize / 2 + 1, iconSize, iconSize);
+  iconOf(tone_).paint(&painter, margin, message_->geometry().center().y() - iconSide / 2 + 1, iconSide, iconSide);
 }
 
 }  // namespace credence::ui

@@ -10,6 +10,15 @@ namespace credence::ui {
 
 QString fromUtf8(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
 
+int utf16Length(std::string_view text) {
+  int length = 0;
+  for (const char character : text) {
+    const auto byte = static_cast<unsigned char>(character);
+    if ((byte & 0xc0U) != 0x80U) length += byte >= 0xf0U ? 2 : 1;
+  }
+  return length;
+}
+
 std::filesystem::path toPath(const QString& path) { return QFile::encodeName(path).toStdString(); }
 
 QString fromPath(const std::filesystem::path& path) { return QFile::decodeName(path.c_str()); }

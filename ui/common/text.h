@@ -7,6 +7,8 @@
 namespace credence::ui {
 
 QString fromUtf8(std::string_view text);
+/// How many positions of a QString the text takes.
+int utf16Length(std::string_view text);
 std::filesystem::path toPath(const QString& path);
 QString fromPath(const std::filesystem::path& path);
 QString fileNameOf(const QString& path);

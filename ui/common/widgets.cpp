@@ -1,9 +1,12 @@
 #include "ui/common/widgets.h"
 
+#include <QComboBox>
+#include <QEvent>
 #include <QHeaderView>
 #include <QPainter>
 #include <QScrollArea>
 #include <QSplitter>
+#include <QStyledItemDelegate>
 #include <QTableView>
 #include <QToolButton>
 
@@ -11,6 +14,17 @@
 
 namespace credence::ui {
 namespace {
+
+class WheelGuard : public QObject {
+public:
+  using QObject::QObject;
+
+  bool eventFilter(QObject* watched, QEvent* event) override {
+    if (event->type() != QEvent::Wheel || static_cast<QWidget*>(watched)->hasFocus()) return false;
+    event->ignore();
+    return true;
+  }
+};
 
 template <class Layout>
 Layout* makeLayout(QWidget* parent, int margins, int spacing) {
@@ -77,6 +91,20 @@ QToolButton* makeIconButton(const QString& iconName, const QString& description)
   button->setToolTip(description);
   button->setAccessibleName(description);
   return button;
+}
+
+QComboBox* makeComboBox() {
+  auto* box = new QComboBox;
+  // The default delegate ignores the style sheet.
+  box->setItemDelegate(new QStyledItemDelegate(box));
+  box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  ignoreWheelUntilFocused(box);
+  return box;
+}
+
+void ignoreWheelUntilFocused(QWidget* field) {
+  field->setFocusPolicy(Qt::StrongFocus);
+  field->installEventFilter(new WheelGuard(field));
 }
 
 QFrame* makeFrame(const char* role) {

@@ -6,6 +6,7 @@
 #include <QLabel>
 #include <QPushButton>
 
+class QComboBox;
 class QScrollArea;
 class QSplitter;
 class QTableView;
@@ -15,6 +16,7 @@ namespace credence::ui {
 
 inline constexpr int gap = 8;
 inline constexpr int margin = 16;
+inline constexpr int iconSide = 16;
 
 /// One line of plain text that shortens to fit.
 class ElidedLabel : public QLabel {
@@ -34,6 +36,9 @@ void scaleFont(QWidget* widget, double factor);
 QPushButton* makeButton(const QString& text, const QString& iconName, const char* name);
 QPushButton* makePrimaryButton(const QString& text, const QString& iconName, const char* name);
 QToolButton* makeIconButton(const QString& iconName, const QString& description);
+QComboBox* makeComboBox();
+/// Keeps a field from changing while the panel that it is in is scrolled past it.
+void ignoreWheelUntilFocused(QWidget* field);
 
 QFrame* makeFrame(const char* role);
 QScrollArea* makeScrollArea(QWidget* content);

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QWidget>
+#include <cstdint>
+
+namespace credence::ui {
+
+/// What the menus can ask of the page in front.
+enum class Command : std::uint8_t { Save, SaveAs, Run, Stop, Resume };
+
+/// The content of one tab. ui/shell/page_kinds.cpp lists the kinds.
+class Page : public QWidget {
+  Q_OBJECT
+
+public:
+  explicit Page(QString path);
+
+  /// Absolute; empty for a page that shows no file.
+  [[nodiscard]] const QString& path() const { return path_; }
+  [[nodiscard]] virtual QString title() const;
+
+  [[nodiscard]] virtual bool isModified() const { return false; }
+  /// The user has agreed to lose the edits.
+  virtual void discardEdits() {}
+
+  [[nodiscard]] virtual bool can(Command /*command*/) const { return false; }
+  virtual void perform(Command /*command*/) {}
+
+signals:
+  /// isModified or can may have a new answer.
+  void stateChanged();
+  void openRequested(const QString& path);
+  void closeRequested();
+
+protected:
+  void paintEvent(QPaintEvent* event) override;
+
+private:
+  QString path_;
+};
+
+}  // namespace credence::ui

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <QPlainTextEdit>
+#include <vector>
+
+#include "ui/editor/problem.h"
+
+class QSyntaxHighlighter;
+
+namespace credence::ui {
+
+/// Edits a Stan program: line numbers, colours, indentation, and problems marked where they are.
+class CodeEditor : public QPlainTextEdit {
+  Q_OBJECT
+
+public:
+  CodeEditor();
+
+  /// The text exactly, where toPlainText would change no-break spaces.
+  [[nodiscard]] QString code() const;
+  /// Replaces the text as one step that can be undone.
+  void replaceCode(const QString& code);
+  /// Marks follow their text through later edits.
+  void setProblems(const std::vector<Problem>& problems);
+  void goTo(int position);
+
+  Q_INVOKABLE void toggleComment();
+
+protected:
+  void keyPressEvent(QKeyEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void changeEvent(QEvent* event) override;
+  bool viewportEvent(QEvent* event) override;
+
+private:
+  class Gutter;
+  struct Mark {
+    QTextCursor range;
+    Tone tone;
+    QString message;
+  };
+
+  void placeGutter();
+  void paintGutter();
+  void paintMessage(QPainter& painter, const Mark& mark);
+  void refreshSelections();
+  [[nodiscard]] const Mark* firstMarkOn(const QTextBlock& line) const;
+  [[nodiscard]] QRectF areaOf(const QTextBlock& line) const;
+
+  QWidget* gutter_;
+  QSyntaxHighlighter* highlighter_;
+  std::vector<Mark> marks_;
+};
+
+}  // namespace credence::ui

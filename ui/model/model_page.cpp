@@ -1,0 +1,254 @@
+#include "ui/model/model_page.h"
+
+#include <QDir>
+#include <QRegularExpression>
+#include <QScrollArea>
+#include <QSplitter>
+#include <QTextBlock>
+
+#include "ui/common/banner.h"
+#include "ui/common/file_memory.h"
+#include "ui/common/item_list.h"
+#include "ui/common/status_line.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/editor/code_editor.h"
+#include "ui/model/file_choice.h"
+#include "ui/model/program_file.h"
+#include "ui/model/settings_form.h"
+#include "ui/runs/run_bar.h"
+#include "ui/runs/run_text.h"
+
+namespace credence::ui {
+namespace {
+
+constexpr int mostProblemLines = 4;
+
+/// The data file that shares the program's name, if there is one.
+QString namesakeOf(const QString& program) {
+  const QFileInfo info(program);
+  for (const char* ending : {".data.json", ".json"}) {
+    QString file = info.dir().filePath(info.completeBaseName() + ending);
+    if (QFileInfo::exists(file)) return file;
+  }
+  return {};
+}
+
+/// Runs beside the program still count after their folder has been moved or copied.
+bool isRunOf(const run::RunInfo& run, const QString& program) {
+  const std::filesystem::path path = toPath(program);
+  return run.programFile == path || (run.programFile.filename() == path.filename() &&
+                                     run.folder.parent_path() == toPath(RunMonitor::directoryFor(program)));
+}
+
+/// Where `message` points, if it has a line like `file:line:column: error: text` for this file.
+std::optional<Problem> locateFailure(const QString& message, const QString& fileName, QTextDocument* document) {
+  const QRegularExpression pattern(QRegularExpression::escape(fileName) + R"(:(\d+):(\d+): error: (.*))");
+  const QRegularExpressionMatch match = pattern.match(message);
+  const QTextBlock line = document->findBlockByNumber(match.captured(1).toInt() - 1);
+  if (!match.hasMatch() || !line.isValid()) return {};
+  return Problem{.begin = line.position() + match.captured(2).toInt() - 1, .end = line.position() + line.length() - 1,
+                 .line = line.blockNumber() + 1, .message = match.captured(3)};
+}
+
+}  // namespace
+
+ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
+    : Page(path), monitor_(monitor), bar_(new RunBar(monitor, fileNameOf(path))),
+      run_(makePrimaryButton(tr("Run"), "run", "run")), fileBanner_(new Banner("fileBanner")),
+      runBanner_(new Banner("runBanner")), editor_(new CodeEditor), problemList_(new ItemList("problems", {})),
+      data_(new FileChoice(QFileInfo(path).path(), tr("No data"), tr("Data file"))),
+      dataStatus_(new StatusLine("dataStatus", true)), settings_(new SettingsForm(path)),
+      runList_(new ItemList("earlierRuns", tr("None yet. Press Run to draw from the posterior."))),
+      file_(std::make_unique<ProgramFile>(path, *editor_, *fileBanner_)) {
+  run_->setToolTip(tr("Save the program and sample from it"));
+  bar_->addButton(run_);
+  data_->setObjectName("data");
+  data_->setFile(FileMemory(path).value("data", namesakeOf(path)).toString());
+
+  QSplitter* sides = makeSplitter(Qt::Horizontal, {makeEditorSide(), makeSettingsSide()});
+  sides->setStretchFactor(0, 1);
+  sides->setSizes({1, 300});
+  QVBoxLayout* column = makeColumn(this);
+  column->addWidget(bar_);
+  column->addWidget(sides, 1);
+  setFocusProxy(editor_);
+
+  connect(run_, &QPushButton::clicked, this, &ModelPage::startRun);
+  connect(editor_, &CodeEditor::textChanged, this, &ModelPage::recheck);
+  connect(editor_, &CodeEditor::modificationChanged, this, &Page::stateChanged);
+  connect(data_, &FileChoice::fileChanged, this, [this] {
+    FileMemory(this->path()).setValue("data", data_->file());
+    recheck();
+  });
+  connect(&checker_, &ProgramChecker::checked, this, &ModelPage::showCheck);
+  connect(problemList_, &ItemList::chosen, this, [this](const QString& key) { editor_->goTo(problems_.at(key.toUInt()).begin); });
+  connect(runList_, &ItemList::chosen, this, &Page::openRequested);
+  connect(&monitor_, &RunMonitor::changed, this, &ModelPage::refreshRuns);
+  connect(&monitor_, &RunMonitor::failed, this, [this](const QString& folder, const QString& message) {
+    if (folder == startingRun_ || (isVisible() && folder == bar_->run())) showFailure(message);
+  });
+  monitor_.search(this, RunMonitor::directoryFor(path));
+  refreshRuns();
+}
+
+ModelPage::~ModelPage() {
+  // The editor outlives this part of the page and signals as it goes.
+  editor_->disconnect(this);
+  settings_->remember();
+}
+
+QWidget* ModelPage::makeEditorSide() {
+  auto* side = new QWidget;
+  QVBoxLayout* column = makeColumn(side);
+  column->addWidget(fileBanner_);
+  column->addWidget(runBanner_);
+  column->addWidget(editor_, 1);
+  QFrame* footer = makeFrame("footer");
+  makeColumn(footer, gap / 2)->addWidget(problemList_);
+  problemList_->setSelectionMode(QAbstractItemView::NoSelection);
+  column->addWidget(footer);
+  footer->hide();
+  return side;
+}
+
+QWidget* ModelPage::makeSettingsSide() {
+  QFrame* side = makeFrame("panel");
+  QVBoxLayout* column = makeColumn(side, gap);
+  QVBoxLayout* fields = makeColumn(nullptr, gap, gap);
+  fields->addWidget(makeLabel(tr("Data"), "section"));
+  fields->addWidget(data_);
+  fields->addWidget(dataStatus_);
+  fields->addSpacing(gap);
+  fields->addWidget(makeLabel(tr("Sampler"), "section"));
+  fields->addWidget(settings_);
+  fields->addSpacing(gap / 2);
+  fields->addWidget(makeLabel(tr("Runs"), "section"));
+  column->addLayout(fields);
+  runList_->setSelectionMode(QAbstractItemView::NoSelection);
+  runList_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  runList_->setMinimumHeight(100);
+  column->addWidget(runList_, 1);
+  QScrollArea* area = makeScrollArea(side);
+  area->setMinimumWidth(270);
+  return area;
+}
+
+bool ModelPage::isModified() const { return editor_->document()->isModified(); }
+
+void ModelPage::discardEdits() { file_->discardEdits(); }
+
+bool ModelPage::can(Command command) const {
+  switch (command) {
+    case Command::Save:
+    case Command::SaveAs: return !editor_->isReadOnly();
+    case Command::Run: return !editor_->isReadOnly() && startingRun_.isEmpty();
+    default: return bar_->can(command);
+  }
+}
+
+void ModelPage::perform(Command command) {
+  if (!can(command)) return;
+  switch (command) {
+    case Command::Save: file_->save(); break;
+    case Command::SaveAs: saveAs(); break;
+    case Command::Run: startRun(); break;
+    default: bar_->perform(command);
+  }
+}
+
+bool ModelPage::event(QEvent* event) {
+  // The user may be back from changing the program or its data elsewhere.
+  if (event->type() == QEvent::Show || (event->type() == QEvent::WindowActivate && isVisible())) {
+    file_->compareWithDisk();
+    check();
+  }
+  return Page::event(event);
+}
+
+void ModelPage::check() {
+  checker_.check({.name = path().toStdString(), .text = editor_->code().toStdString()}, data_->file());
+}
+
+void ModelPage::recheck() {
+  failure_.reset();
+  check();
+}
+
+void ModelPage::showCheck(const CheckResult& result) {
+  dataStatus_->present(result.dataTone, result.dataMessage);
+  showProblems(result.problems);
+}
+
+void ModelPage::showProblems(std::vector<Problem> problems) {
+  if (failure_ && std::ranges::count(problems, Tone::Error, &Problem::tone) == 0) problems.push_back(*failure_);
+  problems_ = problems;
+  editor_->setProblems(problems);
+  std::vector<Item> items;
+  items.reserve(problems.size());
+  for (const Problem& problem : problems) {
+    items.push_back({.key = QString::number(items.size()), .title = problem.message.simplified(),
+                     .detail = tr("Line %1").arg(problem.line), .toolTip = problem.message,
+                     .iconName = problem.tone == Tone::Error ? "error" : "warning", .tone = problem.tone});
+  }
+  problemList_->setItems(std::move(items));
+  const int lines = std::min(static_cast<int>(problems.size()), mostProblemLines);
+  problemList_->setFixedHeight(lines * std::max(0, problemList_->sizeHintForRow(0)));
+  problemList_->parentWidget()->setVisible(lines > 0);
+}
+
+void ModelPage::saveAs() {
+  const QString copy = askForProgramName(this, tr("Save As"), path());
+  if (copy.isEmpty()) return;
+  if (copy == path()) {
+    file_->save();
+  } else if (file_->saveCopy(copy)) {
+    FileMemory(copy).setValue("data", data_->file());
+    discardEdits();
+    emit openRequested(copy);
+    emit closeRequested();
+  }
+}
+
+void ModelPage::startRun() {
+  runBanner_->hide();
+  if (!file_->save()) return;
+  recheck();
+  try {
+    RunRequest request = settings_->request();
+    request.data = data_->file();
+    settings_->remember();
+    startingRun_ = monitor_.start(request);
+    refreshRuns();
+  } catch (const Error& error) {
+    runBanner_->present(Tone::Error, fromUtf8(error.what()));
+  }
+}
+
+void ModelPage::showFailure(const QString& message) {
+  runBanner_->present(Tone::Error, monitor_.isStarting(bar_->run()) ? tr("The run could not start.") : tr("The run failed."), message);
+  const std::optional<Problem> problem = locateFailure(message, fileNameOf(path()), editor_->document());
+  if (!problem || isModified()) return;
+  runBanner_->addButton(tr("Go to line %1").arg(problem->line), [this, at = problem->begin] { editor_->goTo(at); });
+  failure_ = problem;
+  showProblems(problems_);
+}
+
+void ModelPage::refreshRuns() {
+  std::vector<Item> items;
+  for (const run::RunInfo* run : monitor_.runs()) {
+    if (isRunOf(*run, path())) items.push_back(itemOf(*run));
+  }
+  const QString newest = items.empty() ? QString() : items.front().key;
+  runList_->setItems(std::move(items));
+
+  if (!startingRun_.isEmpty() && !monitor_.isStarting(startingRun_)) {
+    const QString folder = std::exchange(startingRun_, {});
+    if (monitor_.find(folder) != nullptr) emit openRequested(folder);
+  }
+  bar_->setRun(startingRun_.isEmpty() ? newest : startingRun_);
+  run_->setEnabled(can(Command::Run));
+  emit stateChanged();
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,183 @@
+#include "ui/model/settings_form.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFileInfo>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QMetaProperty>
+#include <QSpinBox>
+#include <QToolButton>
+
+#include "core/base/error.h"
+#include "ui/common/file_memory.h"
+#include "ui/common/widgets.h"
+#include "ui/model/file_choice.h"
+#include "ui/theme/icons.h"
+
+namespace credence::ui {
+namespace {
+
+const run::Settings defaults;
+
+QSpinBox* makeCount(int least, std::size_t most, std::size_t value, int step = 1) {
+  auto* box = new QSpinBox;
+  box->setRange(least, static_cast<int>(most));
+  box->setValue(static_cast<int>(value));
+  box->setSingleStep(step);
+  ignoreWheelUntilFocused(box);
+  return box;
+}
+
+QLineEdit* makeText(const QString& placeholder) {
+  auto* edit = new QLineEdit;
+  edit->setPlaceholderText(placeholder);
+  return edit;
+}
+
+QFormLayout* makeForm(QWidget* parent) {
+  auto* form = new QFormLayout(parent);
+  form->setContentsMargins({});
+  form->setVerticalSpacing(6);
+  form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+  return form;
+}
+
+std::size_t countOf(const QSpinBox* box) { return static_cast<std::size_t>(box->value()); }
+
+std::uint64_t parseSeed(const QString& text) {
+  if (text.isEmpty()) return run::freshSeed();
+  bool valid = false;
+  const std::uint64_t seed = text.toULongLong(&valid);
+  if (!valid) throw Error("The seed must be a whole number, 0 or more, not \"" + text.toStdString() + "\".");
+  return seed;
+}
+
+std::optional<double> parseStepSize(const QString& text) {
+  if (text.isEmpty()) return {};
+  bool valid = false;
+  // No step size needs a thousands separator, so either mark is the decimal one.
+  const double size = QString(text).replace(',', '.').toDouble(&valid);
+  if (!valid) throw Error("The step size must be a number, not \"" + text.toStdString() + "\".");
+  return size;
+}
+
+}  // namespace
+
+SettingsForm::SettingsForm(QString program) : program_(std::move(program)) {
+  auto* more = new QToolButton;
+  more->setObjectName("moreSettings");
+  more->setProperty("role", "disclosure");
+  more->setText(tr("More settings"));
+  more->setIcon(icon("right"));
+  more->setIconSize({12, 12});
+  more->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  more->setCheckable(true);
+
+  QVBoxLayout* column = makeColumn(this, 0, 6);
+  column->addWidget(makeCommonFields());
+  column->addWidget(more);
+  QWidget* rare = makeRareFields();
+  column->addWidget(rare);
+  rare->hide();
+  connect(more, &QToolButton::toggled, rare, [more, rare](bool open) {
+    more->setIcon(icon(open ? "down" : "right"));
+    rare->setVisible(open);
+  });
+
+  const FileMemory memory(program_);
+  for (QWidget* field : fields_) {
+    const QMetaProperty value = field->metaObject()->userProperty();
+    const QVariant usual = value.read(field);
+    value.write(field, memory.value(field->objectName(), usual));
+    // A setting that has been changed is never out of sight.
+    if (rare->isAncestorOf(field) && value.read(field) != usual) more->setChecked(true);
+  }
+}
+
+template <class Field>
+Field* SettingsForm::add(QFormLayout* form, Field* field, const char* name, const QString& label, const QString& help) {
+  QLabel* caption = makeLabel(label);
+  caption->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Target acceptance")) + gap);
+  caption->setBuddy(field);
+  caption->setToolTip(help);
+  field->setToolTip(help);
+  field->setObjectName(name);
+  field->setMinimumWidth(80);
+  form->addRow(caption, field);
+  fields_.push_back(field);
+  return field;
+}
+
+QWidget* SettingsForm::makeCommonFields() {
+  auto* panel = new QWidget;
+  QFormLayout* form = makeForm(panel);
+  chains_ = add(form, makeCount(1, run::limits::chains, defaults.chains), "chains", tr("Chains"),
+                tr("Independent chains. R-hat compares them, so use at least four."));
+  warmup_ = add(form, makeCount(0, run::limits::iterations, defaults.sampler.warmup, 100), "warmup", tr("Warm-up"),
+                tr("Iterations per chain that tune the sampler and are then set aside."));
+  draws_ = add(form, makeCount(1, run::limits::iterations, defaults.draws, 500), "draws", tr("Draws"),
+               tr("Draws kept per chain."));
+  seed_ = add(form, makeText(tr("New each run")), "seed", tr("Seed"), tr("The same seed gives the same draws."));
+  return panel;
+}
+
+QWidget* SettingsForm::makeRareFields() {
+  auto* acceptance = new QDoubleSpinBox;
+  acceptance->setDecimals(3);
+  acceptance->setRange(0.001, 0.999);
+  acceptance->setSingleStep(0.05);
+  acceptance->setValue(defaults.sampler.targetAcceptance);
+  ignoreWheelUntilFocused(acceptance);
+
+  QComboBox* adaptation = makeComboBox();
+  adaptation->addItem(tr("Fisher"), static_cast<int>(infer::AdaptationKind::Fisher));
+  adaptation->addItem(tr("Stan"), static_cast<int>(infer::AdaptationKind::Stan));
+  adaptation->addItem(tr("None"), static_cast<int>(infer::AdaptationKind::None));
+  adaptation->setCurrentIndex(adaptation->findData(static_cast<int>(defaults.sampler.adaptation)));
+
+  auto* panel = new QWidget;
+  QFormLayout* form = makeForm(panel);
+  targetAcceptance_ = add(form, acceptance, "targetAcceptance", tr("Target acceptance"),
+                          tr("Higher values take smaller steps: slower, with fewer divergences."));
+  maxDepth_ = add(form, makeCount(1, run::limits::depth, static_cast<std::size_t>(defaults.sampler.maxDepth)), "maxDepth",
+                  tr("Maximum depth"), tr("An iteration takes at most 2 to this power steps."));
+  adaptation_ = add(form, adaptation, "adaptation", tr("Adaptation"),
+                    tr("Fisher scales parameters by their draws and gradients, Stan by their draws alone."));
+  stepSize_ = add(form, makeText(tr("Automatic")), "stepSize", tr("First step size"),
+                  tr("Where tuning starts, or the step size throughout if there is no adaptation."));
+  thin_ = add(form, makeCount(1, run::limits::iterations, defaults.thin), "thin", tr("Thinning"),
+              tr("Keep one iteration in this many."));
+  initialValues_ = add(form, new FileChoice(QFileInfo(program_).path(), tr("Random"), tr("Initial values")),
+                       "initialValues", tr("Initial values"), tr("A JSON file with values for some or all parameters."));
+  exclude_ = add(form, makeText(tr("Nothing")), "exclude", tr("Leave out"),
+                 tr("Variables that are not saved, separated by commas."));
+  keepWarmup_ = add(form, new QCheckBox, "keepWarmup", tr("Keep warm-up"), tr("Save the warm-up iterations too."));
+  return panel;
+}
+
+RunRequest SettingsForm::request() const {
+  run::Settings settings{
+      .chains = countOf(chains_),
+      .draws = countOf(draws_),
+      .thin = countOf(thin_),
+      .seed = parseSeed(seed_->text().trimmed()),
+      .sampler = {.warmup = countOf(warmup_),
+                  .adaptation = static_cast<infer::AdaptationKind>(adaptation_->currentData().toInt()),
+                  .targetAcceptance = targetAcceptance_->value(),
+                  .maxDepth = maxDepth_->value(),
+                  .stepSize = parseStepSize(stepSize_->text().trimmed())},
+      .keepWarmup = keepWarmup_->isChecked()};
+  for (const QString& name : exclude_->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts)) {
+    settings.exclude.push_back(name.toStdString());
+  }
+  run::validate(settings);
+  return {.program = program_, .initialValues = initialValues_->file(), .settings = settings};
+}
+
+void SettingsForm::remember() const {
+  FileMemory memory(program_);
+  for (const QWidget* field : fields_) memory.setValue(field->objectName(), field->metaObject()->userProperty().read(field));
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QWidget>
+#include <vector>
+
+#include "ui/runs/run_monitor.h"
+
+class QCheckBox;
+class QComboBox;
+class QDoubleSpinBox;
+class QFormLayout;
+class QLineEdit;
+class QSpinBox;
+
+namespace credence::ui {
+
+class FileChoice;
+
+/// The sampler's settings for one program, remembered from one start to the next.
+class SettingsForm : public QWidget {
+public:
+  explicit SettingsForm(QString program);
+
+  /// A request without its data. With no seed given, each call draws a new one. Throws Error.
+  [[nodiscard]] RunRequest request() const;
+  void remember() const;
+
+private:
+  QWidget* makeCommonFields();
+  QWidget* makeRareFields();
+  template <class Field>
+  Field* add(QFormLayout* form, Field* field, const char* name, const QString& label, const QString& help);
+
+  QString program_;
+  std::vector<QWidget*> fields_;
+  QSpinBox* chains_ = nullptr;
+  QSpinBox* warmup_ = nullptr;
+  QSpinBox* draws_ = nullptr;
+  QLineEdit* seed_ = nullptr;
+  QDoubleSpinBox* targetAcceptance_ = nullptr;
+  QSpinBox* maxDepth_ = nullptr;
+  QComboBox* adaptation_ = nullptr;
+  QLineEdit* stepSize_ = nullptr;
+  QSpinBox* thin_ = nullptr;
+  FileChoice* initialValues_ = nullptr;
+  QLineEdit* exclude_ = nullptr;
+  QCheckBox* keepWarmup_ = nullptr;
+};
+
+}  // namespace credence::ui

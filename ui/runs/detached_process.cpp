@@ -1,0 +1,90 @@
+#include "ui/runs/detached_process.h"
+
+#include <QCoreApplication>
+#include <QProcess>
+#include <QStandardPaths>
+#include <QTimer>
+#include <algorithm>
+
+#ifdef Q_OS_UNIX
+#include <unistd.h>
+#endif
+
+namespace credence::ui {
+namespace {
+
+constexpr int interruptedStatus = 130;
+/// A program may print without end before it fails, and the cause comes last.
+constexpr qint64 mostMessageBytes = 8192;
+
+QString findProgram() {
+  const QString name = "credence-cli";
+  QString found = QStandardPaths::findExecutable(name, {QCoreApplication::applicationDirPath()});
+  if (found.isEmpty()) found = QStandardPaths::findExecutable(name);
+  return found.isEmpty() ? name : found;
+}
+
+}  // namespace
+
+DetachedProcess* DetachedProcess::start(const QStringList& arguments, const QString& directory) {
+  auto* process = new DetachedProcess(arguments, directory);
+  QTimer::singleShot(0, process, &DetachedProcess::launch);
+  return process;
+}
+
+DetachedProcess::DetachedProcess(const QStringList& arguments, const QString& directory) : process_(new QProcess(this)) {
+  process_->setProgram(findProgram());
+  process_->setArguments(arguments);
+  process_->setWorkingDirectory(directory);
+  // No pipes: one would break when the window closes.
+  process_->setStandardInputFile(QProcess::nullDevice());
+  process_->setStandardOutputFile(QProcess::nullDevice());
+#ifdef Q_OS_UNIX
+  // Nor may the window's terminal take it down.
+  process_->setChildProcessModifier([] { ::setsid(); });
+#endif
+  connect(process_, &QProcess::finished, this,
+          [this](int code, QProcess::ExitStatus status) { handleExit(code, status == QProcess::CrashExit); });
+  connect(process_, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {
+    if (error != QProcess::FailedToStart) return;
+    end(Outcome::Failed, tr("cannot start %1: %2").arg(process_->program(), process_->errorString()));
+  });
+}
+
+void DetachedProcess::launch() {
+  if (stopping_) {
+    end(Outcome::Stopped);
+  } else if (!log_.open()) {
+    end(Outcome::Failed, tr("cannot create a temporary file: %1").arg(log_.errorString()));
+  } else {
+    process_->setStandardErrorFile(log_.fileName(), QIODevice::Append);
+    process_->start();
+    // Both sides have it open by now, and without a name it is never left behind.
+    log_.setAutoRemove(!QFile::remove(log_.fileName()));
+  }
+}
+
+void DetachedProcess::stop() {
+  stopping_ = true;
+  process_->terminate();
+}
+
+void DetachedProcess::handleExit(int code, bool crashed) {
+  if (!crashed && code == 0) {
+    end(Outcome::Succeeded);
+  } else if (stopping_ || (!crashed && code == interruptedStatus)) {
+    end(Outcome::Stopped);
+  } else {
+    log_.seek(std::max<qint64>(0, log_.size() - mostMessageBytes));
+    QString message = QString::fromUtf8(log_.readAll());
+    if (crashed || message.isEmpty()) message += tr("credence-cli ended unexpectedly; the system may have run out of memory.");
+    end(Outcome::Failed, message);
+  }
+}
+
+void DetachedProcess::end(Outcome outcome, const QString& message) {
+  emit ended(outcome, message);
+  deleteLater();
+}
+
+}  // namespace credence::ui

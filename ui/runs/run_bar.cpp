@@ -1,0 +1,75 @@
+#include "ui/runs/run_bar.h"
+
+#include <QProgressBar>
+
+#include "ui/common/widgets.h"
+#include "ui/runs/run_monitor.h"
+#include "ui/runs/run_text.h"
+
+namespace credence::ui {
+
+QProgressBar* makeProgressBar() {
+  auto* bar = new QProgressBar;
+  bar->setRange(0, 1000);
+  bar->setTextVisible(false);
+  bar->setAccessibleName(QObject::tr("Progress"));
+  return bar;
+}
+
+void showProgress(QProgressBar* bar, double fraction) { bar->setValue(static_cast<int>(fraction * bar->maximum())); }
+
+RunBar::RunBar(RunMonitor& monitor, const QString& title)
+    : monitor_(monitor), row_(makeRow(this)), status_(new ElidedLabel({}, "muted")), progress_(makeProgressBar()),
+      stop_(makeButton(tr("Stop"), "stop", "stop")), resume_(makeButton(tr("Resume"), "resume", "resume")) {
+  setProperty("role", "bar");
+  setFixedHeight(fontMetrics().height() + 2 * margin + 2);
+  auto* heading = new ElidedLabel(title, "strong");
+  scaleFont(heading, 1.2);
+  status_->setObjectName("status");
+  progress_->setFixedWidth(140);
+  stop_->setToolTip(tr("Stop sampling and keep what has been drawn"));
+  resume_->setToolTip(tr("Go on from where the chains stopped"));
+
+  row_->setContentsMargins(margin, 0, margin, 0);
+  row_->addWidget(heading);
+  row_->addSpacing(gap / 2);
+  row_->addWidget(status_, 1);
+  row_->addWidget(progress_);
+  row_->addSpacing(gap / 2);
+  row_->addWidget(stop_);
+  row_->addWidget(resume_);
+
+  connect(stop_, &QPushButton::clicked, this, [this] { perform(Command::Stop); });
+  connect(resume_, &QPushButton::clicked, this, [this] { perform(Command::Resume); });
+  connect(&monitor_, &RunMonitor::changed, this, &RunBar::refresh);
+  refresh();
+}
+
+void RunBar::setRun(const QString& folder) {
+  folder_ = folder;
+  refresh();
+}
+
+void RunBar::addButton(QPushButton* button) { row_->addWidget(button); }
+
+bool RunBar::can(Command command) const {
+  return (command == Command::Stop && monitor_.canStop(folder_)) || (command == Command::Resume && monitor_.canResume(folder_));
+}
+
+void RunBar::perform(Command command) {
+  if (!can(command)) return;
+  if (command == Command::Stop) monitor_.stop(folder_);
+  if (command == Command::Resume) monitor_.resume(folder_);
+}
+
+void RunBar::refresh() {
+  const run::RunInfo* run = monitor_.find(folder_);
+  const QString status = run != nullptr ? statusOf(*run) : QString();
+  status_->setText(monitor_.isStarting(folder_) ? tr("Preparing…") : status);
+  showProgress(progress_, run != nullptr ? run->progress.fraction() : 0);
+  progress_->setVisible(can(Command::Stop));
+  stop_->setVisible(can(Command::Stop));
+  resume_->setVisible(can(Command::Resume));
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,194 @@
+#include "ui/runs/run_monitor.h"
+
+#include <QDir>
+#include <QFileInfo>
+#include <algorithm>
+#include <chrono>
+
+#include "core/base/error.h"
+#include "ui/common/text.h"
+#include "ui/runs/detached_process.h"
+
+namespace credence::ui {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto scanInterval = 2s;
+constexpr auto pollInterval = 150ms;
+constexpr auto pollIntervalWhileStarting = 25ms;
+
+std::optional<run::RunInfo> readIfPresent(const std::filesystem::path& folder) {
+  if (!run::isRunFolder(folder)) return {};
+  try {
+    return run::readRun(folder);
+  } catch (const Error& error) {
+    return run::RunInfo{.folder = folder, .status = run::Status::Failed, .error = error.what()};
+  }
+}
+
+bool looksTheSame(const run::RunInfo& a, const run::RunInfo& b) {
+  return a.status == b.status && a.started == b.started && a.progress.gradients() == b.progress.gradients() &&
+         a.settings == b.settings;
+}
+
+}  // namespace
+
+RunMonitor::RunMonitor() {
+  scanTimer_.setSingleShot(true);
+  pollTimer_.setSingleShot(true);
+  connect(&scanTimer_, &QTimer::timeout, this, &RunMonitor::scan);
+  connect(&pollTimer_, &QTimer::timeout, this, &RunMonitor::poll);
+}
+
+QString RunMonitor::directoryFor(const QString& program) { return QFileInfo(program).dir().filePath("runs"); }
+
+void RunMonitor::search(const QObject* owner, const QString& directory) {
+  if (!directories_.contains(owner)) {
+    connect(owner, &QObject::destroyed, this, [this, owner] { directories_.remove(owner); });
+  }
+  directories_[owner] = directory;
+  scanTimer_.start(0);
+}
+
+void RunMonitor::notice(const QString& folder) {
+  stale_.insert(folder);
+  pollTimer_.start(0);
+}
+
+const run::RunInfo* RunMonitor::find(const QString& folder) const {
+  const auto found = runs_.find(folder);
+  return found == runs_.end() ? nullptr : &found->second;
+}
+
+std::vector<const run::RunInfo*> RunMonitor::runs() const {
+  std::vector<const run::RunInfo*> list;
+  list.reserve(runs_.size());
+  for (const auto& [folder, info] : runs_) list.push_back(&info);
+  std::ranges::sort(list, [](const run::RunInfo* a, const run::RunInfo* b) {
+    return std::tie(a->started, a->folder) > std::tie(b->started, b->folder);
+  });
+  return list;
+}
+
+bool RunMonitor::isStarting(const QString& folder) const { return starting_.contains(folder); }
+
+bool RunMonitor::canStop(const QString& folder) const {
+  const run::RunInfo* info = find(folder);
+  return isStarting(folder) || (info != nullptr && info->status == run::Status::Running);
+}
+
+bool RunMonitor::canResume(const QString& folder) const {
+  const run::RunInfo* info = find(folder);
+  return info != nullptr && info->status != run::Status::Finished && !canStop(folder);
+}
+
+QString RunMonitor::start(const RunRequest& request) {
+  const QFileInfo program(request.program);
+  QString folder = fromPath(run::nextRunFolder(toPath(directoryFor(request.program)), toPath(program.completeBaseName()).string()));
+  // Relative names keep messages short.
+  const QDir directory = program.dir();
+  QStringList arguments{"sample", "--output=" + directory.relativeFilePath(folder)};
+  if (!request.data.isEmpty()) arguments << "--data=" + directory.relativeFilePath(request.data);
+  if (!request.initialValues.isEmpty()) arguments << "--init=" + directory.relativeFilePath(request.initialValues);
+  for (const std::string& argument : run::toArguments(request.settings)) arguments << fromUtf8(argument);
+  arguments.insert(1, program.fileName().startsWith('-') ? "./" + program.fileName() : program.fileName());
+  launch(folder, arguments, directory.path());
+  return folder;
+}
+
+void RunMonitor::resume(const QString& folder, std::optional<std::size_t> draws) {
+  QStringList arguments{"resume", folder};
+  if (draws) arguments << "--draws" << QString::number(*draws);
+  launch(folder, arguments, QFileInfo(folder).path());
+}
+
+void RunMonitor::stop(const QString& folder) {
+  try {
+    if (isStarting(folder) && processes_.contains(folder)) {
+      processes_[folder]->stop();
+    } else {
+      run::requestStop(toPath(folder));
+    }
+  } catch (const Error& error) {
+    emit failed(folder, fromUtf8(error.what()));
+  }
+}
+
+void RunMonitor::launch(const QString& folder, const QStringList& arguments, const QString& directory) {
+  DetachedProcess* process = DetachedProcess::start(arguments, directory);
+  processes_[folder] = process;
+  starting_.insert(folder);
+  connect(process, &DetachedProcess::ended, this,
+          [this, folder, process](DetachedProcess::Outcome outcome, const QString& message) {
+            if (processes_.value(folder) == process) processes_.remove(folder);
+            if (outcome == DetachedProcess::Outcome::Failed) emit failed(folder, message);
+            notice(folder);
+          });
+  notice(folder);
+  emit changed();
+}
+
+void RunMonitor::scan() {
+  scanner_.start(
+      [directories = directories_.values()](const std::stop_token& stop) {
+        std::vector<run::RunInfo> found;
+        for (const QString& directory : QSet(directories.begin(), directories.end())) {
+          if (stop.stop_requested() || !QFileInfo(directory).isDir()) continue;
+          std::ranges::move(run::listRuns(toPath(directory)), std::back_inserter(found));
+        }
+        return found;
+      },
+      [this](const std::vector<run::RunInfo>& found) { compareWithScan(found); },
+      [this](const QString& /*message*/) { compareWithScan({}); });
+}
+
+/// A scan is slow and may be out of date by now, so it only says which runs to read again.
+void RunMonitor::compareWithScan(const std::vector<run::RunInfo>& found) {
+  QSet<QString> unchanged;
+  for (const run::RunInfo& info : found) {
+    const QString folder = fromPath(info.folder);
+    const run::RunInfo* known = find(folder);
+    if (known != nullptr && looksTheSame(*known, info)) {
+      unchanged.insert(folder);
+    } else {
+      notice(folder);
+    }
+  }
+  for (const auto& [folder, info] : runs_) {
+    if (!unchanged.contains(folder)) notice(folder);
+  }
+  if (!scanTimer_.isActive()) scanTimer_.start(scanInterval);
+}
+
+void RunMonitor::poll() {
+  if (poller_.isBusy()) return;
+  QSet<QString> folders = std::exchange(stale_, {}) + starting_;
+  for (const auto& [folder, info] : runs_) {
+    if (info.status == run::Status::Running) folders.insert(folder);
+  }
+  if (folders.isEmpty()) return;
+  poller_.start(
+      [folders](const std::stop_token& /*stop*/) {
+        Readings readings;
+        for (const QString& folder : folders) readings.emplace_back(folder, readIfPresent(toPath(folder)));
+        return readings;
+      },
+      [this](Readings readings) { accept(std::move(readings)); }, [this](const QString& /*message*/) { accept({}); });
+}
+
+void RunMonitor::accept(Readings readings) {
+  for (auto& [folder, info] : readings) {
+    const bool readAfterItEnded = !processes_.contains(folder) && !stale_.contains(folder);
+    if (readAfterItEnded || (info && info->status == run::Status::Running)) starting_.remove(folder);
+    if (info) {
+      runs_.insert_or_assign(folder, std::move(*info));
+    } else {
+      runs_.erase(folder);
+    }
+  }
+  pollTimer_.start(starting_.isEmpty() && stale_.isEmpty() ? pollInterval : pollIntervalWhileStarting);
+  emit changed();
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,80 @@
+#include "ui/runs/run_text.h"
+
+#include <QDateTime>
+#include <QLocale>
+
+#include "ui/common/text.h"
+
+namespace credence::ui {
+namespace {
+
+using run::Status;
+
+QString percentOf(const run::RunInfo& run) { return QString("%1%").arg(static_cast<int>(100 * run.progress.fraction())); }
+
+std::pair<const char*, Tone> symbolOf(const run::RunInfo& run) {
+  switch (run.status) {
+    case Status::Running: return {"running", Tone::Note};
+    case Status::Stopped: return {"paused", Tone::Quiet};
+    case Status::Interrupted: return {"paused", Tone::Warning};
+    case Status::Failed: return {"error", Tone::Error};
+    case Status::Finished: break;
+  }
+  if (run.progress.divergences() > 0) return {"warning", Tone::Warning};
+  return {"good", Tone::Good};
+}
+
+QString shortStatusOf(const run::RunInfo& run) {
+  if (run.status == Status::Running) return percentOf(run);
+  if (run.status != Status::Finished) return stateOf(run);
+  const QDateTime started = QDateTime::fromMSecsSinceEpoch(run.started);
+  return QLocale().toString(started, started.date() == QDate::currentDate() ? "HH:mm" : "d MMM");
+}
+
+}  // namespace
+
+QString stateOf(const run::RunInfo& run) {
+  switch (run.status) {
+    case Status::Running: return run.progress.warmingUp() ? QObject::tr("Warming up") : QObject::tr("Sampling");
+    case Status::Stopped: return QObject::tr("Stopped");
+    case Status::Interrupted: return QObject::tr("Interrupted");
+    case Status::Failed: return QObject::tr("Failed");
+    case Status::Finished: break;
+  }
+  return QObject::tr("Finished");
+}
+
+QString timeLeftOf(const run::RunInfo& run) {
+  if (run.progress.secondsLeft < 0) return {};
+  return QObject::tr("%1 left").arg(formatDuration(std::max(1.0, run.progress.secondsLeft)));
+}
+
+QString statusOf(const run::RunInfo& run) {
+  if (run.status == Status::Finished) {
+    const run::Seconds& seconds = run.progress.seconds;
+    return QObject::tr("Finished in %1").arg(formatDuration(seconds.prepare + seconds.warmup + seconds.sampling));
+  }
+  if (run.status != Status::Running) return QObject::tr("%1 at %2").arg(stateOf(run), percentOf(run));
+  QStringList parts{stateOf(run), percentOf(run), timeLeftOf(run)};
+  parts.removeAll(QString());
+  return parts.join(" · ");
+}
+
+Item itemOf(const run::RunInfo& run) {
+  const QString folder = fromPath(run.folder);
+  QStringList lines{fileNameOf(folder), statusOf(run)};
+  if (run.progress.divergences() > 0) {
+    lines << formatCount(run.progress.divergences(), QObject::tr("divergence"), QObject::tr("divergences"));
+  }
+  if (run.started > 0) {
+    lines << QObject::tr("Started %1 with seed %2")
+                 .arg(QLocale().toString(QDateTime::fromMSecsSinceEpoch(run.started), QLocale::ShortFormat))
+                 .arg(run.settings.seed);
+  }
+  if (!run.error.empty()) lines << fromUtf8(run.error);
+  const auto [iconName, tone] = symbolOf(run);
+  return {.key = folder, .title = fileNameOf(folder), .detail = shortStatusOf(run), .toolTip = lines.join('\n'),
+          .iconName = iconName, .tone = tone};
+}
+
+}  // namespace credence::ui

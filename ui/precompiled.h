@@ -8,6 +8,7 @@
 #include <QBoxLayout>
 #include <QDateTime>
 #include <QDir>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QPainter>
 #include <QPlainTextEdit>
@@ -16,7 +17,6 @@
 #include <QStyledItemDelegate>
 #include <QTableView>
 #include <QTimer>
-#include <QKeyEvent>
 #include <filesystem>
 #include <functional>
 #include <memory>

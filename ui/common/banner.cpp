@@ -63,14 +63,17 @@ void Banner::addButton(const QString& text, std::function<void()> action) {
   });
 }
 
-QString Banner::text() const { return (message_->text() + '\n' + detail_->toPlainText()).trimmed(); }
+QString Banner::text() const {
+  return (message_->text() + '\n' + detail_->toPlainText()).trimmed();
+}
 
 void Banner::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.fillRect(rect(), theme().surface);
   painter.fillRect(rect(), washOf(colourOf(tone_)));
   painter.fillRect(0, height() - 1, width(), 1, theme().border);
-  iconOf(tone_).paint(&painter, margin, message_->geometry().center().y() - iconSide / 2 + 1, iconSide, iconSide);
+  iconOf(tone_).paint(&painter, margin, message_->geometry().center().y() - iconSide / 2 + 1, iconSide,
+                      iconSide);
 }
 
 }  // namespace credence::ui

@@ -12,12 +12,12 @@
 namespace credence::ui {
 namespace {
 
-
 class ItemDelegate : public QStyledItemDelegate {
 public:
   explicit ItemDelegate(ItemListModel* model) : QStyledItemDelegate(model), model_(model) {}
 
-  [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const override {
+  [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option,
+                               const QModelIndex& /*index*/) const override {
     return {iconSide, option.fontMetrics.height() + 10};
   }
 
@@ -54,7 +54,8 @@ private:
   static void paintEntry(QPainter& painter, const QStyleOptionViewItem& option, const Item& item) {
     QRect area = option.rect.adjusted(gap, 0, -gap, 0);
     if (!item.iconName.isEmpty()) {
-      icon(item.iconName, item.tone).paint(&painter, area.left(), area.center().y() + 1 - iconSide / 2, iconSide, iconSide);
+      icon(item.iconName, item.tone)
+          .paint(&painter, area.left(), area.center().y() + 1 - iconSide / 2, iconSide, iconSide);
       area.setLeft(area.left() + iconSide + gap);
     }
     const QFontMetrics& metrics = option.fontMetrics;
@@ -76,9 +77,10 @@ private:
 void ItemListModel::setItems(std::vector<Item> items) {
   if (items == items_) return;
   const auto sameLine = [](const Item& a, const Item& b) { return a.key == b.key; };
-  const auto [oldBegin, newBegin] = std::mismatch(items_.begin(), items_.end(), items.begin(), items.end(), sameLine);
-  const auto [oldEnd, newEnd] = std::mismatch(items_.rbegin(), std::make_reverse_iterator(oldBegin), items.rbegin(),
-                                              std::make_reverse_iterator(newBegin), sameLine);
+  const auto [oldBegin, newBegin] =
+      std::mismatch(items_.begin(), items_.end(), items.begin(), items.end(), sameLine);
+  const auto [oldEnd, newEnd] = std::mismatch(items_.rbegin(), std::make_reverse_iterator(oldBegin),
+                                              items.rbegin(), std::make_reverse_iterator(newBegin), sameLine);
   const auto first = static_cast<int>(oldBegin - items_.begin());
   const auto removed = static_cast<int>(oldEnd.base() - oldBegin);
   const auto added = static_cast<int>(newEnd.base() - newBegin);
@@ -94,11 +96,14 @@ void ItemListModel::setItems(std::vector<Item> items) {
   if (!items_.empty()) emit dataChanged(index(0), index(rowCount() - 1));
 }
 
-const Item& ItemListModel::item(const QModelIndex& index) const { return items_[static_cast<std::size_t>(index.row())]; }
+const Item& ItemListModel::item(const QModelIndex& index) const {
+  return items_[static_cast<std::size_t>(index.row())];
+}
 
 QModelIndex ItemListModel::indexOf(const QString& key) const {
   const auto found = std::ranges::find(items_, key, &Item::key);
-  return key.isEmpty() || found == items_.end() ? QModelIndex() : index(static_cast<int>(found - items_.begin()));
+  return key.isEmpty() || found == items_.end() ? QModelIndex()
+                                                : index(static_cast<int>(found - items_.begin()));
 }
 
 int ItemListModel::rowCount(const QModelIndex& parent) const {
@@ -108,10 +113,14 @@ int ItemListModel::rowCount(const QModelIndex& parent) const {
 QVariant ItemListModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   switch (role) {
-    case Qt::DisplayRole: return item(index).title;
-    case Qt::AccessibleDescriptionRole: return item(index).detail;
-    case Qt::ToolTipRole: return plainToolTip(item(index).toolTip);
-    default: return {};
+    case Qt::DisplayRole:
+      return item(index).title;
+    case Qt::AccessibleDescriptionRole:
+      return item(index).detail;
+    case Qt::ToolTipRole:
+      return plainToolTip(item(index).toolTip);
+    default:
+      return {};
   }
 }
 
@@ -119,7 +128,8 @@ Qt::ItemFlags ItemListModel::flags(const QModelIndex& index) const {
   return index.isValid() && item(index).isHeading() ? Qt::NoItemFlags : QAbstractListModel::flags(index);
 }
 
-ItemList::ItemList(const char* name, QString emptyText) : model_(new ItemListModel(this)), emptyText_(std::move(emptyText)) {
+ItemList::ItemList(const char* name, QString emptyText)
+    : model_(new ItemListModel(this)), emptyText_(std::move(emptyText)) {
   setObjectName(name);
   setModel(model_);
   setItemDelegate(new ItemDelegate(model_));

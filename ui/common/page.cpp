@@ -9,8 +9,12 @@ namespace credence::ui {
 
 Page::Page(QString path) : path_(std::move(path)) {}
 
-QString Page::title() const { return fileNameOf(path_); }
+QString Page::title() const {
+  return fileNameOf(path_);
+}
 
-void Page::paintEvent(QPaintEvent* /*event*/) { QPainter(this).fillRect(rect(), theme().surface); }
+void Page::paintEvent(QPaintEvent* /*event*/) {
+  QPainter(this).fillRect(rect(), theme().surface);
+}
 
 }  // namespace credence::ui

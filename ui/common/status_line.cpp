@@ -7,7 +7,8 @@
 
 namespace credence::ui {
 
-StatusLine::StatusLine(const char* name, bool wraps) : label_(wraps ? makeParagraph({}, "") : new ElidedLabel) {
+StatusLine::StatusLine(const char* name, bool wraps)
+    : label_(wraps ? makeParagraph({}, "") : new ElidedLabel) {
   setObjectName(name);
   if (wraps) {
     // A long path in a message must not widen the panel.
@@ -25,7 +26,9 @@ void StatusLine::present(Tone tone, const QString& text) {
   update();
 }
 
-QString StatusLine::text() const { return label_->text(); }
+QString StatusLine::text() const {
+  return label_->text();
+}
 
 void StatusLine::paintEvent(QPaintEvent* /*event*/) {
   if (text().isEmpty()) return;

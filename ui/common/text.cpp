@@ -8,7 +8,9 @@
 
 namespace credence::ui {
 
-QString fromUtf8(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
+QString fromUtf8(std::string_view text) {
+  return QString::fromUtf8(text.data(), std::ssize(text));
+}
 
 int utf16Length(std::string_view text) {
   int length = 0;
@@ -19,17 +21,25 @@ int utf16Length(std::string_view text) {
   return length;
 }
 
-std::filesystem::path toPath(const QString& path) { return QFile::encodeName(path).toStdString(); }
+std::filesystem::path toPath(const QString& path) {
+  return QFile::encodeName(path).toStdString();
+}
 
-QString fromPath(const std::filesystem::path& path) { return QFile::decodeName(path.c_str()); }
+QString fromPath(const std::filesystem::path& path) {
+  return QFile::decodeName(path.c_str());
+}
 
-QString fileNameOf(const QString& path) { return QFileInfo(path).fileName(); }
+QString fileNameOf(const QString& path) {
+  return QFileInfo(path).fileName();
+}
 
 QString plainToolTip(const QString& text) {
   return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
 }
 
-QString plainCaption(QString text) { return text.replace('&', "&&"); }
+QString plainCaption(QString text) {
+  return text.replace('&', "&&");
+}
 
 QString formatNumber(double value, int digits) {
   if (std::isnan(value)) return "–";
@@ -40,10 +50,18 @@ QString formatNumber(double value, int digits) {
   return QLocale().toString(value, 'f', std::max(0, digits - 1 - exponent));
 }
 
-QString formatCount(std::size_t count) { return QLocale().toString(static_cast<qulonglong>(count)); }
+QString formatCount(std::size_t count) {
+  return QLocale().toString(static_cast<qulonglong>(count));
+}
 
 QString formatCount(std::size_t count, const QString& one, const QString& many) {
   return formatCount(count) + ' ' + (count == 1 ? one : many);
+}
+
+QString formatShape(std::span<const std::size_t> shape) {
+  QStringList sizes;
+  for (const std::size_t size : shape) sizes << formatCount(size);
+  return sizes.join(" × ");
 }
 
 QString formatDuration(double seconds) {

@@ -2,6 +2,7 @@
 
 #include <QString>
 #include <filesystem>
+#include <span>
 #include <string_view>
 
 namespace credence::ui {
@@ -23,6 +24,8 @@ QString formatNumber(double value, int digits = 3);
 QString formatCount(std::size_t count);
 /// "1 draw", "4,000 draws".
 QString formatCount(std::size_t count, const QString& one, const QString& many);
+/// "3 × 4"; empty for a scalar.
+QString formatShape(std::span<const std::size_t> shape);
 QString formatDuration(double seconds);
 
 }  // namespace credence::ui

@@ -42,7 +42,9 @@ ElidedLabel::ElidedLabel(const QString& text, const char* role) {
   setProperty("role", role);
 }
 
-QSize ElidedLabel::minimumSizeHint() const { return {0, QLabel::minimumSizeHint().height()}; }
+QSize ElidedLabel::minimumSizeHint() const {
+  return {0, QLabel::minimumSizeHint().height()};
+}
 
 void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
   const QRect area = contentsRect();
@@ -111,6 +113,17 @@ QFrame* makeFrame(const char* role) {
   auto* frame = new QFrame;
   frame->setProperty("role", role);
   return frame;
+}
+
+QHBoxLayout* addPageTitle(QFrame* bar, const QString& title) {
+  bar->setProperty("role", "bar");
+  bar->setFixedHeight(bar->fontMetrics().height() + 2 * margin + 2);
+  auto* heading = new ElidedLabel(title, "strong");
+  scaleFont(heading, 1.2);
+  QHBoxLayout* row = makeRow(bar);
+  row->setContentsMargins(margin, 0, margin, 0);
+  row->addWidget(heading);
+  return row;
 }
 
 QScrollArea* makeScrollArea(QWidget* content) {

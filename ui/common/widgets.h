@@ -41,6 +41,8 @@ QComboBox* makeComboBox();
 void ignoreWheelUntilFocused(QWidget* field);
 
 QFrame* makeFrame(const char* role);
+/// Makes `bar` the head of a page, and returns its row for what follows the title.
+QHBoxLayout* addPageTitle(QFrame* bar, const QString& title);
 QScrollArea* makeScrollArea(QWidget* content);
 QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> parts);
 /// A read-only table whose rows are selected whole.

@@ -35,7 +35,9 @@ CodeEditor::CodeEditor() : gutter_(new Gutter(this)), highlighter_(new Highlight
   connect(this, &QPlainTextEdit::cursorPositionChanged, this, &CodeEditor::refreshSelections);
 }
 
-QString CodeEditor::code() const { return document()->toRawText().replace(QChar::ParagraphSeparator, '\n'); }
+QString CodeEditor::code() const {
+  return document()->toRawText().replace(QChar::ParagraphSeparator, '\n');
+}
 
 void CodeEditor::replaceCode(const QString& code) {
   const int position = textCursor().position();
@@ -99,7 +101,8 @@ void CodeEditor::keyPressEvent(QKeyEvent* event) {
 void CodeEditor::paintEvent(QPaintEvent* event) {
   QPlainTextEdit::paintEvent(event);
   QPainter painter(viewport());
-  for (QTextBlock line = firstVisibleBlock(); line.isValid() && areaOf(line).top() < height(); line = line.next()) {
+  for (QTextBlock line = firstVisibleBlock(); line.isValid() && areaOf(line).top() < height();
+       line = line.next()) {
     if (const Mark* mark = firstMarkOn(line)) paintMessage(painter, *mark);
   }
 }
@@ -151,7 +154,8 @@ void CodeEditor::placeGutter() {
 void CodeEditor::paintGutter() {
   QPainter painter(gutter_);
   painter.setFont(font());
-  for (QTextBlock line = firstVisibleBlock(); line.isValid() && areaOf(line).top() < height(); line = line.next()) {
+  for (QTextBlock line = firstVisibleBlock(); line.isValid() && areaOf(line).top() < height();
+       line = line.next()) {
     const QRectF area(0, areaOf(line).top(), gutter_->width() - gap, fontMetrics().height());
     painter.setPen(line == textCursor().block() ? theme().text : theme().faint);
     if (const Mark* mark = firstMarkOn(line)) {

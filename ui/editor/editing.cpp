@@ -110,7 +110,8 @@ void unindent(QTextCursor& cursor) {
 void toggleComment(QTextCursor& cursor) {
   std::vector<QTextBlock> lines = selectedLines(cursor);
   std::erase_if(lines, [](const QTextBlock& line) { return line.text().trimmed().isEmpty(); });
-  const bool commented = std::ranges::all_of(lines, [](const QTextBlock& line) { return line.text().trimmed().startsWith("//"); });
+  const bool commented = std::ranges::all_of(
+      lines, [](const QTextBlock& line) { return line.text().trimmed().startsWith("//"); });
   cursor.beginEditBlock();
   for (const QTextBlock& line : lines) {
     if (commented) {

@@ -18,19 +18,30 @@ QTextCharFormat formatOf(TokenKind kind, bool isCalled) {
       format.setFontWeight(QFont::Bold);
       [[fallthrough]];
     case TokenKind::Keyword:
-    case TokenKind::Directive: format.setForeground(theme().keyword); break;
-    case TokenKind::TypeName: format.setForeground(theme().type); break;
+    case TokenKind::Directive:
+      format.setForeground(theme().keyword);
+      break;
+    case TokenKind::TypeName:
+      format.setForeground(theme().type);
+      break;
     case TokenKind::Integer:
     case TokenKind::Real:
-    case TokenKind::Imaginary: format.setForeground(theme().number); break;
+    case TokenKind::Imaginary:
+      format.setForeground(theme().number);
+      break;
     case TokenKind::String:
-    case TokenKind::OpenString: format.setForeground(theme().string); break;
+    case TokenKind::OpenString:
+      format.setForeground(theme().string);
+      break;
     case TokenKind::Comment:
-    case TokenKind::OpenComment: format.setForeground(theme().muted); break;
+    case TokenKind::OpenComment:
+      format.setForeground(theme().muted);
+      break;
     case TokenKind::Identifier:
       if (isCalled) format.setForeground(theme().function);
       break;
-    default: break;
+    default:
+      break;
   }
   return format;
 }

@@ -25,14 +25,19 @@ FileChoice::FileChoice(QString directory, const QString& noneText, const QString
 
   connect(list_, &QComboBox::currentIndexChanged, this, &FileChoice::fileChanged);
   connect(browse, &QToolButton::clicked, this, [this, description] {
-    const QString chosen = QFileDialog::getOpenFileName(this, description, directory_, tr("Stan JSON (*.json);;All files (*)"));
+    const QString chosen =
+        QFileDialog::getOpenFileName(this, description, directory_, tr("Stan JSON (*.json);;All files (*)"));
     if (!chosen.isEmpty()) setFile(chosen);
   });
 }
 
-QString FileChoice::file() const { return list_->currentData().toString(); }
+QString FileChoice::file() const {
+  return list_->currentData().toString();
+}
 
-void FileChoice::setFile(const QString& file) { list_->setCurrentIndex(file.isEmpty() ? 0 : add(file)); }
+void FileChoice::setFile(const QString& file) {
+  list_->setCurrentIndex(file.isEmpty() ? 0 : add(file));
+}
 
 bool FileChoice::eventFilter(QObject* watched, QEvent* event) {
   if (event->type() == QEvent::FocusIn || event->type() == QEvent::MouseButtonPress) addNeighbours();
@@ -49,7 +54,8 @@ int FileChoice::add(const QString& file) {
 void FileChoice::addNeighbours() {
   constexpr qsizetype mostListed = 200;
   const QDir directory(directory_);
-  for (const QString& name : directory.entryList({"*.json"}, QDir::Files).mid(0, mostListed)) add(directory.filePath(name));
+  for (const QString& name : directory.entryList({"*.json"}, QDir::Files).mid(0, mostListed))
+    add(directory.filePath(name));
 }
 
 }  // namespace credence::ui

@@ -42,23 +42,32 @@ bool isRunOf(const run::RunInfo& run, const QString& program) {
 }
 
 /// Where `message` points, if it has a line like `file:line:column: error: text` for this file.
-std::optional<Problem> locateFailure(const QString& message, const QString& fileName, QTextDocument* document) {
+std::optional<Problem> locateFailure(const QString& message, const QString& fileName,
+                                     QTextDocument* document) {
   const QRegularExpression pattern(QRegularExpression::escape(fileName) + R"(:(\d+):(\d+): error: (.*))");
   const QRegularExpressionMatch match = pattern.match(message);
   const QTextBlock line = document->findBlockByNumber(match.captured(1).toInt() - 1);
   if (!match.hasMatch() || !line.isValid()) return {};
-  return Problem{.begin = line.position() + match.captured(2).toInt() - 1, .end = line.position() + line.length() - 1,
-                 .line = line.blockNumber() + 1, .message = match.captured(3)};
+  return Problem{.begin = line.position() + match.captured(2).toInt() - 1,
+                 .end = line.position() + line.length() - 1,
+                 .line = line.blockNumber() + 1,
+                 .message = match.captured(3)};
 }
 
 }  // namespace
 
 ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
-    : Page(path), monitor_(monitor), bar_(new RunBar(monitor, fileNameOf(path))),
-      run_(makePrimaryButton(tr("Run"), "run", "run")), fileBanner_(new Banner("fileBanner")),
-      runBanner_(new Banner("runBanner")), editor_(new CodeEditor), problemList_(new ItemList("problems", {})),
+    : Page(path),
+      monitor_(monitor),
+      bar_(new RunBar(monitor, fileNameOf(path))),
+      run_(makePrimaryButton(tr("Run"), "run", "run")),
+      fileBanner_(new Banner("fileBanner")),
+      runBanner_(new Banner("runBanner")),
+      editor_(new CodeEditor),
+      problemList_(new ItemList("problems", {})),
       data_(new FileChoice(QFileInfo(path).path(), tr("No data"), tr("Data file"))),
-      dataStatus_(new StatusLine("dataStatus", true)), settings_(new SettingsForm(path)),
+      dataStatus_(new StatusLine("dataStatus", true)),
+      settings_(new SettingsForm(path)),
       runList_(new ItemList("earlierRuns", tr("None yet. Press Run to draw from the posterior."))),
       file_(std::make_unique<ProgramFile>(path, *editor_, *fileBanner_)) {
   run_->setToolTip(tr("Save the program and sample from it"));
@@ -82,7 +91,8 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
     recheck();
   });
   connect(&checker_, &ProgramChecker::checked, this, &ModelPage::showCheck);
-  connect(problemList_, &ItemList::chosen, this, [this](const QString& key) { editor_->goTo(problems_.at(key.toUInt()).begin); });
+  connect(problemList_, &ItemList::chosen, this,
+          [this](const QString& key) { editor_->goTo(problems_.at(key.toUInt()).begin); });
   connect(runList_, &ItemList::chosen, this, &Page::openRequested);
   connect(&monitor_, &RunMonitor::changed, this, &ModelPage::refreshRuns);
   connect(&monitor_, &RunMonitor::failed, this, [this](const QString& folder, const QString& message) {
@@ -134,26 +144,40 @@ QWidget* ModelPage::makeSettingsSide() {
   return area;
 }
 
-bool ModelPage::isModified() const { return editor_->document()->isModified(); }
+bool ModelPage::isModified() const {
+  return editor_->document()->isModified();
+}
 
-void ModelPage::discardEdits() { file_->discardEdits(); }
+void ModelPage::discardEdits() {
+  file_->discardEdits();
+}
 
 bool ModelPage::can(Command command) const {
   switch (command) {
     case Command::Save:
-    case Command::SaveAs: return !editor_->isReadOnly();
-    case Command::Run: return !editor_->isReadOnly() && startingRun_.isEmpty();
-    default: return bar_->can(command);
+    case Command::SaveAs:
+      return !editor_->isReadOnly();
+    case Command::Run:
+      return !editor_->isReadOnly() && startingRun_.isEmpty();
+    default:
+      return bar_->can(command);
   }
 }
 
 void ModelPage::perform(Command command) {
   if (!can(command)) return;
   switch (command) {
-    case Command::Save: file_->save(); break;
-    case Command::SaveAs: saveAs(); break;
-    case Command::Run: startRun(); break;
-    default: bar_->perform(command);
+    case Command::Save:
+      file_->save();
+      break;
+    case Command::SaveAs:
+      saveAs();
+      break;
+    case Command::Run:
+      startRun();
+      break;
+    default:
+      bar_->perform(command);
   }
 }
 
@@ -181,15 +205,19 @@ void ModelPage::showCheck(const CheckResult& result) {
 }
 
 void ModelPage::showProblems(std::vector<Problem> problems) {
-  if (failure_ && std::ranges::count(problems, Tone::Error, &Problem::tone) == 0) problems.push_back(*failure_);
+  if (failure_ && std::ranges::count(problems, Tone::Error, &Problem::tone) == 0)
+    problems.push_back(*failure_);
   problems_ = problems;
   editor_->setProblems(problems);
   std::vector<Item> items;
   items.reserve(problems.size());
   for (const Problem& problem : problems) {
-    items.push_back({.key = QString::number(items.size()), .title = problem.message.simplified(),
-                     .detail = tr("Line %1").arg(problem.line), .toolTip = problem.message,
-                     .iconName = problem.tone == Tone::Error ? "error" : "warning", .tone = problem.tone});
+    items.push_back({.key = QString::number(items.size()),
+                     .title = problem.message.simplified(),
+                     .detail = tr("Line %1").arg(problem.line),
+                     .toolTip = problem.message,
+                     .iconName = problem.tone == Tone::Error ? "error" : "warning",
+                     .tone = problem.tone});
   }
   problemList_->setItems(std::move(items));
   const int lines = std::min(static_cast<int>(problems.size()), mostProblemLines);
@@ -226,10 +254,13 @@ void ModelPage::startRun() {
 }
 
 void ModelPage::showFailure(const QString& message) {
-  runBanner_->present(Tone::Error, monitor_.isStarting(bar_->run()) ? tr("The run could not start.") : tr("The run failed."), message);
+  runBanner_->present(
+      Tone::Error, monitor_.isStarting(bar_->run()) ? tr("The run could not start.") : tr("The run failed."),
+      message);
   const std::optional<Problem> problem = locateFailure(message, fileNameOf(path()), editor_->document());
   if (!problem || isModified()) return;
-  runBanner_->addButton(tr("Go to line %1").arg(problem->line), [this, at = problem->begin] { editor_->goTo(at); });
+  runBanner_->addButton(tr("Go to line %1").arg(problem->line),
+                        [this, at = problem->begin] { editor_->goTo(at); });
   failure_ = problem;
   showProblems(problems_);
 }

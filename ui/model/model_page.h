@@ -62,7 +62,7 @@ private:
   ProgramChecker checker_;
   std::vector<Problem> problems_;
   std::optional<Problem> failure_;  ///< Where the last run failed, until the program or its data changes.
-  QString startingRun_;  ///< Started from here, and not yet on disk.
+  QString startingRun_;             ///< Started from here, and not yet on disk.
 };
 
 }  // namespace credence::ui

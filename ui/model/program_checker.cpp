@@ -18,8 +18,9 @@ using ProgramPtr = std::shared_ptr<const lang::Program>;
 
 std::pair<ProgramPtr, CheckResult> analyseText(const lang::Source& source) {
   const lang::Analysis analysis = lang::analyse(source);
-  CheckResult result{.dataMessage = analysis.program ? QObject::tr("Checking…")
-                                                     : QObject::tr("Checked once the program has no errors.")};
+  CheckResult result{.dataMessage = analysis.program
+                                        ? QObject::tr("Checking…")
+                                        : QObject::tr("Checked once the program has no errors.")};
   for (const lang::Diagnostic& diagnostic : analysis.diagnostics) {
     if (result.problems.size() < mostProblems) result.problems.push_back(problemOf(source, diagnostic));
   }
@@ -31,8 +32,9 @@ CheckResult bindData(const ProgramPtr& program, const lang::Source& source, cons
   try {
     const graph::Model model(program, data, {.stop = stop});
     result.dataTone = Tone::Good;
-    result.dataMessage = QObject::tr("Ready to run, with %1.")
-                             .arg(formatCount(model.dimension(), QObject::tr("parameter"), QObject::tr("parameters")));
+    result.dataMessage =
+        QObject::tr("Ready to run, with %1.")
+            .arg(formatCount(model.dimension(), QObject::tr("parameter"), QObject::tr("parameters")));
   } catch (const lang::ProgramError& error) {
     const Problem& problem = result.problems.emplace_back(problemOf(source, error.diagnostic()));
     result.dataTone = Tone::Error;
@@ -86,8 +88,8 @@ void ProgramChecker::checkText() {
         [this](const CheckResult& result) { emit checked(result); },
         [this, result = text.second](const QString& message) { fail(result, message); });
   };
-  textWorker_.start([source = source_](const std::stop_token& /*stop*/) { return analyseText(source); }, checkData,
-                    [this](const QString& message) { fail({}, message); });
+  textWorker_.start([source = source_](const std::stop_token& /*stop*/) { return analyseText(source); },
+                    checkData, [this](const QString& message) { fail({}, message); });
 }
 
 void ProgramChecker::fail(CheckResult result, const QString& message) {

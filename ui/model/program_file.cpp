@@ -19,7 +19,8 @@ constexpr int draftDelayMs = 1000;
 constexpr qint64 mostBytes = qint64{4} << 20U;
 
 QString readProgram(const QString& path) {
-  if (QFileInfo(path).size() > mostBytes) throw Error(path.toStdString() + ": the editor takes programs of up to 4 MiB");
+  if (QFileInfo(path).size() > mostBytes)
+    throw Error(path.toStdString() + ": the editor takes programs of up to 4 MiB");
   return fromUtf8(run::loadSource(toPath(path)).text);
 }
 
@@ -87,7 +88,8 @@ bool ProgramFile::saveCopy(const QString& path) {
     replaceFile(toPath(path), editor_.code().toStdString(), Durability::Power);
     return true;
   } catch (const Error& error) {
-    banner_.present(Tone::Error, tr("The program was not saved. Your edits are still here."), fromUtf8(error.what()));
+    banner_.present(Tone::Error, tr("The program was not saved. Your edits are still here."),
+                    fromUtf8(error.what()));
     return false;
   }
 }
@@ -140,6 +142,8 @@ void ProgramFile::keepDraft() {
   }
 }
 
-bool ProgramFile::isModified() const { return editor_.document()->isModified(); }
+bool ProgramFile::isModified() const {
+  return editor_.document()->isModified();
+}
 
 }  // namespace credence::ui

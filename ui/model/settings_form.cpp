@@ -43,7 +43,9 @@ QFormLayout* makeForm(QWidget* parent) {
   return form;
 }
 
-std::size_t countOf(const QSpinBox* box) { return static_cast<std::size_t>(box->value()); }
+std::size_t countOf(const QSpinBox* box) {
+  return static_cast<std::size_t>(box->value());
+}
 
 std::uint64_t parseSeed(const QString& text) {
   if (text.isEmpty()) return run::freshSeed();
@@ -96,7 +98,8 @@ SettingsForm::SettingsForm(QString program) : program_(std::move(program)) {
 }
 
 template <class Field>
-Field* SettingsForm::add(QFormLayout* form, Field* field, const char* name, const QString& label, const QString& help) {
+Field* SettingsForm::add(QFormLayout* form, Field* field, const char* name, const QString& label,
+                         const QString& help) {
   QLabel* caption = makeLabel(label);
   caption->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Target acceptance")) + gap);
   caption->setBuddy(field);
@@ -114,11 +117,12 @@ QWidget* SettingsForm::makeCommonFields() {
   QFormLayout* form = makeForm(panel);
   chains_ = add(form, makeCount(1, run::limits::chains, defaults.chains), "chains", tr("Chains"),
                 tr("Independent chains. R-hat compares them, so use at least four."));
-  warmup_ = add(form, makeCount(0, run::limits::iterations, defaults.sampler.warmup, 100), "warmup", tr("Warm-up"),
-                tr("Iterations per chain that tune the sampler and are then set aside."));
+  warmup_ = add(form, makeCount(0, run::limits::iterations, defaults.sampler.warmup, 100), "warmup",
+                tr("Warm-up"), tr("Iterations per chain that tune the sampler and are then set aside."));
   draws_ = add(form, makeCount(1, run::limits::iterations, defaults.draws, 500), "draws", tr("Draws"),
                tr("Draws kept per chain."));
-  seed_ = add(form, makeText(tr("New each run")), "seed", tr("Seed"), tr("The same seed gives the same draws."));
+  seed_ =
+      add(form, makeText(tr("New each run")), "seed", tr("Seed"), tr("The same seed gives the same draws."));
   return panel;
 }
 
@@ -140,19 +144,21 @@ QWidget* SettingsForm::makeRareFields() {
   QFormLayout* form = makeForm(panel);
   targetAcceptance_ = add(form, acceptance, "targetAcceptance", tr("Target acceptance"),
                           tr("Higher values take smaller steps: slower, with fewer divergences."));
-  maxDepth_ = add(form, makeCount(1, run::limits::depth, static_cast<std::size_t>(defaults.sampler.maxDepth)), "maxDepth",
-                  tr("Maximum depth"), tr("An iteration takes at most 2 to this power steps."));
+  maxDepth_ = add(form, makeCount(1, run::limits::depth, static_cast<std::size_t>(defaults.sampler.maxDepth)),
+                  "maxDepth", tr("Maximum depth"), tr("An iteration takes at most 2 to this power steps."));
   adaptation_ = add(form, adaptation, "adaptation", tr("Adaptation"),
                     tr("Fisher scales parameters by their draws and gradients, Stan by their draws alone."));
   stepSize_ = add(form, makeText(tr("Automatic")), "stepSize", tr("First step size"),
                   tr("Where tuning starts, or the step size throughout if there is no adaptation."));
   thin_ = add(form, makeCount(1, run::limits::iterations, defaults.thin), "thin", tr("Thinning"),
               tr("Keep one iteration in this many."));
-  initialValues_ = add(form, new FileChoice(QFileInfo(program_).path(), tr("Random"), tr("Initial values")),
-                       "initialValues", tr("Initial values"), tr("A JSON file with values for some or all parameters."));
+  initialValues_ =
+      add(form, new FileChoice(QFileInfo(program_).path(), tr("Random"), tr("Initial values")),
+          "initialValues", tr("Initial values"), tr("A JSON file with values for some or all parameters."));
   exclude_ = add(form, makeText(tr("Nothing")), "exclude", tr("Leave out"),
                  tr("Variables that are not saved, separated by commas."));
-  keepWarmup_ = add(form, new QCheckBox, "keepWarmup", tr("Keep warm-up"), tr("Save the warm-up iterations too."));
+  keepWarmup_ =
+      add(form, new QCheckBox, "keepWarmup", tr("Keep warm-up"), tr("Save the warm-up iterations too."));
   return panel;
 }
 
@@ -177,7 +183,8 @@ RunRequest SettingsForm::request() const {
 
 void SettingsForm::remember() const {
   FileMemory memory(program_);
-  for (const QWidget* field : fields_) memory.setValue(field->objectName(), field->metaObject()->userProperty().read(field));
+  for (const QWidget* field : fields_)
+    memory.setValue(field->objectName(), field->metaObject()->userProperty().read(field));
 }
 
 }  // namespace credence::ui

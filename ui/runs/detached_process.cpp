@@ -32,7 +32,8 @@ DetachedProcess* DetachedProcess::start(const QStringList& arguments, const QStr
   return process;
 }
 
-DetachedProcess::DetachedProcess(const QStringList& arguments, const QString& directory) : process_(new QProcess(this)) {
+DetachedProcess::DetachedProcess(const QStringList& arguments, const QString& directory)
+    : process_(new QProcess(this)) {
   process_->setProgram(findProgram());
   process_->setArguments(arguments);
   process_->setWorkingDirectory(directory);
@@ -77,7 +78,8 @@ void DetachedProcess::handleExit(int code, bool crashed) {
   } else {
     log_.seek(std::max<qint64>(0, log_.size() - mostMessageBytes));
     QString message = QString::fromUtf8(log_.readAll());
-    if (crashed || message.isEmpty()) message += tr("credence-cli ended unexpectedly; the system may have run out of memory.");
+    if (crashed || message.isEmpty())
+      message += tr("credence-cli ended unexpectedly; the system may have run out of memory.");
     end(Outcome::Failed, message);
   }
 }

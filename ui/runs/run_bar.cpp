@@ -16,22 +16,22 @@ QProgressBar* makeProgressBar() {
   return bar;
 }
 
-void showProgress(QProgressBar* bar, double fraction) { bar->setValue(static_cast<int>(fraction * bar->maximum())); }
+void showProgress(QProgressBar* bar, double fraction) {
+  bar->setValue(static_cast<int>(fraction * bar->maximum()));
+}
 
 RunBar::RunBar(RunMonitor& monitor, const QString& title)
-    : monitor_(monitor), row_(makeRow(this)), status_(new ElidedLabel({}, "muted")), progress_(makeProgressBar()),
-      stop_(makeButton(tr("Stop"), "stop", "stop")), resume_(makeButton(tr("Resume"), "resume", "resume")) {
-  setProperty("role", "bar");
-  setFixedHeight(fontMetrics().height() + 2 * margin + 2);
-  auto* heading = new ElidedLabel(title, "strong");
-  scaleFont(heading, 1.2);
+    : monitor_(monitor),
+      row_(addPageTitle(this, title)),
+      status_(new ElidedLabel({}, "muted")),
+      progress_(makeProgressBar()),
+      stop_(makeButton(tr("Stop"), "stop", "stop")),
+      resume_(makeButton(tr("Resume"), "resume", "resume")) {
   status_->setObjectName("status");
   progress_->setFixedWidth(140);
   stop_->setToolTip(tr("Stop sampling and keep what has been drawn"));
   resume_->setToolTip(tr("Go on from where the chains stopped"));
 
-  row_->setContentsMargins(margin, 0, margin, 0);
-  row_->addWidget(heading);
   row_->addSpacing(gap / 2);
   row_->addWidget(status_, 1);
   row_->addWidget(progress_);
@@ -50,10 +50,13 @@ void RunBar::setRun(const QString& folder) {
   refresh();
 }
 
-void RunBar::addButton(QPushButton* button) { row_->addWidget(button); }
+void RunBar::addButton(QPushButton* button) {
+  row_->addWidget(button);
+}
 
 bool RunBar::can(Command command) const {
-  return (command == Command::Stop && monitor_.canStop(folder_)) || (command == Command::Resume && monitor_.canResume(folder_));
+  return (command == Command::Stop && monitor_.canStop(folder_)) ||
+         (command == Command::Resume && monitor_.canResume(folder_));
 }
 
 void RunBar::perform(Command command) {

@@ -41,7 +41,9 @@ RunMonitor::RunMonitor() {
   connect(&pollTimer_, &QTimer::timeout, this, &RunMonitor::poll);
 }
 
-QString RunMonitor::directoryFor(const QString& program) { return QFileInfo(program).dir().filePath("runs"); }
+QString RunMonitor::directoryFor(const QString& program) {
+  return QFileInfo(program).dir().filePath("runs");
+}
 
 void RunMonitor::search(const QObject* owner, const QString& directory) {
   if (!directories_.contains(owner)) {
@@ -71,7 +73,9 @@ std::vector<const run::RunInfo*> RunMonitor::runs() const {
   return list;
 }
 
-bool RunMonitor::isStarting(const QString& folder) const { return starting_.contains(folder); }
+bool RunMonitor::isStarting(const QString& folder) const {
+  return starting_.contains(folder);
+}
 
 bool RunMonitor::canStop(const QString& folder) const {
   const run::RunInfo* info = find(folder);
@@ -85,12 +89,14 @@ bool RunMonitor::canResume(const QString& folder) const {
 
 QString RunMonitor::start(const RunRequest& request) {
   const QFileInfo program(request.program);
-  QString folder = fromPath(run::nextRunFolder(toPath(directoryFor(request.program)), toPath(program.completeBaseName()).string()));
+  QString folder = fromPath(
+      run::nextRunFolder(toPath(directoryFor(request.program)), toPath(program.completeBaseName()).string()));
   // Relative names keep messages short.
   const QDir directory = program.dir();
   QStringList arguments{"sample", "--output=" + directory.relativeFilePath(folder)};
   if (!request.data.isEmpty()) arguments << "--data=" + directory.relativeFilePath(request.data);
-  if (!request.initialValues.isEmpty()) arguments << "--init=" + directory.relativeFilePath(request.initialValues);
+  if (!request.initialValues.isEmpty())
+    arguments << "--init=" + directory.relativeFilePath(request.initialValues);
   for (const std::string& argument : run::toArguments(request.settings)) arguments << fromUtf8(argument);
   arguments.insert(1, program.fileName().startsWith('-') ? "./" + program.fileName() : program.fileName());
   launch(folder, arguments, directory.path());
@@ -174,7 +180,8 @@ void RunMonitor::poll() {
         for (const QString& folder : folders) readings.emplace_back(folder, readIfPresent(toPath(folder)));
         return readings;
       },
-      [this](Readings readings) { accept(std::move(readings)); }, [this](const QString& /*message*/) { accept({}); });
+      [this](Readings readings) { accept(std::move(readings)); },
+      [this](const QString& /*message*/) { accept({}); });
 }
 
 void RunMonitor::accept(Readings readings) {

@@ -10,15 +10,22 @@ namespace {
 
 using run::Status;
 
-QString percentOf(const run::RunInfo& run) { return QString("%1%").arg(static_cast<int>(100 * run.progress.fraction())); }
+QString percentOf(const run::RunInfo& run) {
+  return QString("%1%").arg(static_cast<int>(100 * run.progress.fraction()));
+}
 
 std::pair<const char*, Tone> symbolOf(const run::RunInfo& run) {
   switch (run.status) {
-    case Status::Running: return {"running", Tone::Note};
-    case Status::Stopped: return {"paused", Tone::Quiet};
-    case Status::Interrupted: return {"paused", Tone::Warning};
-    case Status::Failed: return {"error", Tone::Error};
-    case Status::Finished: break;
+    case Status::Running:
+      return {"running", Tone::Note};
+    case Status::Stopped:
+      return {"paused", Tone::Quiet};
+    case Status::Interrupted:
+      return {"paused", Tone::Warning};
+    case Status::Failed:
+      return {"error", Tone::Error};
+    case Status::Finished:
+      break;
   }
   if (run.progress.divergences() > 0) return {"warning", Tone::Warning};
   return {"good", Tone::Good};
@@ -35,11 +42,16 @@ QString shortStatusOf(const run::RunInfo& run) {
 
 QString stateOf(const run::RunInfo& run) {
   switch (run.status) {
-    case Status::Running: return run.progress.warmingUp() ? QObject::tr("Warming up") : QObject::tr("Sampling");
-    case Status::Stopped: return QObject::tr("Stopped");
-    case Status::Interrupted: return QObject::tr("Interrupted");
-    case Status::Failed: return QObject::tr("Failed");
-    case Status::Finished: break;
+    case Status::Running:
+      return run.progress.warmingUp() ? QObject::tr("Warming up") : QObject::tr("Sampling");
+    case Status::Stopped:
+      return QObject::tr("Stopped");
+    case Status::Interrupted:
+      return QObject::tr("Interrupted");
+    case Status::Failed:
+      return QObject::tr("Failed");
+    case Status::Finished:
+      break;
   }
   return QObject::tr("Finished");
 }
@@ -52,7 +64,8 @@ QString timeLeftOf(const run::RunInfo& run) {
 QString statusOf(const run::RunInfo& run) {
   if (run.status == Status::Finished) {
     const run::Seconds& seconds = run.progress.seconds;
-    return QObject::tr("Finished in %1").arg(formatDuration(seconds.prepare + seconds.warmup + seconds.sampling));
+    return QObject::tr("Finished in %1")
+        .arg(formatDuration(seconds.prepare + seconds.warmup + seconds.sampling));
   }
   if (run.status != Status::Running) return QObject::tr("%1 at %2").arg(stateOf(run), percentOf(run));
   QStringList parts{stateOf(run), percentOf(run), timeLeftOf(run)};
@@ -73,8 +86,12 @@ Item itemOf(const run::RunInfo& run) {
   }
   if (!run.error.empty()) lines << fromUtf8(run.error);
   const auto [iconName, tone] = symbolOf(run);
-  return {.key = folder, .title = fileNameOf(folder), .detail = shortStatusOf(run), .toolTip = lines.join('\n'),
-          .iconName = iconName, .tone = tone};
+  return {.key = folder,
+          .title = fileNameOf(folder),
+          .detail = shortStatusOf(run),
+          .toolTip = lines.join('\n'),
+          .iconName = iconName,
+          .tone = tone};
 }
 
 }  // namespace credence::ui

@@ -11,7 +11,8 @@ namespace {
 
 class TintedIcon : public QIconEngine {
 public:
-  TintedIcon(QString name, std::function<QColor()> colour) : name_(std::move(name)), colour_(std::move(colour)) {}
+  TintedIcon(QString name, std::function<QColor()> colour)
+      : name_(std::move(name)), colour_(std::move(colour)) {}
 
   [[nodiscard]] QIconEngine* clone() const override { return new TintedIcon(name_, colour_); }
 
@@ -53,15 +54,21 @@ QIcon iconOnAccent(const QString& name) {
 
 QIcon iconOf(Tone tone) {
   switch (tone) {
-    case Tone::Good: return icon("good", tone);
-    case Tone::Warning: return icon("warning", tone);
-    case Tone::Error: return icon("error", tone);
+    case Tone::Good:
+      return icon("good", tone);
+    case Tone::Warning:
+      return icon("warning", tone);
+    case Tone::Error:
+      return icon("error", tone);
     case Tone::Quiet:
-    case Tone::Note: break;
+    case Tone::Note:
+      break;
   }
   return icon("note", tone);
 }
 
-QIcon applicationIcon() { return QIcon(":/icons/credence.svg"); }
+QIcon applicationIcon() {
+  return QIcon(":/icons/credence.svg");
+}
 
 }  // namespace credence::ui

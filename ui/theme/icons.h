@@ -6,7 +6,8 @@
 
 namespace credence::ui {
 
-/// resources/icons/NAME.svg, sharp at any scale, in the colour that the theme gives `tone` when it is painted.
+/// resources/icons/NAME.svg, sharp at any scale, in the colour that the theme gives `tone` when it is
+/// painted.
 QIcon icon(const QString& name, Tone tone = Tone::Quiet);
 /// The same for a button filled with the accent colour.
 QIcon iconOnAccent(const QString& name);

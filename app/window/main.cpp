@@ -1,0 +1,44 @@
+#include <QApplication>
+#include <QCommandLineParser>
+#include <clocale>
+#include <iostream>
+
+#include "core/base/version.h"
+#include "ui/shell/main_window.h"
+
+namespace {
+
+constexpr int wrongUsage = 2;
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  QCommandLineParser parser;
+  parser.setApplicationDescription("Opens the Credence window. For scripts there is credence-cli.");
+  parser.addPositionalArgument("PATH", "A Stan program, a data file, a run, a trace or a folder.",
+                               "[PATH...]");
+  const QCommandLineOption help({"h", "help"}, "Show this help.");
+  const QCommandLineOption version("version", "Show the version.");
+  parser.addOptions({help, version});
+  {
+    // These answers need no display.
+    const QCoreApplication console(argc, argv);
+    if (!parser.parse(QCoreApplication::arguments())) {
+      std::cerr << "credence: " << parser.errorText().toStdString() << '\n';
+      return wrongUsage;
+    }
+    if (parser.isSet(help)) parser.showHelp();
+    if (parser.isSet(version)) {
+      std::cout << "credence " << credence::version() << '\n';
+      return 0;
+    }
+  }
+
+  const QApplication application(argc, argv);
+  // Qt has adopted the system's locale, in which the C library may want a decimal comma.
+  std::setlocale(LC_NUMERIC, "C");
+  credence::ui::setUpApplication();
+  credence::ui::MainWindow window(parser.positionalArguments());
+  window.show();
+  return QApplication::exec();
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/stats/diagnostics.h"
+
+namespace credence::stats {
+
+/// The limits that Vehtari and others (2021) recommend for rank-normalised diagnostics.
+inline constexpr double highestGoodRHat = 1.01;
+inline constexpr std::size_t leastEssPerChain = 100;
+
+/// Which figures of one quantity give reason to distrust it. An undefined R-hat or ESS gives none, since a
+/// structural constant has them too.
+struct Doubts {
+  bool notFinite = false;
+  bool rHat = false;
+  bool essBulk = false;
+  bool essTail = false;
+
+  [[nodiscard]] bool any() const { return notFinite || rHat || essBulk || essTail; }
+};
+
+Doubts doubtsAbout(const Estimates& estimates, std::size_t chains);
+
+}  // namespace credence::stats

@@ -1,0 +1,93 @@
+#include "ui/shell/jobs_panel.h"
+
+#include <QProgressBar>
+#include <QScrollArea>
+#include <QToolButton>
+
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/runs/run_bar.h"
+#include "ui/runs/run_monitor.h"
+#include "ui/runs/run_text.h"
+
+namespace credence::ui {
+namespace {
+
+constexpr int tallestList = 210;
+
+}  // namespace
+
+class JobsPanel::Job : public QWidget {
+public:
+  Job(RunMonitor& monitor, const QString& folder)
+      : progress_(makeProgressBar()),
+        state_(new ElidedLabel({}, "muted")),
+        timeLeft_(makeLabel({}, "muted")) {
+    QToolButton* stop = makeIconButton("stop", tr("Stop"));
+    stop->setObjectName("stopJob");
+    stop->setFocusPolicy(Qt::TabFocus);
+    connect(stop, &QToolButton::clicked, &monitor, [&monitor, folder] { monitor.stop(folder); });
+    QHBoxLayout* top = makeRow(nullptr);
+    top->addWidget(new ElidedLabel(fileNameOf(folder)), 1);
+    top->addWidget(stop);
+    QHBoxLayout* bottom = makeRow(nullptr);
+    bottom->addWidget(state_, 1);
+    bottom->addWidget(timeLeft_);
+    QVBoxLayout* column = makeColumn(this, 0, 3);
+    column->addLayout(top);
+    column->addWidget(progress_);
+    column->addLayout(bottom);
+  }
+
+  void present(const run::RunInfo& run) {
+    showProgress(progress_, run.progress.fraction());
+    state_->setText(stateOf(run));
+    timeLeft_->setText(timeLeftOf(run));
+  }
+
+private:
+  QProgressBar* progress_;
+  QLabel* state_;
+  QLabel* timeLeft_;
+};
+
+JobsPanel::JobsPanel(RunMonitor& monitor) : monitor_(monitor), idle_(makeLabel(tr("None running"), "muted")) {
+  setObjectName("jobs");
+  setProperty("role", "footer");
+  QHBoxLayout* heading = makeRow(nullptr);
+  heading->addWidget(makeLabel(tr("Jobs"), "section"), 1);
+  heading->addWidget(idle_);
+  QFrame* list = makeFrame("panel");
+  column_ = makeColumn(list, 0, gap / 2);
+  area_ = makeScrollArea(list);
+  area_->setFocusPolicy(Qt::NoFocus);
+  QVBoxLayout* outer = makeColumn(this, 0, gap / 2);
+  outer->setContentsMargins(margin, gap + 2, margin, gap + 2);
+  outer->addLayout(heading);
+  outer->addWidget(area_);
+  connect(&monitor_, &RunMonitor::changed, this, &JobsPanel::refresh);
+  refresh();
+}
+
+void JobsPanel::refresh() {
+  std::map<QString, Job*> ended = std::exchange(jobs_, {});
+  int height = 0;
+  for (const run::RunInfo* run : monitor_.runs()) {
+    if (run->status != run::Status::Running) continue;
+    const QString folder = fromPath(run->folder);
+    Job* job = std::exchange(ended[folder], nullptr);
+    if (job == nullptr) {
+      job = new Job(monitor_, folder);
+      column_->addWidget(job);
+    }
+    jobs_[folder] = job;
+    job->present(*run);
+    height += job->sizeHint().height() + column_->spacing();
+  }
+  for (const auto& [folder, job] : ended) delete job;
+  idle_->setVisible(jobs_.empty());
+  area_->setVisible(!jobs_.empty());
+  area_->setFixedHeight(std::min(height, tallestList));
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,201 @@
+#include "ui/shell/main_window.h"
+
+#include <QApplication>
+#include <QCloseEvent>
+#include <QFileDialog>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+#include <QSplitter>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/version.h"
+#include "ui/common/banner.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/model/program_file.h"
+#include "ui/shell/page_kinds.h"
+#include "ui/shell/page_tabs.h"
+#include "ui/shell/sidebar.h"
+#include "ui/theme/icons.h"
+#include "ui/welcome/examples.h"
+#include "ui/welcome/welcome_page.h"
+
+namespace credence::ui {
+namespace {
+
+constexpr auto newProgram = "data {\n}\nparameters {\n  real mu;\n}\nmodel {\n  mu ~ normal(0, 1);\n}\n";
+
+/// One spelling for each place, so that a file has one tab and a run matches its model. A file that is a link
+/// stays where the user sees it. Empty if nothing is there.
+QString resolve(const QString& path) {
+  const QFileInfo info(path);
+  if (!info.isFile()) return info.canonicalFilePath();
+  return QDir(info.dir().canonicalPath()).filePath(info.fileName());
+}
+
+}  // namespace
+
+void setUpApplication() {
+  QApplication::setOrganizationName("credence");
+  QApplication::setApplicationName("credence");
+  QApplication::setApplicationDisplayName("Credence");
+  QApplication::setApplicationVersion(fromUtf8(version()));
+  QApplication::setWindowIcon(applicationIcon());
+  restoreAppearance();
+}
+
+MainWindow::MainWindow(const QStringList& paths)
+    : tabs_(new PageTabs),
+      actions_(buildMenus(*this, *tabs_)),
+      sidebar_(new Sidebar(monitor_, {actions_.newModel, actions_.openFolder})),
+      banner_(new Banner("windowBanner")) {
+  auto* pages = new QWidget;
+  QVBoxLayout* column = makeColumn(pages);
+  column->addWidget(banner_);
+  column->addWidget(tabs_, 1);
+  sides_ = makeSplitter(Qt::Horizontal, {sidebar_, pages});
+  sides_->setStretchFactor(1, 1);
+  sides_->setSizes({236, 1});
+  setCentralWidget(sides_);
+  setAcceptDrops(true);
+  resize(QSize(1360, 860).boundedTo(screen()->availableSize()));
+
+  restoreSession();
+  for (const QString& path : paths) open(path);
+  followTabs();
+  connect(sidebar_, &Sidebar::openRequested, this, &MainWindow::open);
+  connect(tabs_, &PageTabs::stateChanged, this,
+          [this] { setWindowModified(tabs_->current() != nullptr && tabs_->current()->isModified()); });
+  connect(tabs_, &PageTabs::currentChanged, this, &MainWindow::followTabs, Qt::QueuedConnection);
+}
+
+MainWindow::~MainWindow() {
+  // Pages use the monitor, so they must go first.
+  tabs_->blockSignals(true);
+  delete centralWidget();
+}
+
+Page* MainWindow::open(const QString& path) {
+  const QString place = resolve(path);
+  if (place.isEmpty()) {
+    banner_->present(Tone::Error, tr("%1 does not exist.").arg(path));
+    return nullptr;
+  }
+  if (Page* page = tabs_->raise(place)) return page;
+
+  const PageKind* kind = kindOf(place);
+  if (kind == nullptr) {
+    if (QFileInfo(place).isDir()) {
+      sidebar_->setFolder(place);
+      saveSession();
+    } else {
+      banner_->present(
+          Tone::Error,
+          tr("%1 is not a Stan program (.stan), Stan data (.json), a run or a trace.").arg(path));
+    }
+    return nullptr;
+  }
+  if (sidebar_->folder().isEmpty()) sidebar_->setFolder(QFileInfo(place).path());
+  Page* page = kind->open(place, monitor_);
+  connect(page, &Page::openRequested, this, &MainWindow::open);
+  tabs_->add(page, icon(kind->iconName));
+  return page;
+}
+
+void MainWindow::showWelcome() {
+  if (tabs_->raise({}) != nullptr) return;
+  auto* page = new WelcomePage({actions_.newModel, actions_.openFile, actions_.openFolder});
+  connect(page, &WelcomePage::exampleChosen, this, &MainWindow::runExample);
+  tabs_->add(page, icon("home"));
+}
+
+void MainWindow::runExample(const QString& name) {
+  try {
+    if (Page* page = open(installExample(name))) page->perform(Command::Run);
+  } catch (const Error& error) {
+    banner_->present(Tone::Error, tr("The example cannot be copied."), fromUtf8(error.what()));
+  }
+}
+
+void MainWindow::askForNewModel() {
+  const QDir folder(sidebar_->folder().isEmpty() ? QDir::homePath() : sidebar_->folder());
+  const QString path = askForProgramName(this, tr("New Model"), folder.filePath("model.stan"));
+  if (path.isEmpty()) return;
+  try {
+    replaceFile(toPath(path), newProgram);
+    open(path);
+  } catch (const Error& error) {
+    banner_->present(Tone::Error, tr("The model cannot be created."), fromUtf8(error.what()));
+  }
+}
+
+void MainWindow::askForFiles() {
+  const QString filters = tr("Stan programs and data (*.stan *.json);;All files (*)");
+  for (const QString& path :
+       QFileDialog::getOpenFileNames(this, tr("Open File"), sidebar_->folder(), filters))
+    open(path);
+}
+
+void MainWindow::askForFolder() {
+  const QString path = QFileDialog::getExistingDirectory(this, tr("Open Folder or Run"), sidebar_->folder());
+  if (!path.isEmpty()) open(path);
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  event->setAccepted(std::ranges::all_of(tabs_->pages(), [this](Page* page) { return tabs_->settle(page); }));
+  saveSession();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (event->mimeData()->hasUrls()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  for (const QUrl& url : event->mimeData()->urls()) {
+    if (url.isLocalFile()) open(url.toLocalFile());
+  }
+}
+
+void MainWindow::followTabs() {
+  if (tabs_->count() == 0) showWelcome();
+  const Page* page = tabs_->current();
+  setWindowTitle(page->title().replace("[*]", "[*][*]") + "[*]");
+  setWindowModified(page->isModified());
+  sidebar_->setCurrent(page->path());
+  saveSession();
+}
+
+void MainWindow::restoreSession() {
+  QSettings settings;
+  settings.beginGroup("session");
+  restoreGeometry(settings.value("geometry").toByteArray());
+  sides_->restoreState(settings.value("sides").toByteArray());
+  if (const QString folder = settings.value("folder").toString(); QFileInfo(folder).isDir())
+    sidebar_->setFolder(folder);
+  for (const QString& path : settings.value("tabs").toStringList()) {
+    if (path.isEmpty()) {
+      showWelcome();
+    } else {
+      open(path);
+    }
+  }
+  tabs_->raise(settings.value("current").toString());
+}
+
+/// Called at every change, so that a crash loses no tab.
+void MainWindow::saveSession() const {
+  QSettings settings;
+  settings.beginGroup("session");
+  QStringList paths;
+  for (const Page* page : tabs_->pages()) paths << page->path();
+  settings.setValue("folder", sidebar_->folder());
+  settings.setValue("tabs", paths);
+  settings.setValue("current", paths.value(tabs_->currentIndex()));
+  if (!isVisible()) return;
+  settings.setValue("geometry", saveGeometry());
+  settings.setValue("sides", sides_->saveState());
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QMainWindow>
+
+#include "ui/runs/run_monitor.h"
+#include "ui/shell/menus.h"
+
+class QSplitter;
+
+namespace credence::ui {
+
+class Banner;
+class Page;
+class PageTabs;
+class Sidebar;
+
+/// Names the application, which decides where its settings are kept, and applies its theme.
+void setUpApplication();
+
+/// The sidebar and the tabs. It opens as it was last left, and then opens `paths`.
+class MainWindow : public QMainWindow {
+public:
+  explicit MainWindow(const QStringList& paths = {});
+  ~MainWindow() override;
+  Q_DISABLE_COPY_MOVE(MainWindow)
+
+  /// Opens a file, a run or a folder. Null if that gives no page; the reason is then on screen.
+  Page* open(const QString& path);
+  void showWelcome();
+  void askForNewModel();
+  void askForFiles();
+  void askForFolder();
+
+protected:
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
+private:
+  void runExample(const QString& name);
+  void followTabs();
+  void restoreSession();
+  void saveSession() const;
+
+  RunMonitor monitor_;
+  PageTabs* tabs_;
+  SharedActions actions_;
+  Sidebar* sidebar_;
+  Banner* banner_;
+  QSplitter* sides_ = nullptr;
+};
+
+}  // namespace credence::ui

@@ -1,0 +1,55 @@
+#include "ui/shell/page_kinds.h"
+
+#include <QFileInfo>
+#include <algorithm>
+#include <array>
+
+#include "core/formats/registry.h"
+#include "core/run/run_info.h"
+#include "ui/common/text.h"
+#include "ui/data/data_page.h"
+#include "ui/model/model_page.h"
+#include "ui/trace/trace_page.h"
+
+namespace credence::ui {
+namespace {
+
+bool isFileEndingIn(const QString& path, const char* ending) {
+  return path.endsWith(ending, Qt::CaseInsensitive) && QFileInfo(path).isFile();
+}
+
+bool isRun(const QString& path) {
+  return run::isRunFolder(toPath(path));
+}
+
+template <class Kind>
+Page* openWithRuns(const QString& path, RunMonitor& monitor) {
+  return new Kind(path, monitor);
+}
+
+constexpr std::array kinds{
+    PageKind{"Models", "model", [](const QString& path) { return isFileEndingIn(path, ".stan"); },
+             openWithRuns<ModelPage>},
+    PageKind{"Data", "data", [](const QString& path) { return isFileEndingIn(path, ".json"); },
+             [](const QString& path, RunMonitor& /*monitor*/) -> Page* { return new DataPage(path); }},
+    PageKind{"Runs", "trace", isRun, openWithRuns<TracePage>},
+    PageKind{"Traces", "trace", [](const QString& path) { return formats::isTrace(toPath(path)); },
+             openWithRuns<TracePage>}};
+
+}  // namespace
+
+std::span<const PageKind> pageKinds() {
+  return kinds;
+}
+
+const PageKind& runKind() {
+  return *std::ranges::find(kinds, &isRun, &PageKind::accepts);
+}
+
+const PageKind* kindOf(const QString& path) {
+  const auto* found =
+      std::ranges::find_if(kinds, [&path](const PageKind& kind) { return kind.accepts(path); });
+  return found == kinds.end() ? nullptr : found;
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,197 @@
+#include "ui/trace/summary_model.h"
+
+#include <QLocale>
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/stats/doubts.h"
+#include "ui/common/text.h"
+
+namespace credence::ui {
+namespace {
+
+using stats::Doubts;
+using stats::Estimates;
+
+enum class Format : std::uint8_t { Location, Spread, Error, Count, Ratio };
+
+struct Column {
+  const char* title;
+  const char* help;
+  double Estimates::*figure = nullptr;
+  Format format = Format::Location;
+  bool Doubts::*doubt = nullptr;
+};
+
+constexpr std::array columns{
+    Column{"Quantity", "A parameter, transformed parameter or generated quantity, in the program's order."},
+    Column{"Mean", "The posterior mean.", &Estimates::mean, Format::Location, &Doubts::notFinite},
+    Column{"SD", "The posterior standard deviation.", &Estimates::sd, Format::Spread},
+    Column{"5%", "The lower end of the central 90% interval.", &Estimates::q5},
+    Column{"Median", "The posterior median.", &Estimates::q50},
+    Column{"95%", "The upper end of the central 90% interval.", &Estimates::q95},
+    Column{"MCSE", "Monte Carlo standard error: how far the mean may be off because the draws are finite.",
+           &Estimates::mcseMean, Format::Error},
+    Column{"Bulk ESS", "Effective sample size: how many independent draws would locate the centre as well.",
+           &Estimates::essBulk, Format::Count, &Doubts::essBulk},
+    Column{"Tail ESS", "Effective sample size for the 5% and 95% quantiles.", &Estimates::essTail,
+           Format::Count, &Doubts::essTail},
+    Column{"R-hat", "Rank-normalised split R-hat: close to 1 when the chains agree.", &Estimates::rHat,
+           Format::Ratio, &Doubts::rHat}};
+
+const Column& columnAt(int index) {
+  return columns.at(static_cast<std::size_t>(index));
+}
+
+/// A location far from zero needs more digits before its spread shows.
+int digitsFor(double value, double sd) {
+  const double extra = std::floor(std::log10(std::abs(value))) - std::floor(std::log10(sd));
+  return std::isfinite(extra) ? static_cast<int>(std::clamp(3 + extra, 2.0, 15.0)) : 3;
+}
+
+QString textOf(const Estimates& row, const Column& column) {
+  const double value = row.*column.figure;
+  if (!std::isfinite(value)) return formatNumber(value);
+  switch (column.format) {
+    case Format::Location:
+      return formatNumber(value, row.sd > 0 ? digitsFor(value, row.sd) : 6);
+    case Format::Spread:
+      return formatNumber(value);
+    case Format::Error:
+      return formatNumber(value, 2);
+    case Format::Count:
+      return QLocale().toString(value, 'f', 0);
+    case Format::Ratio:
+      break;
+  }
+  return formatNumber(value, 4);
+}
+
+QString explainDoubt(const Column& column, std::size_t chains) {
+  if (column.doubt == &Doubts::notFinite) return QObject::tr("Some draws are NaN or infinite.");
+  if (column.doubt == &Doubts::rHat) {
+    return QObject::
+        tr("Above %1: the chains do not agree yet. Draw more, or see whether they sit in different places.")
+            .arg(formatNumber(stats::highestGoodRHat));
+  }
+  return QObject::tr("Below %1, which is %2 per chain: too few to rely on. Draw more, or reparameterise.")
+      .arg(formatCount(stats::leastEssPerChain * chains), formatCount(stats::leastEssPerChain));
+}
+
+QString toolTipOf(const stats::SummaryRow& row, const Column& column, bool doubtful, std::size_t chains) {
+  if (column.figure == nullptr) return fromUtf8(row.label);
+  const double value = row.*column.figure;
+  const QString exact = std::isnan(value) ? QObject::tr("undefined") : QLocale().toString(value, 'g', 12);
+  const QString first = QObject::tr("%1 of %2: %3").arg(column.title, fromUtf8(row.label), exact);
+  return doubtful ? first + '\n' + explainDoubt(column, chains) : first;
+}
+
+int alignmentOf(int column) {
+  return (column == 0 ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter;
+}
+
+}  // namespace
+
+void SummaryModel::setSummary(std::shared_ptr<const stats::Summary> summary) {
+  const auto label = &stats::SummaryRow::label;
+  if (summary && summary_ && std::ranges::equal(summary->rows, summary_->rows, {}, label, label)) {
+    summary_ = std::move(summary);
+    if (sortColumn_ > 0) sort(sortColumn_, sortOrder_);
+    if (!shown_.empty()) emit dataChanged(index(0, 0), index(rowCount() - 1, columnCount() - 1));
+    return;
+  }
+  beginResetModel();
+  summary_ = std::move(summary);
+  selectRows();
+  endResetModel();
+}
+
+void SummaryModel::setFilter(QuantityFilter filter) {
+  beginResetModel();
+  filter_ = std::move(filter);
+  selectRows();
+  endResetModel();
+}
+
+const stats::SummaryRow& SummaryModel::row(int row) const {
+  return summary_->rows[shown_[static_cast<std::size_t>(row)]];
+}
+
+int SummaryModel::rowCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(shown_.size());
+}
+
+int SummaryModel::columnCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(columns.size());
+}
+
+QVariant SummaryModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const stats::SummaryRow& figures = row(index.row());
+  const Column& column = columnAt(index.column());
+  const bool doubtful =
+      column.doubt != nullptr && stats::doubtsAbout(figures, summary_->chains).*column.doubt;
+  switch (role) {
+    case Qt::DisplayRole:
+      return column.figure != nullptr ? textOf(figures, column) : fromUtf8(figures.label);
+    case Qt::ToolTipRole:
+      return plainToolTip(toolTipOf(figures, column, doubtful, summary_->chains));
+    case Qt::TextAlignmentRole:
+      return alignmentOf(index.column());
+    case doubtfulRole:
+      return doubtful;
+    default:
+      return {};
+  }
+}
+
+QVariant SummaryModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) return {};
+  switch (role) {
+    case Qt::DisplayRole:
+      return QString(columnAt(section).title);
+    case Qt::ToolTipRole:
+      return plainToolTip(columnAt(section).help);
+    case Qt::TextAlignmentRole:
+      return alignmentOf(section);
+    default:
+      return {};
+  }
+}
+
+void SummaryModel::sort(int column, Qt::SortOrder order) {
+  sortColumn_ = std::max(0, column);
+  sortOrder_ = order;
+  if (shown_.empty()) return;
+  emit layoutAboutToBeChanged({}, VerticalSortHint);
+  const std::vector<std::size_t> before = shown_;
+  sortRows();
+  std::vector<int> places(summary_->rows.size());
+  for (std::size_t place = 0; place < shown_.size(); ++place) places[shown_[place]] = static_cast<int>(place);
+  const QModelIndexList from = persistentIndexList();
+  QModelIndexList to;
+  for (const QModelIndex& old : from)
+    to << index(places[before[static_cast<std::size_t>(old.row())]], old.column());
+  changePersistentIndexList(from, to);
+  emit layoutChanged({}, VerticalSortHint);
+}
+
+void SummaryModel::selectRows() {
+  shown_.clear();
+  for (std::size_t i = 0; summary_ && i < summary_->rows.size(); ++i) {
+    if (filter_.accepts(summary_->rows[i].variable, summary_->rows[i].label)) shown_.push_back(i);
+  }
+  sortRows();
+}
+
+void SummaryModel::sortRows() {
+  const auto figure = columnAt(sortColumn_).figure;
+  const double sign = sortOrder_ == Qt::AscendingOrder ? 1 : -1;
+  std::ranges::sort(shown_, {}, [&](std::size_t i) {
+    const double value = figure != nullptr ? summary_->rows[i].*figure : static_cast<double>(i);
+    return std::tuple(std::isnan(value), std::isnan(value) ? 0 : sign * value, i);
+  });
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <QTimer>
+
+#include "ui/common/page.h"
+#include "ui/trace/trace_feed.h"
+
+class QLabel;
+class QPushButton;
+class QTableView;
+
+namespace credence::ui {
+
+class Banner;
+class RunBar;
+class RunMonitor;
+class StatusLine;
+class SummaryModel;
+class VariablePanel;
+
+/// The summary and plots of a run, live while it runs, or of any other trace.
+class TracePage : public Page {
+public:
+  TracePage(const QString& path, RunMonitor& monitor);
+
+  [[nodiscard]] bool can(Command command) const override;
+  void perform(Command command) override;
+
+protected:
+  void showEvent(QShowEvent* event) override;
+
+private:
+  QWidget* makeSummarySide();
+  void followRun();
+  void refreshFeed();
+  void showSummary(std::shared_ptr<const SummarySnapshot> summary);
+  void showFindings();
+  void showWarnings();
+  void showError(const QString& headline, const QString& message);
+  void choosePlots();
+
+  RunMonitor& monitor_;
+  bool isRun_;
+  RunBar* bar_;
+  QPushButton* drawMore_;
+  Banner* errors_;
+  Banner* warnings_;
+  VariablePanel* variables_;
+  QLabel* size_;
+  StatusLine* divergences_;
+  StatusLine* convergence_;
+  SummaryModel* rows_;
+  QTableView* table_;
+  PlotGrid* plots_;
+  TraceFeed feed_;
+  QTimer pollTimer_;
+  TraceSnapshot snapshot_;
+  std::shared_ptr<const SummarySnapshot> summary_;
+  QString shownError_;
+  QString shownWarnings_;
+};
+
+}  // namespace credence::ui

@@ -1,0 +1,52 @@
+#include "ui/welcome/examples.h"
+
+#include <QDir>
+#include <QStandardPaths>
+
+#include "core/base/files.h"
+#include "ui/common/text.h"
+
+namespace credence::ui {
+namespace {
+
+QByteArray readResource(const QString& path) {
+  QFile file(path);
+  return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+Example describe(const QString& name) {
+  QStringList comments;
+  for (const QString& line :
+       QString::fromUtf8(readResource(QString(":/examples/%1/%1.stan").arg(name))).split('\n')) {
+    if (!line.startsWith("//")) break;
+    comments << line.mid(2).trimmed();
+  }
+  return {
+      .name = name, .title = comments.value(0, name), .description = comments.mid(1).join(' ').simplified()};
+}
+
+}  // namespace
+
+std::vector<Example> listExamples() {
+  std::vector<Example> examples;
+  for (const QString& name : QDir(":/examples").entryList(QDir::Dirs, QDir::Name))
+    examples.push_back(describe(name));
+  return examples;
+}
+
+QString examplesFolder() {
+  return QDir(QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation))
+      .filePath("Credence examples");
+}
+
+QString installExample(const QString& name) {
+  const QDir folder(examplesFolder());
+  createFolder(toPath(folder.path()));
+  for (const QFileInfo& file : QDir(":/examples/" + name).entryInfoList(QDir::Files)) {
+    if (folder.exists(file.fileName())) continue;
+    replaceFile(toPath(folder.filePath(file.fileName())), readResource(file.filePath()).toStdString());
+  }
+  return folder.filePath(name + ".stan");
+}
+
+}  // namespace credence::ui

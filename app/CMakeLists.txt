@@ -4,3 +4,10 @@ find_package(CLI11 REQUIRED)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(credence-cli ${cli_sources})
 target_link_libraries(credence-cli PRIVATE credence_core CLI11::CLI11)
+
+if(CREDENCE_WINDOW)
+  add_executable(credence window/main.cpp)
+  target_link_libraries(credence PRIVATE credence_ui)
+  # The window starts its runs as credence-cli processes.
+  add_dependencies(credence credence-cli)
+endif()

@@ -25,3 +25,4 @@ target_compile_definitions(credence_test_support PUBLIC
   CREDENCE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CREDENCE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 credence_add_tests(core)
+add_subdirectory(benchmarks)

@@ -1,0 +1,104 @@
+// Credence's half of benchmark.py: times one model's preparation and gradient, and prints one JSON object.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <limits>
+
+#include "core/formats/stan_json/stan_json.h"
+#include "core/graph/model.h"
+#include "core/lang/compile.h"
+#include "core/run/inputs.h"
+
+namespace credence {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double secondsSince(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// The most probable of some seeded points with a finite gradient. Far out in a tail, gradients are so large
+/// that CmdStan's tiny steps would still carry it out of the support.
+std::vector<double> findPoint(graph::Evaluator& evaluator, std::size_t dimension, simd::Random& random) {
+  constexpr int enough = 20;
+  constexpr int mostTries = 200;
+  std::vector<double> best;
+  double bestDensity = -std::numeric_limits<double>::infinity();
+  std::vector<double> point(dimension);
+  std::vector<double> gradient(dimension);
+  for (int tries = 0; tries < (best.empty() ? mostTries : enough); ++tries) {
+    const double radius = tries % 2 == 0 ? 2 : 0.2;
+    for (double& coordinate : point) coordinate = radius * (2 * random.uniform() - 1);
+    const double density = evaluator.logDensity(point, gradient);
+    if (!std::isfinite(density) || density <= bestDensity) continue;
+    if (!std::ranges::all_of(gradient, [](double partial) { return std::isfinite(partial); })) continue;
+    best = point;
+    bestDensity = density;
+  }
+  if (best.empty()) throw Error("found no point with a finite log density and gradient");
+  return best;
+}
+
+/// Batches grow, so that reading the clock costs nothing beside a fast gradient.
+double timeGradient(graph::Evaluator& evaluator, std::span<const double> point) {
+  constexpr double leastSeconds = 0.2;
+  std::vector<double> gradient(point.size());
+  const auto start = Clock::now();
+  std::size_t done = 0;
+  for (std::size_t batch = 1; secondsSince(start) < leastSeconds; batch = done / 4 + 1) {
+    for (std::size_t i = 0; i < batch; ++i) evaluator.logDensity(point, gradient);
+    done += batch;
+  }
+  return secondsSince(start) / static_cast<double>(done);
+}
+
+array::DataSet constrainedParameters(const graph::Model& model, std::span<const double> draw) {
+  array::DataSet parameters;
+  for (const graph::Output& output : model.outputs()) {
+    if (output.role != graph::Output::Role::Parameter) continue;
+    const auto values = draw.subspan(output.offset, output.size);
+    parameters[output.name].shape = output.shape;
+    parameters[output.name].values.assign(values.begin(), values.end());
+  }
+  return parameters;
+}
+
+void timeModel(const std::filesystem::path& program, const std::vector<std::filesystem::path>& dataFiles) {
+  const auto start = Clock::now();
+  const array::DataSet data = run::loadData(dataFiles);
+  const double readSeconds = secondsSince(start);
+  const graph::Model model(lang::compile(run::loadSource(program)), data);
+  graph::Evaluator evaluator(model);
+  const double prepareSeconds = secondsSince(start);
+  if (model.dimension() == 0) throw Error("the program has no parameters");
+
+  simd::Random random(1, 0);
+  const std::vector<double> point = findPoint(evaluator, model.dimension(), random);
+  const double gradientSeconds = timeGradient(evaluator, point);
+  std::vector<double> draw(model.drawSize());
+  evaluator.writeDraw(point, random, draw);
+  fmt::print(R"({{"dimension": {}, "read": {}, "prepare": {}, "gradient": {}, "point": {}}})",
+             model.dimension(), readSeconds, prepareSeconds, gradientSeconds,
+             formats::formatStanJson(constrainedParameters(model, draw)));
+}
+
+}  // namespace
+}  // namespace credence
+
+int main(int argc, char** argv) {
+  if (argc < 2) {
+    std::fputs("usage: credence-time-model PROGRAM [DATA]...\n", stderr);
+    return 2;
+  }
+  try {
+    credence::timeModel(argv[1], {argv + 2, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}

@@ -6,6 +6,7 @@ add_executable(credence-cli ${cli_sources})
 target_link_libraries(credence-cli PRIVATE credence_core CLI11::CLI11)
 
 if(CREDENCE_WINDOW)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
   add_executable(credence window/main.cpp)
   target_link_libraries(credence PRIVATE credence_ui)
   # The window starts its runs as credence-cli processes.

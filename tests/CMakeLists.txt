@@ -25,4 +25,6 @@ target_compile_definitions(credence_test_support PUBLIC
   CREDENCE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CREDENCE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 credence_add_tests(core)
+credence_add_tests(app)
+add_dependencies(app_cli_test credence-cli)
 add_subdirectory(benchmarks)

@@ -12,8 +12,11 @@ namespace credence::run {
 void PrintLog::add(std::string_view line) {
   const std::optional<std::size_t> chain = Chain::current();
   const std::string labelled = chain ? fmt::format("chain {}: {}", *chain + 1, line) : std::string(line);
-  const std::scoped_lock lock(mutex_);
-  if (pending_.size() < largestFile) pending_.append(labelled).push_back('\n');
+  {
+    const std::scoped_lock lock(mutex_);
+    if (pending_.size() < largestFile) pending_.append(labelled).push_back('\n');
+  }
+  const std::scoped_lock lock(showMutex_);
   if (show_) show_(labelled);
 }
 

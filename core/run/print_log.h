@@ -27,6 +27,7 @@ public:
 
 private:
   std::function<void(std::string_view)> show_;
+  std::mutex showMutex_;  ///< Its own, so that a full pipe does not hold up the files.
   std::mutex mutex_;
   std::string pending_;
   bool isFull_ = false;

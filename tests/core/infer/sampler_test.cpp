@@ -1,6 +1,5 @@
 #include "core/infer/sampler.h"
 
-#include <fmt/core.h>
 #include <hwy/targets.h>
 
 #include <QTest>
@@ -10,11 +9,11 @@
 #include <cstdlib>
 #include <functional>
 #include <limits>
-#include <numbers>
 #include <numeric>
 
 #include "core/base/error.h"
 #include "tests/support/near.h"
+#include "tests/support/quantiles.h"
 
 namespace {
 std::atomic<std::size_t> allocations = 0;
@@ -40,7 +39,8 @@ namespace {
 
 using Values = std::vector<double>;
 using Density = std::function<double(std::span<const double>, std::span<double>)>;
-using Cdf = std::function<double(double)>;
+using testing::Cdf;
+using testing::normalCdf;
 
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
@@ -59,10 +59,6 @@ private:
   std::size_t dimension_;
   Density density_;
 };
-
-double normalCdf(double z) {
-  return 0.5 * std::erfc(-z / std::numbers::sqrt2);
-}
 
 Formula normals(const Values& scales) {
   return {scales.size(), [scales](std::span<const double> x, std::span<double> gradient) {
@@ -111,39 +107,17 @@ Sampler warmedUp(Target& target, const SamplerOptions& options, std::uint64_t se
   return sampler;
 }
 
-/// Compares the share of draws below six quantiles with its true value. The error comes from the spread
-/// between independent chains. Returns the first mismatch, or nothing.
 std::string findWrongQuantile(Target& target, const SamplerOptions& options, const std::vector<Cdf>& cdfs) {
-  const Values levels{0.002, 0.025, 0.3, 0.7, 0.975, 0.998};
   constexpr std::size_t chains = 40;
-  constexpr std::size_t draws = 2500;
-  std::vector<Values> shares(cdfs.size() * levels.size(), Values(chains));
+  testing::QuantileCheck check(cdfs, chains);
   for (std::size_t chain = 0; chain < chains; ++chain) {
     Sampler sampler = warmedUp(target, options, chain);
-    for (std::size_t draw = 0; draw < draws; ++draw) {
+    for (int draw = 0; draw < 2500; ++draw) {
       sampler.step();
-      for (std::size_t i = 0; i < cdfs.size(); ++i) {
-        const double level = cdfs[i](sampler.point().position[i]);
-        for (std::size_t k = 0; k < levels.size(); ++k) {
-          if (level < levels[k]) shares[i * levels.size() + k][chain] += 1.0 / draws;
-        }
-      }
+      check.add(chain, sampler.point().position.values());
     }
   }
-  for (std::size_t row = 0; row < shares.size(); ++row) {
-    const double level = levels[row % levels.size()];
-    const double mean = std::accumulate(shares[row].begin(), shares[row].end(), 0.0) / chains;
-    double squares = 0;
-    for (const double share : shares[row]) squares += (share - mean) * (share - mean);
-    const double error = std::sqrt(squares / (chains - 1) / chains);
-    const double independentError = std::sqrt(level * (1 - level) / (chains * draws));
-    // The second bound keeps a sampler that mixes badly from hiding behind its own large error.
-    if (std::abs(mean - level) > 4.5 * error || error > 6 * independentError) {
-      return fmt::format("coordinate {}: {} +- {} lies below quantile {}", row / levels.size(), mean, error,
-                         level);
-    }
-  }
-  return {};
+  return check.firstMismatch();
 }
 
 /// NUTS's rule for ending a trajectory, written plainly over a list of all its momenta.

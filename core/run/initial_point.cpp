@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <vector>
 
 #include "core/base/numbers.h"
@@ -14,12 +15,27 @@ namespace {
 
 constexpr int mostAttempts = 100;
 
+// Where a recurrence explodes, the log density can be -1e100, and a metric that adapts at once then settles
+// on some thin ridge out there. So a start that is far worse than others is passed over. Within the gap the
+// choice stays random, or chains would all start at the highest mode and hide the rest.
+constexpr int candidates = 16;
+constexpr double hopelessGap = 1000;
+
+struct Candidate {
+  double logDensity = 0;
+  std::vector<double> point;
+};
+
+bool isFinite(double value) {
+  return std::isfinite(value);
+}
+
 std::string describeFailure(const lang::Program& program, graph::Evaluator& evaluator,
                             std::span<const double> point) {
   std::vector<double> gradient(point.size());
   if (!std::isfinite(evaluator.logDensity(point, gradient)))
     return describeRejection(program, evaluator, point);
-  const auto bad = std::ranges::find_if(gradient, [](double slope) { return !std::isfinite(slope); });
+  const auto bad = std::ranges::find_if_not(gradient, isFinite);
   CREDENCE_ASSERT(bad != gradient.end());
   const auto coordinate = static_cast<std::size_t>(bad - gradient.begin());
   return fmt::format(
@@ -39,22 +55,31 @@ std::string describeRejection(const lang::Program& program, graph::Evaluator& ev
 void findInitialPoint(const lang::Program& program, const graph::Model& model, graph::Evaluator& evaluator,
                       const InitialValues& values, simd::Random& random, infer::Sampler& sampler) {
   std::vector<double> point(model.dimension());
-  std::vector<double> previous;
-  for (int attempt = 0; attempt < mostAttempts; ++attempt) {
-    previous = point;
+  std::vector<double> gradient(point.size());
+  std::deque<Candidate> records;  // Those that beat all before them and are not hopeless, in order.
+  int valid = 0;
+  bool isFixed = false;
+  for (int attempt = 0; attempt < mostAttempts && valid < candidates; ++attempt) {
+    const std::vector<double> previous = point;
     for (double& coordinate : point) coordinate = values.radius * (2 * random.uniform() - 1);
     if (values.given != nullptr) model.unconstrain(*values.given, point);
-    if (attempt > 0 && point == previous) {
-      throw Error("the initial values are no valid starting point.\n" +
-                  describeFailure(program, evaluator, point));
-    }
-    if (sampler.startAt(point)) return;
+    isFixed = attempt > 0 && point == previous;
+    if (isFixed) break;
+    const double logDensity = evaluator.logDensity(point, gradient);
+    if (!std::isfinite(logDensity) || !std::ranges::all_of(gradient, isFinite)) continue;
+    ++valid;
+    if (records.empty() || logDensity > records.back().logDensity) records.push_back({logDensity, point});
+    while (logDensity - records.front().logDensity > hopelessGap) records.pop_front();
   }
+  if (!records.empty() && sampler.startAt(records.front().point)) return;
+
+  const std::string failure = describeFailure(program, evaluator, point);
+  if (isFixed) throw Error("the initial values are no valid starting point.\n" + failure);
   throw Error(fmt::format(
       "none of {} random starting points was valid. At the last one:\n{}\nCheck that each parameter's "
       "declared "
       "bounds match the values that the model allows, or give initial values or a smaller radius for them.",
-      mostAttempts, describeFailure(program, evaluator, point)));
+      mostAttempts, failure));
 }
 
 }  // namespace credence::run

@@ -14,9 +14,9 @@ struct InitialValues {
   double radius = 2;                      ///< For the other parameters.
 };
 
-/// Starts `sampler` at the first of up to 100 random points where the log density and its gradient are
-/// finite. If there is none, throws an Error that says which statement rejected the last one, and with which
-/// value.
+/// Starts `sampler` at a random point where the log density and its gradient are finite, and the density is
+/// not hopelessly low. If there is none, throws an Error that says which statement rejected the last one
+/// tried, and with which value.
 void findInitialPoint(const lang::Program& program, const graph::Model& model, graph::Evaluator& evaluator,
                       const InitialValues& values, simd::Random& random, infer::Sampler& sampler);
 

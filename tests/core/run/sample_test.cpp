@@ -177,6 +177,13 @@ private slots:
     QVERIFY(startsWith(readSavedDraws(resumeRun(request_.folder, 61).folder), draws));
   }
 
+  void scattersStartsButAvoidsHopelessOnes() {
+    useProgram("parameters { real x; } model { target += -square(x - 1) - 1e9 * fmax(0, -x - 1); }");
+    request_.settings = {.chains = 60, .draws = 1, .sampler = {.warmup = 0, .maxDepth = 1, .stepSize = 1e-9}};
+    const auto [lowest, highest] = std::ranges::minmax(drawsOfNewRun().at("posterior/x"));
+    QVERIFY(lowest[0] > -1 && lowest[0] < -0.5 && highest[0] > 1.5);
+  }
+
   void refusesBadInputWithoutTouchingTheDisk() {
     const NewRun good = request_;
     request_.settings.exclude = {"sgima"};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -24,7 +25,7 @@ public:
 
 private:
   struct alignas(blockSize * sizeof(double)) Block {
-    double lanes[blockSize];  // NOLINT(modernize-avoid-c-arrays)
+    std::array<double, blockSize> lanes;
   };
 
   std::vector<Block> blocks_;

@@ -169,7 +169,7 @@ void Recorder::fail(std::string_view reason) {
   const auto attempt = [](const auto& write) {
     try {
       write();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    } catch (const std::exception&) {
     }
   };
   attempt([this] { saveEverything(); });

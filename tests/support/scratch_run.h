@@ -16,7 +16,7 @@ public:
 
   [[nodiscard]] std::string path(std::string_view name = "") const;
   /// Returns the file's path.
-  std::string write(std::string_view name, std::string_view text) const;  // NOLINT(modernize-use-nodiscard)
+  std::string write(std::string_view name, std::string_view text) const;
   /// Every file and folder inside, with each file's bytes.
   [[nodiscard]] std::map<std::string, std::string> contents() const;
 

@@ -14,6 +14,9 @@ namespace {
 /// Chains that mix well need only a few lags, each one dot product. About this many cost as much as the
 /// Fourier transforms that give them all.
 constexpr std::size_t mostDirectLags = 64;
+/// A pair of correlations still this large at this lag will not die out within the direct lags.
+constexpr std::size_t earlyLag = 8;
+constexpr double slowPair = 1.3;
 
 Eigen::Map<Eigen::ArrayXd> view(double* first, std::size_t count) {
   return {first, static_cast<Eigen::Index>(count)};
@@ -74,6 +77,8 @@ double Mixing::effectiveSize() {
   for (std::size_t lag = 2; pair > 0 && lag + 2 < length_; lag += 2) {
     ceiling = std::min(ceiling, pair);
     sum += ceiling;
+    if (allLags_.empty() && (lag > mostDirectLags || (lag == earlyLag && pair > slowPair)))
+      transformAllLags();
     even = correlation(lag);
     pair = even + correlation(lag + 1);
   }
@@ -83,7 +88,6 @@ double Mixing::effectiveSize() {
 }
 
 double Mixing::autocovariance(std::size_t lag) {
-  if (lag > mostDirectLags && allLags_.empty()) transformAllLags();
   double sum = 0;
   if (allLags_.empty()) {
     for (std::size_t start = 0; start < values_.size(); start += length_) {

@@ -1,0 +1,76 @@
+#include <QDir>
+#include <QDirIterator>
+#include <QRegularExpression>
+#include <QTest>
+
+namespace {
+
+/// A folder of core/ may include itself and those before it.
+const QStringList layers{"base",  "simd",    "array", "ops", "lang",  "graph",  "trace",
+                         "stats", "formats", "infer", "run", "sweep", "profile"};
+
+/// What is wrong with one include in `file`, a path from the root. Empty if nothing is.
+QString judge(const QString& file, const QString& included, bool quoted) {
+  static const QRegularExpression qt("^(Q[A-Z]|Qt|q[a-z]+\\.h$|qt6/)");
+  static const QRegularExpression ours("^(app|core|tests|ui)/");
+  static const QRegularExpression heavy("^(Eigen/|unsupported/Eigen/|boost/|nlohmann/json\\.hpp|CLI/)");
+  if (included.contains(qt)) return "core/ is built without Qt";
+  if (included.contains("..") || (quoted && !included.contains(ours) && !included.startsWith("hwy/"))) {
+    return "our own headers are named from the root";
+  }
+  if (included.contains(heavy) && file.endsWith(".h")) return "a heavy library stays out of our headers";
+  if (!included.contains(ours)) return {};
+  const qsizetype used = included.startsWith("core/") ? layers.indexOf(included.section('/', 1, 1)) : -1;
+  return used < 0 || used > layers.indexOf(file.section('/', 1, 1)) ? "that folder is not below this one"
+                                                                    : "";
+}
+
+QStringList violationsIn(const QString& file, const QString& text) {
+  static const QRegularExpression include(R"re(^\s*#\s*include\s*([<"])([^>"]+))re",
+                                          QRegularExpression::MultilineOption);
+  if (!layers.contains(file.section('/', 1, 1))) return {file + " is in no listed folder"};
+  QStringList violations;
+  for (const QRegularExpressionMatch& match : include.globalMatch(text)) {
+    const QString problem = judge(file, match.captured(2), match.captured(1) == "\"");
+    if (!problem.isEmpty()) violations << file + " includes " + match.captured(2) + ": " + problem;
+  }
+  return violations;
+}
+
+}  // namespace
+
+class LayeringTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void coreDependsOneWay() {
+    const QDir root(CREDENCE_SOURCE_DIR);
+    QStringList violations;
+    int files = 0;
+    for (QDirIterator sources(root.filePath("core"), {"*.h", "*.cpp"}, QDir::Files,
+                              QDirIterator::Subdirectories);
+         sources.hasNext(); ++files) {
+      QFile file(sources.next());
+      QVERIFY(file.open(QIODevice::ReadOnly));
+      violations << violationsIn(root.relativeFilePath(file.fileName()), QString::fromUtf8(file.readAll()));
+    }
+    QVERIFY(files > 0);
+    QVERIFY2(violations.isEmpty(), qPrintable(violations.join('\n')));
+  }
+
+  void catchesEachKindOfViolation() {
+    for (const QString included : {"\"core/stats/summary.h\"", "<core/run/run.h>", "\"ui/shell/shell.h\"",
+                                   "<QString>", "<QtCore/qglobal.h>", "<qcustomplot.h>",
+                                   "\"core/base/../run/run.h\"", "\"trace.h\"", "<Eigen/Core>"}) {
+      QVERIFY2(violationsIn("core/trace/a.h", "#pragma once\n# include " + included).size() == 1,
+               qPrintable(included));
+    }
+    QCOMPARE(violationsIn("core/extra/a.h", "").size(), 1);
+    QVERIFY(violationsIn("core/trace/a.cpp",
+                         "#include <queue>\n#include <Eigen/Core>\n#include \"core/base/error.h\"")
+                .isEmpty());
+  }
+};
+
+QTEST_APPLESS_MAIN(LayeringTest)
+#include "layering_test.moc"

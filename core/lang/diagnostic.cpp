@@ -4,32 +4,24 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/text.h"
+
 namespace credence::lang {
 namespace {
 
 /// A longer line is cut to this many characters around the caret.
 constexpr std::size_t widestExcerpt = 160;
 
-/// The length of the UTF-8 character that `text` starts with, or 0 if its bytes are not one.
-std::size_t characterLength(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-  const auto continues = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; };
-  return text.size() >= length && std::ranges::all_of(text.substr(1, length - 1), continues) ? length : 0;
-}
-
-/// Control characters and stray bytes come back as `?`, so that a program cannot drive the terminal.
-std::vector<std::string_view> printableCharacters(std::string_view text) {
-  std::vector<std::string_view> characters;
-  while (!text.empty()) {
-    const std::string_view character = text.substr(0, characterLength(text));
-    const bool isControl =
-        (character < " " && character != "\t") || (character >= "\x7F" && character < "\xC2\xA0");
-    characters.push_back(isControl ? "?" : character);
-    text.remove_prefix(std::max<std::size_t>(character.size(), 1));
+/// Control characters come back as `?`, so that a program cannot drive the terminal.
+std::vector<std::string> printableCharacters(std::string_view text) {
+  std::vector<std::string> characters;
+  for (const char byte : repairUtf8(text)) {
+    if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80) characters.emplace_back();
+    characters.back() += byte;
   }
+  for (std::string& character : characters)
+    if ((character < " " && character != "\t") || (character >= "\x7F" && character < "\xC2\xA0"))
+      character = "?";
   return characters;
 }
 
@@ -47,7 +39,7 @@ Position positionOf(const Source& source, std::uint32_t offset) {
   for (std::size_t i = 0; i < before.size(); ++i)
     if (before[i] == '\r' || (before[i] == '\n' && (i == 0 || before[i - 1] != '\r'))) ++position.line;
   position.column +=
-      static_cast<int>(printableCharacters(before.substr(lineStart(before, before.size()))).size());
+      static_cast<int>(countCharacters(repairUtf8(before.substr(lineStart(before, before.size())))));
   return position;
 }
 

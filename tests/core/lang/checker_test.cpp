@@ -81,19 +81,17 @@ private slots:
     for (const char* text : {
              "",
              "data { real exp; real T; ; } model { print(exp(exp), T); }",
-             "functions { int even(int n) { return n ? odd(n - 1) : 1; } int odd(int n) { return n ? even(n "
-             "- 1) : 0; } }",
+             "functions { int f(int n) { return g(n); } int g(int n) { return n ? f(n - 1) : 0; } }",
              "functions { real f(real x); real f(real x) { return x; } }",
              "functions { real exp(real x, real y) { return exp(x) + y; } }",
              "functions { real f(int n) { if (n) return 1; else reject(\"n is \", n); } }",
              "functions { real f() { while (1) { for (i in 1:2) break; } } }",
-             "functions { void f_lp(real x) { x ~ normal(0, 1); target += target(); } } model { f_lp(1); }",
-             "functions { real f_rng() { return normal_rng(0, 1); } } transformed data { real x = f_rng(); }",
-             "functions { real f_lpdf(real x) { return normal_lupdf(x | 0, 1); } } model { target += "
-             "f_lpdf(1); }",
+             "functions { void f_lp() { 1 ~ normal(0, 1); target += target(); } } model { f_lp(); }",
+             "functions { real f_rng() { return normal_rng(0, 1); } } transformed data { print(f_rng()); }",
+             "functions { real f_lpdf(real x) { return normal_lupdf(x | 0, 1); } } model { 1 ~ f(); }",
              "functions { void f_jacobian() { jacobian += 1; } } transformed parameters { f_jacobian(); }",
-             "functions { void f(data real x) { } } parameters { vector[2] v; } model { f(rows(v)); }"
-             "generated quantities { f(v[1]); }",
+             "functions { void f(data real x) { } } parameters { vector[2] v; } model { f(rows(v)); }",
+             "functions { void f(data real x) { } } parameters { real a; } generated quantities { f(a); }",
              "data { vector[2] b; } parameters { real a; vector<lower=a, upper=b>[2] v; }",
              "model { { real x; } real x; if (1) real y; real y; } generated quantities { real x; }",
              "model { matrix[2, 2] m; for (x in m) { real y = x; } for (r in {m[1]}) m[1] = r; }",

@@ -75,6 +75,7 @@ void scaleFont(QWidget* widget, double factor) {
 QPushButton* makeButton(const QString& text, const QString& iconName, const char* name) {
   auto* button = new QPushButton(text);
   if (!iconName.isEmpty()) button->setIcon(icon(iconName));
+  button->setIconSize({iconSide + 3, iconSide});
   button->setObjectName(name);
   button->setFocusPolicy(Qt::TabFocus);
   return button;

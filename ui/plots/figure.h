@@ -9,7 +9,7 @@ namespace credence::ui {
 struct Series {
   enum class Style : std::uint8_t {
     Line,   ///< A NaN leaves a gap.
-    Curve,  ///< A line with a tint beneath it.
+    Curve,  ///< A smooth line, which can afford a wider pen.
     Bars,
     Alerts,  ///< Ticks along the bottom edge, which need no `y`.
   };

@@ -44,7 +44,7 @@ void addLine(QCustomPlot& plot, const Series& series) {
   // Qt strokes a jagged line hundreds of times slower once its pen is wider than one device pixel, which a
   // width of 1 is under display scaling. A width of 0 is one device pixel at any scale.
   graph->setPen(
-      QPen(withOpacity(theme().chain(series.chain), plot.devicePixelRatioF() > 1 ? 0.9F : 0.7F), 0));
+      QPen(withOpacity(theme().chain(series.chain), plot.devicePixelRatioF() > 1 ? 1.0F : 0.85F), 0));
   if (series.x.size() == 1) graph->setScatterStyle({QCPScatterStyle::ssDisc, theme().chain(series.chain), 4});
 }
 
@@ -52,7 +52,6 @@ void addCurve(QCustomPlot& plot, const Series& series) {
   QCPGraph* graph = plot.addGraph();
   graph->setData(toVector(series.x), toVector(series.y), true);
   graph->setPen(QPen(theme().chain(series.chain), 1.4));
-  graph->setBrush(withOpacity(theme().chain(series.chain), 0.06F));
 }
 
 /// Chains stand side by side within the width of one bar.

@@ -29,7 +29,9 @@ public:
     result = QPixmap(size);
     result.fill(Qt::transparent);
     QPainter painter(&result);
-    QSvgRenderer(":/icons/" + name_ + ".svg").render(&painter);
+    // A wider area leaves a gap before a button's text.
+    const int side = std::min(size.width(), size.height());
+    QSvgRenderer(":/icons/" + name_ + ".svg").render(&painter, QRectF(0, 0, side, side));
     painter.setCompositionMode(QPainter::CompositionMode_SourceIn);
     painter.fillRect(result.rect(), colour);
     painter.end();

@@ -9,7 +9,7 @@
 #include <algorithm>
 
 #include "ui/common/widgets.h"
-#include "ui/theme/theme.h"
+#include "ui/theme/icons.h"
 #include "ui/trace/summary_model.h"
 
 namespace credence::ui {
@@ -59,6 +59,37 @@ private:
   QFont digits_ = codeFont();
 };
 
+/// Titles line up with their figures, which the style's room for a sort arrow would prevent.
+class Header : public QHeaderView {
+public:
+  Header() : QHeaderView(Qt::Horizontal) {
+    setSectionsClickable(true);
+    setSectionResizeMode(Fixed);
+    setSortIndicator(0, Qt::AscendingOrder);
+  }
+
+protected:
+  void paintSection(QPainter* painter, const QRect& rect, int column) const override {
+    constexpr int arrowSide = 11;
+    const bool isSorted =
+        sortIndicatorSection() == column && (column > 0 || sortIndicatorOrder() == Qt::DescendingOrder);
+    painter->fillRect(rect, theme().surface);
+    painter->fillRect(rect.left(), rect.bottom(), rect.width(), 1, theme().border);
+    QFont strong = font();
+    strong.setWeight(QFont::DemiBold);
+    painter->setFont(strong);
+    painter->setPen(isSorted ? theme().text : theme().muted);
+    QRect title;
+    painter->drawText(rect.adjusted(column == 0 ? margin : 0, 0, -padding, 0),
+                      model()->headerData(column, Qt::Horizontal, Qt::TextAlignmentRole).toInt(),
+                      model()->headerData(column, Qt::Horizontal).toString(), &title);
+    if (!isSorted) return;
+    icon(sortIndicatorOrder() == Qt::AscendingOrder ? "up" : "down", Tone::Note)
+        .paint(painter, column == 0 ? title.right() + 3 : title.left() - arrowSide - 2,
+               rect.center().y() + 1 - arrowSide / 2, arrowSide, arrowSide);
+  }
+};
+
 /// Shares the width among the columns, none narrower than what is in view.
 class ColumnFitter : public QObject {
 public:
@@ -91,7 +122,7 @@ private:
       const QString title = table_->model()->headerData(column, Qt::Horizontal).toString();
       needed_[column] =
           std::max({needed_[column], content,
-                    header->fontMetrics().horizontalAdvance(title) + 3 * padding + (column == 0 ? gap : 0)});
+                    header->fontMetrics().horizontalAdvance(title) + 4 * padding + (column == 0 ? gap : 0)});
       spare -= needed_[column];
     }
     for (int column = 0; column < header->count(); ++column) {
@@ -109,8 +140,7 @@ QTableView* makeSummaryTable(SummaryModel* model) {
   QTableView* table = makeTable(model, "summary");
   table->setAccessibleName(QObject::tr("Summary"));
   table->setItemDelegate(new FigureDelegate(table));
-  table->horizontalHeader()->setSectionResizeMode(QHeaderView::Fixed);
-  table->horizontalHeader()->setSortIndicator(0, Qt::AscendingOrder);
+  table->setHorizontalHeader(new Header);
   table->setSortingEnabled(true);
   new ColumnFitter(table);
   return table;

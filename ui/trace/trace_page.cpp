@@ -4,12 +4,12 @@
 #include <QSplitter>
 #include <QTableView>
 
-#include "ui/common/banner.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_monitor.h"
+#include "ui/trace/run_notes.h"
 #include "ui/trace/summary_model.h"
 #include "ui/trace/summary_table.h"
 #include "ui/trace/variable_panel.h"
@@ -49,8 +49,7 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
       isRun_(run::isRunFolder(toPath(path))),
       bar_(new RunBar(monitor, fileNameOf(path))),
       drawMore_(makeButton(tr("Draw more"), "add", "drawMore")),
-      errors_(new Banner("errors")),
-      warnings_(new Banner("warnings")),
+      notes_(new RunNotes),
       variables_(new VariablePanel),
       size_(makeLabel({}, "muted")),
       divergences_(new StatusLine("divergences", false)),
@@ -69,8 +68,7 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
   sides->setSizes({180, 1});
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(bar_);
-  column->addWidget(errors_);
-  column->addWidget(warnings_);
+  column->addWidget(notes_);
   column->addWidget(sides, 1);
   setFocusProxy(table_);
   addAction({}, Qt::Key_Escape, table_, &QTableView::clearSelection);
@@ -83,7 +81,7 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
   connect(&feed_, &TraceFeed::summarised, this, &TracePage::showSummary);
   connect(&feed_, &TraceFeed::plotted, plots_, &PlotGrid::setSheet);
   connect(&feed_, &TraceFeed::failed, this,
-          [this](const QString& message) { showError(tr("The draws cannot be read."), message); });
+          [this](const QString& message) { notes_->showError(tr("The draws cannot be read."), message); });
   connect(variables_, &VariablePanel::filterChanged, this, [this] {
     rows_->setFilter(variables_->filter());
     choosePlots();
@@ -95,7 +93,7 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
   });
   connect(&monitor_, &RunMonitor::changed, this, &TracePage::followRun);
   connect(&monitor_, &RunMonitor::failed, this, [this](const QString& folder, const QString& message) {
-    if (folder == this->path()) showError(tr("The run failed."), message);
+    if (folder == this->path()) notes_->showError(tr("The run failed."), message);
   });
   connect(&pollTimer_, &QTimer::timeout, this, &TracePage::refreshFeed);
 
@@ -144,10 +142,9 @@ void TracePage::followRun() {
   const bool isStarting = monitor_.isStarting(path());
   drawMore_->setVisible(run != nullptr && run->status == run::Status::Finished && !isStarting);
   if (isStarting) {
-    shownError_.clear();
-    errors_->hide();
+    notes_->clearError();
   } else if (run != nullptr && run->status == run::Status::Failed) {
-    showError(tr("The run failed."), fromUtf8(run->error));
+    notes_->showError(tr("The run failed."), fromUtf8(run->error));
   }
   showFindings();
   refreshFeed();
@@ -156,7 +153,9 @@ void TracePage::followRun() {
 
 void TracePage::refreshFeed() {
   const run::RunInfo* run = monitor_.find(path());
-  if (isVisible() && (run != nullptr || !isRun_)) feed_.refresh(run);
+  if (!isVisible() || (isRun_ && run == nullptr)) return;
+  feed_.refresh(run);
+  if (isRun_) notes_->showPrinted(path() + '/' + fromUtf8(run::files::printed));
 }
 
 void TracePage::showSummary(std::shared_ptr<const SummarySnapshot> summary) {
@@ -180,8 +179,10 @@ void TracePage::showFindings() {
     return;
   }
   const stats::Summary& summary = summary_->summary;
+  const bool isCut = !summary.warnings.empty() && !monitor_.canStop(path());
   size_->setText(formatCount(summary.chains, tr("chain"), tr("chains")) + " × " +
-                 formatCount(summary.draws, tr("draw"), tr("draws")));
+                 formatCount(summary.draws, tr("draw"), tr("draws")) +
+                 (isCut ? tr(", cut to the shortest") : QString()));
   // A run also counts the divergences that thinning dropped.
   presentDivergences(*divergences_, run != nullptr && summary.divergences ? run->progress.divergences()
                                                                           : summary.divergences);
@@ -194,20 +195,11 @@ void TracePage::showWarnings() {
     for (const std::string& warning : warnings) lines << fromUtf8(warning);
   };
   if (const run::RunInfo* run = monitor_.find(path())) add(run->progress.warnings);
-  // A run's chains differ in length until it ends, which its status already says.
+  // A run's chains differ in length until it finishes, which needs no warning.
   if (!isRun_ && snapshot_.trace) add(snapshot_.trace->warnings);
   if (!isRun_ && summary_) add(summary_->summary.warnings);
   lines.removeDuplicates();
-
-  const QString text = lines.join('\n');
-  if (std::exchange(shownWarnings_, text) == text) return;
-  warnings_->present(Tone::Warning, text.section('\n', 0, 0), text.section('\n', 1));
-  warnings_->setVisible(!text.isEmpty());
-}
-
-void TracePage::showError(const QString& headline, const QString& message) {
-  // Once dismissed, the same error stays away.
-  if (std::exchange(shownError_, message) != message) errors_->present(Tone::Error, headline, message);
+  notes_->showWarnings(lines);
 }
 
 void TracePage::choosePlots() {

@@ -11,9 +11,9 @@ class QTableView;
 
 namespace credence::ui {
 
-class Banner;
 class RunBar;
 class RunMonitor;
+class RunNotes;
 class StatusLine;
 class SummaryModel;
 class VariablePanel;
@@ -36,15 +36,13 @@ private:
   void showSummary(std::shared_ptr<const SummarySnapshot> summary);
   void showFindings();
   void showWarnings();
-  void showError(const QString& headline, const QString& message);
   void choosePlots();
 
   RunMonitor& monitor_;
   bool isRun_;
   RunBar* bar_;
   QPushButton* drawMore_;
-  Banner* errors_;
-  Banner* warnings_;
+  RunNotes* notes_;
   VariablePanel* variables_;
   QLabel* size_;
   StatusLine* divergences_;
@@ -56,8 +54,6 @@ private:
   QTimer pollTimer_;
   TraceSnapshot snapshot_;
   std::shared_ptr<const SummarySnapshot> summary_;
-  QString shownError_;
-  QString shownWarnings_;
 };
 
 }  // namespace credence::ui

@@ -2,6 +2,7 @@
 
 #include <QDir>
 #include <QStandardPaths>
+#include <algorithm>
 
 #include "core/base/files.h"
 #include "ui/common/text.h"
@@ -31,6 +32,7 @@ std::vector<Example> listExamples() {
   std::vector<Example> examples;
   for (const QString& name : QDir(":/examples").entryList(QDir::Dirs, QDir::Name))
     examples.push_back(describe(name));
+  std::ranges::sort(examples, {}, &Example::title);
   return examples;
 }
 

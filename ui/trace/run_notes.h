@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/common/worker.h"
+
+namespace credence::ui {
+
+class Banner;
+
+/// The messages above a trace: an error, warnings, and what the program printed. One that is dismissed stays
+/// away.
+class RunNotes : public QWidget {
+public:
+  RunNotes();
+
+  void showError(const QString& headline, const QString& message);
+  void clearError();
+  void showWarnings(const QStringList& warnings);
+  /// Shows the end of `file`, if there is one.
+  void showPrinted(const QString& file);
+
+private:
+  Banner* errors_;
+  Banner* warnings_;
+  Banner* printed_;
+  QString shownError_;
+  QStringList shownWarnings_;
+  QString shownPrinted_;
+  Worker reader_;
+};
+
+}  // namespace credence::ui

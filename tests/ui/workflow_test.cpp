@@ -190,7 +190,7 @@ private slots:
     QCOMPARE(desktop.text("warmup"), "1000000000");
     desktop.click("stop");
     EVENTUALLY(desktop.lines("earlierRuns") == QStringList{"mean-1|Stopped"});
-    QCOMPARE(firstRun(desktop).status, run::Status::Stopped);
+    QVERIFY(firstRun(desktop).status == run::Status::Stopped);
   }
 
   void badDataIsShownInPlaceAndCuredByAnotherFile() {

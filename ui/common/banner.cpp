@@ -57,6 +57,7 @@ void Banner::present(Tone tone, const QString& message, const QString& detail) {
 void Banner::addButton(const QString& text, std::function<void()> action) {
   QPushButton* button = makeButton(text, {}, "");
   buttons_->addWidget(button);
+  button->show();
   connect(button, &QPushButton::clicked, this, [this, action = std::move(action)] {
     hide();
     action();

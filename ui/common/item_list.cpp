@@ -90,9 +90,12 @@ void ItemListModel::setItems(std::vector<Item> items) {
     items_.erase(oldBegin, oldEnd.base());
     endRemoveRows();
   }
-  if (added > 0) beginInsertRows({}, first, first + added - 1);
+  if (added > 0) {
+    beginInsertRows({}, first, first + added - 1);
+    items_.insert(items_.begin() + first, newBegin, newEnd.base());
+    endInsertRows();
+  }
   items_ = std::move(items);
-  if (added > 0) endInsertRows();
   if (!items_.empty()) emit dataChanged(index(0), index(rowCount() - 1));
 }
 

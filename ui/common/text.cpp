@@ -46,7 +46,7 @@ QString formatNumber(double value, int digits) {
   if (std::isinf(value)) return value > 0 ? "Inf" : "-Inf";
   if (value == 0) return "0";
   const int exponent = static_cast<int>(std::floor(std::log10(std::abs(value))));
-  if (exponent < -4 || exponent > 8) return QLocale().toString(value, 'e', digits - 1);
+  if (exponent < -4 || exponent > 8) return QLocale().toString(value, 'e', digits - 1).toLower();
   return QLocale().toString(value, 'f', std::max(0, digits - 1 - exponent));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QString>
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -28,6 +29,11 @@ struct Figure {
   bool showsYAxis = true;
   bool hasWholeX = false;  ///< Ticks between whole numbers would mean nothing.
   std::vector<Series> series{};
+
+  [[nodiscard]] bool hasAlerts() const {
+    return std::ranges::any_of(
+        series, [](const Series& s) { return s.style == Series::Style::Alerts && !s.x.empty(); });
+  }
 };
 
 }  // namespace credence::ui

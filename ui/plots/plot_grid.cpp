@@ -17,11 +17,7 @@ constexpr int leastRowHeight = 136;
 constexpr int mostRowHeight = 340;
 
 bool hasAlerts(const std::vector<Figure>& row) {
-  return std::ranges::any_of(row, [](const Figure& figure) {
-    return std::ranges::any_of(figure.series, [](const Series& series) {
-      return series.style == Series::Style::Alerts && !series.x.empty();
-    });
-  });
+  return std::ranges::any_of(row, &Figure::hasAlerts);
 }
 
 }  // namespace

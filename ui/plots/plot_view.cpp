@@ -102,7 +102,9 @@ void fitAxes(QCustomPlot& plot, const Figure& figure) {
     axis->rescale();
   }
   if (figure.showsYAxis) {
-    plot.yAxis->scaleRange(1.12);
+    plot.yAxis->scaleRange(1.1);
+    if (figure.hasAlerts())
+      plot.yAxis->setRangeLower(plot.yAxis->range().lower - 0.08 * plot.yAxis->range().size());
   } else {
     plot.yAxis->setRange(0, 1.05 * plot.yAxis->range().upper);
     plot.xAxis->scaleRange(1.04);
@@ -131,7 +133,6 @@ PlotView::PlotView()
   heading->setColumnStretchFactor(1, 0.01);
   title_->setTextFlags(Qt::AlignLeft | Qt::AlignVCenter | Qt::TextSingleLine);
   note_->setTextFlags(Qt::AlignRight | Qt::AlignVCenter);
-  note_->setMargins({0, gap / 2, margin, 2});
 }
 
 void PlotView::setFigure(Figure figure) {
@@ -180,7 +181,10 @@ void PlotView::redraw() {
   styleAxis(*plot_->yAxis, small, false);
   // A fixed margin lines up the plots of a column.
   const int left = figure_.showsYAxis ? QFontMetrics(small).horizontalAdvance("-0.000") + gap : gap;
-  plot_->axisRect()->setMinimumMargins({left, 2, margin, 0});
+  const QString last = figure_.hasWholeX ? QString::number(plot_->xAxis->range().upper, 'f', 0) : QString();
+  const int right = std::max(margin, QFontMetrics(small).horizontalAdvance(last) / 2 + 4);
+  plot_->axisRect()->setMinimumMargins({left, 2, right, 0});
+  note_->setMargins({0, gap / 2, right, 2});
   title_->setMargins({left, gap / 2, 0, 2});
   title_->setText(figure_.title);
   title_->setFont(strong);

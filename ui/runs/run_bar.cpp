@@ -2,6 +2,7 @@
 
 #include <QProgressBar>
 
+#include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/runs/run_text.h"
@@ -22,6 +23,7 @@ void showProgress(QProgressBar* bar, double fraction) {
 
 RunBar::RunBar(RunMonitor& monitor, const QString& title)
     : monitor_(monitor),
+      title_(title),
       row_(addPageTitle(this, title)),
       status_(new ElidedLabel({}, "muted")),
       progress_(makeProgressBar()),
@@ -67,7 +69,8 @@ void RunBar::perform(Command command) {
 
 void RunBar::refresh() {
   const run::RunInfo* run = monitor_.find(folder_);
-  const QString status = run != nullptr ? statusOf(*run) : QString();
+  QString status = run != nullptr ? statusOf(*run) : QString();
+  if (run != nullptr && fileNameOf(folder_) != title_) status.prepend(fileNameOf(folder_) + ": ");
   status_->setText(monitor_.isStarting(folder_) ? tr("Preparing…") : status);
   showProgress(progress_, run != nullptr ? run->progress.fraction() : 0);
   progress_->setVisible(can(Command::Stop));

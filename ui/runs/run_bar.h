@@ -34,6 +34,7 @@ private:
   void refresh();
 
   RunMonitor& monitor_;
+  QString title_;
   QString folder_;
   QHBoxLayout* row_;
   QLabel* status_;

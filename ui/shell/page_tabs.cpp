@@ -52,7 +52,7 @@ std::vector<Page*> PageTabs::pages() const {
 
 void PageTabs::closePage(Page* page) {
   if (page == nullptr || !settle(page)) return;
-  page->disconnect();
+  page->disconnect(this);
   removeTab(indexOf(page));
   page->deleteLater();
 }

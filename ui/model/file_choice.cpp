@@ -14,7 +14,7 @@ namespace credence::ui {
 FileChoice::FileChoice(QString directory, const QString& noneText, const QString& description)
     : directory_(std::move(directory)), list_(makeComboBox()) {
   list_->setAccessibleName(description);
-  list_->addItem(noneText, QString(""));
+  list_->addItem(noneText, QString());
   list_->installEventFilter(this);
   addNeighbours();
   QToolButton* browse = makeIconButton("folder", tr("Choose another file"));

@@ -43,6 +43,10 @@ QFormLayout* makeForm(QWidget* parent) {
   return form;
 }
 
+QVariant valueOf(const QWidget* field) {
+  return field->metaObject()->userProperty().read(field);
+}
+
 std::size_t countOf(const QSpinBox* box) {
   return static_cast<std::size_t>(box->value());
 }
@@ -88,12 +92,10 @@ SettingsForm::SettingsForm(QString program) : program_(std::move(program)) {
   });
 
   const FileMemory memory(program_);
-  for (QWidget* field : fields_) {
-    const QMetaProperty value = field->metaObject()->userProperty();
-    const QVariant usual = value.read(field);
-    value.write(field, memory.value(field->objectName(), usual));
+  for (const auto& [field, usual] : fields_) {
+    field->metaObject()->userProperty().write(field, memory.value(field->objectName(), usual));
     // A setting that has been changed is never out of sight.
-    if (rare->isAncestorOf(field) && value.read(field) != usual) more->setChecked(true);
+    if (rare->isAncestorOf(field) && valueOf(field) != usual) more->setChecked(true);
   }
 }
 
@@ -108,7 +110,7 @@ Field* SettingsForm::add(QFormLayout* form, Field* field, const char* name, cons
   field->setObjectName(name);
   field->setMinimumWidth(80);
   form->addRow(caption, field);
-  fields_.push_back(field);
+  fields_.emplace_back(field, valueOf(field));
   return field;
 }
 
@@ -183,8 +185,13 @@ RunRequest SettingsForm::request() const {
 
 void SettingsForm::remember() const {
   FileMemory memory(program_);
-  for (const QWidget* field : fields_)
-    memory.setValue(field->objectName(), field->metaObject()->userProperty().read(field));
+  for (const auto& [field, usual] : fields_) {
+    if (valueOf(field) == usual) {
+      memory.remove(field->objectName());
+    } else {
+      memory.setValue(field->objectName(), valueOf(field));
+    }
+  }
 }
 
 }  // namespace credence::ui

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QVariant>
 #include <QWidget>
 #include <vector>
 
@@ -32,7 +33,7 @@ private:
   Field* add(QFormLayout* form, Field* field, const char* name, const QString& label, const QString& help);
 
   QString program_;
-  std::vector<QWidget*> fields_;
+  std::vector<std::pair<QWidget*, QVariant>> fields_;  ///< Each with its default.
   QSpinBox* chains_ = nullptr;
   QSpinBox* warmup_ = nullptr;
   QSpinBox* draws_ = nullptr;

@@ -4,6 +4,7 @@
 #include <QApplication>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QPointer>
 #include <QSettings>
 #include <array>
 
@@ -135,18 +136,19 @@ private:
 
   /// Calls `slot` on the focused widget, if it has one.
   void addEdit(const QString& text, const QKeySequence& key, const char* slot) {
-    const auto target = [w = window_, slot]() -> QWidget* {
-      QWidget* widget = w->focusWidget();
-      return widget != nullptr &&
-                     widget->metaObject()->indexOfMethod(QByteArray(slot).append("()").constData()) >= 0
-                 ? widget
-                 : nullptr;
-    };
+    const auto target = std::make_shared<QPointer<QWidget>>();
     QAction* action = add(text, {key}, [target, slot] {
-      if (QWidget* widget = target()) QMetaObject::invokeMethod(widget, slot);
+      if (*target) QMetaObject::invokeMethod(*target, slot);
     });
-    QObject::connect(qApp, &QApplication::focusChanged, action,
-                     [action, target] { action->setEnabled(target() != nullptr); });
+    const auto follow = [action, target, signature = QByteArray(slot).append("()")](QWidget* /*old*/,
+                                                                                    QWidget* now) {
+      // Menus borrow the focus on the way to this very action.
+      if (now == nullptr || now->inherits("QMenuBar") || now->inherits("QMenu")) return;
+      *target = now;
+      action->setEnabled(now->metaObject()->indexOfMethod(signature.constData()) >= 0);
+    };
+    action->setEnabled(false);
+    QObject::connect(qApp, &QApplication::focusChanged, action, follow);
   }
 
   MainWindow* window_;

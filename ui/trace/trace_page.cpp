@@ -139,11 +139,10 @@ void TracePage::showEvent(QShowEvent* /*event*/) {
 
 void TracePage::followRun() {
   const run::RunInfo* run = monitor_.find(path());
-  const bool isStarting = monitor_.isStarting(path());
-  drawMore_->setVisible(run != nullptr && run->status == run::Status::Finished && !isStarting);
-  if (isStarting) {
-    notes_->clearError();
-  } else if (run != nullptr && run->status == run::Status::Failed) {
+  const bool wasActive = std::exchange(isActive_, monitor_.canStop(path()));
+  drawMore_->setVisible(!isActive_ && run != nullptr && run->status == run::Status::Finished);
+  if (isActive_ && !wasActive) notes_->clearError();
+  if (!isActive_ && run != nullptr && run->status == run::Status::Failed) {
     notes_->showError(tr("The run failed."), fromUtf8(run->error));
   }
   showFindings();
@@ -153,7 +152,8 @@ void TracePage::followRun() {
 
 void TracePage::refreshFeed() {
   const run::RunInfo* run = monitor_.find(path());
-  if (!isVisible() || (isRun_ && run == nullptr)) return;
+  // A run that is being resumed rewrites its files before it says so.
+  if (!isVisible() || (isRun_ && run == nullptr) || monitor_.isStarting(path())) return;
   feed_.refresh(run);
   if (isRun_) notes_->showPrinted(path() + '/' + fromUtf8(run::files::printed));
 }
@@ -172,14 +172,13 @@ void TracePage::showFindings() {
     const bool hasDraws =
         snapshot_.trace && !snapshot_.isPreview &&
         std::ranges::any_of(snapshot_.trace->posterior().lengths, [](std::size_t n) { return n > 0; });
-    const QString without =
-        monitor_.canStop(path()) ? tr("The summary begins when warm-up ends.") : tr("No draws.");
+    const QString without = isActive_ ? tr("The summary begins when warm-up ends.") : tr("No draws.");
     size_->setText(hasDraws ? tr("Summarising…") : without);
     divergences_->hide();
     return;
   }
   const stats::Summary& summary = summary_->summary;
-  const bool isCut = !summary.warnings.empty() && !monitor_.canStop(path());
+  const bool isCut = !summary.warnings.empty() && !isActive_;
   size_->setText(formatCount(summary.chains, tr("chain"), tr("chains")) + " × " +
                  formatCount(summary.draws, tr("draw"), tr("draws")) +
                  (isCut ? tr(", cut to the shortest") : QString()));

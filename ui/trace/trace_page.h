@@ -40,6 +40,7 @@ private:
 
   RunMonitor& monitor_;
   bool isRun_;
+  bool isActive_ = false;
   RunBar* bar_;
   QPushButton* drawMore_;
   RunNotes* notes_;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace credence::simd {
+
+/// No instruction set has wider packs. Kernels read and write whole packs, so every buffer that they see is
+/// followed by this many spare values.
+inline constexpr std::size_t maxLanes = 4;
+
+constexpr std::size_t padded(std::size_t count) {
+  return (count + maxLanes - 1) / maxLanes * maxLanes;
+}
+
+/// Settles the instruction set, once: the best that the CPU has, or the baseline if the environment has
+/// CREDENCE_SIMD=baseline. Call it before any dispatch. Returns the set's name.
+std::string_view instructionSet();
+
+}  // namespace credence::simd

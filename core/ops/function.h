@@ -8,25 +8,38 @@
 
 #include "core/ops/type.h"
 
+namespace credence::simd {
+class Random;
+}
+
 namespace credence::ops {
 
-class Recorder;
-struct Value;
+class Value;
+
+/// What a function may know about its call, besides the arguments.
+struct CallContext {
+  simd::Random* random = nullptr;
+  /// Set where a density may drop its constant terms: bit i says that argument i can depend on parameters.
+  std::optional<std::uint32_t> varyingArguments{};
+};
 
 /// The argument types that a function takes and the type that it returns for them.
 struct Signature {
   std::string text;  ///< For messages and help: `(vector, int) => vector`.
   std::function<std::optional<Type>(std::span<const Type>)> resultType;
+  std::size_t argumentCount = 0;
 };
 
 /// A function of the Stan library: its signatures, and how a call turns into ops.
 /// Operators are functions too, under the names that Stan gives them (`add`, `elt_multiply`, `logical_lt`).
 struct Function {
-  using Body = std::function<Value(Recorder&, std::span<const Value>)>;
+  /// Arguments arrive unpromoted, and the caller gives the result the kind that the signature says.
+  using Body = std::function<Value(const CallContext&, std::span<const Value>)>;
 
   std::string name;
   std::vector<Signature> signatures;
-  Body body;
+  std::vector<Body> bodies{};  ///< By the number of arguments.
+  bool readsOnlySizes = false;
 
   /// The result of the first signature that takes these arguments, promoting int to real.
   [[nodiscard]] std::optional<Type> resultType(std::span<const Type> arguments) const;

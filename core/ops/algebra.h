@@ -1,0 +1,48 @@
+#pragma once
+
+// What is known about ops, as tables. Rewrites ask these, and never an op's name.
+
+#include <span>
+
+#include "core/ops/op.h"
+
+namespace credence::ops {
+
+/// An associative and commutative binary op with a unit.
+struct Monoid {
+  const Op* combine = nullptr;
+  double unit = 0;
+  const Op* inverse = nullptr;      ///< inverse(combine(a, b), b) is a.
+  const Op* safeInverse = nullptr;  ///< The same, and defined where both arguments absorb.
+  const Op* invert = nullptr;       ///< invert(b) is inverse(unit, b).
+  bool inverseIsSlow = false;       ///< Inverting once and combining is quicker than many inverses.
+  const Op* finitaryForm = nullptr;
+  const Op* blockForm = nullptr;  ///< Reduces a whole operand.
+};
+
+/// multiply(add(a, b), c) is add(multiply(a, c), multiply(b, c)).
+struct DistributivePair {
+  const Op* add = nullptr;
+  const Op* multiply = nullptr;
+};
+
+/// undo(original(x)) is x wherever x is a number.
+struct Cancellation {
+  const Op* undo = nullptr;
+  const Op* original = nullptr;
+};
+
+/// A sum of the arguments, each times a fixed coefficient; the last serves any further arguments.
+struct LinearForm {
+  const Op* op = nullptr;
+  std::vector<double> coefficients;
+};
+
+std::span<const Monoid> monoids();
+std::span<const DistributivePair> distributivePairs();
+std::span<const Cancellation> cancellations();
+std::span<const LinearForm> linearForms();
+
+const Monoid& monoidOf(const Op& combine);
+
+}  // namespace credence::ops

@@ -1,0 +1,212 @@
+// Exponentials, logarithms and their compositions.
+
+#include "core/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/ops/kernels/exponential.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/ops/kernels/elementwise-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace credence::ops::HWY_NAMESPACE {
+namespace {
+
+struct Exp : CostlyFunction<1> {
+  static constexpr auto name = "exp";
+  template <class V>
+  static V value(V x) {
+    return exp(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V /*x*/, V result) {
+    return {result};
+  }
+};
+
+struct Expm1 : CostlyFunction<1> {
+  static constexpr auto name = "expm1";
+  template <class V>
+  static V value(V x) {
+    return expm1(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {exp(x)};
+  }
+};
+
+struct Log : CostlyFunction<1> {
+  static constexpr auto name = "log";
+  static constexpr std::array ranges{positiveRange};
+  template <class V>
+  static V value(V x) {
+    return log(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {1.0 / x};
+  }
+};
+
+struct Log1p : CostlyPrimitive<1> {
+  static constexpr auto name = "log1p";
+  static constexpr std::array ranges{TestRange{-0.9, 3}};
+  template <class V>
+  static V value(V x) {
+    return log1p(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {1.0 / (1.0 + x)};
+  }
+};
+
+struct Log1pExp : CostlyFunction<1> {
+  static constexpr auto name = "log1p_exp";
+  template <class V>
+  static V value(V x) {
+    return log1pExp(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {inverseLogit(x)};
+  }
+};
+
+struct Log1mExp : CostlyFunction<1> {
+  static constexpr auto name = "log1m_exp";
+  static constexpr std::array ranges{TestRange{-4, -0.1}};
+  template <class V>
+  static V value(V x) {
+    return log1mExp(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {-1.0 / expm1(-x)};
+  }
+};
+
+struct InverseLogit : CostlyFunction<1> {
+  static constexpr auto name = "inv_logit";
+  template <class V>
+  static V value(V x) {
+    return inverseLogit(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    const V small = exp(-abs(x));
+    return {small / ((1.0 + small) * (1.0 + small))};
+  }
+};
+
+struct LogInverseLogit : CostlyFunction<1> {
+  static constexpr auto name = "log_inv_logit";
+  template <class V>
+  static V value(V x) {
+    return -log1pExp(-x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {inverseLogit(-x)};
+  }
+};
+
+struct Logit : CostlyFunction<1> {
+  static constexpr auto name = "logit";
+  static constexpr std::array ranges{fractionRange};
+  template <class V>
+  static V value(V x) {  // Near one half the ratio would round away the answer.
+    return select(x < 0.25, log(x / (1.0 - x)), log1p((2.0 * x - 1.0) / (1.0 - x)));
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {1.0 / (x * (1.0 - x))};
+  }
+};
+
+struct Tanh : CostlyFunction<1> {
+  static constexpr auto name = "tanh";
+  template <class V>
+  static V value(V x) {
+    const V less = expm1(-2.0 * abs(x));
+    const V size = -less / (2.0 + less);
+    return select(x < 0.0, -size, size);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    const V small = exp(-2.0 * abs(x));
+    return {4.0 * small / ((1.0 + small) * (1.0 + small))};
+  }
+};
+
+struct LogAddExp : CostlyFunction<2> {
+  static constexpr auto name = "log_sum_exp";
+  /// Zero between equal infinities.
+  template <class V>
+  static V gap(V a, V b) {
+    return zeroWhere(a == b, abs(a - b));
+  }
+  template <class V>
+  static V value(V a, V b) {
+    return select(a > b, a, b) + log1pOfFraction(exp(-gap(a, b)));
+  }
+  template <class V>
+  static Partials<V, 2> partials(V a, V b, V /*result*/) {
+    const V small = exp(-gap(a, b));
+    const V share = 1.0 / (1.0 + small);
+    return {select(a > b, share, small * share), select(a > b, small * share, share)};
+  }
+};
+
+/// a log(b), with 0 log(0) = 0.
+struct MultiplyLog : CostlyFunction<2> {
+  static constexpr auto name = "lmultiply";
+  static constexpr std::array ranges{anyRange, positiveRange};
+  template <class V>
+  static V value(V a, V b) {
+    return zeroWhere(a == 0.0 && b == 0.0, a * log(b));
+  }
+  template <class V>
+  static Partials<V, 2> partials(V a, V b, V /*result*/) {
+    const auto bothZero = a == 0.0 && b == 0.0;
+    return {zeroWhere(bothZero, log(b)), zeroWhere(bothZero, a / b)};
+  }
+};
+
+struct Power : CostlyPrimitive<2> {
+  static constexpr auto name = "pow";
+  static constexpr std::array ranges{positiveRange, anyRange};
+  template <class V>
+  static V value(V base, V exponent) {
+    return eachLane([](double x, double y) { return std::pow(x, y); }, base, exponent);
+  }
+  template <class V>
+  static Partials<V, 2> partials(V base, V exponent, V result) {
+    const auto atZero = base == 0.0;
+    return {select(atZero, zeroUnless(exponent == 1.0, 1.0), exponent * result / base),
+            zeroWhere(atZero, result * log(base))};
+  }
+};
+
+}  // namespace
+
+void addExponentialOps(std::vector<OpDefinition>& all) {
+  defineAll<Exp, Expm1, Log, Log1p, Log1pExp, Log1mExp, InverseLogit, LogInverseLogit, Logit, Tanh, LogAddExp,
+            MultiplyLog, Power>(all);
+}
+
+}  // namespace credence::ops::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace credence::ops {
+
+HWY_EXPORT(addExponentialOps);
+
+void addExponentialOps(std::vector<OpDefinition>& all) {
+  HWY_DYNAMIC_DISPATCH(addExponentialOps)(all);
+}
+
+}  // namespace credence::ops
+#endif

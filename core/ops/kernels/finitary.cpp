@@ -1,0 +1,148 @@
+// Elementwise ops of any number of arguments: the reductions of a small container in each row.
+
+#include "core/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/ops/kernels/finitary.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/ops/kernels/elementwise-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace credence::ops::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE Pack at(const KernelArgument& argument, Rows rows, std::size_t row) {
+  if (argument.broadcast) return *argument.values;
+  return load(argument.values + (argument.advances ? rows.first : 0) + row);
+}
+
+HWY_INLINE void addAdjoint(const KernelArgument& argument, Rows rows, std::size_t row, Pack adjoint) {
+  if (argument.adjoints == nullptr) return;
+  if (argument.broadcast) {
+    *argument.adjoints += sumOfLanes(adjoint);
+    return;
+  }
+  double* to = argument.adjoints + (argument.advances ? rows.first : 0) + row;
+  store(load(to) + adjoint, to);
+}
+
+struct ScalarSource {
+  const double* values;
+  HWY_INLINE double operator()(std::size_t k) const { return values[k]; }
+};
+
+struct PackSource {
+  KernelArguments arguments;
+  Rows rows;
+  std::size_t row;
+  HWY_INLINE Pack operator()(std::size_t k) const { return at(arguments[k], rows, row); }
+};
+
+struct SumOf {
+  static constexpr auto name = "sum_of";
+  static constexpr bool isCostly = false;
+  template <class V, class Source>
+  static V value(Source x, std::size_t count) {
+    V total = x(0);
+    for (std::size_t k = 1; k < count; ++k) total = total + x(k);
+    return total;
+  }
+  template <class V>
+  static V partial(V /*x*/, V /*result*/) {
+    return 1.0;
+  }
+};
+
+struct LogSumExpOf {
+  static constexpr auto name = "log_sum_exp_of";
+  static constexpr bool isCostly = true;
+  template <class V, class Source>
+  static V value(Source x, std::size_t count) {
+    V largest = x(0);
+    for (std::size_t k = 1; k < count; ++k) largest = select(x(k) > largest, x(k), largest);
+    const V shift = zeroUnless(abs(largest) < infinity, largest);
+    V total = 0.0;
+    for (std::size_t k = 0; k < count; ++k) total = total + exp(x(k) - shift);
+    return shift + log(total);
+  }
+  template <class V>
+  static V partial(V x, V result) {
+    return zeroWhere(x == -infinity, exp(x - result));
+  }
+};
+
+template <class F>
+struct FinitaryKernels {
+  static double real(const double* arguments, std::size_t count) {
+    return F::template value<double>(ScalarSource{arguments}, count);
+  }
+
+  static void step(double* values, const std::uint32_t* slots, std::size_t count, double* partials) {
+    for (std::size_t k = 0; k < count; ++k) partials[k] = values[slots[k + 1]];
+    const double result = values[slots[0]] = real(partials, count);
+    for (std::size_t k = 0; k < count; ++k) partials[k] = F::partial(partials[k], result);
+  }
+
+  HWY_FLATTEN static void forward(KernelArguments arguments, Rows rows, double* results) {
+    for (std::size_t row = 0; row < rows.count; row += laneCount)
+      store(F::template value<Pack>(PackSource{arguments, rows, row}, arguments.size()), results + row);
+  }
+
+  HWY_INLINE static void push(KernelArguments arguments, Rows rows, std::size_t row, Pack result,
+                              Pack adjoint) {
+    for (const KernelArgument& argument : arguments) {
+      addAdjoint(argument, rows, row,
+                 zeroWhere(adjoint == 0.0, adjoint * F::partial(at(argument, rows, row), result)));
+    }
+  }
+
+  HWY_FLATTEN static void backward(KernelArguments arguments, Rows rows, const double* results,
+                                   const double* adjoints) {
+    for (std::size_t row = 0; row < rows.count; row += laneCount) {
+      push(arguments, rows, row, load(results + row),
+           zeroUnless(firstLanes(rows.count - row), load(adjoints + row)));
+    }
+  }
+
+  HWY_FLATTEN static double term(KernelArguments arguments, Rows rows, const KernelArgument& weights) {
+    Pack total;
+    for (std::size_t row = 0; row < rows.count; row += laneCount) {
+      const Pack weight = zeroUnless(firstLanes(rows.count - row), at(weights, rows, row));
+      const Pack result = F::template value<Pack>(PackSource{arguments, rows, row}, arguments.size());
+      total = total + zeroWhere(weight == 0.0, weight * result);
+      push(arguments, rows, row, result, weight);
+    }
+    return sumOfLanes(total);
+  }
+
+  static OpDefinition define() {
+    return {.name = F::name,
+            .arity = finitary,
+            .isCostly = F::isCostly,
+            .elementwise = {real, nullptr, step, forward, backward, term},
+            .testRanges = {anyRange}};
+  }
+};
+
+}  // namespace
+
+void addFinitaryOps(std::vector<OpDefinition>& all) {
+  all.push_back(FinitaryKernels<SumOf>::define());
+  all.push_back(FinitaryKernels<LogSumExpOf>::define());
+}
+
+}  // namespace credence::ops::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace credence::ops {
+
+HWY_EXPORT(addFinitaryOps);
+
+void addFinitaryOps(std::vector<OpDefinition>& all) {
+  HWY_DYNAMIC_DISPATCH(addFinitaryOps)(all);
+}
+
+}  // namespace credence::ops
+#endif

@@ -1,0 +1,133 @@
+// Block ops that run along one operand, and the product of a constant matrix with a vector.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/ops/kernels/families.h"
+#include "core/simd/rows.h"
+
+namespace credence::ops {
+namespace {
+
+using Sizes = std::span<const std::size_t>;
+
+std::size_t oneValue(const Op& /*op*/, Sizes sizes) {
+  CREDENCE_ASSERT(sizes[0] > 0);
+  return 1;
+}
+
+OpDefinition sum() {
+  return {
+      .name = "sum",
+      .arity = 1,
+      .block = {.size = oneValue,
+                .forward = [](const Op&, KernelArguments x,
+                              double* result) { *result = simd::rowKernels().sum(x[0].values, x[0].size); },
+                .backward =
+                    [](const Op&, KernelArguments x, const double*, const double* adjoint) {
+                      simd::rowKernels().addScalar(*adjoint, x[0].size, x[0].adjoints);
+                    }},
+      .examples = {{{}, {{0.5, -1, 2, 3, 0.25, 7, -4, 1, 9, 2, 6}}}}};
+}
+
+/// The first largest value, or the first NaN.
+std::size_t positionOfLargest(const KernelArgument& x) {
+  std::size_t best = 0;
+  for (std::size_t i = 0; i < x.size; ++i) {
+    if (std::isnan(x.values[i])) return i;
+    if (x.values[i] > x.values[best]) best = i;
+  }
+  return best;
+}
+
+OpDefinition maximum() {
+  return {.name = "maximum",
+          .arity = 1,
+          .block = {
+              .size = oneValue,
+              .forward = [](const Op&, KernelArguments x,
+                            double* result) { *result = x[0].values[positionOfLargest(x[0])]; },
+              .backward = [](const Op&, KernelArguments x, const double*,
+                             const double* adjoint) { x[0].adjoints[positionOfLargest(x[0])] += *adjoint; }},
+          .examples = {{{}, {{0.5, -1, 4, 3}}}}};
+}
+
+void runningSum(const Op& op, KernelArguments x, double* results) {
+  const bool reversed = op.staticArgument(0) != 0;
+  double total = 0;
+  for (std::size_t step = 0; step < x[0].size; ++step) {
+    const std::size_t i = reversed ? x[0].size - 1 - step : step;
+    results[i] = total += x[0].values[i];
+  }
+}
+
+void runningSumAdjoint(const Op& op, KernelArguments x, const double* /*results*/, const double* adjoints) {
+  const bool reversed = op.staticArgument(0) != 0;
+  double total = 0;
+  for (std::size_t step = 0; step < x[0].size; ++step) {
+    const std::size_t i = reversed ? step : x[0].size - 1 - step;
+    x[0].adjoints[i] += total += adjoints[i];
+  }
+}
+
+OpDefinition cumulativeSum() {
+  return {.name = "cumulative_sum",
+          .arity = 1,
+          .statics = {{"reversed", 0}},
+          .block = {[](const Op&, Sizes sizes) { return sizes[0]; }, runningSum, runningSumAdjoint},
+          .examples = {{{}, {{0.5, -1, 4}}}, {{{"reversed", 1}}, {{0.5, -1, 4}}}}};
+}
+
+std::size_t rowCount(KernelArguments x) {
+  return x[0].size / x[1].size;
+}
+
+void multiplyRows(const Op& /*op*/, KernelArguments x, Rows rows, double* results) {
+  simd::rowKernels().multiply(x[0].values + rows.first, rowCount(x), rows.count, x[1].size, x[1].values,
+                              results);
+}
+
+void multiplyRowsAdjoint(const Op& /*op*/, KernelArguments x, Rows rows, const double* adjoints) {
+  const std::size_t stride = rowCount(x);
+  if (x[1].adjoints != nullptr) {
+    simd::rowKernels().addTransposed(x[0].values + rows.first, stride, rows.count, x[1].size, adjoints,
+                                     x[1].adjoints);
+  }
+  if (x[0].adjoints == nullptr) return;
+  for (std::size_t k = 0; k < x[1].size; ++k) {
+    for (std::size_t i = 0; i < rows.count; ++i)
+      x[0].adjoints[k * stride + rows.first + i] += adjoints[i] * x[1].values[k];
+  }
+}
+
+/// A matrix stored column after column, times a vector.
+OpDefinition combineColumns() {
+  return {.name = "combine_columns",
+          .arity = 2,
+          .block = {.size =
+                        [](const Op&, Sizes sizes) {
+                          CREDENCE_ASSERT(sizes[1] > 0 && sizes[0] % sizes[1] == 0);
+                          return sizes[0] / sizes[1];
+                        },
+                    .forward =
+                        [](const Op& op, KernelArguments x, double* results) {
+                          multiplyRows(op, x, {0, rowCount(x)}, results);
+                        },
+                    .backward =
+                        [](const Op& op, KernelArguments x, const double*, const double* adjoints) {
+                          multiplyRowsAdjoint(op, x, {0, rowCount(x)}, adjoints);
+                        },
+                    .forwardRows = multiplyRows,
+                    .backwardRows = multiplyRowsAdjoint},
+          .examples = {{{}, {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, {0.5, -2}}},
+                       {{}, {{1, 2, 3, 4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4}, {0.5, -2, 1, 3, -1, 2, 4}}}}};
+}
+
+}  // namespace
+
+void addReductionOps(std::vector<OpDefinition>& all) {
+  all.insert(all.end(), {sum(), maximum(), cumulativeSum(), combineColumns()});
+}
+
+}  // namespace credence::ops

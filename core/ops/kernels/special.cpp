@@ -1,0 +1,380 @@
+// Functions whose values come from the C library or simd/special.h, lane by lane.
+
+#include "core/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/ops/kernels/special.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/ops/kernels/elementwise-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace credence::ops::HWY_NAMESPACE {
+namespace {
+
+struct Sin : CostlyFunction<1> {
+  static constexpr auto name = "sin";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::sin(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {eachLane([](double lane) { return std::cos(lane); }, x)};
+  }
+};
+
+struct Cos : CostlyFunction<1> {
+  static constexpr auto name = "cos";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::cos(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {-eachLane([](double lane) { return std::sin(lane); }, x)};
+  }
+};
+
+struct Tan : CostlyFunction<1> {
+  static constexpr auto name = "tan";
+  static constexpr std::array ranges{TestRange{-1.2, 1.2}};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::tan(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V /*x*/, V result) {
+    return {1.0 + result * result};
+  }
+};
+
+struct Asin : CostlyFunction<1> {
+  static constexpr auto name = "asin";
+  static constexpr std::array ranges{fractionRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::asin(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {1.0 / sqrt((1.0 - x) * (1.0 + x))};
+  }
+};
+
+struct Acos : CostlyFunction<1> {
+  static constexpr auto name = "acos";
+  static constexpr std::array ranges{fractionRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::acos(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {-1.0 / sqrt((1.0 - x) * (1.0 + x))};
+  }
+};
+
+struct Atan : CostlyFunction<1> {
+  static constexpr auto name = "atan";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::atan(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {1.0 / (1.0 + x * x)};
+  }
+};
+
+struct Sinh : CostlyFunction<1> {
+  static constexpr auto name = "sinh";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::sinh(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {eachLane([](double lane) { return std::cosh(lane); }, x)};
+  }
+};
+
+struct Cosh : CostlyFunction<1> {
+  static constexpr auto name = "cosh";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::cosh(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {eachLane([](double lane) { return std::sinh(lane); }, x)};
+  }
+};
+
+struct Asinh : CostlyFunction<1> {
+  static constexpr auto name = "asinh";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::asinh(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {1.0 / sqrt(x * x + 1.0)};
+  }
+};
+
+struct Acosh : CostlyFunction<1> {
+  static constexpr auto name = "acosh";
+  static constexpr std::array ranges{TestRange{1.2, 4}};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::acosh(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {1.0 / sqrt((x - 1.0) * (x + 1.0))};
+  }
+};
+
+struct Atanh : CostlyFunction<1> {
+  static constexpr auto name = "atanh";
+  static constexpr std::array ranges{fractionRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::atanh(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {1.0 / ((1.0 - x) * (1.0 + x))};
+  }
+};
+
+struct Cbrt : CostlyFunction<1> {
+  static constexpr auto name = "cbrt";
+  static constexpr std::array ranges{positiveRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::cbrt(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V /*x*/, V result) {
+    return {1.0 / (3.0 * result * result)};
+  }
+};
+
+struct Log2 : CostlyFunction<1> {
+  static constexpr auto name = "log2";
+  static constexpr std::array ranges{positiveRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::log2(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {std::numbers::log2e / x};
+  }
+};
+
+struct Log10 : CostlyFunction<1> {
+  static constexpr auto name = "log10";
+  static constexpr std::array ranges{positiveRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::log10(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {std::numbers::log10e / x};
+  }
+};
+
+struct Exp2 : CostlyFunction<1> {
+  static constexpr auto name = "exp2";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::exp2(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V /*x*/, V result) {
+    return {std::numbers::ln2 * result};
+  }
+};
+
+struct Erf : CostlyFunction<1> {
+  static constexpr auto name = "erf";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::erf(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {2 * std::numbers::inv_sqrtpi * exp(-x * x)};
+  }
+};
+
+struct Erfc : CostlyFunction<1> {
+  static constexpr auto name = "erfc";
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::erfc(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {-2 * std::numbers::inv_sqrtpi * exp(-x * x)};
+  }
+};
+
+struct Gamma : CostlyFunction<1> {
+  static constexpr auto name = "tgamma";
+  static constexpr std::array ranges{positiveRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane([](double lane) { return std::tgamma(lane); }, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V result) {
+    return {result * eachLane(simd::digamma, x)};
+  }
+};
+
+struct Atan2 : CostlyFunction<2> {
+  static constexpr auto name = "atan2";
+  static constexpr std::array ranges{anyRange, positiveRange};
+  template <class V>
+  static V value(V y, V x) {
+    return eachLane([](double a, double b) { return std::atan2(a, b); }, y, x);
+  }
+  template <class V>
+  static Partials<V, 2> partials(V y, V x, V /*result*/) {
+    const V squares = x * x + y * y;
+    return {x / squares, -y / squares};
+  }
+};
+
+struct Hypot : CostlyFunction<2> {
+  static constexpr auto name = "hypot";
+  static constexpr std::array ranges{anyRange, positiveRange};
+  template <class V>
+  static V value(V x, V y) {
+    return eachLane([](double a, double b) { return std::hypot(a, b); }, x, y);
+  }
+  template <class V>
+  static Partials<V, 2> partials(V x, V y, V result) {
+    return {x / result, y / result};
+  }
+};
+
+struct LogGamma : CostlyFunction<1> {
+  static constexpr auto name = "lgamma";
+  static constexpr std::array ranges{positiveRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane(simd::logGamma, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {eachLane(simd::digamma, x)};
+  }
+};
+
+struct Digamma : CostlyFunction<1> {
+  static constexpr auto name = "digamma";
+  static constexpr std::array ranges{positiveRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane(simd::digamma, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {eachLane(simd::trigamma, x)};
+  }
+};
+
+struct LogBeta : CostlyPrimitive<2> {
+  static constexpr auto name = "lbeta";
+  static constexpr std::array ranges{TestRange{0.2, 40}};
+  template <class V>
+  static V value(V a, V b) {
+    return eachLane(simd::logBeta, a, b);
+  }
+  template <class V>
+  static Partials<V, 2> partials(V a, V b, V /*result*/) {
+    return {eachLane(simd::logBetaSlope, a, b), eachLane(simd::logBetaSlope, b, a)};
+  }
+};
+
+struct NormalCdf : CostlyPrimitive<1> {
+  static constexpr auto name = "normal_cdf";
+  template <class V>
+  static V value(V x) {
+    return eachLane(simd::normalCdf, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {exp(-0.5 * x * x - simd::logSqrtTwoPi)};
+  }
+};
+
+struct LogNormalCdf : CostlyPrimitive<1> {
+  static constexpr auto name = "log_normal_cdf";
+  static constexpr std::array ranges{TestRange{-40, 5}};
+  template <class V>
+  static V value(V x) {
+    return eachLane(simd::logNormalCdf, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {eachLane(simd::logNormalCdfSlope, x)};
+  }
+};
+
+struct NormalQuantile : CostlyPrimitive<1> {
+  static constexpr auto name = "normal_quantile";
+  static constexpr std::array ranges{fractionRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane(simd::normalQuantile, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V /*x*/, V result) {
+    return {exp(0.5 * result * result + simd::logSqrtTwoPi)};
+  }
+};
+
+struct LogStudentCdf : CostlyPrimitive<2> {
+  static constexpr auto name = "log_student_cdf";
+  static constexpr std::array ranges{anyRange, TestRange{0.5, 40}};
+  template <class V>
+  static V value(V x, V freedom) {
+    return eachLane(simd::logStudentCdf, x, freedom);
+  }
+  template <class V>
+  static Partials<V, 2> partials(V x, V freedom, V result) {
+    const V logDensity = -0.5 * ((freedom + 1.0) * log1p(x * x / freedom) + log(freedom)) -
+                         eachLane(simd::logBeta, 0.5 * freedom, V(0.5));
+    return {exp(logDensity - result), eachLane(simd::logStudentCdfFreedomSlope, x, freedom)};
+  }
+};
+
+}  // namespace
+
+void addSpecialOps(std::vector<OpDefinition>& all) {
+  defineAll<Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh, Cbrt, Log2, Log10, Exp2, Erf,
+            Erfc, Gamma, Atan2, Hypot, LogGamma, Digamma, LogBeta, NormalCdf, LogNormalCdf, NormalQuantile,
+            LogStudentCdf>(all);
+}
+
+}  // namespace credence::ops::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace credence::ops {
+
+HWY_EXPORT(addSpecialOps);
+
+void addSpecialOps(std::vector<OpDefinition>& all) {
+  HWY_DYNAMIC_DISPATCH(addSpecialOps)(all);
+}
+
+}  // namespace credence::ops
+#endif

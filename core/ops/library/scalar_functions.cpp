@@ -1,0 +1,90 @@
+// Functions of reals, most of which Stan applies to each element of a container.
+
+#include "core/ops/domain.h"
+#include "core/ops/library/library.h"
+#include "core/ops/reduce.h"
+
+namespace credence::ops {
+namespace {
+
+void addLibraryOps(Library& library) {
+  for (const OpDefinition& definition : opDefinitions()) {
+    if (!definition.isLibraryFunction) continue;
+    const auto body = [applied = &op(definition.name)](Values x) { return applyElementwise(*applied, x); };
+    if (definition.arity == 0) {
+      library.add(definition.name, {"() => real"}, body);
+    } else if (definition.arity == 3) {
+      library.add(
+          definition.name,
+          {"(real, real, real) => real", "(V, V, V) => V", "(real, V, V) => V", "(V, real, V) => V",
+           "(V, V, real) => V", "(real, real, V) => V", "(real, V, real) => V", "(V, real, real) => V"},
+          body);
+    } else if (definition.elementwise.integer != nullptr) {
+      library.add(definition.name, {"(T) => T"}, body);
+    } else {
+      library.addVectorised(definition.name, definition.arity, body);
+    }
+  }
+}
+
+void addLogarithms(Library& library) {
+  library.add("log2", {"() => real"}, [](Values) { return Value(std::numbers::ln2); });
+  library.add("log10", {"() => real"}, [](Values) { return Value(std::numbers::ln10); });
+  library.addVectorised("log1p", 1, [](Values x) { return log1p(x[0]); });
+  library.addVectorised("log1m", 1, [](Values x) { return log1p(-x[0]); });
+  library.addVectorised("log1m_inv_logit", 1, [](Values x) { return -apply<"log1p_exp">(x[0]); });
+  library.addVectorised("inv_cloglog", 1, [](Values x) { return -apply<"expm1">(-exp(x[0])); });
+  library.addVectorised("log_diff_exp", 2, [](Values x) {
+    return x[0] + apply<"log1m_exp">(apply<"safe_subtract">(x[1], x[0]));
+  });
+  library.add("log_mix", {"(real, real, real) => real"}, [](Values x) {
+    require(x[0], probability, "the mixing proportion");
+    require(x[1], anyNumber, "the first log density");
+    require(x[2], anyNumber, "the second log density");
+    return apply<"log_sum_exp">(log(x[0]) + x[1], log1p(-x[0]) + x[2]);
+  });
+}
+
+void addSpecialFunctions(Library& library) {
+  library.addVectorised("lbeta", 2, [](Values x) {
+    for (const Value& argument : x) require(argument, nonNegative, "the argument");
+    return apply<"lbeta">(x[0], x[1]);
+  });
+  library.addVectorised("lchoose", 2, [](Values x) {
+    require(x[0], {-1, simd::infinity, "at least -1"}, "the first argument");
+    require(x[1], {-1, simd::infinity, "at least -1"}, "the second argument");
+    require(toReal(x[0]) - x[1], {-1, simd::infinity, "at least -1"}, "the difference of the arguments");
+    return logChoose(x[0], x[1]);
+  });
+  library.addVectorised("Phi", 1, [](Values x) {
+    require(x[0], anyNumber, "the argument");
+    return apply<"normal_cdf">(x[0]);
+  });
+  library.addVectorised("Phi_approx", 1, [](Values x) {
+    const Value z = toReal(x[0]);
+    return apply<"inv_logit">((0.07056 * square(z) + 1.5976) * z);
+  });
+  library.addVectorised("inv_Phi", 1, [](Values x) {
+    require(x[0], probability, "the probability");
+    return apply<"normal_quantile">(x[0]);
+  });
+}
+
+}  // namespace
+
+void addScalarFunctions(Library& library) {
+  addLibraryOps(library);
+  addLogarithms(library);
+  addSpecialFunctions(library);
+  library.addVectorised("inv_sqrt", 1, [](Values x) { return 1.0 / sqrt(x[0]); });
+  library.addVectorised("inv_square", 1, [](Values x) { return 1.0 / square(x[0]); });
+  library.addVectorised("fdim", 2, [](Values x) { return apply<"max">(toReal(x[0]) - x[1], 0.0); });
+  library.add("step", {"(real) => real"}, [](Values x) { return 1.0 - (x[0] < 0.0); });
+  library.add("to_int", {"(real) => int", "(array[] real) => array[] int"}, [](Values x) {
+    const Value whole = decided(apply<"trunc">(x[0]));
+    require(whole, {-0x1p31, 0x1p31 - 1, "within the range of an int"}, "the argument");
+    return (whole + 0.0).as(Kind::Int);  // Adding zero clears the sign of -0.
+  });
+}
+
+}  // namespace credence::ops

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/ops/value.h"
+
+namespace credence::ops {
+
+/// A vector is one column and a row vector is one row.
+std::size_t rowCount(const Value& value);
+std::size_t columnCount(const Value& value);
+
+/// Stan's `*`: by a scalar, or the product of vectors, row vectors and matrices.
+Value multiply(const Value& a, const Value& b);
+Value dotProduct(const Value& a, const Value& b);
+/// The matrix with row i, or column i, times factors[i].
+Value scaleRows(const Value& factors, const Value& matrix);
+Value scaleColumns(const Value& matrix, const Value& factors);
+/// The matrix with zeros above its diagonal.
+Value lowerTriangle(const Value& matrix);
+
+/// Rejects a matrix that is not symmetric and positive definite; `subject` names it in the message.
+Value choleskyFactor(const Value& matrix, std::string_view subject);
+/// Solves L x = b from the lower triangle of L, for a vector or a matrix b.
+Value solveLower(const Value& factor, const Value& right);
+
+/// Throws Misuse unless the matrix is square.
+void requireSquare(const Value& matrix, std::string_view subject);
+
+}  // namespace credence::ops

@@ -1,0 +1,137 @@
+#pragma once
+
+// The op registry. An op is a primitive with a value and partials; graphs hold nothing else.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace credence::ops {
+
+class Op;
+
+/// A run of values that a kernel reads, and where it adds their adjoints.
+struct KernelArgument {
+  const double* values = nullptr;
+  double* adjoints = nullptr;  ///< Null if they are not wanted.
+  std::uint32_t size = 0;      ///< For block kernels.
+  bool broadcast = false;      ///< One value stands for every row.
+  bool advances = false;       ///< Holds all rows, not just the current tile's.
+};
+
+/// The rows [first, first + count) of an elementwise op.
+struct Rows {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+using KernelArguments = std::span<const KernelArgument>;
+
+/// An op applied row by row, by argument type and back end. A zero adjoint or weight masks a row, so that
+/// an unused NaN reaches neither the density nor the gradient.
+struct ElementwiseKernels {
+  double (*real)(const double* arguments, std::size_t count) = nullptr;
+  /// Null unless ints give an int. Throws Rejection where there is no answer.
+  std::int64_t (*integer)(const std::int64_t* arguments) = nullptr;
+  /// One scalar: values[slots[0]] from values[slots[1]] to values[slots[count]], and a partial for each.
+  void (*step)(double* values, const std::uint32_t* slots, std::size_t count, double* partials) = nullptr;
+
+  void (*forward)(KernelArguments, Rows, double* results) = nullptr;
+  void (*backward)(KernelArguments, Rows, const double* results, const double* adjoints) = nullptr;
+  /// Both directions at once, for rows that are terms of the target. Returns their weighted sum.
+  double (*term)(KernelArguments, Rows, const KernelArgument& weights) = nullptr;
+};
+
+/// An op on whole operands.
+struct BlockKernels {
+  /// The result's size. Throws std::logic_error if the operands' sizes do not fit the static arguments.
+  std::size_t (*size)(const Op&, std::span<const std::size_t> operandSizes) = nullptr;
+  void (*forward)(const Op&, KernelArguments, double* results) = nullptr;
+  void (*backward)(const Op&, KernelArguments, const double* results, const double* adjoints) = nullptr;
+  /// Null unless each row of the result stands alone, as in a matrix times a vector.
+  void (*forwardRows)(const Op&, KernelArguments, Rows, double* results) = nullptr;
+  void (*backwardRows)(const Op&, KernelArguments, Rows, const double* adjoints) = nullptr;
+};
+
+struct StaticArgument {
+  std::string_view name;
+  std::int64_t value = 0;
+};
+
+/// Where an op is smooth. Tests draw their arguments from here.
+struct TestRange {
+  double lower = -3;
+  double upper = 3;
+};
+
+/// A call of a block op, for tests.
+struct BlockExample {
+  std::vector<StaticArgument> statics;
+  std::vector<std::vector<double>> operands;
+};
+
+inline constexpr int finitary = -1;
+
+struct OpDefinition {
+  std::string_view name;
+  int arity = 0;                          ///< 0 to 3, or finitary.
+  std::vector<StaticArgument> statics{};  ///< With their defaults.
+  bool isLibraryFunction = false;         ///< Stan has a vectorised function of this name and meaning.
+  bool isCostly = false;                  ///< Takes much longer than a gather.
+  ElementwiseKernels elementwise{};
+  BlockKernels block{};
+  std::vector<TestRange> testRanges{};  ///< One per argument; the last also serves any further ones.
+  std::vector<BlockExample> examples{};
+};
+
+/// A definition with values for its static arguments. Equal ops are one object, so compare addresses.
+class Op {
+public:
+  Op(const Op&) = delete;
+  Op& operator=(const Op&) = delete;
+
+  [[nodiscard]] const OpDefinition& definition() const { return *definition_; }
+  [[nodiscard]] bool isElementwise() const { return definition_->elementwise.real != nullptr; }
+  [[nodiscard]] const ElementwiseKernels& elementwise() const { return definition_->elementwise; }
+  [[nodiscard]] const BlockKernels& block() const { return definition_->block; }
+  /// By position in the definition.
+  [[nodiscard]] std::size_t staticArgument(std::size_t position) const {
+    return static_cast<std::size_t>(statics_[position]);
+  }
+  /// The name, and the static arguments that differ from their defaults.
+  [[nodiscard]] std::string describe() const;
+
+private:
+  friend const Op& op(std::string_view name, std::span<const StaticArgument> statics);
+  Op(const OpDefinition& definition, std::vector<std::int64_t> statics)
+      : definition_(&definition), statics_(std::move(statics)) {}
+
+  const OpDefinition* definition_;
+  std::vector<std::int64_t> statics_;
+};
+
+std::span<const OpDefinition> opDefinitions();
+
+/// The interned op. An unknown name or static argument is a std::logic_error.
+const Op& op(std::string_view name, std::span<const StaticArgument> statics = {});
+
+template <std::size_t N>
+struct OpName {
+  // NOLINTNEXTLINE(*-avoid-c-arrays,google-explicit-constructor): a string literal as a template argument
+  constexpr OpName(const char (&literal)[N]) {
+    for (std::size_t i = 0; i < N; ++i) text[i] = literal[i];
+  }
+  char text[N]{};  // NOLINT(*-avoid-c-arrays)
+};
+
+/// `op(Name)`, looked up once.
+template <OpName Name>
+const Op& op() {
+  static const Op& found = op(Name.text);
+  return found;
+}
+
+}  // namespace credence::ops

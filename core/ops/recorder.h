@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/ops/graph.h"
+
+namespace credence::ops {
+
+/// The condition that some elements of a node lie in a closed interval. NaN fails it.
+struct Check {
+  Operand cells;
+  double lower = 0;
+  double upper = 0;
+};
+
+/// Collects the ops applied to values that depend on parameters, and the checks on their results.
+class Recorder {
+public:
+  struct Options {
+    bool share = true;
+    bool simplify = true;
+  };
+
+  Recorder(std::size_t dimension, Options options) : graph_(dimension, options.share), options_(options) {}
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  /// Lets the program look at values, which are then those at `point`. The graph holds for every point that
+  /// passes its checks.
+  void traceAt(std::span<const double> point);
+  [[nodiscard]] bool hasPoint() const { return !values_.empty(); }
+  /// Throws NeedsPoint if there is none.
+  double valueOf(Cell cell);
+
+  /// A vector of all the unconstrained parameters.
+  Value parameters();
+  [[nodiscard]] Graph& graph() { return graph_; }
+  [[nodiscard]] bool simplifies() const { return options_.simplify; }
+
+  /// Ignores the cells that are numbers.
+  void addChecks(Cells cells, double lower, double upper);
+  [[nodiscard]] std::vector<Check>& checks() { return checks_; }
+
+private:
+  Graph graph_;
+  Options options_;
+  std::vector<Check> checks_;
+  std::vector<std::vector<Cell>> values_;  ///< By node, at the point, as far as they were needed.
+};
+
+/// Runs an op's kernels on numbers. Runs of several cells, `results` included, are followed by spare ones.
+void fold(const Op& op, std::span<const Cells> arguments, std::span<Cell> results);
+
+}  // namespace credence::ops

@@ -1,0 +1,77 @@
+#include "core/graph/computation.h"
+
+#include <fmt/core.h>
+
+#include <tuple>
+
+namespace credence::graph {
+
+using ops::NodeId;
+
+void Computation::addTerm(ops::Cell cell, double weight) {
+  if (weight == 0) return;
+  if (!cell.isReference()) {
+    constant += weight * cell.number();
+    return;
+  }
+  if (weights.size() <= cell.node()) weights.resize(graph.end());
+  std::vector<double>& ofNode = weights[cell.node()];
+  ofNode.resize(graph[cell.node()].size);
+  ofNode[cell.element()] += weight;
+}
+
+std::vector<bool> Computation::liveNodes() const {
+  std::vector<bool> live(graph.end());
+  for (const ops::Check& check : checks) live[check.cells.first.node()] = true;
+  for (const ops::Cell cell : outputs) {
+    if (cell.isReference()) live[cell.node()] = true;
+  }
+  live[ops::Graph::parameterNode] = true;
+  for (NodeId id = graph.end() - 1; id > 0; --id) {
+    if (!weights[id].empty()) live[id] = true;
+    if (live[id]) graph.forEachInput(id, [&](NodeId input) { live[input] = true; });
+  }
+  return live;
+}
+
+std::string Computation::describe() const {
+  std::string text;
+  const std::vector<bool> live = liveNodes();
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    if (live[id]) text += graph.describe(id) + '\n';
+  }
+  for (const ops::Check& check : checks)
+    text += fmt::format("check {} in [{}, {}]\n", graph.describe(check.cells), check.lower, check.upper);
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    if (weights[id].empty()) continue;
+    const auto [least, most] = std::ranges::minmax(weights[id]);
+    text += least == most ? fmt::format("target += {} * %{}\n", least, id)
+                          : fmt::format("target += (weights from {} to {}) * %{}\n", least, most, id);
+  }
+  return text + fmt::format("target += {}\n", constant);
+}
+
+void mergeChecks(std::vector<ops::Check>& checks) {
+  // Bounds go by their bits, since a NaN among them would break the order.
+  const auto group = [](const ops::Check& check) {
+    return std::tuple(check.cells.first.node(), ops::Cell(check.lower).bits(), ops::Cell(check.upper).bits());
+  };
+  std::ranges::sort(checks, {}, [&](const ops::Check& check) {
+    return std::pair(group(check), check.cells.first.element());
+  });
+  std::vector<ops::Check> merged;
+  for (const ops::Check& check : checks) {
+    if (!merged.empty() && group(merged.back()) == group(check)) {
+      ops::Operand& run = merged.back().cells;
+      const std::uint32_t offset = check.cells.first.element() - run.first.element();
+      if (offset <= run.size) {
+        run.size = std::max(run.size, offset + check.cells.size);
+        continue;
+      }
+    }
+    merged.push_back(check);
+  }
+  checks = std::move(merged);
+}
+
+}  // namespace credence::graph

@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include "core/graph/interpreter.h"
+#include "core/ops/arrange.h"
+#include "core/simd/special.h"
+
+namespace credence::graph {
+
+using ops::Kind;
+using ops::Value;
+
+std::vector<const lang::Declaration*> declarationsOf(const lang::Program& program, lang::Block block) {
+  std::vector<const lang::Declaration*> declarations;
+  for (const lang::Statement& statement : program.block(block)) {
+    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node))
+      declarations.push_back(declaration);
+  }
+  return declarations;
+}
+
+ops::Shape Interpreter::shapeOf(const lang::DeclaredType& type) {
+  ops::Shape shape;
+  for (const auto* sizes : {&type.arraySizes, &type.sizes}) {
+    for (const lang::Expression& expression : *sizes) {
+      const std::int64_t size = evaluate(expression).uniform();
+      located(expression.span, "", [&] {
+        if (size < 0) throw ops::Misuse(fmt::format("the size is {}, but must be at least 0", size));
+        shape.append(static_cast<std::size_t>(size));
+        const bool isSquare = sizes == &type.sizes && type.type.kind == Kind::Matrix && sizes->size() == 1;
+        if (isSquare) shape.append(static_cast<std::size_t>(size));
+      });
+    }
+  }
+  return shape;
+}
+
+std::size_t Interpreter::freeSizeOf(const lang::Declaration& declaration) {
+  const lang::DeclaredType& type = *declaration.declared;
+  return located(declaration.nameSpan, declaration.name, [&] {
+    return ops::Constraint(type.type.kind, shapeOf(type), ops::findTransform(type.keyword), {}).freeSize();
+  });
+}
+
+ops::Constraint Interpreter::constraintOf(const lang::Declaration& declaration) {
+  const lang::DeclaredType& type = *declaration.declared;
+  const auto optional = [&](const lang::ExpressionPtr& bound) {
+    return bound ? std::optional(evaluate(*bound)) : std::nullopt;
+  };
+  return located(declaration.nameSpan, declaration.name, [&] {
+    return ops::Constraint(
+        type.type.kind, shapeOf(type), ops::findTransform(type.keyword),
+        {optional(type.lower), optional(type.upper), optional(type.offset), optional(type.multiplier)});
+  });
+}
+
+void Interpreter::checkConstraint(const lang::Declaration& declaration) {
+  const lang::DeclaredType& type = *declaration.declared;
+  if (!type.lower && !type.upper && ops::findTransform(type.keyword) == nullptr) return;
+  const ops::Constraint constraint = constraintOf(declaration);
+  const Value& value = frame_->values[declaration.slot];
+  if (value.shape() == constraint.shape())
+    located(declaration.nameSpan, "", [&] { constraint.check(value, declaration.name); });
+}
+
+void Interpreter::bindParameters(const Value& free) {
+  std::size_t used = 0;
+  for (const lang::Declaration* declaration : declarationsOf(program_, lang::Block::Parameters)) {
+    const ops::Constraint constraint = constraintOf(*declaration);
+    located(declaration->nameSpan, declaration->name, [&] {
+      const std::size_t size = constraint.freeSize();
+      auto [value, logJacobian] = constraint.forward(ops::part(free, used, Kind::Vector, {size}));
+      used += size;
+      frame_->values[declaration->slot] = std::move(value);
+      frame_->varies[declaration->slot] = 1;
+      addToTarget(logJacobian);
+    });
+  }
+}
+
+Interpreter::Flow Interpreter::execute(const lang::Declaration& declaration, lang::Span /*span*/) {
+  const Kind kind = declaration.declared->type.kind;
+  const ops::Shape shape = shapeOf(*declaration.declared);
+  Value& variable = frame_->values[declaration.slot];
+  frame_->varies[declaration.slot] = frame_->localsVary ? 1 : 0;
+  if (!declaration.initial) {
+    // Stan's marks of a value that was never assigned.
+    variable = Value::filled(kind, shape, kind == Kind::Int ? -0x1p31 : simd::notANumber);
+    return Flow::Next;
+  }
+  const Value value = evaluate(*declaration.initial);
+  if (value.shape() != shape && shape.elementCount() > 0) {
+    throw ops::Misuse(fmt::format("cannot assign a value of size {} to {}, which has size {}",
+                                  value.shape().describe(), declaration.name, shape.describe()));
+  }
+  variable = value.as(kind);
+  return Flow::Next;
+}
+
+}  // namespace credence::graph

@@ -1,0 +1,179 @@
+#include <fmt/core.h>
+
+#include "core/graph/interpreter.h"
+#include "core/ops/apply.h"
+#include "core/ops/arrange.h"
+#include "core/ops/small_vector.h"
+
+namespace credence::graph {
+namespace {
+
+using ops::Kind;
+using ops::Subscript;
+using ops::Value;
+
+/// Recursion may use this much of a thread's 8 MB.
+constexpr std::ptrdiff_t stackLimit = std::ptrdiff_t{3} << 20U;
+
+Value withKind(Value value, Kind kind) {
+  if (value.kind() == kind || kind == Kind::Void) return value;
+  return value.as(kind);
+}
+
+}  // namespace
+
+Value Interpreter::evaluate(const lang::Expression& expression) {
+  return std::visit(
+      [&](const auto& node) -> Value {
+        if constexpr (requires { this->evaluate(node, expression); }) {
+          return evaluate(node, expression);
+        } else {
+          failAssertion("the checker has refused this expression", __FILE_NAME__, __LINE__);
+        }
+      },
+      expression.node);
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): one of an overload set
+Value Interpreter::evaluate(const lang::NumberLiteral& literal, const lang::Expression& /*whole*/) {
+  return literal.kind == Kind::Int ? Value::integer(static_cast<std::int64_t>(literal.value))
+                                   : Value(literal.value);
+}
+
+Value Interpreter::evaluate(const lang::Variable& variable, const lang::Expression& /*whole*/) {
+  const Value& value = frame_->values[variable.slot];
+  if (vectorLoop_ != nullptr && vectorLoop_->watches(*frame_, variable.slot))
+    vectorLoop_->noteRead(variable.slot, ops::select(value.kind(), value.shape(), {}));
+  return value;
+}
+
+Value Interpreter::evaluate(const lang::Call& call, const lang::Expression& whole) {
+  ops::SmallVector<Value, 3> arguments(call.arguments.size());
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    const auto* variable = std::get_if<lang::Variable>(&call.arguments[i].node);
+    // Sizes never change, so asking for one is no dependence between rows.
+    const bool isSizeOfVariable =
+        variable != nullptr && call.builtin != nullptr && call.builtin->readsOnlySizes;
+    arguments[i] = isSizeOfVariable ? frame_->values[variable->slot] : evaluate(call.arguments[i]);
+  }
+  return located(whole.span, call.symbol.empty() ? std::string_view(call.name) : "", [&] {
+    return withKind(invoke({call.builtin, call.user}, call, arguments.span(), call.unnormalised),
+                    whole.type.kind);
+  });
+}
+
+Value Interpreter::invoke(const lang::Callee& callee, const lang::Call& call, ops::Values arguments,
+                          bool unnormalised) {
+  if (callee.user != nullptr) return invokeUser(*callee.user, call, arguments, unnormalised);
+  ops::CallContext context{vectorLoop_ == nullptr ? settings_.random : nullptr};
+  if (unnormalised && unnormalised_) {
+    std::uint32_t varying = 0;
+    for (std::size_t i = 0; i < arguments.size(); ++i) varying |= mayVary(call.arguments[i]) ? 1U << i : 0U;
+    context.varyingArguments = varying;
+  }
+  return callee.builtin->bodies[arguments.size()](context, arguments);
+}
+
+Value Interpreter::invokeUser(const lang::FunctionDefinition& function, const lang::Call& call,
+                              ops::Values arguments, bool unnormalised) {
+  const auto* here = static_cast<const char*>(__builtin_frame_address(0));
+  const Scoped base(stackBase_, stackBase_ == nullptr ? here : stackBase_);
+  if (std::abs(stackBase_ - here) > stackLimit) throw ops::Misuse("the recursion is too deep");
+  pollStop();
+
+  const bool reachesTarget = function.name.ends_with("_lp") || function.name.ends_with("_jacobian");
+  Frame frame(function.slotCount);
+  frame.localsVary = reachesTarget;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    frame.values[i] = withKind(arguments[i], function.arguments[i].type.kind);
+    const bool varies = mayVary(call.arguments[i]);
+    frame.varies[i] = varies ? 1 : 0;
+    frame.localsVary = frame.localsVary || varies;
+  }
+  const Scoped inFrame(frame_, &frame);
+  const Scoped dropping(unnormalised_, unnormalised_ && (unnormalised || reachesTarget));
+  const Flow flow = execute(*function.body);
+  if (function.result.kind == Kind::Void) return {};
+  if (flow != Flow::Return) throw ops::Misuse("the function ended without returning a value");
+  return std::exchange(returned_, {});
+}
+
+bool Interpreter::isTrue(const lang::Expression& condition) {
+  const Value value = evaluate(condition);
+  if (value.kind() == Kind::Int && value.lanes() == 1) return !value.at(0).is(0);
+  return ops::decided(ops::equal(value, 0.0)).uniform() == 0;
+}
+
+Value Interpreter::evaluate(const lang::Logical& logical, const lang::Expression& /*whole*/) {
+  const bool left = isTrue(*logical.left);
+  return Value::integer((left == logical.isAnd ? isTrue(*logical.right) : left) ? 1 : 0);
+}
+
+Value Interpreter::evaluate(const lang::Conditional& conditional, const lang::Expression& whole) {
+  return withKind(evaluate(isTrue(*conditional.condition) ? *conditional.whenTrue : *conditional.whenFalse),
+                  whole.type.kind);
+}
+
+ops::Selection Interpreter::selectionOf(const lang::Expression& place, const Value& root) {
+  const auto* indexed = std::get_if<lang::Indexed>(&place.node);
+  if (indexed == nullptr) return ops::select(root.kind(), root.shape(), {});
+  const ops::Selection outer = selectionOf(*indexed->base, root);
+  ops::SmallVector<Subscript, 2> subscripts(indexed->indices.size());
+  for (std::size_t i = 0; i < indexed->indices.size(); ++i) {
+    const lang::Index& index = indexed->indices[i];
+    if (!index.isRange) {
+      subscripts[i] = Subscript::at(evaluate(*index.first));
+    } else if (index.first || index.last) {
+      const Value first = index.first ? evaluate(*index.first) : Value::integer(1);
+      subscripts[i] =
+          Subscript::range(first, index.last ? evaluate(*index.last)
+                                             : Value::integer(static_cast<std::int64_t>(outer.shape[i])));
+    }
+  }
+  const lang::Variable* variable = rootVariable(place);
+  return located(place.span, variable != nullptr ? std::string_view(variable->name) : "",
+                 [&] { return ops::select(outer, subscripts.span()); });
+}
+
+Value Interpreter::evaluate(const lang::Indexed& /*indexed*/, const lang::Expression& whole) {
+  const lang::Variable* variable = rootVariable(whole);
+  if (variable == nullptr) {
+    const Value root = evaluate(rootOf(whole));
+    return ops::read(root, selectionOf(whole, root));
+  }
+  const Value& root = frame_->values[variable->slot];
+  const ops::Selection selection = selectionOf(whole, root);
+  if (vectorLoop_ != nullptr && vectorLoop_->watches(*frame_, variable->slot))
+    vectorLoop_->noteRead(variable->slot, selection);
+  return ops::read(root, selection);
+}
+
+Value Interpreter::evaluate(const lang::ContainerLiteral& literal, const lang::Expression& whole) {
+  std::vector<Value> elements;
+  elements.reserve(literal.elements.size());
+  for (const lang::Expression& element : literal.elements) elements.push_back(evaluate(element));
+  return located(whole.span, "", [&] { return ops::stack(elements, whole.type.kind); });
+}
+
+Value Interpreter::evaluate(const lang::TargetValue& /*value*/, const lang::Expression& /*whole*/) {
+  if (vectorLoop_ != nullptr) throw ops::NeedsUnrolling("it reads target()");
+  return target();
+}
+
+bool Interpreter::mayVary(const lang::Expression& expression) const {
+  if (expression.type.kind == Kind::Int) return false;
+  if (const auto* variable = std::get_if<lang::Variable>(&expression.node))
+    return frame_->varies[variable->slot] != 0;
+  if (std::holds_alternative<lang::TargetValue>(expression.node)) return true;
+  const auto* call = std::get_if<lang::Call>(&expression.node);
+  bool varies = call != nullptr && (call->name.ends_with("_lp") || call->name.ends_with("_jacobian"));
+  forEachChild(expression, [&](const lang::Expression& child) { varies = varies || mayVary(child); });
+  return varies;
+}
+
+lang::Diagnostic Interpreter::diagnose(lang::Span span, std::string_view subject, std::string_view message) {
+  return {.span = span,
+          .message = subject.empty() ? std::string(message) : fmt::format("{}: {}", subject, message)};
+}
+
+}  // namespace credence::graph

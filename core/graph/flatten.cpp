@@ -1,0 +1,64 @@
+#include <cmath>
+
+#include "core/graph/computation.h"
+#include "core/ops/algebra.h"
+
+namespace credence::graph {
+namespace {
+
+using ops::NodeId;
+using ops::Operand;
+
+/// A factor of 0 stays an op, since 0 times an infinite term is NaN and not nothing.
+bool isPlainFactor(const ops::Graph& graph, Operand operand) {
+  for (std::size_t row = 0; row < operand.size; ++row) {
+    if (!std::isnormal(graph.cellAt(operand, row).number())) return false;
+  }
+  return true;
+}
+
+bool pushThroughProduct(Computation& computation, NodeId id, const std::vector<double>& weights) {
+  const ops::Graph& graph = computation.graph;
+  const auto distributes = [&](const ops::DistributivePair& pair) {
+    return pair.add == &ops::op<"add">() && pair.multiply == graph[id].op;
+  };
+  if (std::ranges::none_of(ops::distributivePairs(), distributes)) return false;
+  const auto operands = graph.operands(id);
+  for (const std::size_t factor : {0, 1}) {
+    if (!isPlainFactor(graph, operands[factor])) continue;
+    for (std::size_t row = 0; row < weights.size(); ++row)
+      computation.addTerm(graph.cellAt(operands[1 - factor], row),
+                          weights[row] * graph.cellAt(operands[factor], row).number());
+    return true;
+  }
+  return false;
+}
+
+bool pushThroughSum(Computation& computation, NodeId id, const std::vector<double>& weights) {
+  const ops::Graph& graph = computation.graph;
+  const auto forms = ops::linearForms();
+  const auto form = std::ranges::find(forms, graph[id].op, &ops::LinearForm::op);
+  if (form == forms.end()) return false;
+  const auto operands = graph.operands(id);
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    const double coefficient = form->coefficients[std::min(k, form->coefficients.size() - 1)];
+    // Either may be the longer: an elementwise op repeats a scalar, and a reduction has one weight.
+    for (std::size_t row = 0; row < std::max<std::size_t>(weights.size(), operands[k].size); ++row)
+      computation.addTerm(graph.cellAt(operands[k], row),
+                          coefficient * weights[weights.size() == 1 ? 0 : row]);
+  }
+  return true;
+}
+
+}  // namespace
+
+void flatten(Computation& computation) {
+  for (NodeId id = computation.graph.end() - 1; id > ops::Graph::parameterNode; --id) {
+    std::vector<double>& weights = computation.weights[id];
+    if (weights.empty()) continue;
+    if (pushThroughSum(computation, id, weights) || pushThroughProduct(computation, id, weights))
+      weights = std::vector<double>();
+  }
+}
+
+}  // namespace credence::graph

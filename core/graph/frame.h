@@ -1,0 +1,33 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "core/ops/value.h"
+
+namespace credence::graph {
+
+/// The variables of one function call, or of all the blocks, by slot.
+struct Frame {
+  explicit Frame(int slotCount) : values(slotCount), varies(slotCount) {}
+
+  std::vector<ops::Value> values;
+  std::vector<std::uint8_t> varies;  ///< Whether Stan would give the variable an autodiff type.
+  bool localsVary = false;           ///< The same, for those declared from now on.
+};
+
+/// Gives a variable another value until the end of the scope.
+template <class T>
+class Scoped {
+public:
+  Scoped(T& variable, T value) : variable_(variable), outer_(std::exchange(variable, std::move(value))) {}
+  Scoped(const Scoped&) = delete;
+  Scoped& operator=(const Scoped&) = delete;
+  ~Scoped() { variable_ = std::move(outer_); }
+
+private:
+  T& variable_;
+  T outer_;
+};
+
+}  // namespace credence::graph

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <unordered_map>
+
+#include "core/graph/loop_analysis.h"
+#include "core/graph/vector_loop.h"
+#include "core/lang/ast.h"
+#include "core/ops/function.h"
+#include "core/ops/transform.h"
+
+namespace credence::graph {
+
+/// The program rejected the point.
+struct Rejected : std::exception {
+  explicit Rejected(lang::Diagnostic why) : diagnostic(std::move(why)) {}
+  lang::Diagnostic diagnostic;
+};
+
+/// The one evaluator of the language. On numbers it computes; on a recorder's parameters it traces.
+/// Its methods throw Rejected, lang::ProgramError, Cancelled and, while tracing, ops::NeedsPoint.
+class Interpreter {
+public:
+  struct Settings {
+    bool vectorise = true;
+    ops::Recorder* recorder = nullptr;
+    simd::Random* random = nullptr;
+    std::function<void(std::string_view)> print{};
+    std::stop_token stop{};
+    bool rejectNonFiniteTerms = false;  ///< To find the statement that spoils a log density.
+  };
+
+  /// `variables` are those of the blocks that have run already.
+  Interpreter(const lang::Program& program, Frame variables, Settings settings);
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+
+  [[nodiscard]] Frame& variables() { return blockFrame_; }
+  [[nodiscard]] Settings& settings() { return settings_; }
+  /// Forgets the target and what was learnt about loops, so that earlier runs cannot change a result.
+  void restart();
+
+  /// Runs a block's statements, then checks the constraints of its variables.
+  void run(lang::Block block);
+  /// Constrains the parameters from a vector of free coordinates, and adds the Jacobian to the target.
+  void bindParameters(const ops::Value& free);
+
+  [[nodiscard]] ops::Shape shapeOf(const lang::DeclaredType& type);
+  [[nodiscard]] std::size_t freeSizeOf(const lang::Declaration& declaration);
+  [[nodiscard]] ops::Constraint constraintOf(const lang::Declaration& declaration);
+  /// Checks the variable's present value.
+  void checkConstraint(const lang::Declaration& declaration);
+
+  [[nodiscard]] ops::Value target() const;
+  /// Whether a print statement was reached while tracing, when it cannot print.
+  [[nodiscard]] bool skippedPrint() const { return skippedPrint_; }
+
+private:
+  enum class Flow : std::uint8_t { Next, Break, Continue, Return };
+  /// Gives a loop's variable for an int that holds iteration numbers, counting from 0.
+  using LoopVariable = std::function<ops::Value(const ops::Value& iterations)>;
+
+  // expressions.cpp
+  ops::Value evaluate(const lang::Expression& expression);
+  ops::Value evaluate(const lang::NumberLiteral& literal, const lang::Expression& whole);
+  ops::Value evaluate(const lang::Variable& variable, const lang::Expression& whole);
+  ops::Value evaluate(const lang::Call& call, const lang::Expression& whole);
+  ops::Value evaluate(const lang::Logical& logical, const lang::Expression& whole);
+  ops::Value evaluate(const lang::Conditional& conditional, const lang::Expression& whole);
+  ops::Value evaluate(const lang::Indexed& indexed, const lang::Expression& whole);
+  ops::Value evaluate(const lang::ContainerLiteral& literal, const lang::Expression& whole);
+  ops::Value evaluate(const lang::TargetValue& value, const lang::Expression& whole);
+  bool isTrue(const lang::Expression& condition);
+  /// What the indices of `place` pick from `root`, the value of the innermost indexed expression.
+  ops::Selection selectionOf(const lang::Expression& place, const ops::Value& root);
+  /// Whether Stan would give the expression an autodiff type, which settles the terms that `~` drops.
+  [[nodiscard]] bool mayVary(const lang::Expression& expression) const;
+  ops::Value invoke(const lang::Callee& callee, const lang::Call& call, ops::Values arguments,
+                    bool unnormalised);
+  ops::Value invokeUser(const lang::FunctionDefinition& function, const lang::Call& call,
+                        ops::Values arguments, bool unnormalised);
+
+  // statements.cpp
+  Flow execute(const lang::Statement& statement);
+  Flow execute(const lang::Sequence& sequence, lang::Span span);
+  Flow execute(const lang::Assignment& assignment, lang::Span span);
+  Flow execute(const lang::Increment& increment, lang::Span span);
+  Flow execute(const lang::Tilde& tilde, lang::Span span);
+  Flow execute(const lang::CallStatement& statement, lang::Span span);
+  Flow execute(const lang::If& branch, lang::Span span);
+  Flow execute(const lang::Jump& jump, lang::Span span);
+  Flow execute(const lang::Message& message, lang::Span span);
+  void truncate(const lang::Tilde& tilde, ops::Values arguments);
+  void addToTarget(const ops::Value& value);
+
+  // declarations.cpp
+  Flow execute(const lang::Declaration& declaration, lang::Span span);
+
+  // loops.cpp
+  Flow execute(const lang::While& loop, lang::Span span);
+  Flow execute(const lang::For& loop, lang::Span span);
+  const LoopFacts& factsAbout(const lang::For& loop);
+  bool runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
+  void runGroups(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
+  void pollStop();
+
+  /// Runs `work`, and gives what it throws a place in the program. `subject` starts the message.
+  template <class Work>
+  auto located(lang::Span span, std::string_view subject, Work work) {
+    try {
+      return work();
+    } catch (const ops::Rejection& rejection) {
+      throw Rejected(diagnose(span, subject, rejection.what()));
+    } catch (const ops::Misuse& misuse) {
+      throw lang::ProgramError(program_.source, diagnose(span, subject, misuse.what()));
+    }
+  }
+  static lang::Diagnostic diagnose(lang::Span span, std::string_view subject, std::string_view message);
+
+  /// What earlier entries into a loop have shown.
+  struct LoopHistory {
+    bool unrolls = false;
+    std::vector<std::pair<lang::Slot, VectorLoop::Sharing>> sharing;
+  };
+
+  const lang::Program& program_;
+  Settings settings_;
+  Frame blockFrame_;
+  Frame* frame_ = &blockFrame_;
+  ops::Value returned_;
+  std::vector<ops::Cell> terms_;
+  bool unnormalised_ = true;
+  bool skippedPrint_ = false;
+  const char* stackBase_ = nullptr;  ///< Where the outermost user function was called.
+  std::uint32_t stepsSincePoll_ = 0;
+
+  VectorLoop* vectorLoop_ = nullptr;
+  AccessStamps stamps_;
+  std::unordered_map<const lang::For*, LoopFacts> loopFacts_;
+  std::unordered_map<const lang::For*, LoopHistory> loopHistory_;
+};
+
+/// The declarations among a block's own statements.
+std::vector<const lang::Declaration*> declarationsOf(const lang::Program& program, lang::Block block);
+
+}  // namespace credence::graph

@@ -1,0 +1,195 @@
+// Runs loops: all rows at once where that gives the same result, and otherwise one by one.
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "core/graph/interpreter.h"
+#include "core/ops/apply.h"
+#include "core/ops/arrange.h"
+#include "core/ops/recorder.h"
+
+namespace credence::graph {
+namespace {
+
+using ops::Kind;
+using ops::Value;
+using Rows = std::vector<std::uint32_t>;
+using Sharing = VectorLoop::Sharing;
+
+constexpr std::uint64_t maxWhileIterations = 100'000'000;
+/// A vector op on fewer rows is no quicker than scalar ones.
+constexpr std::size_t fewestLanes = 4;
+constexpr std::size_t fewestTripsWhenTracing = 8;
+/// On numbers the attempt is repeated for each draw, so it must be able to repay a failure.
+constexpr std::size_t fewestTripsOnNumbers = 32;
+
+Value asLanes(std::span<const std::uint32_t> rows) {
+  Value value(Kind::Int, {}, rows.size());
+  std::ranges::transform(rows, value.write().begin(), [](std::uint32_t row) { return ops::Cell(row); });
+  return value;
+}
+
+/// The rows that have equal keys, in increasing order within each group.
+std::vector<Rows> groupsOf(std::span<const std::uint32_t> rows, std::span<const std::int64_t> keys) {
+  CREDENCE_ASSERT(rows.size() == keys.size());
+  std::map<std::int64_t, Rows> byKey;
+  for (std::size_t lane = 0; lane < rows.size(); ++lane) byKey[keys[lane]].push_back(rows[lane]);
+  std::vector<Rows> groups;
+  for (auto& [key, group] : byKey) {
+    if (group.size() >= fewestLanes) {
+      groups.push_back(std::move(group));
+    } else {
+      for (const std::uint32_t row : group) groups.push_back({row});
+    }
+  }
+  return groups;
+}
+
+/// The lengths of the target's terms and of the checks, to return to after a failed attempt.
+class Bookmark {
+public:
+  Bookmark(std::vector<ops::Cell>& terms, ops::Recorder* recorder)
+      : terms_(terms),
+        recorder_(recorder),
+        termCount_(terms.size()),
+        checkCount_(recorder != nullptr ? recorder->checks().size() : 0) {}
+
+  void restore() {
+    terms_.resize(termCount_);
+    if (recorder_ != nullptr) recorder_->checks().resize(checkCount_);
+  }
+
+private:
+  std::vector<ops::Cell>& terms_;
+  ops::Recorder* recorder_;
+  std::size_t termCount_;
+  std::size_t checkCount_;
+};
+
+}  // namespace
+
+void Interpreter::pollStop() {
+  if (++stepsSincePoll_ % 256 == 0 && settings_.stop.stop_requested()) throw Cancelled();
+}
+
+Interpreter::Flow Interpreter::execute(const lang::While& loop, lang::Span /*span*/) {
+  for (std::uint64_t iterations = 0; isTrue(loop.condition); ++iterations) {
+    if (iterations == maxWhileIterations)
+      throw ops::Misuse(fmt::format("this loop has run {} times, which is the limit", maxWhileIterations));
+    pollStop();
+    const Flow flow = execute(*loop.body);
+    if (flow == Flow::Break) break;
+    if (flow == Flow::Return) return flow;
+  }
+  return Flow::Next;
+}
+
+const LoopFacts& Interpreter::factsAbout(const lang::For& loop) {
+  const auto known = loopFacts_.find(&loop);
+  return known != loopFacts_.end() ? known->second : loopFacts_[&loop] = analyseLoop(loop);
+}
+
+Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span /*span*/) {
+  const LoopFacts& facts = factsAbout(loop);
+  const auto evaluateFirst = [&] {
+    const Value value = evaluate(*loop.first);
+    // Stan goes through a matrix column by column.
+    return loop.first->type.is(Kind::Matrix) ? ops::flattened(ops::transposed(value)) : value;
+  };
+  Value first = evaluateFirst();
+  const auto countTrips = [&] {
+    return loop.last ? ops::Subscript::range(first, evaluate(*loop.last)).length : first.shape()[0];
+  };
+  const LoopVariable variable = [&](const Value& iterations) {
+    if (loop.last) return first + iterations;
+    // Stan reads each element when its turn comes, so it sees what earlier iterations assigned.
+    if (facts.containerChanges) first = evaluateFirst();
+    return ops::index(first, {ops::Subscript::at(iterations + Value::integer(1))});
+  };
+  frame_->varies[loop.slot] = mayVary(*loop.first) ? 1 : 0;
+
+  std::size_t trips = countTrips();
+  if (runVectorised(loop, trips, variable)) return Flow::Next;
+  for (std::size_t trip = 0; trip < trips; ++trip) {
+    pollStop();
+    frame_->values[loop.slot] = variable(Value::integer(static_cast<std::int64_t>(trip)));
+    const Flow flow = execute(*loop.body);
+    if (flow == Flow::Break) break;
+    if (flow == Flow::Return) return flow;
+    if (facts.boundChanges) trips = countTrips();
+  }
+  return Flow::Next;
+}
+
+bool Interpreter::runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable) {
+  const std::size_t fewestTrips =
+      settings_.recorder != nullptr ? fewestTripsWhenTracing : fewestTripsOnNumbers;
+  if (!settings_.vectorise || trips < fewestTrips || trips > ops::Cell::maxElements) return false;
+  const LoopFacts& facts = factsAbout(loop);
+  if (facts.obstacle != nullptr || facts.boundChanges || facts.containerChanges) return false;
+  LoopHistory& history = loopHistory_[&loop];
+  if (history.unrolls) return false;
+  if (vectorLoop_ != nullptr) {
+    if (trips > std::max<std::size_t>(32, 4 * vectorLoop_->trips()))
+      throw ops::NeedsUnrolling("a loop inside it is much longer");
+    return false;
+  }
+
+  if (history.sharing.empty()) {
+    for (const lang::Slot slot : facts.assigned) history.sharing.emplace_back(slot, Sharing::Disjoint);
+  }
+  Bookmark start(terms_, settings_.recorder);
+  while (!history.unrolls) {
+    try {
+      VectorLoop guard(*frame_, history.sharing, trips, stamps_);
+      const Scoped active(vectorLoop_, &guard);
+      runGroups(loop, trips, variable);
+      guard.commit();
+      return true;
+    } catch (const VectorLoop::Conflict& conflict) {
+      Sharing& sharing =
+          std::ranges::find(history.sharing, conflict.slot, &std::pair<lang::Slot, Sharing>::first)->second;
+      history.unrolls = sharing != Sharing::Disjoint;
+      sharing =
+          std::ranges::count(facts.accumulated, conflict.slot) > 0 ? Sharing::Accumulated : Sharing::Private;
+    } catch (const ops::NeedsUnrolling&) {
+      history.unrolls = true;
+    } catch (const Rejected&) {
+      history.unrolls = true;  // One by one, the right row fails first.
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error&) {
+      history.unrolls = true;
+    }
+    start.restore();
+  }
+  return false;
+}
+
+void Interpreter::runGroups(const lang::For& loop, std::size_t trips, const LoopVariable& variable) {
+  std::vector<Rows> pending(1, Rows(trips));
+  std::iota(pending[0].begin(), pending[0].end(), 0);
+  std::size_t loneRows = 0;
+  while (!pending.empty()) {
+    pollStop();
+    vectorLoop_->beginGroup(std::move(pending.back()));
+    pending.pop_back();
+    Bookmark start(terms_, settings_.recorder);
+    try {
+      frame_->values[loop.slot] = variable(asLanes(vectorLoop_->rows()));
+      const Flow flow = execute(*loop.body);
+      if (flow == Flow::Break || flow == Flow::Return) throw ops::NeedsUnrolling("a row leaves it early");
+      vectorLoop_->finishGroup();
+    } catch (const ops::RowsDiverge& divergence) {
+      start.restore();
+      vectorLoop_->abandonGroup();
+      std::vector<Rows> groups = groupsOf(vectorLoop_->rows(), divergence.keys);
+      loneRows += std::ranges::count(groups, 1U, &Rows::size);
+      if (2 * loneRows > trips) throw ops::NeedsUnrolling("few of its rows take the same path");
+      pending.insert(pending.end(), std::move_iterator(groups.rbegin()), std::move_iterator(groups.rend()));
+    }
+  }
+}
+
+}  // namespace credence::graph

@@ -1,0 +1,190 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/graph/interpreter.h"
+#include "core/ops/arrange.h"
+#include "core/ops/recorder.h"
+#include "core/ops/reduce.h"
+#include "core/simd/special.h"
+
+namespace credence::graph {
+
+using ops::Kind;
+using ops::Value;
+
+Interpreter::Interpreter(const lang::Program& program, Frame variables, Settings settings)
+    : program_(program), settings_(std::move(settings)), blockFrame_(std::move(variables)) {}
+
+void Interpreter::restart() {
+  terms_.clear();
+  loopHistory_.clear();
+}
+
+void Interpreter::run(lang::Block block) {
+  blockFrame_.localsVary = block == lang::Block::TransformedParameters || block == lang::Block::Model;
+  for (const lang::Statement& statement : program_.block(block)) execute(statement);
+  for (const lang::Statement& statement : program_.block(block)) {
+    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node))
+      checkConstraint(*declaration);
+  }
+}
+
+Interpreter::Flow Interpreter::execute(const lang::Statement& statement) {
+  return located(statement.span, "", [&] {
+    return std::visit([&](const auto& node) { return execute(node, statement.span); }, statement.node);
+  });
+}
+
+Interpreter::Flow Interpreter::execute(const lang::Sequence& sequence, lang::Span /*span*/) {
+  for (const lang::Statement& statement : sequence.statements) {
+    if (const Flow flow = execute(statement); flow != Flow::Next) return flow;
+  }
+  return Flow::Next;
+}
+
+Interpreter::Flow Interpreter::execute(const lang::Assignment& assignment, lang::Span /*span*/) {
+  const lang::Variable& name = *rootVariable(assignment.target);
+  Value& variable = frame_->values[name.slot];
+  const bool isWatched = vectorLoop_ != nullptr && vectorLoop_->watches(*frame_, name.slot);
+  Value value = evaluate(assignment.value);
+  const ops::Selection selection = selectionOf(assignment.target, variable);
+  if (assignment.combine != nullptr) {
+    const Value before =
+        isWatched ? vectorLoop_->readForUpdate(name.slot, selection) : ops::read(variable, selection);
+    value = assignment.combine->bodies[2]({}, std::array{before, value});
+  }
+
+  const bool isWhole = std::holds_alternative<lang::Variable>(assignment.target.node);
+  // Stan lets an empty variable take any size.
+  const bool fits = value.shape() == selection.shape || (value.size() == 0 && selection.size() == 0);
+  if (!fits && !(isWhole && variable.size() == 0)) {
+    throw ops::Misuse(fmt::format("cannot assign a value of size {} to {}{}, which has size {}",
+                                  value.shape().describe(), isWhole ? "" : "this part of ", name.name,
+                                  selection.shape.describe()));
+  }
+  if (isWatched) {
+    if (!fits) throw ops::NeedsUnrolling("it changes the size of a variable");
+    vectorLoop_->write(name.slot, selection, value);
+  } else if (isWhole) {
+    variable = value.as(variable.kind());
+  } else {
+    ops::write(variable, selection, value);
+  }
+  return Flow::Next;
+}
+
+void Interpreter::addToTarget(const Value& value) {
+  Value total = ops::sumOfCells(value);
+  if (vectorLoop_ != nullptr && value.lanes() == 1)
+    total = total * static_cast<double>(vectorLoop_->rows().size());
+  const ops::Cell term = total.at(0);
+  if (settings_.rejectNonFiniteTerms && !std::isfinite(term.number()))
+    throw ops::Rejection(fmt::format("this adds {} to the log density", ops::describeNumber(term.number())));
+  if (!term.is(0)) terms_.push_back(term);
+}
+
+Value Interpreter::target() const {
+  Value terms(Kind::Vector, {terms_.size()}, 1, settings_.recorder);
+  std::ranges::copy(terms_, terms.write().begin());
+  return ops::sum(terms);
+}
+
+Interpreter::Flow Interpreter::execute(const lang::Increment& increment, lang::Span /*span*/) {
+  addToTarget(evaluate(increment.value));
+  return Flow::Next;
+}
+
+Interpreter::Flow Interpreter::execute(const lang::Tilde& tilde, lang::Span span) {
+  const auto& call = std::get<lang::Call>(tilde.density.node);
+  std::vector<Value> arguments;
+  arguments.reserve(call.arguments.size());
+  for (const lang::Expression& argument : call.arguments) arguments.push_back(evaluate(argument));
+  const std::string_view name = std::string_view(call.name).substr(0, call.name.rfind('_'));
+  located(span, name, [&] {
+    const Value density = invoke({call.builtin, call.user}, call, arguments, true);
+    if (settings_.rejectNonFiniteTerms && arguments[0].isScalar() && density.at(0).is(-simd::infinity))
+      throw ops::Rejection(
+          fmt::format("the density of {} is zero", ops::describeNumber(arguments[0].at(0).number())));
+    addToTarget(density);
+    if (tilde.lower || tilde.upper) truncate(tilde, arguments);
+  });
+  return Flow::Next;
+}
+
+void Interpreter::truncate(const lang::Tilde& tilde, ops::Values arguments) {
+  const auto& call = std::get<lang::Call>(tilde.density.node);
+  const Value& variate = arguments[0];
+  Value lower = tilde.lower ? evaluate(*tilde.lower) : Value(-simd::infinity);
+  const Value upper = tilde.upper ? evaluate(*tilde.upper) : Value(simd::infinity);
+  addToTarget(ops::select((lower <= variate) * (variate <= upper), 0.0, -simd::infinity));
+  // A discrete lower bound is itself inside the support.
+  if (tilde.lower && call.name.ends_with("mf")) lower = lower - Value::integer(1);
+
+  // A user's function takes its containers whole; the library's stand for one observation per element.
+  std::size_t observations = 1;
+  bool parametersDiffer = false;
+  for (std::size_t i = 0; call.builtin != nullptr && i < arguments.size(); ++i) {
+    if (arguments[i].isScalar()) continue;
+    observations = arguments[i].size();
+    parametersDiffer = parametersDiffer || i > 0;
+  }
+  const auto logMass = [&](std::vector<Value> at) {
+    const auto tail = [&](const lang::Callee& callee, const Value& bound) {
+      at[0] = bound;
+      return invoke(callee, call, at, false);
+    };
+    if (!tilde.lower || !tilde.upper)
+      return tilde.lower ? tail(tilde.atLower, lower) : tail(tilde.atUpper, upper);
+    const Value below = tail(tilde.atLower, lower);
+    return ops::findFunction("log_diff_exp")->bodies[2]({}, std::array{tail(tilde.atUpper, upper), below});
+  };
+
+  std::vector<Value> parameters(arguments.begin(), arguments.end());
+  if (observations == 0) return;
+  if (!parametersDiffer) return addToTarget(-logMass(parameters) * static_cast<double>(observations));
+  if (!tilde.lower || !tilde.upper) return addToTarget(-logMass(parameters));
+  for (std::size_t element = 0; element < observations; ++element) {
+    for (std::size_t i = 1; i < arguments.size(); ++i) {
+      if (!arguments[i].isScalar()) parameters[i] = ops::elementAt(arguments[i], element);
+    }
+    addToTarget(-logMass(parameters));
+  }
+}
+
+Interpreter::Flow Interpreter::execute(const lang::CallStatement& statement, lang::Span /*span*/) {
+  evaluate(statement.call);
+  return Flow::Next;
+}
+
+Interpreter::Flow Interpreter::execute(const lang::If& branch, lang::Span /*span*/) {
+  if (isTrue(branch.condition)) return execute(*branch.whenTrue);
+  return branch.whenFalse ? execute(*branch.whenFalse) : Flow::Next;
+}
+
+Interpreter::Flow Interpreter::execute(const lang::Jump& jump, lang::Span /*span*/) {
+  if (jump.form == lang::Jump::Form::Break) return Flow::Break;
+  if (jump.form == lang::Jump::Form::Continue) return Flow::Continue;
+  if (jump.value) returned_ = evaluate(*jump.value);
+  return Flow::Return;
+}
+
+Interpreter::Flow Interpreter::execute(const lang::Message& message, lang::Span span) {
+  if (vectorLoop_ != nullptr) throw ops::NeedsUnrolling("it prints or rejects");
+  const bool isPrint = message.form == lang::Message::Form::Print;
+  if (isPrint && settings_.recorder != nullptr) {
+    skippedPrint_ = true;
+    return Flow::Next;
+  }
+  std::string text;
+  for (const lang::Expression& part : message.parts) {
+    const auto* literal = std::get_if<lang::StringLiteral>(&part.node);
+    text += literal != nullptr ? literal->text : ops::decided(evaluate(part)).describe();
+  }
+  if (message.form == lang::Message::Form::Reject) throw ops::Rejection(text);
+  if (!isPrint) throw lang::ProgramError(program_.source, diagnose(span, "", text));
+  if (settings_.print) settings_.print(text);
+  return Flow::Next;
+}
+
+}  // namespace credence::graph

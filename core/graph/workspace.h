@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/graph/plan.h"
+#include "core/simd/rows.h"
+
+namespace credence::graph {
+
+/// The memory in which one thread runs a plan. Running allocates nothing.
+class Workspace {
+public:
+  explicit Workspace(std::shared_ptr<const Plan> plan);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  /// The target and its gradient, or nothing if a check fails. With `trusted`, checks are skipped.
+  std::optional<double> target(std::span<const double> point, std::span<double> gradient,
+                               bool trusted = false);
+  void outputs(std::span<const double> point, std::span<double> results);
+
+private:
+  void runForward(std::span<const double> point);
+  [[nodiscard]] bool passesChecks() const;
+  bool runStage(const Plan::Stage& stage, double& total, bool trusted);
+  void forward(const Plan::Instruction& instruction, ops::Rows rows);
+  void backward(const Plan::Instruction& instruction, ops::Rows rows);
+  [[nodiscard]] ops::KernelArguments argumentsOf(const Plan::Instruction& instruction) const {
+    return {&arguments_[instruction.first], instruction.last - instruction.first};
+  }
+  [[nodiscard]] std::size_t slotOf(const Plan::Place& place) const {
+    return place.offset + (place.isTile ? plan_.firstTileSlot : 0);
+  }
+
+  std::shared_ptr<const Plan> owner_;
+  const Plan& plan_;
+  const simd::RowKernels& kernels_ = simd::rowKernels();
+  std::vector<double> memory_;
+  double* values_;
+  double* adjoints_;
+  std::vector<double> partials_;
+  std::vector<ops::KernelArgument> arguments_;  ///< The plan's places, as addresses.
+};
+
+}  // namespace credence::graph

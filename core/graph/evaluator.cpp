@@ -102,8 +102,7 @@ std::optional<lang::Diagnostic> Evaluator::explainRejection(std::span<const doub
   return state_->interpret(point, Block::Model, std::move(settings));
 }
 
-std::optional<lang::Diagnostic> Evaluator::writeDraw(std::span<const double> point, simd::Random& random,
-                                                     std::span<double> draw) {
+std::optional<lang::Diagnostic> Evaluator::constrain(std::span<const double> point, std::span<double> draw) {
   using Role = Output::Role;
   State& state = *state_;
   const PreparedModel& model = *state.model;
@@ -117,6 +116,15 @@ std::optional<lang::Diagnostic> Evaluator::writeDraw(std::span<const double> poi
     state.copyToDraw(Role::Parameter, draw);
     state.copyToDraw(Role::TransformedParameter, draw);
   }
+  return std::nullopt;
+}
+
+std::optional<lang::Diagnostic> Evaluator::writeDraw(std::span<const double> point, simd::Random& random,
+                                                     std::span<double> draw) {
+  using Role = Output::Role;
+  State& state = *state_;
+  const PreparedModel& model = *state.model;
+  if (auto rejection = constrain(point, draw)) return rejection;
   if (model.program->block(Block::GeneratedQuantities).empty()) return std::nullopt;
 
   if (state.outputs) state.copyFromDraw(draw);

@@ -83,6 +83,9 @@ public:
   /// The statement that rejects `point` or makes its log density non-finite, and the value at fault. Slow.
   std::optional<lang::Diagnostic> explainRejection(std::span<const double> point);
 
+  /// The part of writeDraw that comes before generated quantities.
+  std::optional<lang::Diagnostic> constrain(std::span<const double> point, std::span<double> draw);
+
   /// Fills `draw` with every output at `point`. If generated quantities reject, they are all NaN, integers
   /// too, and the reason is returned. Throws lang::ProgramError for a bad index or size, and for fatal_error.
   std::optional<lang::Diagnostic> writeDraw(std::span<const double> point, simd::Random& random,

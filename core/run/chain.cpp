@@ -132,8 +132,7 @@ void Chain::keepDraw(formats::TracePhase phase, const infer::Transition& transit
 }
 
 std::span<const double> Chain::parameters(const OutputSelection& selection) {
-  simd::Random unused = streams_.start;
-  target_.evaluator.writeDraw(sampler_.point().position.values(), unused, draw_);
+  target_.evaluator.constrain(sampler_.point().position.values(), draw_);
   return selection.compact(draw_);
 }
 

@@ -56,7 +56,9 @@ public:
   void send(int signal) { ::kill(static_cast<pid_t>(process_.processId()), signal); }
 
   Outcome wait() {
-    const bool exited = process_.waitForFinished(120'000) && process_.exitStatus() == QProcess::NormalExit;
+    process_.waitForFinished(120'000);
+    const bool exited =
+        process_.state() == QProcess::NotRunning && process_.exitStatus() == QProcess::NormalExit;
     return {exited ? process_.exitCode() : -1, process_.readAllStandardOutput(),
             process_.readAllStandardError()};
   }

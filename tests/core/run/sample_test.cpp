@@ -203,9 +203,9 @@ private slots:
     useProgram("parameters { real x; }\nmodel {\n  x ~ normal(0, -2.5);\n}");
     VERIFY_HAS(refusal(), "model.stan:3:");
     VERIFY_HAS(refusal(), "-2.5");
-    useProgram("parameters { real x; } model { target += sqrt(square(x)); }");
+    useProgram("parameters { real x; } model { target += sqrt(x) - x; }");
     request_.settings.initRadius = 0;
-    VERIFY_HAS(refusal(), "gradient is NaN");
+    VERIFY_HAS(refusal(), "gradient is Inf");
     useProgram("model { }");
     VERIFY_HAS(refusal(), "nothing to sample");
     useProgram("data { real m; } parameters { real x; } model { x ~ normal(m, 1); }");

@@ -203,7 +203,7 @@ private slots:
     useProgram("parameters { real x; }\nmodel {\n  x ~ normal(0, -2.5);\n}");
     VERIFY_HAS(refusal(), "model.stan:3:");
     VERIFY_HAS(refusal(), "-2.5");
-    useProgram("parameters { real x; } model { target += sqrt(x) - x; }");
+    useProgram("parameters { real x; } model { target += 1e200 * tanh(1e200 * x); }");
     request_.settings.initRadius = 0;
     VERIFY_HAS(refusal(), "gradient is Inf");
     useProgram("model { }");

@@ -2,14 +2,13 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
+#include "core/array/attributes.h"
 #include "core/array/dtype.h"
 #include "core/array/shape.h"
 
@@ -37,25 +36,7 @@ struct ArrayMetadata {
   [[nodiscard]] std::string chunkKey(std::span<const std::size_t> index) const;
 };
 
-/// The kinds of attribute that NetCDF can hold too.
-class Attributes {
-public:
-  using Value = std::variant<std::string, double, std::vector<std::string>, std::vector<double>>;
-
-  void set(std::string_view name, Value value) {
-    values_.insert_or_assign(std::string(name), std::move(value));
-  }
-  /// Null if it is absent or of another kind.
-  template <class Kind>
-  [[nodiscard]] const Kind* find(std::string_view name) const {
-    const auto found = values_.find(name);
-    return found == values_.end() ? nullptr : std::get_if<Kind>(&found->second);
-  }
-  [[nodiscard]] const auto& all() const { return values_; }
-
-private:
-  std::map<std::string, Value, std::less<>> values_;
-};
+using array::Attributes;
 
 /// Throws an Error that names the file if it is damaged or asks for a codec or type that cannot be read.
 ArrayMetadata readArrayMetadata(const std::filesystem::path& folder);

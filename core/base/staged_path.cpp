@@ -1,0 +1,71 @@
+#include "core/base/staged_path.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <system_error>
+#include <utility>
+
+#include "core/base/files.h"
+#include "core/base/platform.h"
+
+namespace credence {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path hiddenBeside(const fs::path& path) {
+  static std::atomic<std::uint64_t> counter{0};
+  return path.parent_path() / fmt::format(".credence-{}-{}.part", platform::processId(), counter++);
+}
+
+}  // namespace
+
+StagedPath::StagedPath(fs::path target) : target_(std::move(target)) {
+  std::error_code error;
+  resolved_ = fs::weakly_canonical(fs::absolute(target_, error), error);
+  if (error) throw Error(fmt::format("cannot write {}: {}", target_.string(), error.message()));
+  if (!resolved_.has_filename()) resolved_ = resolved_.parent_path();
+  if (!isFolder(resolved_.parent_path())) {
+    throw Error(fmt::format("cannot write {}: its folder does not exist", target_.string()));
+  }
+  if (fs::exists(resolved_, error) && !isFile(resolved_) && !isFolder(resolved_)) {
+    throw Error(fmt::format("cannot write {}: it is not a plain file", target_.string()));
+  }
+  staged_ = hiddenBeside(resolved_);
+}
+
+StagedPath::~StagedPath() {
+  std::error_code ignored;
+  fs::remove_all(staged_, ignored);
+}
+
+void StagedPath::commit() {
+  std::error_code error;
+  std::error_code ignored;
+  const auto earlier = fs::status(resolved_, ignored);
+  if (fs::is_regular_file(earlier) && isFile(staged_)) {
+    // Otherwise a power cut could leave neither the earlier content nor the new.
+    guard([&] { platform::File(staged_, platform::File::Mode::Read).syncToDisk(); });
+    fs::permissions(staged_, earlier.permissions(), ignored);
+  }
+  // Renaming replaces a file by a file, but nothing else.
+  const bool moveAside = fs::exists(earlier) && (fs::is_directory(earlier) || isFolder(staged_));
+  const fs::path aside = hiddenBeside(resolved_);
+  if (moveAside) fs::rename(resolved_, aside, error);
+  if (!error) {
+    fs::rename(staged_, resolved_, error);
+    if (moveAside && error) fs::rename(aside, resolved_, ignored);
+    if (moveAside && !error) fs::remove_all(aside, ignored);
+  }
+  if (error) throw Error(fmt::format("cannot write {}: {}", target_.string(), error.message()));
+}
+
+std::string StagedPath::reword(std::string message) const {
+  if (const auto at = message.find(staged_.string()); at != std::string::npos) {
+    message.replace(at, staged_.string().size(), target_.string());
+  }
+  return message;
+}
+
+}  // namespace credence

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/base/error.h"
+
+namespace credence {
+
+/// A hidden name beside `target` under which to build a file or folder, so that nobody sees half of it.
+/// Whatever is there is removed unless it was committed.
+class StagedPath {
+public:
+  /// Creates nothing. Throws Error if the target's folder does not exist.
+  explicit StagedPath(std::filesystem::path target);
+  StagedPath(const StagedPath&) = delete;
+  StagedPath& operator=(const StagedPath&) = delete;
+  ~StagedPath();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return staged_; }
+  [[nodiscard]] const std::filesystem::path& target() const { return target_; }
+
+  /// Puts it in the place of the target, be that a file, a folder or nothing. A symbolic link stays one.
+  void commit();
+
+  /// Runs `work`. Its errors then name the target, since the user has never heard of the hidden name.
+  template <class Work>
+  void guard(Work work) const {
+    try {
+      work();
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      throw Error(reword(error.what()));
+    }
+  }
+
+private:
+  [[nodiscard]] std::string reword(std::string message) const;
+
+  std::filesystem::path target_;
+  std::filesystem::path resolved_;
+  std::filesystem::path staged_;
+};
+
+}  // namespace credence

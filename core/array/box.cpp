@@ -119,7 +119,7 @@ void forEachElement(std::span<const std::size_t> shape, std::span<const std::siz
   std::vector<std::size_t> index(shape.size());
   do {
     visit(offsetOf(index, first), offsetOf(index, second));
-  } while (advance(index, box));
+  } while (array::advance(index, box));
 }
 
 void swapBytes(std::span<std::byte> bytes, std::size_t unit) {
@@ -169,7 +169,7 @@ void Grid::forEachIn(const Region& region,
       part[axis].count = std::min(corner + box_[axis], region[axis].end()) - part[axis].first;
     }
     visit(index, part);
-  } while (advance(index, boxes));
+  } while (array::advance(index, boxes));
 }
 
 std::span<std::byte> Buffer::resize(std::size_t size) {

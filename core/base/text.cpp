@@ -51,10 +51,12 @@ std::string convert(std::string_view bytes, const char* encoding, std::string_vi
 void normaliseLineEnds(std::string& text) {
   std::size_t out = text.find('\r');
   if (out == std::string::npos) return;
-  for (std::size_t in = out; in < text.size(); ++in) {
-    const bool isReturn = text[in] == '\r';
-    if (isReturn && in + 1 < text.size() && text[in + 1] == '\n') continue;
-    text[out++] = isReturn ? '\n' : text[in];
+  for (std::size_t in = out; in < text.size();) {
+    if (text[++in] != '\n') text[out++] = '\n';
+    const std::size_t length = std::min(text.find('\r', in), text.size()) - in;
+    std::memmove(&text[out], &text[in], length);
+    out += length;
+    in += length;
   }
   text.resize(out);
 }
@@ -185,6 +187,18 @@ std::string toLowerAscii(std::string_view text) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
   }
   return lower;
+}
+
+std::string_view trim(std::string_view text) {
+  static constexpr std::array spaces{" "sv, "\t"sv, "\n"sv, "\u00A0"sv, "\u200B"sv, "\u3000"sv, utf8Mark};
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : spaces) {
+      while (text.starts_with(space)) text.remove_prefix(space.size());
+      while (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
 }
 
 }  // namespace credence

@@ -34,4 +34,7 @@ std::string printable(std::string_view text, std::size_t maxCharacters = 60);
 
 std::string toLowerAscii(std::string_view text);
 
+/// Without outer spaces, tabs, line ends, and no-break or zero-width spaces.
+std::string_view trim(std::string_view text);
+
 }  // namespace credence

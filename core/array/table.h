@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace credence::array {
+
+enum class CellKind : std::uint8_t { Number, Missing, Text };
+
+/// What some cells of a column say, without outer spaces.
+struct Spelling {
+  std::string text;
+  CellKind kind = CellKind::Text;
+};
+
+struct Column {
+  std::string name{};
+  std::vector<double> numbers{};  ///< One for each row; NaN where the cell is missing or text.
+  /// Each distinct cell that is not a number, in order of first appearance. A column that holds text keeps
+  /// the spelling of its numbers here too.
+  std::vector<Spelling> spellings{};
+  /// For each row, 1 + its position in `spellings`, or 0 for a number. Empty if there are no spellings.
+  std::vector<std::uint32_t> codes{};
+  /// Set, as a whole message, if the numbers can be read in two ways. Report it if the column is needed.
+  std::string problem{};
+
+  [[nodiscard]] CellKind kind(std::size_t row) const;
+  /// True of NaN and Inf too.
+  [[nodiscard]] bool isNumber(std::size_t row) const { return kind(row) == CellKind::Number; }
+  [[nodiscard]] bool isMissing(std::size_t row) const { return kind(row) == CellKind::Missing; }
+  [[nodiscard]] std::string text(std::size_t row) const;
+  /// The first row that holds neither a number nor a missing value.
+  [[nodiscard]] std::optional<std::size_t> firstText() const;
+};
+
+/// Named columns of equal length, in memory.
+struct Table {
+  std::string origin{};  ///< The file it came from, for messages.
+  std::vector<Column> columns{};
+  /// What a spreadsheet calls each row: from 1, counting the header, titles and blank rows.
+  std::vector<std::uint32_t> rowNumbers{};
+  bool hasHeader = true;  ///< Without one, the columns are called V1, V2 and so on.
+  /// Whole sentences on what was left out or assumed, for the user to see.
+  std::vector<std::string> notes{};
+
+  [[nodiscard]] std::size_t rowCount() const { return rowNumbers.size(); }
+  /// `radon.csv: row 7, column "county"`.
+  [[nodiscard]] std::string placeOf(std::size_t row, const Column& column) const;
+};
+
+}  // namespace credence::array

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/array/table.h"
+#include "core/base/parallel.h"
+
+// Delimited text as people and their programs save it. docs/data.md lists the forms.
+namespace credence::formats {
+
+/// What is otherwise worked out from the file.
+struct CsvOptions {
+  char decimalMark = 0;                ///< '.' or ','.
+  std::size_t headerRow = 0;           ///< From 1.
+  std::vector<std::string> missing{};  ///< If any are given, only these and empty cells are missing values.
+
+  bool operator==(const CsvOptions&) const = default;
+};
+
+/// Throws an Error that names the row for a file that is no table. What is wrong with only some cells is left
+/// for whoever needs their column to report.
+array::Table readCsv(const std::filesystem::path& path, const CsvOptions& options = {},
+                     const WorkOptions& work = {});
+/// `text` is as decodeText returns it.
+array::Table parseCsv(std::string_view text, std::string_view origin, const CsvOptions& options = {},
+                      const WorkOptions& work = {});
+
+}  // namespace credence::formats

@@ -1,0 +1,210 @@
+#include <fmt/core.h>
+
+#include <QTest>
+#include <random>
+
+#include "core/base/numbers.h"
+#include "core/formats/csv/csv_reader.h"
+#include "core/formats/csv/csv_text.h"
+#include "tests/support/failure.h"
+#include "tests/support/scratch_run.h"
+
+using namespace credence;
+using namespace credence::formats;
+using namespace std::string_literals;
+
+namespace {
+
+/// `name=cell|cell name=...`, with text in quotes and `_` for a missing value.
+QString spell(const array::Table& table) {
+  std::string text;
+  for (const array::Column& column : table.columns) {
+    text += (text.empty() ? "" : " ") + column.name + '=';
+    for (std::size_t row = 0; row < table.rowCount(); ++row) {
+      if (row > 0) text += '|';
+      if (column.isNumber(row)) {
+        text += formatExact(column.numbers[row]);
+      } else {
+        text += column.isMissing(row) ? "_" : '\'' + column.text(row) + '\'';
+      }
+    }
+    text += column.problem;
+  }
+  return QString::fromStdString(text);
+}
+
+array::Table read(const QByteArray& bytes, const CsvOptions& options = {}) {
+  const testing::ScratchRun scratch;
+  return readCsv(scratch.write("t.csv", bytes.toStdString()), options);
+}
+
+QByteArray utf16(const QString& text) {
+  return "\xFF\xFE" + QByteArray(reinterpret_cast<const char*>(text.utf16()), 2 * text.size());
+}
+
+}  // namespace
+
+class CsvTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void everyFormGivesTheSameTable_data() {
+    QTest::addColumn<QByteArray>("bytes");
+    const QByteArray clean = "site,y,n\nGenève,1234.5,3\nSt Louis,-0.25,1000\n";
+    const auto add = [](const char* name, const QByteArray& bytes) { QTest::newRow(name) << bytes; };
+    const auto with = [&clean](const char* from, const char* to) {
+      return QByteArray(clean).replace(from, to);
+    };
+    add("clean", clean);
+    add("no final line end", clean.chopped(1));
+    add("byte-order mark", "\xEF\xBB\xBF" + clean);
+    add("CRLF", with("\n", "\r\n"));
+    add("CR", with("\n", "\r"));
+    add("UTF-16 with tabs", utf16(with(",", "\t").replace("\n", "\r\n")));
+    add("Windows-1252", with("è", "\xE8"));
+    add("semicolons", with(",", ";"));
+    add("decimal commas", with(",", ";").replace(".", ","));
+    add("tabs and decimal commas", with(",", "\t").replace(".", ","));
+    add("quoted decimal commas", "site,y,n\nGenève,\"1234,5\",3\nSt Louis,\"-0,25\",1000\n");
+    add("bars", with(",", "|"));
+    add("sep line", "sep=;\n" + with(",", ";"));
+    add("all quoted", "\"site\",\"y\",\"n\"\n\"Genève\",\"1234.5\",\"3\"\n\"St Louis\",\"-0.25\",\"1000\"\n");
+    add("aligned with spaces", "site        y  n\nGenève 1234.5  3 \n\"St Louis\" -0.25 1000\n");
+    add("spaces around cells", with(",", " ,\u00A0"));
+    add("blank rows", "\n" + with("\n", "\n\n,,\n \n"));
+    add("delimiter after each row", with("\n", ",\n"));
+    add("empty first column", "," + with("\n", "\n,"));
+    add("title", "Survey of 2019\n" + clean);
+    add("title with commas", "Sites, doses, counts\n" + clean);
+    add("padded title", "Survey,,\nExported,2019-03-01,\n,,\n" + clean);
+    add("wide title above a blank row", "a,b,c\n\n" + clean);
+    add("comments", "# made by hand\n# a,b,c\n" + with("3\n", "3\n# checked\n"));
+    add("NumPy's header", "# " + clean);
+    add("thousands commas", "site,y,n\nGenève,\"1,234.5\",3\nSt Louis,-0.25,\"1,000\"\n");
+    add("thousands points", "site;y;n\nGenève;1.234,5;3\nSt Louis;-0,25;1.000\n");
+    add("thousands spaces", "site;y;n\nGenève;1\u202F234,5;3\nSt Louis;-0,25;1 000\n");
+    add("minus sign", with("-", "\u2212"));
+    add("exponents", "site,y,n\nGenève,1.2345E+03,3.0\nSt Louis,-2.5e-1,1e+03\n");
+  }
+
+  void everyFormGivesTheSameTable() {
+    QFETCH(QByteArray, bytes);
+    const array::Table table = read(bytes);
+    QCOMPARE(spell(table), "site='Genève'|'St Louis' y=1234.5|-0.25 n=3|1000");
+    QVERIFY2(table.notes.empty(), table.notes.empty() ? "" : table.notes.front().c_str());
+  }
+
+  void readsOtherTables_data() {
+    QTest::addColumn<QByteArray>("bytes");
+    QTest::addColumn<QString>("expected");
+    QTest::addColumn<QString>("note");
+    const auto add = [](const char* name, const char* bytes, const char* expected, const char* note = "") {
+      QTest::newRow(name) << QByteArray(bytes) << QString(expected) << QString(note);
+    };
+    add("quotes", "a,b\n\"x,\"\"y\"\"\nz\",1\n\"Big\" Lake,2\n", "a='x,\"y\"\nz'|'\"Big\" Lake' b=1|2");
+    add("missing", "a,b,c\n1,NA,None\n,2,x\n.,#N/A,\n", "a=1|_|_ b=_|2|_ c='None'|'x'|_");
+    add("non-finite", "a,b\nnan,-Inf\n1,inf\n", "a=NaN|1 b=-Inf|Inf");
+    add("one column", "y\n1.5\n2\n", "y=1.5|2");
+    add("one column of decimal commas", "y\n1,5\n2,25\n", "y=1.5|2.25");
+    add("one column with a title", "Doses, by hand\ny\n1\n2\n", "y=1|2");
+    add("one column of names", "site\nSt Louis\nNew York\n", "site='St Louis'|'New York'");
+    add("one column with a gap", "y\n1\n\n2\n\"\"\n", "y=1|2|_", "1 blank row was left out");
+    add("only a header", "a,b\n", "a= b=");
+    add("pandas' index", ",a\n0,5\n1,6\n", "V1=0|1 a=5|6");
+    add("R's row names", "\"a\" \"b\"\n\"1\" 5 7\n\"2\" 6 8\n", "V1=1|2 a=5|6 b=7|8");
+    add("short header", "a\tb\nx\t5\t7\ny\t6\t8\n", "V1='x'|'y' a=5|6 b=7|8", "one name short");
+    add("no header", "1.5,2\n3,4\n", "V1=1.5|3 V2=2|4", "read as data");
+    add("years as names", "site,2019,2020\nx,3,1\n", "site='x' 2019=3 2020=1");
+    add("facts above", "Author:,Ann\nRows:,2\n\na,b\n1,2\n3,4\n", "a=1|3 b=2|4", "starts in row 4");
+    add("text row inside", "a,b\nx,1\ny,oops\nz,3\n", "a='x'|'y'|'z' b=1|'oops'|3");
+    add("units row", "a,b\nkg,cm\n1,2\n", "a='kg'|1 b='cm'|2");
+    add("total", "a,b\nx,1\ny,2\nTotal,3\n", "a='x'|'y' b=1|2", "\"Total,3\"");
+    add("total as a label", "a,b\nTotal,1\ny,2\nTotal,3\n", "a='Total'|'y'|'Total' b=1|2|3");
+    add("footer", "a,b\n1,2\n3,4\n,\nSource: a survey,\n", "a=1|3 b=2|4", "Source: a survey");
+    add("last row incomplete", "a,b\nx,1\ny,\n", "a='x'|'y' b=1|_");
+    add("three decimals", "a\tb\n1.234\t5\n", "a=1.234 b=5");
+    add("three decimals after commas", "a;b\n1,234;5\n", "a=1.234 b=5");
+    add("marks that disagree", "a,b\n1.5,1\n\"2,5\",2\n", "a=1.5|'2,5' b=1|2");
+    add("not numbers", "a;b;c\n01.02.2024;12%;$3\n1.2.3;(4);5-\n",
+        "a='01.02.2024'|'1.2.3' b='12%'|'(4)' c='$3'|'5-'");
+  }
+
+  void readsOtherTables() {
+    QFETCH(QByteArray, bytes);
+    QFETCH(QString, expected);
+    QFETCH(QString, note);
+    const array::Table table = read(bytes);
+    QCOMPARE(spell(table), expected);
+    QCOMPARE(table.notes.size(), note.isEmpty() ? 0U : 1U);
+    QVERIFY(note.isEmpty() || QString::fromStdString(table.notes.front()).contains(note));
+  }
+
+  void saysWhenANumberHasTwoReadings() {
+    for (const char* bytes : {"a;b\n7;1\n1.234;2\n", "a\tb\n7\t1\n1,234\t2\n", "a,b\n7,1\n\"1,234\",2\n"}) {
+      const array::Table table = read(bytes);
+      QVERIFY(table.columns[0].problem.find("row 3, column \"a\"") != std::string::npos);
+      QVERIFY(table.columns[1].problem.empty());
+    }
+    QCOMPARE(spell(read("a;b\n1.234;2\n", {.decimalMark = '.'})), "a=1.234 b=2");
+    QCOMPARE(spell(read("a;b\n1.234;2\n", {.decimalMark = ','})), "a=1234 b=2");
+  }
+
+  void takesAHeaderRowAndMissingValues() {
+    QCOMPARE(spell(read("x,y\n0,1\nNA,-999\nEU,4\n", {.headerRow = 2, .missing = {"-999"}})),
+             "0='NA'|'EU' 1=_|4");
+  }
+
+  void keepsTheSpellingOfNumbersAmongText() {
+    QCOMPARE(read("id,y\n007,1\nA2,2\n").columns[0].text(0), "007"s);
+  }
+
+  void refusesWhatIsNoTable() {
+    VERIFY_ERROR(read(" \n"), "the file is empty");
+    VERIFY_ERROR(read("a,b\n1,2\n\n3,4,5\n6,7\n"), "row 4 has 3 cells, but the header has 2");
+    VERIFY_ERROR(read("a,b\n1,5,2,5\n3,5,4,5\n"), "a decimal comma too");
+    VERIFY_ERROR(read("a,b\n1,5,2\n3,5,4\n"), "row 2 has 3 cells");
+    VERIFY_ERROR(read("a,b,c\n1,2,3\n4,5\n"), "row 3 has 2 cells");
+    VERIFY_ERROR(read("a,b\n\"x,1\ny,2\n\"z\",3\n"), "row 2 has a quote that is not closed");
+    VERIFY_ERROR(read("PK\3\4....xl/workbook.xml"),
+                 "an Excel workbook, which Credence does not read. Open it");
+    VERIFY_ERROR(read("PAR1\x15\x04"), "pandas.read_parquet");
+  }
+
+  void readsLongFilesExactly() {
+    std::mt19937_64 random(1);
+    for (const bool brokenLines : {false, true}) {
+      std::string text = "x,g,y\n";
+      std::vector<double> exact;
+      std::vector<std::string> rounded;
+      for (std::size_t row = 0; row < 70000; ++row) {
+        exact.push_back(std::normal_distribution()(random) *
+                        std::pow(10.0, static_cast<double>(row % 41) - 20));
+        rounded.push_back(fmt::format("{:.{}f}", std::normal_distribution(0.0, 100.0)(random), row % 17));
+        text += fmt::format("{},\"g{}{}\",{}\n{}", exact.back(), brokenLines ? "\n1,2,3\n" : "", row / 1000,
+                            rounded.back(), row % 5000 == 0 ? "\n" : "");
+      }
+      const array::Table table = parseCsv(text, "long.csv");
+      QCOMPARE(table.columns[0].numbers, exact);
+      QCOMPARE(table.rowNumbers.back(), 70000U + 1 + 14);
+      for (std::size_t row = 0; row < exact.size(); ++row) {
+        QCOMPARE(table.columns[1].codes[row], row / 1000 + 1);
+        QVERIFY(table.columns[2].numbers[row] == parseDouble(rounded[row]));
+      }
+      VERIFY_ERROR(parseCsv(text + "1,2\n", "long.csv"), "row 70016 has 2 cells");
+    }
+  }
+
+  void writtenTextStaysText() {
+    QCOMPARE(csvText("theta[1,2]"), "\"theta[1,2]\""s);
+    QCOMPARE(csvText("=SUM(A1)"), "'=SUM(A1)"s);
+    QCOMPARE(csvText("-1"), "-1"s);
+    for (const std::string text : {"=1+1", "'=1", "@x", "-a", "a\"b", "a\nb", "a;b", "#1 x", "it's", "é"}) {
+      const array::Table table = parseCsv("n," + csvText(text) + "\n1," + csvText(text) + "\n", "t.csv");
+      QCOMPARE(table.columns.at(1).name, text);
+      QCOMPARE(table.columns.at(1).text(0), text);
+    }
+  }
+};
+
+QTEST_APPLESS_MAIN(CsvTest)
+#include "csv_test.moc"

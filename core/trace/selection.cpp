@@ -142,4 +142,21 @@ std::vector<double> readSeries(const Variable& variable, array::Range elements,
   return series;
 }
 
+std::optional<std::vector<bool>> readDivergences(const Trace& trace, std::span<const DrawSlice> slices) {
+  const Group* statistics = trace.find(sampleStatsGroup);
+  const Variable* diverging = statistics != nullptr ? statistics->find(divergingStatistic) : nullptr;
+  if (diverging == nullptr || diverging->size() == 0) return std::nullopt;
+  for (const DrawSlice& slice : slices) {
+    if (slice.chain >= statistics->lengths.size()) return std::nullopt;
+    if (slice.count > 0 && slice.draw(slice.count - 1) >= statistics->lengths[slice.chain])
+      return std::nullopt;
+  }
+  const std::vector<double> flags = readSeries(*diverging, {0, diverging->size()}, slices);
+  std::vector<bool> diverged(flags.size() / diverging->size());
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    if (flags[i] > 0) diverged[i % diverged.size()] = true;
+  }
+  return diverged;
+}
+
 }  // namespace credence::trace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -51,5 +52,9 @@ std::vector<double> readSeries(const Variable& variable, std::size_t element, co
 /// Several elements along several chains, indexed [element][slice][draw] with nothing between the slices.
 std::vector<double> readSeries(const Variable& variable, array::Range elements,
                                std::span<const DrawSlice> slices);
+
+/// For each draw of the slices, one slice after another, whether any sampler diverged. Empty if the trace
+/// does not record it for those draws.
+std::optional<std::vector<bool>> readDivergences(const Trace& trace, std::span<const DrawSlice> slices);
 
 }  // namespace credence::trace

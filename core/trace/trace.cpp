@@ -22,4 +22,9 @@ const Group& Trace::posterior() const {
   return *group;
 }
 
+bool followsPosterior(const Trace& trace, const Group& group) {
+  return group.hasDraws && !group.name.starts_with(warmupPrefix) &&
+         group.name.find("prior") == std::string::npos && group.lengths == trace.posterior().lengths;
+}
+
 }  // namespace credence::trace

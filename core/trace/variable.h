@@ -14,12 +14,13 @@ namespace credence::trace {
 
 /// One axis of a variable, other than chain and draw.
 struct Dimension {
-  std::string name{};
+  std::string name{};  ///< Empty where the format gives none.
   std::size_t size = 0;
   std::int64_t firstIndex = 0;        ///< What people call the first position: 1 for Stan, 0 for Python.
   std::vector<std::string> labels{};  ///< One per position, or none.
 
   [[nodiscard]] std::string label(std::size_t position) const;
+  bool operator==(const Dimension&) const = default;
 };
 
 /// Where a variable's draws are kept. Threads may share one.

@@ -4,43 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/formats/name_pool.h"
 
 namespace credence::formats::zarr {
-namespace {
-
-/// Leaves room for suffixes within the 255 bytes that file systems allow.
-constexpr std::size_t maxNameBytes = 200;
-
-std::string asFolderName(std::string_view name) {
-  std::string safe = repairUtf8(name.substr(0, maxNameBytes));
-  std::ranges::replace_if(
-      safe, [](char c) { return c == '/' || c == '\\' || static_cast<unsigned char>(c) < 0x20; }, '_');
-  return safe.empty() || safe.front() == '.' ? '_' + safe : safe;
-}
-
-class NamePool {
-public:
-  explicit NamePool(bool foldCase) : foldCase_(foldCase) {}
-
-  bool tryTake(std::string_view name) {
-    return taken_.insert(foldCase_ ? toLowerAscii(name) : std::string(name)).second;
-  }
-
-  std::string takeLike(std::string name) {
-    while (!tryTake(name)) name += '_';
-    return name;
-  }
-
-private:
-  bool foldCase_;
-  std::unordered_set<std::string> taken_;
-};
-
-}  // namespace
 
 std::vector<StoredNames> chooseStoredNames(std::span<const TraceColumn> columns, bool foldCase) {
   NamePool pool(foldCase);
@@ -50,10 +18,10 @@ std::vector<StoredNames> chooseStoredNames(std::span<const TraceColumn> columns,
   // Usable names are claimed first, so that no made-up name displaces one.
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const std::string& name = columns[i].name;
-    if (asFolderName(name) == name && pool.tryTake(name)) names[i].variable = name;
+    if (asNodeName(name) == name && pool.tryTake(name)) names[i].variable = name;
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (names[i].variable.empty()) names[i].variable = pool.takeLike(asFolderName(columns[i].name));
+    if (names[i].variable.empty()) names[i].variable = pool.takeLike(asNodeName(columns[i].name));
     for (std::size_t axis = 0; axis < columns[i].shape.size(); ++axis) {
       names[i].axes.push_back(pool.takeLike(fmt::format("{}_dim_{}", names[i].variable, axis)));
     }

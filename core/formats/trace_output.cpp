@@ -1,0 +1,76 @@
+#include "core/formats/trace_output.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/output.h"
+#include "core/base/text.h"
+#include "core/formats/registry.h"
+#include "core/formats/stan_csv/writer.h"
+
+namespace credence::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array formats{
+    TraceOutputFormat{"stan-csv", "CmdStan CSV folder", "", stan_csv::writeTrace},
+};
+
+std::string listed(std::string_view TraceOutputFormat::*field) {
+  std::vector<std::string_view> items;
+  for (const TraceOutputFormat& format : formats) {
+    if (!(format.*field).empty()) items.push_back(format.*field);
+  }
+  return fmt::to_string(fmt::join(items, ", "));
+}
+
+/// Leave to overwrite a trace is no leave to remove a folder of other things.
+void checkReplaceable(const fs::path& path) {
+  if (!isFolder(path) || listFolder(path).empty()) return;
+  if (isFile(path / "run.json") || isFile(path / ".." / "run.json") || !isTrace(path)) {
+    throw Error(fmt::format("{} holds more than an exported trace, so it is not overwritten; {} is free",
+                            path.string(), nextFreeName(path).string()));
+  }
+}
+
+}  // namespace
+
+std::span<const TraceOutputFormat> traceOutputFormats() {
+  return formats;
+}
+
+const TraceOutputFormat& traceOutputFormat(std::string_view id) {
+  const auto* found = std::ranges::find(formats, id, &TraceOutputFormat::id);
+  if (found != formats.end()) return *found;
+  throw Error(fmt::format("a trace cannot be written as '{}'; the formats are {}", printable(id),
+                          listed(&TraceOutputFormat::id)));
+}
+
+const TraceOutputFormat& traceOutputFormatOf(const fs::path& path) {
+  const std::string ending =
+      toLowerAscii((path.has_filename() ? path : path.parent_path()).extension().string());
+  const auto* found = std::ranges::find(formats, ending, &TraceOutputFormat::ending);
+  if (!ending.empty() && found != formats.end()) return *found;
+  throw Error(fmt::format("the name {} picks no format for a trace; end it in one of {}, or name one of {}",
+                          path.string(), listed(&TraceOutputFormat::ending), listed(&TraceOutputFormat::id)));
+}
+
+WriteNotes writeTrace(const trace::Trace& trace, const fs::path& path, const TraceOutputFormat& format,
+                      const TraceWriteOptions& options) {
+  if (!options.overwrite) refuseExisting(path);
+  checkReplaceable(path);
+  const trace::Group& posterior = trace.posterior();
+  CREDENCE_ASSERT(trace.chainIds.size() == posterior.lengths.size());
+  if (std::ranges::none_of(posterior.lengths, [](std::size_t length) { return length > 0; }) ||
+      std::ranges::none_of(posterior.variables, [](const auto& variable) { return variable.size() > 0; })) {
+    throw Error(fmt::format("there are no draws to write to {}", path.string()));
+  }
+  return format.write(trace, path, options.work);
+}
+
+}  // namespace credence::formats

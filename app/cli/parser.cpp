@@ -32,6 +32,19 @@ void addOption(CLI::App& app, const Option& option) {
   if (option.repeats && !option.name.starts_with('-')) added->expected(1, -1)->allow_extra_args();
 }
 
+/// A name of two words, such as `sweep run`, puts the command in a group that lists its members.
+CLI::App* addCommand(CLI::App& app, const Command& command) {
+  const std::string name(command.name());
+  const std::size_t space = name.find(' ');
+  if (space == std::string::npos) return app.add_subcommand(name, std::string(command.help()));
+  const std::string first = name.substr(0, space);
+  const std::string second = name.substr(space + 1);
+  const auto groups = app.get_subcommands([&first](CLI::App* known) { return known->get_name() == first; });
+  CLI::App* group = groups.empty() ? app.add_subcommand(first)->require_subcommand(1) : groups.front();
+  group->description(groups.empty() ? "One of: " + second : group->get_description() + ", " + second);
+  return group->add_subcommand(second, std::string(command.help()))->require_subcommand(0, 1);
+}
+
 }  // namespace
 
 Command* parseArguments(int count, const char* const* arguments,
@@ -44,12 +57,17 @@ Command* parseArguments(int count, const char* const* arguments,
     Options options;
     command->declare(options);
     options.flag("--json", context.json, "Print one JSON object in place of text");
-    CLI::App* subcommand = app.add_subcommand(std::string(command->name()), std::string(command->help()));
+    CLI::App* subcommand = addCommand(app, *command);
     subcommand->preparse_callback([&chosen, &command](std::size_t) { chosen = command.get(); });
     for (const Option& option : options.all()) addOption(*subcommand, option);
   }
-  const auto hint = [&chosen] {
-    return "\nSee: credence-cli " + (chosen != nullptr ? std::string(chosen->name()) + " " : "") + "--help";
+  const auto hint = [&app] {
+    std::string words = "\nSee: credence-cli ";
+    for (const CLI::App* level = &app; !level->get_subcommands().empty();) {
+      level = level->get_subcommands().front();
+      words += level->get_name() + " ";
+    }
+    return words + "--help";
   };
   try {
     app.parse(count, arguments);

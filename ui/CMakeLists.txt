@@ -1,12 +1,11 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg PrintSupport)
-find_package(QCustomPlotQt6 REQUIRED)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(credence_ui STATIC ${sources})
 set_target_properties(credence_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(credence_ui
   PUBLIC credence_core Qt6::Widgets
-  PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
+  PRIVATE Qt6::Svg)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Given a plain -include, clang-tidy tries to load GCC's precompiled file and fails.

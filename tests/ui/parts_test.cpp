@@ -173,7 +173,8 @@ private slots:
     for (const ui::PlotKind& kind : ui::plotKinds()) {
       ui::PlotView plot;
       plot.resize(400, 200);
-      plot.setFigure(kind.draw(ui::readDraws(trace, quantities, false).at(0)));
+      plot.setSheet(std::make_shared<const ui::Sheet>(
+          ui::Sheet{.figures = {kind.draw(ui::readDraws(trace, quantities, false).at(0))}}));
       const QImage image = plot.grab().toImage();
       int blue = 0;
       // Below the title and above the axis, only the first chain's colour is this blue.

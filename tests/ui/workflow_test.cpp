@@ -69,7 +69,7 @@ double figure(const Desktop& desktop, const QString& quantity, const QString& he
 QStringList plotted(const Desktop& desktop) {
   QStringList titles;
   for (const ui::PlotView* plot : testing::findAll<ui::PlotView>(&desktop.window()))
-    titles << plot->figure().title;
+    for (const ui::Figure& figure : plot->sheet().figures) titles << figure.title;
   titles.removeDuplicates();
   return titles;
 }
@@ -77,9 +77,9 @@ QStringList plotted(const Desktop& desktop) {
 /// How far the slowest chain has come in the first trace plot.
 double plottedLength(const Desktop& desktop) {
   const QList<ui::PlotView*> plots = testing::findAll<ui::PlotView>(&desktop.window());
-  if (plots.size() < 2) return 0;
+  if (plots.isEmpty() || plots[0]->sheet().figures.size() < 2) return 0;
   double least = INFINITY;
-  for (const ui::Series& series : plots[1]->figure().series) {
+  for (const ui::Series& series : plots[0]->sheet().figures[1].series) {
     if (series.style == ui::Series::Style::Line)
       least = std::min(least, series.x.empty() ? 0 : series.x.back());
   }

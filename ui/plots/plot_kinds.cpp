@@ -44,17 +44,15 @@ QuantityDraws::Chain readFrame(const trace::Trace& trace, const trace::DrawSlice
 }
 
 Figure drawDensity(const QuantityDraws& draws) {
-  Figure figure{.title = draws.label,
-                .note = QObject::tr("density"),
-                .showsYAxis = false,
-                .hasWholeX = draws.isDiscrete};
+  Figure figure{
+      .title = draws.label, .x = {.isWhole = draws.isDiscrete}, .y = {.lower = 0, .showsTicks = false}};
   for (std::size_t chain = 0; chain < draws.chains.size(); ++chain) {
     std::span<const double> values = draws.chains[chain].values;
     // The way in from the starting point would flatten the rest.
     if (draws.isPreview) values = values.subspan(values.size() / 2);
     stats::Density density = stats::estimateDensity(values, {.discrete = draws.isDiscrete});
     figure.series.push_back({.style = density.isBars() ? Series::Style::Bars : Series::Style::Curve,
-                             .chain = chain,
+                             .ink = Ink::palette(chain),
                              .x = std::move(density.x),
                              .y = std::move(density.y),
                              .barWidth = density.barWidth});
@@ -65,11 +63,11 @@ Figure drawDensity(const QuantityDraws& draws) {
 Figure drawTrace(const QuantityDraws& draws) {
   Figure figure{.title = draws.label,
                 .note = draws.isPreview ? QObject::tr("by warm-up iteration") : QObject::tr("by draw"),
-                .hasWholeX = true};
-  Series alerts{.style = Series::Style::Alerts};
+                .x = {.isWhole = true}};
+  Series alerts{.style = Series::Style::Rug, .ink = {Ink::Role::Alert}};
   for (std::size_t index = 0; index < draws.chains.size(); ++index) {
     const QuantityDraws::Chain& chain = draws.chains[index];
-    Series& line = figure.series.emplace_back(Series{.chain = index});
+    Series& line = figure.series.emplace_back(Series{.ink = Ink::palette(index)});
     for (const std::size_t i : stats::thinForDisplay(chain.values, displayColumns, chain.divergent)) {
       line.x.push_back(chain.positions[i]);
       line.y.push_back(std::isfinite(chain.values[i]) ? chain.values[i] : std::nan(""));

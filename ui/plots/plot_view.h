@@ -1,34 +1,79 @@
 #pragma once
 
 #include <QWidget>
+#include <memory>
 
-#include "ui/plots/figure.h"
-
-class QCustomPlot;
-class QCPTextElement;
+#include "ui/plots/export.h"
+#include "ui/plots/hover.h"
+#include "ui/plots/sheet_layout.h"
 
 namespace credence::ui {
 
-/// Shows one figure. Drawing waits until the plot is on screen, so plots out of sight cost nothing.
+/// The figures of a sheet, to zoom, pan and hover over. Only those in sight are drawn. Pages use PlotPanel.
 class PlotView : public QWidget {
+  Q_OBJECT
+
 public:
   PlotView();
 
-  void setFigure(Figure figure);
-  [[nodiscard]] const Figure& figure() const { return figure_; }
+  /// A figure keeps its zoom if the one in its place had the same title and labels.
+  void setSheet(std::shared_ptr<const Sheet> sheet);
+  [[nodiscard]] const Sheet& sheet() const { return *sheet_; }
+  [[nodiscard]] const View& view(std::size_t figure) const { return cells_.at(figure).view; }
+  void setView(std::size_t figure, const View& view);
+  [[nodiscard]] bool isZoomed() const;
+  void resetZoom();
+
+  [[nodiscard]] std::optional<std::size_t> figureAt(QPointF point) const;
+  [[nodiscard]] Frame frameOf(std::size_t figure) const;
+  [[nodiscard]] const std::optional<Hover>& hover() const { return hover_; }
+  /// All figures, or one, as they are zoomed now.
+  [[nodiscard]] Picture picture(std::optional<std::size_t> figure = std::nullopt) const;
+
+signals:
+  void zoomChanged();
+  /// `series` is -1 for a cell of the heat map.
+  void pointClicked(int figure, int series, qsizetype point);
 
 protected:
-  bool eventFilter(QObject* watched, QEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
   void changeEvent(QEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
 
 private:
-  void redraw();
+  struct Cell {
+    View home{};
+    View view{};
+    QImage drawn{};
+  };
+  struct Drag {
+    Frame frame;
+    QPointF start;
+    QPointF end;
+    bool isBox;
+    bool hasMoved = false;
+  };
 
-  Figure figure_;
-  QCustomPlot* plot_;
-  QCPTextElement* title_;
-  QCPTextElement* note_;
-  bool isDrawn_ = false;
+  void layOut();
+  void drawCell(std::size_t figure);
+  void drawHover(QPainter& painter) const;
+  void setHover(std::optional<Hover> hover);
+  void zoom(std::size_t figure, QPointF centre, double factor);
+
+  std::shared_ptr<const Sheet> sheet_;
+  Look look_;
+  std::vector<Cell> cells_;
+  std::optional<SheetLayout> layout_;
+  std::size_t current_ = 0;  ///< The figure that keys and dragging act on.
+  std::optional<Drag> drag_;
+  std::optional<Hover> hover_;
 };
 
 }  // namespace credence::ui

@@ -107,6 +107,14 @@ const Theme& theme() {
   return *current;
 }
 
+const Theme& lightTheme() {
+  return light;
+}
+
+const Theme& darkTheme() {
+  return dark;
+}
+
 void applyTheme(Appearance appearance) {
   static const bool systemIsDark = takeOverStyle();
   const bool isDark = appearance == Appearance::System ? systemIsDark : appearance == Appearance::Dark;

@@ -26,6 +26,8 @@ enum class Appearance : std::uint8_t { System, Light, Dark };
 enum class Tone : std::uint8_t { Quiet, Note, Good, Warning, Error };
 
 const Theme& theme();
+const Theme& lightTheme();
+const Theme& darkTheme();
 void applyTheme(Appearance appearance);
 
 QColor colourOf(Tone tone);

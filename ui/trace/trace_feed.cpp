@@ -38,10 +38,10 @@ std::vector<Quantity> choose(const trace::Group& group, const PlotChoice& choice
   return quantities;
 }
 
-PlotSheet drawSheet(const TraceSnapshot& snapshot, const PlotChoice& choice, const std::stop_token& stop) {
+Sheet drawSheet(const TraceSnapshot& snapshot, const PlotChoice& choice, const std::stop_token& stop) {
   const trace::Group& posterior = snapshot.trace->posterior();
   std::vector<Quantity> quantities = choose(posterior, choice);
-  PlotSheet sheet{.chainIds = snapshot.trace->chainIds};
+  Sheet sheet{.widths = {2, 3}, .rowHeight = 136};
   if (quantities.empty()) {
     sheet.caption = QObject::tr("No quantity matches.");
   } else if (snapshot.isPreview) {
@@ -60,8 +60,7 @@ PlotSheet drawSheet(const TraceSnapshot& snapshot, const PlotChoice& choice, con
 
   for (const QuantityDraws& draws : readDraws(*snapshot.trace, quantities, snapshot.isPreview)) {
     if (stop.stop_requested()) throw Cancelled();
-    std::vector<Figure>& row = sheet.rows.emplace_back();
-    for (const PlotKind& kind : plotKinds()) row.push_back(kind.draw(draws));
+    for (const PlotKind& kind : plotKinds()) sheet.figures.push_back(kind.draw(draws));
   }
   return sheet;
 }
@@ -159,7 +158,7 @@ void TraceFeed::plot() {
   needsPlots_ = false;
   plotter_.start([snapshot = snapshot_, choice = choice_](
                      const std::stop_token& stop) { return drawSheet(snapshot, choice, stop); },
-                 [this, clock = startClock()](const PlotSheet& sheet) {
+                 [this, clock = startClock()](const Sheet& sheet) {
                    plotRest_.start(isLive() ? restFactor * static_cast<int>(clock.elapsed()) : 0);
                    emit plotted(sheet);
                  },

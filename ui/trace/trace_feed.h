@@ -6,7 +6,7 @@
 
 #include "core/stats/summary.h"
 #include "ui/common/worker.h"
-#include "ui/plots/plot_grid.h"
+#include "ui/plots/figure.h"
 #include "ui/trace/quantity_filter.h"
 
 namespace credence::run {
@@ -50,7 +50,7 @@ signals:
   void opened(const TraceSnapshot& snapshot);
   /// Null while there are no draws after warm-up.
   void summarised(std::shared_ptr<const SummarySnapshot> summary);
-  void plotted(const PlotSheet& sheet);
+  void plotted(const Sheet& sheet);
   void failed(const QString& message);
 
 private:

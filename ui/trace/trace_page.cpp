@@ -7,6 +7,7 @@
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/plots/plot_panel.h"
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/trace/run_notes.h"
@@ -56,7 +57,7 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
       convergence_(new StatusLine("convergence", false)),
       rows_(new SummaryModel(this)),
       table_(makeSummaryTable(rows_)),
-      plots_(new PlotGrid),
+      plots_(new PlotPanel),
       feed_(path) {
   drawMore_->setToolTip(tr("Continue the chains to twice as many draws"));
   bar_->addButton(drawMore_);
@@ -79,7 +80,7 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
     showFindings();
   });
   connect(&feed_, &TraceFeed::summarised, this, &TracePage::showSummary);
-  connect(&feed_, &TraceFeed::plotted, plots_, &PlotGrid::setSheet);
+  connect(&feed_, &TraceFeed::plotted, plots_, &PlotPanel::setSheet);
   connect(&feed_, &TraceFeed::failed, this,
           [this](const QString& message) { notes_->showError(tr("The draws cannot be read."), message); });
   connect(variables_, &VariablePanel::filterChanged, this, [this] {

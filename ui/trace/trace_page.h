@@ -11,6 +11,7 @@ class QTableView;
 
 namespace credence::ui {
 
+class PlotPanel;
 class RunBar;
 class RunMonitor;
 class RunNotes;
@@ -50,7 +51,7 @@ private:
   StatusLine* convergence_;
   SummaryModel* rows_;
   QTableView* table_;
-  PlotGrid* plots_;
+  PlotPanel* plots_;
   TraceFeed feed_;
   QTimer pollTimer_;
   TraceSnapshot snapshot_;

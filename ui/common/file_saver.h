@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QObject>
+#include <filesystem>
+#include <functional>
+#include <stop_token>
+
+#include "ui/common/banner.h"
+
+namespace credence::ui {
+
+/// Asks where to save, starting from a free name in the folder last used. The dialog asks before it replaces
+/// a file. `kind` names the format for people. Empty if the user declines.
+QString askSavePath(QWidget* parent, const QString& name, const QString& kind, const QString& suffix);
+
+/// A banner that writes files off the window's thread, and says how each ended. Writing goes on if it is
+/// closed.
+class FileSaver : public Banner {
+public:
+  using Write = std::function<void(const std::filesystem::path& path, const std::stop_token& stop)>;
+  using Make = std::function<std::string(const std::stop_token& stop)>;
+
+  FileSaver() : Banner("saved") {}
+
+  /// `write` must own all that it reads.
+  void save(const QString& path, Write write);
+  /// Replaces the file by what `make` returns, all at once.
+  void saveBytes(const QString& path, Make make);
+};
+
+}  // namespace credence::ui

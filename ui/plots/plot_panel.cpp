@@ -1,0 +1,155 @@
+#include "ui/plots/plot_panel.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QMenu>
+#include <QMimeData>
+#include <QPainter>
+#include <QScrollArea>
+#include <cmath>
+
+#include "ui/common/file_saver.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/plots/export_dialog.h"
+#include "ui/plots/plot_view.h"
+
+namespace credence::ui {
+namespace {
+
+void save(FileSaver& saver, Picture picture, PlotFormat format) {
+  if (format != PlotFormat::Csv) {
+    ExportDialog dialog(picture, format, &saver);
+    if (dialog.exec() != QDialog::Accepted) return;
+    picture = dialog.picture();
+  }
+  const QString path = askSavePath(&saver, picture.sheet->name, suffixOf(format).toUpper(), suffixOf(format));
+  if (path.isEmpty()) return;
+  saver.saveBytes(path, [picture, format](const std::stop_token& /*stop*/) {
+    return encode(picture, format).toStdString();
+  });
+}
+
+}  // namespace
+
+/// Stays in sight while the plots scroll.
+class PlotPanel::LegendStrip : public QWidget {
+public:
+  explicit LegendStrip(const PlotView& view) : view_(view) {}
+
+  void refresh() {
+    setFixedHeight(static_cast<int>(std::ceil(Legend(Look(theme()), view_.sheet(), width()).height())));
+    update();
+  }
+
+protected:
+  void resizeEvent(QResizeEvent* /*event*/) override { refresh(); }
+
+  void paintEvent(QPaintEvent* /*event*/) override {
+    QPainter painter(this);
+    const Look look(theme());
+    Legend(look, view_.sheet(), width())
+        .draw(*makeCanvas(painter, Medium::Screen, devicePixelRatioF()), look);
+  }
+
+private:
+  const PlotView& view_;
+};
+
+PlotPanel::PlotPanel()
+    : view_(new PlotView),
+      controls_(makeRow(nullptr)),
+      caption_(new ElidedLabel({}, "muted")),
+      empty_(makeParagraph({})),
+      reset_(makeButton(tr("Reset zoom"), {}, "resetZoom")),
+      export_(makeButton(tr("Export"), "export", "exportPlots")),
+      legend_(new LegendStrip(*view_)),
+      scroller_(makeScrollArea(view_)),
+      saver_(new FileSaver) {
+  caption_->setObjectName("plotCaption");
+  scroller_->setProperty("role", "surface");
+  empty_->setAlignment(Qt::AlignCenter);
+  empty_->setMargin(margin);
+  reset_->setToolTip(tr("A double click on a plot does the same"));
+  export_->setToolTip(tr("Save or copy these plots. A right click on one plot exports it alone."));
+  QHBoxLayout* heading = makeRow(nullptr);
+  heading->setContentsMargins(margin, gap, margin, 2);
+  heading->addLayout(controls_);
+  heading->addWidget(caption_, 1);
+  heading->addWidget(reset_);
+  heading->addWidget(export_);
+  QVBoxLayout* column = makeColumn(this);
+  column->addLayout(heading);
+  column->addWidget(saver_);
+  column->addWidget(legend_);
+  column->addWidget(scroller_, 1);
+  column->addWidget(empty_, 1);
+
+  view_->setContextMenuPolicy(Qt::CustomContextMenu);
+  view_->addAction({}, QKeySequence::Copy, this, [this] { copy(std::nullopt); })
+      ->setShortcutContext(Qt::WidgetShortcut);
+  connect(view_, &QWidget::customContextMenuRequested, this, &PlotPanel::showContextMenu);
+  connect(view_, &PlotView::pointClicked, this, &PlotPanel::pointClicked);
+  connect(view_, &PlotView::zoomChanged, this, [this] { reset_->setVisible(view_->isZoomed()); });
+  connect(reset_, &QPushButton::clicked, view_, &PlotView::resetZoom);
+  connect(export_, &QPushButton::clicked, this, [this] {
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    addExports(*menu, std::nullopt);
+    menu->popup(export_->mapToGlobal(QPoint(export_->width() - menu->sizeHint().width(), export_->height())));
+  });
+  setSheet({});
+}
+
+void PlotPanel::setSheet(Sheet sheet) {
+  const bool isEmpty = sheet.figures.empty();
+  empty_->setText(sheet.caption);
+  caption_->setText(isEmpty ? QString() : sheet.caption);
+  caption_->setToolTip(plainToolTip(caption_->text()));
+  view_->setSheet(std::make_shared<const Sheet>(std::move(sheet)));
+  legend_->refresh();
+  empty_->setVisible(isEmpty);
+  scroller_->setVisible(!isEmpty);
+  export_->setEnabled(!isEmpty);
+}
+
+const Sheet& PlotPanel::sheet() const {
+  return view_->sheet();
+}
+
+void PlotPanel::addControl(QWidget* control) {
+  controls_->addWidget(control);
+}
+
+void PlotPanel::addExports(QMenu& menu, std::optional<std::size_t> figure) {
+  // Live data may replace the sheet while the menu is open.
+  const Picture picture = view_->picture(figure);
+  menu.addAction(tr("Copy as a picture"), this, [this, figure] { copy(figure); });
+  for (const PlotFormat format : {PlotFormat::Png, PlotFormat::Pdf, PlotFormat::Svg, PlotFormat::Csv}) {
+    const QString text = format == PlotFormat::Csv ? tr("Save the numbers as CSV…")
+                                                   : tr("Save as %1…").arg(suffixOf(format).toUpper());
+    menu.addAction(text, this, [this, picture, format] { save(*saver_, picture, format); });
+  }
+}
+
+void PlotPanel::showContextMenu(QPoint point) {
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  const std::optional<std::size_t> figure = view_->figureAt(point);
+  addExports(*menu, figure);
+  if (figure && sheet().figures.size() > 1) addExports(*menu->addMenu(tr("All plots")), std::nullopt);
+  menu->addSeparator();
+  menu->addAction(tr("Reset zoom"), view_, &PlotView::resetZoom)->setEnabled(view_->isZoomed());
+  menu->addAction(tr("Drag to pan; Shift+drag or Ctrl+wheel to zoom"))->setEnabled(false);
+  menu->popup(view_->mapToGlobal(point));
+}
+
+void PlotPanel::copy(std::optional<std::size_t> figure) {
+  if (figure.value_or(0) >= sheet().figures.size()) return;
+  copier_.start(
+      [picture = view_->picture(figure)](const std::stop_token& /*stop*/) { return toImage(picture); },
+      [](const QImage& image) { QApplication::clipboard()->setImage(image); },
+      [this](const QString& message) { saver_->present(Tone::Error, tr("Not copied: %1").arg(message)); });
+}
+
+}  // namespace credence::ui

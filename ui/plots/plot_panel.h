@@ -1,0 +1,57 @@
+#pragma once
+
+#include <QWidget>
+#include <memory>
+
+#include "ui/common/worker.h"
+#include "ui/plots/figure.h"
+
+class QHBoxLayout;
+class QLabel;
+class QMenu;
+class QPushButton;
+
+namespace credence::ui {
+
+class FileSaver;
+class PlotView;
+
+/// Plots for a page: a sheet that scrolls under its caption and legend, with zooming, hovering and exporting.
+/// A sheet with no figures shows its caption in the middle.
+class PlotPanel : public QWidget {
+  Q_OBJECT
+
+public:
+  PlotPanel();
+
+  /// The zoom stays for figures that keep their title and labels, so live data can be shown this way too.
+  void setSheet(Sheet sheet);
+  [[nodiscard]] const Sheet& sheet() const;
+  [[nodiscard]] PlotView& view() const { return *view_; }
+  /// Adds one of the page's own controls to the row above the plots.
+  void addControl(QWidget* control);
+
+signals:
+  /// Positions in the sheet, the figure and the series; `series` is -1 for a cell of a heat map.
+  void pointClicked(int figure, int series, qsizetype point);
+
+private:
+  class LegendStrip;
+
+  void addExports(QMenu& menu, std::optional<std::size_t> figure);
+  void showContextMenu(QPoint point);
+  void copy(std::optional<std::size_t> figure);
+
+  PlotView* view_;
+  QHBoxLayout* controls_;
+  QLabel* caption_;
+  QLabel* empty_;
+  QPushButton* reset_;
+  QPushButton* export_;
+  LegendStrip* legend_;
+  QWidget* scroller_;
+  FileSaver* saver_;
+  Worker copier_;
+};
+
+}  // namespace credence::ui

@@ -2,11 +2,15 @@
 
 #include <cmath>
 
+#include "core/simd/lane_random.h"
+
 namespace credence::simd {
 namespace {
 
+constexpr std::uint64_t splitMixStep = 0x9e3779b97f4a7c15U;
+
 std::uint64_t splitMix(std::uint64_t& counter) {
-  std::uint64_t mixed = counter += 0x9e3779b97f4a7c15U;
+  std::uint64_t mixed = counter += splitMixStep;
   mixed = (mixed ^ (mixed >> 30U)) * 0xbf58476d1ce4e5b9U;
   mixed = (mixed ^ (mixed >> 27U)) * 0x94d049bb133111ebU;
   return mixed ^ (mixed >> 31U);
@@ -45,6 +49,25 @@ void Random::jump() {
     }
   }
   state_ = jumped;
+}
+
+// With a period of 2^256, streams that start at unrelated states never meet in practice.
+LaneRandom::LaneRandom(std::uint64_t seed, std::uint64_t stream) {
+  std::uint64_t counter = splitMix(seed) + stream * words.size() * lanes * splitMixStep;
+  for (auto& word : words) {
+    for (std::uint64_t& ofLane : word) ofLane = splitMix(counter);
+  }
+}
+
+LaneRandom::LaneRandom(Random& parent) {
+  for (auto& word : words) {
+    std::uint64_t counter = parent.bits();
+    for (std::uint64_t& ofLane : word) ofLane = splitMix(counter);
+  }
+}
+
+Random LaneRandom::lane(std::size_t index) const {
+  return Random(Random::State{words[0][index], words[1][index], words[2][index], words[3][index]});
 }
 
 }  // namespace credence::simd

@@ -1,0 +1,43 @@
+#pragma once
+
+// Samplers that draw a whole batch in SIMD lanes. They follow the same laws as the scalar ones in variates.h,
+// from other streams. Callers have checked the parameters.
+
+#include <span>
+#include <string_view>
+
+#include "core/simd/lane_random.h"
+
+namespace credence {
+class StageTimer;
+}
+
+namespace credence::simd {
+
+/// One value for a whole batch, or a padded run (see lanes.h) with a value for each draw.
+struct BatchParameter {
+  const double* values = nullptr;
+  bool varies = false;
+};
+
+/// Where draws go. Element k of draw i is at `values[k * stride + i]`, and each such run is padded.
+struct Batch {
+  double* values = nullptr;
+  std::size_t count = 0;
+  std::size_t stride = 0;
+  StageTimer* timer = nullptr;  ///< Gets the time of each inner stage.
+};
+
+struct BatchSampler {
+  std::string_view name;  ///< The distribution's, in Stan.
+  /// Takes the parameters in Stan's order. The vector of `categorical`, `one_hot_categorical` and `dirichlet`
+  /// is given as one unvarying parameter per element. A count whose Poisson rate reaches 2^30 is infinite.
+  void (*draw)(LaneRandom&, std::span<const BatchParameter>, const Batch&);
+};
+
+/// On the chosen instruction set. Another set gives the same draws, apart from rounding.
+std::span<const BatchSampler> batchSamplers();
+/// Null if the distribution has only a scalar sampler.
+const BatchSampler* findBatchSampler(std::string_view name);
+
+}  // namespace credence::simd

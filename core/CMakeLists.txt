@@ -5,14 +5,23 @@ find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc libdeflate libzip libzstd)
+pkg_check_modules(codecs REQUIRED blosc libdeflate libzip libzstd)
 pkg_check_modules(hdf5 REQUIRED hdf5)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(credence_core STATIC ${sources})
 target_include_directories(credence_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS})
+target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${codecs_INCLUDE_DIRS})
 target_link_libraries(credence_core
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE Boost::headers Eigen3::Eigen hwy::hwy nlohmann_json::nlohmann_json PkgConfig::codecs)
+  PRIVATE Boost::headers Eigen3::Eigen hwy::hwy nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CREDENCE_VERSION="${PROJECT_VERSION}")
+
+# These are loaded on first use (see formats/storage/library.h), by the versioned name that a linker would record.
+foreach(library blosc deflate hdf5_hl zip zstd)
+  find_library(${library}_file ${library} HINTS ${hdf5_LIBRARY_DIRS} ${codecs_LIBRARY_DIRS} REQUIRED)
+  file(REAL_PATH ${${library}_file} file)
+  string(REGEX MATCH "[^/]+\\.so\\.[0-9]+" name ${file})
+  string(TOUPPER ${library} macro)
+  set_property(SOURCE formats/storage/library.cpp APPEND PROPERTY COMPILE_DEFINITIONS CREDENCE_${macro}="${name}")
+endforeach()

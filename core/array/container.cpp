@@ -38,6 +38,12 @@ std::string listSome(const std::vector<std::string>& paths) {
 
 }  // namespace
 
+void Container::require(std::string_view path, NodeKind kind) const {
+  if (kindOf(path) == kind) return;
+  throw Error(fmt::format("{} has no {} called \"{}\"", origin(), kind == NodeKind::Group ? "group" : "array",
+                          printable(path, 200)));
+}
+
 std::string joinPath(std::string_view group, std::string_view name) {
   return fmt::format("{}{}{}", group, group.empty() || name.empty() ? "" : "/", name);
 }

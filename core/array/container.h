@@ -34,6 +34,9 @@ public:
   [[nodiscard]] virtual Attributes attributes(std::string_view group) const = 0;
   /// Reads no values. Throws Error for a type or a codec that is not supported.
   [[nodiscard]] virtual DatasetPtr dataset(std::string_view path) const = 0;
+
+protected:
+  void require(std::string_view path, NodeKind kind) const;
 };
 
 std::string joinPath(std::string_view group, std::string_view name);

@@ -31,6 +31,10 @@ double widenHalf(std::uint16_t bits) {
   return (bits >> 15) != 0 ? -magnitude : magnitude;
 }
 
+void refuseComplex(const std::byte*, std::span<double>) {
+  throw Error("the values are complex, and real numbers are needed here");
+}
+
 struct Traits {
   std::string_view name;
   std::size_t size;
@@ -62,6 +66,8 @@ const Traits& traits(DType type) {
       describe<std::uint16_t, widenHalf>("float16"),
       describe<float>("float32"),
       describe<double>("float64"),
+      Traits{"complex64", 2 * sizeof(float), refuseComplex},
+      Traits{"complex128", 2 * sizeof(double), refuseComplex},
   };
   return table.at(static_cast<std::size_t>(type));
 }
@@ -74,6 +80,10 @@ std::size_t byteSize(DType type) {
 
 bool isFloating(DType type) {
   return type == DType::Float16 || type == DType::Float32 || type == DType::Float64;
+}
+
+bool isComplex(DType type) {
+  return type == DType::Complex64 || type == DType::Complex128;
 }
 
 std::string_view name(DType type) {

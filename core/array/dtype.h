@@ -22,18 +22,23 @@ enum class DType : std::uint8_t {
   Float16,
   Float32,
   Float64,
+  Complex64,
+  Complex128,
 };
 
-inline constexpr std::array allDTypes{DType::Bool,   DType::Int8,    DType::Int16,   DType::Int32,
-                                      DType::Int64,  DType::UInt8,   DType::UInt16,  DType::UInt32,
-                                      DType::UInt64, DType::Float16, DType::Float32, DType::Float64};
+inline constexpr std::array allDTypes{DType::Bool,      DType::Int8,      DType::Int16,   DType::Int32,
+                                      DType::Int64,     DType::UInt8,     DType::UInt16,  DType::UInt32,
+                                      DType::UInt64,    DType::Float16,   DType::Float32, DType::Float64,
+                                      DType::Complex64, DType::Complex128};
 
 std::size_t byteSize(DType type);
 bool isFloating(DType type);
+bool isComplex(DType type);
 /// As NumPy spells it: "float64".
 std::string_view name(DType type);
 
-/// Converts elements in this machine's byte order. `bytes` holds exactly `out.size()` of them.
+/// Converts elements in this machine's byte order. `bytes` holds exactly `out.size()` of them. Throws
+/// Error for a complex type.
 void toDoubles(DType type, std::span<const std::byte> bytes, std::span<double> out);
 
 }  // namespace credence::array

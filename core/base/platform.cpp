@@ -1,5 +1,6 @@
 #include "core/base/platform.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <iconv.h>
@@ -9,6 +10,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -61,6 +63,16 @@ std::optional<File> File::openIfExists(const std::filesystem::path& path, Mode m
   if (descriptor >= 0) return File(descriptor, path);
   if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
   failToOpen(path, mode);
+}
+
+File File::temporary() {
+  std::error_code error;
+  std::string name = (std::filesystem::temp_directory_path(error) / "credence-XXXXXX").string();
+  if (error) throw Error(fmt::format("there is no folder for temporary files: {}", error.message()));
+  const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) failWithErrno("write", name);
+  ::unlink(name.c_str());
+  return {descriptor, name};
 }
 
 File::File(File&& other) noexcept
@@ -152,6 +164,14 @@ std::optional<std::string> convertToUtf8(std::string_view bytes, const char* enc
   if (inLeft != 0) return std::nullopt;
   text.resize(text.size() - outLeft);
   return text;
+}
+
+void* loadSymbol(const char* library, const char* name) {
+  void* handle = ::dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+  void* symbol = handle != nullptr ? ::dlsym(handle, name) : nullptr;
+  if (symbol == nullptr)
+    throw Error(fmt::format("a library that this needs cannot be loaded: {}", ::dlerror()));
+  return symbol;
 }
 
 std::int64_t processId() {

@@ -24,6 +24,8 @@ public:
   File(const std::filesystem::path& path, Mode mode);
   /// Empty if there is no such file.
   static std::optional<File> openIfExists(const std::filesystem::path& path, Mode mode);
+  /// An empty file with no name in the folder for temporary files, gone once it is closed.
+  static File temporary();
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -55,6 +57,9 @@ private:
 
 /// Converts from a named encoding to UTF-8. Empty if `bytes` is not valid in it.
 std::optional<std::string> convertToUtf8(std::string_view bytes, const char* encoding);
+
+/// The address of a function or variable in a shared library, which is loaded if need be and then stays.
+void* loadSymbol(const char* library, const char* name);
 
 std::int64_t processId();
 

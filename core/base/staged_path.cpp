@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <system_error>
 #include <utility>
@@ -38,6 +39,24 @@ StagedPath::StagedPath(fs::path target) : target_(std::move(target)) {
 StagedPath::~StagedPath() {
   std::error_code ignored;
   fs::remove_all(staged_, ignored);
+}
+
+void StagedPath::startFromTarget(const WorkOptions& work) const {
+  constexpr std::size_t pieceBytes = std::size_t{1} << 20U;
+  guard([&] {
+    const platform::File from(target_, platform::File::Mode::Read);
+    platform::File to(staged_, platform::File::Mode::Create);
+    const std::uint64_t size = from.size();
+    std::vector<std::byte> piece;
+    for (std::uint64_t done = 0; done < size; done += piece.size()) {
+      if (work.stop.stop_requested()) throw Cancelled();
+      if (work.progress) work.progress(done, size);
+      piece.resize(std::min(pieceBytes, size - done));
+      from.readAt(done, piece);
+      to.writeAt(done, piece);
+    }
+    to.close();
+  });
 }
 
 void StagedPath::commit() {

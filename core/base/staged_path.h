@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 
 namespace credence {
 
@@ -19,6 +20,9 @@ public:
 
   [[nodiscard]] const std::filesystem::path& path() const { return staged_; }
   [[nodiscard]] const std::filesystem::path& target() const { return target_; }
+
+  /// Begins with a copy of the file at the target, so that changing it cannot spoil the original.
+  void startFromTarget(const WorkOptions& work = {}) const;
 
   /// Puts it in the place of the target, be that a file, a folder or nothing. A symbolic link stays one.
   void commit();

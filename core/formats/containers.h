@@ -63,7 +63,8 @@ public:
   virtual void addDataset(std::string_view path, const array::Dataset& source, const Encoding& encoding,
                           const WorkOptions& work) = 0;
 
-  virtual void commit() = 0;
+  /// `work` matters to .npz, which is packed only now.
+  virtual void commit(const WorkOptions& work = {}) = 0;
 };
 
 enum class WriteMode : bool {
@@ -71,7 +72,9 @@ enum class WriteMode : bool {
   Add,      ///< A container that is there keeps all but the datasets that are written again.
 };
 
+/// Adding to a file starts by copying it, which `work` watches.
 std::unique_ptr<ContainerWriter> createContainer(const std::filesystem::path& path, ArrayFormat format,
-                                                 WriteMode mode = WriteMode::Replace);
+                                                 WriteMode mode = WriteMode::Replace,
+                                                 const WorkOptions& work = {});
 
 }  // namespace credence::formats

@@ -52,19 +52,19 @@ ColumnWriter::ColumnWriter(fs::path folder, const TraceColumn& column, std::size
     : folder_(std::move(folder)), rowSize_(array::elementCount(column.shape)) {
   CREDENCE_ASSERT(column.dtype == DType::Float64 || column.dtype == DType::Int64 ||
                   column.dtype == DType::Bool);
-  metadata_.dtype = column.dtype;
+  metadata_.layout.element.dtype = column.dtype;
   metadata_.shape = {chains, 0};
   metadata_.shape.insert(metadata_.shape.end(), column.shape.begin(), column.shape.end());
-  metadata_.chunks.assign(metadata_.shape.size(), 1);
+  metadata_.layout.chunks.assign(metadata_.shape.size(), 1);
   if (rowSize_ > 0) splitRows(column.shape);
   const std::size_t most = pieces_.size() > 1 ? 1 : maxChunkBytes / metadata_.chunkBytes();
-  metadata_.chunks[1] = equalPart(std::max(plannedDraws, leastPlannedDraws), most);
+  metadata_.layout.chunks[1] = equalPart(std::max(plannedDraws, leastPlannedDraws), most);
 }
 
 void ColumnWriter::splitRows(const array::Shape& shape) {
   // A chunk takes whole axes from the right while they fit, and part of the next, so its elements are
   // consecutive.
-  const std::span chunk = std::span(metadata_.chunks).subspan(2);
+  const std::span chunk = std::span(metadata_.layout.chunks).subspan(2);
   std::size_t room = maxChunkBytes / metadata_.itemSize();
   array::Region grid(shape.size());
   for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -92,8 +92,8 @@ fs::path ColumnWriter::chunkPath(std::size_t chain, std::size_t draw, const Piec
 
 std::vector<std::byte> ColumnWriter::padding(std::size_t bytes) const {
   std::vector<std::byte> padded(bytes);
-  if (metadata_.dtype == DType::Bool) return padded;
-  const std::int64_t bits = metadata_.dtype == DType::Int64
+  if (metadata_.dtype() == DType::Bool) return padded;
+  const std::int64_t bits = metadata_.dtype() == DType::Int64
                                 ? missingInteger
                                 : std::bit_cast<std::int64_t>(std::numeric_limits<double>::quiet_NaN());
   for (std::size_t at = 0; at < bytes; at += sizeof bits) std::memcpy(&padded[at], &bits, sizeof bits);
@@ -101,9 +101,9 @@ std::vector<std::byte> ColumnWriter::padding(std::size_t bytes) const {
 }
 
 void ColumnWriter::encode(std::span<const double> values, std::byte* out) {
-  if (metadata_.dtype == DType::Float64) {
+  if (metadata_.dtype() == DType::Float64) {
     std::memcpy(out, values.data(), values.size_bytes());
-  } else if (metadata_.dtype == DType::Bool) {
+  } else if (metadata_.dtype() == DType::Bool) {
     for (const double value : values) *out++ = static_cast<std::byte>(std::abs(value) > 0);
   } else {
     for (const double value : values) {
@@ -142,11 +142,11 @@ ArrayMetadata ColumnWriter::resize(std::size_t length, bool padded) {
   metadata.shape[1] = length;
   // xarray turns any array with a fill value into floats or objects, so integers have one only when they need
   // it.
-  if (metadata.dtype == DType::Float64 ||
-      (metadata.dtype == DType::Int64 && (padded || hasMissingInteger_))) {
-    metadata.fill = padding(metadata.itemSize());
+  if (metadata.dtype() == DType::Float64 ||
+      (metadata.dtype() == DType::Int64 && (padded || hasMissingInteger_))) {
+    metadata.layout.fill = padding(metadata.itemSize());
   }
-  if (metadata.dtype != DType::Bool || !padded) return metadata;
+  if (metadata.dtype() != DType::Bool || !padded) return metadata;
   // With no fill value, Python reads an absent chunk as whatever was in memory.
   for (std::size_t chain = 0; chain < metadata.shape[0]; ++chain) {
     for (std::size_t draw = 0; draw < length; draw += drawsPerChunk()) {
@@ -164,10 +164,11 @@ void ColumnWriter::adopt(std::span<const std::size_t> keep) {
   const bool sameRank = stored.shape.size() == metadata_.shape.size();
   if (sameRank) {
     stored.shape[1] = 0;
-    metadata_.chunks[1] = stored.chunks[1];
+    metadata_.layout.chunks[1] = stored.layout.chunks[1];
   }
-  if (stored.shape != metadata_.shape || stored.chunks != metadata_.chunks ||
-      stored.dtype != metadata_.dtype || stored.textWidth > 0 || stored.bigEndian || stored.fortranOrder ||
+  if (stored.shape != metadata_.shape || stored.layout.chunks != metadata_.layout.chunks ||
+      numpyType(stored.layout.element) != numpyType(metadata_.layout.element) ||
+      !stored.layout.order.empty() || !stored.layout.codecs.empty() || stored.version != metadata_.version ||
       stored.separator != metadata_.separator ||
       (drawsPerChunk() > 1 && metadata_.chunkBytes() > maxChunkBytes)) {
     throw Error(fmt::format("{}: the saved array has another shape, type or chunking than this run writes",
@@ -187,7 +188,7 @@ void ColumnWriter::checkChunk(const fs::path& path, std::size_t valuesKept) {
   const File file(path, File::Mode::Read);
   if (file.size() != metadata_.chunkBytes())
     throw Error(fmt::format("{}: this chunk is damaged", path.string()));
-  if (metadata_.dtype != DType::Int64 || hasMissingInteger_) return;
+  if (metadata_.dtype() != DType::Int64 || hasMissingInteger_) return;
   std::vector<std::int64_t> values(valuesKept);
   file.readAt(0, std::as_writable_bytes(std::span(values)));
   hasMissingInteger_ = std::ranges::find(values, missingInteger) != values.end();

@@ -46,7 +46,7 @@ private:
   };
 
   void splitRows(const array::Shape& shape);
-  [[nodiscard]] std::size_t drawsPerChunk() const { return metadata_.chunks[1]; }
+  [[nodiscard]] std::size_t drawsPerChunk() const { return metadata_.layout.chunks[1]; }
   [[nodiscard]] std::size_t chunkRowBytes() const { return metadata_.chunkBytes() / drawsPerChunk(); }
   [[nodiscard]] std::filesystem::path chunkPath(std::size_t chain, std::size_t draw,
                                                 const Piece& piece) const;

@@ -102,8 +102,9 @@ void GroupWriter::writeNumbering(std::string_view axis, std::size_t length, std:
     std::iota(numbers.begin(), numbers.end(), first + static_cast<std::int64_t>(start));
     replaceFile(path, asText(std::span(numbers)));
   }
-  metadata_->writeArray(node_ / axis,
-                        {.dtype = array::DType::Int64, .shape = {length}, .chunks = {chunkLength}});
+  metadata_->writeArray(
+      node_ / axis,
+      {.shape = {length}, .layout = {.element = {array::DType::Int64}, .chunks = {chunkLength}}});
 }
 
 void GroupWriter::writeLabels(std::string_view axis, std::span<const std::string> labels) {
@@ -115,8 +116,9 @@ void GroupWriter::writeLabels(std::string_view axis, std::span<const std::string
     units.append(wide).append(width - wide.size(), U'\0');
   }
   replaceFile(metadata_->root() / node_ / axis / "0", asText(std::span(units)));
-  metadata_->writeArray(node_ / axis,
-                        {.textWidth = width, .shape = {labels.size()}, .chunks = {labels.size()}});
+  metadata_->writeArray(node_ / axis, {.shape = {labels.size()},
+                                       .layout = {.element = {.text = TextKind::Utf32, .width = width},
+                                                  .chunks = {labels.size()}}});
 }
 
 void GroupWriter::resize(std::size_t length, bool padded) {

@@ -3,167 +3,111 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
-#include <numeric>
+#include <limits>
 #include <utility>
 
+#include "core/array/values.h"
 #include "core/base/error.h"
-#include "core/base/files.h"
-#include "core/base/platform.h"
-#include "core/base/text.h"
+#include "core/formats/zarr/array_json.h"
 
 namespace credence::formats::zarr {
 namespace {
 
-/// Reading through a gap of up to this many bytes costs less than another call to the system.
-constexpr std::size_t cheapGap = 4096;
-
-std::vector<std::size_t> byteStrides(const array::Shape& shape, std::size_t itemSize, bool fortranOrder) {
-  std::vector<std::size_t> strides(shape.size());
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    const std::size_t axis = fortranOrder ? i : shape.size() - 1 - i;
-    strides[axis] = itemSize;
-    itemSize *= shape[axis];
+array::DatasetInfo describeArray(const Store& store, const std::string& node, const ArrayMetadata& metadata) {
+  array::DatasetInfo info{.shape = metadata.shape,
+                          .axes = metadata.axes,
+                          .attributes = readAttributes(store, node),
+                          .origin = store.place(node)};
+  const auto* axes = info.attributes.find<std::vector<std::string>>(axesAttribute);
+  if (axes != nullptr && axes->size() == info.shape.size()) {
+    info.axes = *axes;
+    info.attributes.remove(axesAttribute);
   }
-  return strides;
-}
-
-/// The part of a region that lies in one chunk, as runs of bytes that are contiguous in the chunk and the
-/// output.
-class Overlap {
-public:
-  Overlap(const ArrayMetadata& metadata, std::span<const std::size_t> chunk, const array::Region& region)
-      : chunkStrides_(byteStrides(metadata.chunks, metadata.itemSize(), metadata.fortranOrder)),
-        outStrides_(byteStrides(array::shapeOf(region), metadata.itemSize(), false)),
-        runBytes_(metadata.itemSize()),
-        extent_(metadata.itemSize()) {
-    for (std::size_t axis = 0; axis < region.size(); ++axis) {
-      const std::size_t corner = chunk[axis] * metadata.chunks[axis];
-      const std::size_t first = std::max(corner, region[axis].first);
-      const std::size_t count = std::min(corner + metadata.chunks[axis], region[axis].end()) - first;
-      chunkStart_ += (first - corner) * chunkStrides_[axis];
-      outStart_ += (first - region[axis].first) * outStrides_[axis];
-      extent_ += (count - 1) * chunkStrides_[axis];
-      runs_.push_back({0, count});
-    }
-    while (!runs_.empty()) {
-      const std::size_t axis = runs_.size() - 1;
-      const bool contiguous = chunkStrides_[axis] == runBytes_ && outStrides_[axis] == runBytes_;
-      if (!contiguous && runs_[axis].count > 1) break;
-      runBytes_ *= runs_[axis].count;
-      runs_.pop_back();
-    }
+  // xarray stores this double in base64, since JSON has no NaN.
+  const auto* encoded = info.attributes.find<std::string>("_FillValue");
+  if (const auto bytes =
+          encoded != nullptr && array::isFloating(metadata.dtype()) ? decodeBase64(*encoded) : std::nullopt;
+      bytes && bytes->size() == sizeof(double)) {
+    double fill = 0;
+    std::memcpy(&fill, bytes->data(), sizeof fill);
+    info.attributes.set("_FillValue", fill);
   }
-
-  [[nodiscard]] std::size_t chunkStart() const { return chunkStart_; }
-  /// From the first byte to the last, gaps included.
-  [[nodiscard]] std::size_t extent() const { return extent_; }
-  [[nodiscard]] bool readsBestByRun() const {
-    const std::size_t runs = array::elementCount(array::shapeOf(runs_));
-    return runs == 1 || extent_ / runs > runBytes_ + cheapGap;
-  }
-
-  /// Calls `visit` with each run's offset from chunkStart and its place in `out`.
-  template <class Visit>
-  void forEachRun(std::span<std::byte> out, Visit visit) const {
-    std::vector<std::size_t> index(runs_.size());
-    const auto offset = [&](const std::vector<std::size_t>& strides) {
-      return std::inner_product(index.begin(), index.end(), strides.begin(), std::size_t{0});
-    };
-    do {
-      visit(offset(chunkStrides_), out.subspan(outStart_ + offset(outStrides_), runBytes_));
-    } while (array::advance(index, runs_));
-  }
-
-private:
-  std::vector<std::size_t> chunkStrides_;
-  std::vector<std::size_t> outStrides_;
-  array::Region runs_;
-  std::size_t runBytes_;
-  std::size_t extent_;
-  std::size_t chunkStart_ = 0;
-  std::size_t outStart_ = 0;
-};
-
-void swapBytes(std::span<std::byte> bytes, std::size_t unit) {
-  for (std::size_t at = 0; at < bytes.size(); at += unit) std::ranges::reverse(bytes.subspan(at, unit));
+  if (metadata.sharding)
+    info.storage =
+        fmt::format("shards of {} chunks", array::describeShape(metadata.sharding->chunksPerShard));
+  return info;
 }
 
 }  // namespace
 
-StoredArray::StoredArray(std::filesystem::path folder, MissingChunk missing)
-    : folder_(std::move(folder)), metadata_(readArrayMetadata(folder_)), missing_(missing) {}
+StoredArray::StoredArray(std::shared_ptr<const Store> store, std::string node, const ArrayMetadata& metadata,
+                         MissingChunk missing)
+    : ChunkedDataset(describeArray(*store, node, metadata), metadata.layout),
+      store_(std::move(store)),
+      node_(std::move(node)),
+      metadata_(metadata),
+      missing_(missing) {}
 
-array::Array StoredArray::read(const array::Region& region) const {
-  if (isText()) throw Error(fmt::format("{}: the array holds text, not numbers", folder_.string()));
-  array::Array box(dtype(), array::shapeOf(region));
-  readInto(region, box.bytes());
-  return box;
+StoredArray::StoredArray(const std::shared_ptr<const Store>& store, const std::string& node,
+                         MissingChunk missing)
+    : StoredArray(store, node, readArrayMetadata(*store, node), missing) {}
+
+StoredArray::StoredArray(const std::filesystem::path& folder, MissingChunk missing)
+    : StoredArray(folderStore(folder), "", missing) {}
+
+std::string StoredArray::keyOf(std::span<const std::size_t> index) const {
+  std::vector<std::size_t> file(index.begin(), index.end());
+  if (metadata_.sharding) {
+    for (std::size_t axis = 0; axis < file.size(); ++axis)
+      file[axis] /= metadata_.sharding->chunksPerShard[axis];
+  }
+  return array::joinPath(node_, metadata_.chunkKey(file));
 }
 
-std::vector<std::string> StoredArray::readStrings() const {
-  CREDENCE_ASSERT(isText());
-  const std::size_t count = array::elementCount(shape());
-  if (count * metadata_.itemSize() > maxWholeFileBytes) {
-    throw Error(fmt::format("{}: the array holds too much text to load", folder_.string()));
-  }
-  std::u32string units(count * metadata_.textWidth, U'\0');
-  readInto(array::wholeRegion(shape()), std::as_writable_bytes(std::span(units)));
-  std::vector<std::string> strings(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto padded = std::u32string_view(units).substr(i * metadata_.textWidth, metadata_.textWidth);
-    for (const char32_t unit : padded.substr(0, padded.find_last_not_of(U'\0') + 1))
-      appendUtf8(strings[i], unit);
-  }
-  return strings;
+std::string StoredArray::chunkPlace(std::span<const std::size_t> index) const {
+  return store_->place(keyOf(index));
 }
 
-void StoredArray::readInto(const array::Region& region, std::span<std::byte> out) const {
-  CREDENCE_ASSERT(region.size() == shape().size());
-  if (out.empty()) return;
-  array::Region grid;
-  for (std::size_t axis = 0; axis < region.size(); ++axis) {
-    CREDENCE_ASSERT(region[axis].end() <= shape()[axis]);
-    const std::size_t first = region[axis].first / metadata_.chunks[axis];
-    grid.push_back({first, (region[axis].end() - 1) / metadata_.chunks[axis] + 1 - first});
-  }
-  auto chunk = array::cornerOf(grid);
-  do {
-    readChunk(chunk, region, out);
-  } while (array::advance(chunk, grid));
+StoredArray::StoredChunk StoredArray::openChunk(std::span<const std::size_t> index) const {
+  Bytes bytes = store_->open(keyOf(index));
+  if (bytes && metadata_.sharding) bytes = findInShard(index, bytes);
+  if (!bytes && missing_ == MissingChunk::IsDamage)
+    throw Error(fmt::format("{}: this chunk is missing", chunkPlace(index)));
+  return {std::move(bytes)};
 }
 
-void StoredArray::readChunk(std::span<const std::size_t> chunk, const array::Region& region,
-                            std::span<std::byte> out) const {
-  const Overlap overlap(metadata_, chunk, region);
-  const std::filesystem::path path = folder_ / metadata_.chunkKey(chunk);
-  const auto file = platform::File::openIfExists(path, platform::File::Mode::Read);
-  if (!file) {
-    if (missing_ == MissingChunk::IsDamage)
-      throw Error(fmt::format("{}: this chunk is missing", path.string()));
-    if (metadata_.fill.empty()) return;
-    overlap.forEachRun(out, [&](std::size_t, std::span<std::byte> run) {
-      for (std::size_t at = 0; at < run.size(); at += metadata_.fill.size()) {
-        std::ranges::copy(metadata_.fill, run.data() + at);
-      }
-    });
-    return;
-  }
-  if (file->size() != metadata_.chunkBytes()) {
-    throw Error(fmt::format("{}: this chunk is damaged: it has {} bytes instead of {}", path.string(),
-                            file->size(), metadata_.chunkBytes()));
+Bytes StoredArray::findInShard(std::span<const std::size_t> index, const Bytes& shard) const {
+  const Sharding& sharding = *metadata_.sharding;
+  std::size_t shardNumber = 0;
+  std::size_t position = 0;
+  for (std::size_t axis = 0; axis < index.size(); ++axis) {
+    const std::size_t perShard = sharding.chunksPerShard[axis];
+    shardNumber =
+        shardNumber * array::divideRoundingUp(shape()[axis], perShard * metadata_.layout.chunks[axis]) +
+        index[axis] / perShard;
+    position = position * perShard + index[axis] % perShard;
   }
 
-  std::vector<std::byte> stretch(overlap.readsBestByRun() ? 0 : overlap.extent());
-  file->readAt(overlap.chunkStart(), stretch);
-  overlap.forEachRun(out, [&](std::size_t offset, std::span<std::byte> run) {
-    if (stretch.empty()) {
-      file->readAt(overlap.chunkStart() + offset, run);
-    } else {
-      std::memcpy(run.data(), stretch.data() + offset, run.size());
-    }
-    if (metadata_.bigEndian) swapBytes(run, isText() ? sizeof(char32_t) : metadata_.itemSize());
+  std::array<std::uint64_t, 2> entry{};  // The chunk's offset and length.
+  const std::size_t size = array::elementCount(sharding.chunksPerShard) * sizeof entry;
+  const std::size_t stored = size + sharding.indexCodecs.size() * sizeof(std::uint32_t);
+  const Bytes table = partOfBytes(shard, sharding.indexAtStart ? 0 : shard->size() - stored, stored);
+  if (!table) failDamaged(index, "it is too short to hold its index");
+  const auto entries = shardIndices_->get(shardNumber, size, [&](std::span<std::byte> room) {
+    decode(index, *table, sharding.indexCodecs, size,
+           [&](auto decoded) { std::ranges::copy(decoded, room.begin()); });
+    if (sharding.indexIsBigEndian) array::swapBytes(room, sizeof(std::uint64_t));
+    return true;
   });
+  std::memcpy(entry.data(), &entries->bytes()[position * sizeof entry], sizeof entry);
+
+  constexpr std::uint64_t absent = std::numeric_limits<std::uint64_t>::max();
+  if (entry[0] == absent && entry[1] == absent) return nullptr;
+  Bytes chunk = partOfBytes(shard, entry[0], entry[1]);
+  if (!chunk) failDamaged(index, "its index points outside it");
+  return chunk;
 }
 
 }  // namespace credence::formats::zarr

@@ -1,43 +1,40 @@
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "core/array/array.h"
 #include "core/formats/zarr/metadata.h"
 
 namespace credence::formats::zarr {
 
-/// An array in a Zarr v2 folder. Reading a box touches only the parts of the chunks that it needs.
-class StoredArray final : public array::Source {
+/// An array in a Zarr store of either version.
+class StoredArray final : public ChunkedDataset {
 public:
   enum class MissingChunk : bool {
     IsFill,    ///< As Zarr defines it.
     IsDamage,  ///< Where the writer is known to write every chunk.
   };
 
-  explicit StoredArray(std::filesystem::path folder, MissingChunk missing = MissingChunk::IsFill);
-
-  [[nodiscard]] const ArrayMetadata& metadata() const { return metadata_; }
-  [[nodiscard]] bool isText() const { return metadata_.textWidth > 0; }
-
-  [[nodiscard]] array::DType dtype() const override { return metadata_.dtype; }
-  [[nodiscard]] const array::Shape& shape() const override { return metadata_.shape; }
-  [[nodiscard]] array::Array read(const array::Region& region) const override;
-  /// The whole of a text array, as UTF-8.
-  [[nodiscard]] std::vector<std::string> readStrings() const;
+  StoredArray(const std::shared_ptr<const Store>& store, const std::string& node, MissingChunk missing);
+  explicit StoredArray(const std::filesystem::path& folder, MissingChunk missing = MissingChunk::IsFill);
 
 private:
-  void readInto(const array::Region& region, std::span<std::byte> out) const;
-  void readChunk(std::span<const std::size_t> chunk, const array::Region& region,
-                 std::span<std::byte> out) const;
+  StoredArray(std::shared_ptr<const Store> store, std::string node, const ArrayMetadata& metadata,
+              MissingChunk missing);
 
-  std::filesystem::path folder_;
+  [[nodiscard]] StoredChunk openChunk(std::span<const std::size_t> index) const override;
+  [[nodiscard]] std::string chunkPlace(std::span<const std::size_t> index) const override;
+  /// The file that holds the chunk, alone or in a shard.
+  [[nodiscard]] std::string keyOf(std::span<const std::size_t> index) const;
+  [[nodiscard]] Bytes findInShard(std::span<const std::size_t> index, const Bytes& shard) const;
+
+  std::shared_ptr<const Store> store_;
+  std::string node_;
   ArrayMetadata metadata_;
   MissingChunk missing_;
+  std::shared_ptr<ChunkCache> shardIndices_ = std::make_shared<ChunkCache>();
 };
 
 }  // namespace credence::formats::zarr

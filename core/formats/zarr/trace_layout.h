@@ -26,8 +26,6 @@ inline constexpr std::string_view warmupCountsAttribute = "warmup_draw_counts";
 inline constexpr std::string_view foldsCaseAttribute = "credence_folds_case";
 /// Of a group: its variables' stored names in the program's order, since Zarr keeps none.
 inline constexpr std::string_view orderAttribute = "credence_variables";
-/// Of an array: xarray's names for its axes.
-inline constexpr std::string_view axesAttribute = "_ARRAY_DIMENSIONS";
 /// Of an array that could not be stored under its own name.
 inline constexpr std::string_view nameAttribute = "credence_name";
 

@@ -187,7 +187,9 @@ xr.Dataset({"x": x}).to_zarr(f"{path}/packed", group="posterior")
     QCOMPARE(x.label(2), "x[8]"s);
     QCOMPARE(trace::readSeries(x, {1, 2}, std::array{trace::DrawSlice{2, 1, 2}}),
              (std::vector<double>{17, 20, 29, 32}));
-    VERIFY_ERROR(openTrace(run_ / "packed"), "encoded with \"blosc\"");
+    QCOMPARE(trace::readSeries(*openTrace(run_ / "packed").posterior().find("x"), {1, 2},
+                               std::array{trace::DrawSlice{2, 1, 2}}),
+             (std::vector<double>{17, 20, 29, 32}));
   }
 
   void boundsChunksWhateverTheRow() {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/formats/containers.h"
+#include "core/formats/zarr/store.h"
+
+// A whole Zarr store as a container.
+namespace credence::formats::zarr {
+
+std::shared_ptr<const array::Container> openHierarchy(std::shared_ptr<const Store> store,
+                                                      const OpenOptions& options);
+std::unique_ptr<ContainerWriter> createHierarchy(const std::filesystem::path& path, int version,
+                                                 WriteMode mode);
+
+}  // namespace credence::formats::zarr

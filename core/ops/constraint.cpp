@@ -39,6 +39,17 @@ Value total(const Value& term, const Value& like) {
   return term.isScalar() ? term * static_cast<double>(like.size()) : sum(term);
 }
 
+/// Transposes each matrix of an array, whose sizes are now `rows` by `columns`. Stan orders free
+/// coordinates by column.
+Value eachTransposed(const Value& matrices, std::size_t rows, std::size_t columns, const Shape& shape) {
+  return rearrange(matrices, Kind::Matrix, shape, [&](std::size_t i) {
+    const std::size_t within = i % (rows * columns);
+    return i - within + within % rows * columns + within / rows;
+  });
+}
+
+}  // namespace
+
 Constrained bounded(const Value& free, Bounds bounds) {
   if (free.size() == 0) return {free, 0.0};
   if (settle(bounds)) {
@@ -86,28 +97,29 @@ Value unbounded(const Value& value, Bounds bounds) {
   return (value - offset.value_or(0.0)) / multiplier.value_or(1.0);
 }
 
-/// Transposes each matrix of an array, whose sizes are now `rows` by `columns`. Stan orders free
-/// coordinates by column.
-Value eachTransposed(const Value& matrices, std::size_t rows, std::size_t columns, const Shape& shape) {
-  return rearrange(matrices, Kind::Matrix, shape, [&](std::size_t i) {
-    const std::size_t within = i % (rows * columns);
-    return i - within + within % rows * columns + within / rows;
-  });
+Value inFreeOrder(const Value& value) {
+  const Shape& shape = value.shape();
+  if (value.kind() != Kind::Matrix) return flattened(value);
+  return flattened(eachTransposed(value, shape[shape.rank() - 2], shape[shape.rank() - 1], shape));
 }
 
-}  // namespace
+Value fromFreeOrder(const Value& free, Kind kind, const Shape& shape) {
+  if (kind != Kind::Matrix) return free.as(kind, shape);
+  return eachTransposed(free, shape[shape.rank() - 1], shape[shape.rank() - 2], shape);
+}
 
 Constraint::Constraint(Kind kind, const Shape& shape, const Transform* transform, Bounds bounds)
     : kind_(kind), shape_(shape), transform_(transform), bounds_(std::move(bounds)) {
   if (transform != nullptr) transform->freeSize(innerShape());
   for (const auto* bound : {&bounds_.lower, &bounds_.upper, &bounds_.offset, &bounds_.multiplier}) {
     if (!*bound || (*bound)->isScalar() || (*bound)->shape() == shape) continue;
-    if ((*bound)->shape() != innerShape()) {
+    const std::size_t rank = (*bound)->shape().rank();
+    if (rank > shape.rank() || (*bound)->shape() != shape.from(shape.rank() - rank)) {
       throw Misuse(fmt::format("a bound has size {}, but the variable has size {}",
                                (*bound)->shape().describe(), shape.describe()));
     }
   }
-  // One vector or matrix of bounds serves every element of an array.
+  // Bounds for one member of a tuple serve every element of an array of them.
   for (auto* bound : {&bounds_.lower, &bounds_.upper, &bounds_.offset, &bounds_.multiplier}) {
     if (!*bound || (*bound)->isScalar()) continue;
     const std::size_t period = (*bound)->size();
@@ -132,10 +144,7 @@ bool Constraint::suitsLanes() const {
 Constrained Constraint::forward(const Value& free) const {
   CREDENCE_ASSERT(free.size() == freeSize() && free.lanes() == 1);
   const Shape inner = innerShape();
-  if (transform_ == nullptr)
-    return bounded(
-        kind_ == Kind::Matrix ? eachTransposed(free, inner[1], inner[0], shape_) : free.as(kind_, shape_),
-        bounds_);
+  if (transform_ == nullptr) return bounded(fromFreeOrder(free, kind_, shape_), bounds_);
 
   const std::size_t count = arrayShape().elementCount();
   const std::size_t each = transform_->freeSize(inner);
@@ -156,10 +165,7 @@ Constrained Constraint::forward(const Value& free) const {
 Value Constraint::inverse(const Value& value) const {
   CREDENCE_ASSERT(value.shape() == shape_);
   const Shape inner = innerShape();
-  if (transform_ == nullptr) {
-    const Value free = unbounded(value, bounds_);
-    return flattened(kind_ == Kind::Matrix ? eachTransposed(free, inner[0], inner[1], shape_) : free);
-  }
+  if (transform_ == nullptr) return inFreeOrder(unbounded(value, bounds_));
   std::vector<Value> free(arrayShape().elementCount());
   for (std::size_t i = 0; i < free.size(); ++i)
     free[i] = transform_->inverse(part(value, i * inner.elementCount(), kind_, inner));

@@ -22,6 +22,11 @@ std::span<const Function> allFunctions() {
     addReductions(library);
     addContainerFunctions(library);
     addMatrixFunctions(library);
+    addDecompositions(library);
+    addCovarianceFunctions(library);
+    addSparseFunctions(library);
+    addTransformFunctions(library);
+    addHigherOrderFunctions(library);
     addContinuousDistributions(library);
     addDiscreteDistributions(library);
     addCategoricalDistributions(library);

@@ -40,6 +40,8 @@ struct Function {
   std::vector<Signature> signatures;
   std::vector<Body> bodies{};  ///< By the number of arguments.
   bool readsOnlySizes = false;
+  std::vector<Body> members{};  ///< In place of `bodies`, if the result is a tuple.
+  Body logJacobian{};           ///< What a call adds to the target.
 
   /// The result of the first signature that takes these arguments, promoting int to real.
   [[nodiscard]] std::optional<Type> resultType(std::span<const Type> arguments) const;

@@ -60,8 +60,72 @@ Value repeatedFactors(const Value& factors, const Value& matrix, bool byRow) {
                    [&](std::size_t i) { return byRow ? i / columns : i % columns; });
 }
 
+/// Up to this size, matrices that differ between lanes are factorised element by element.
+constexpr std::size_t largestInLanes = 5;
+
 void requireOneLane(const Value& matrix) {
   if (matrix.lanes() > 1) throw NeedsUnrolling("each row factorises or solves a matrix of its own");
+}
+
+Value factorByElements(const Value& matrix) {
+  const std::size_t n = rowCount(matrix);
+  std::vector<Value> entries(n * n, 0.0);
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      Value rest = elementAt(matrix, i * n + j);
+      for (std::size_t k = 0; k < j; ++k) rest = rest - entries[i * n + k] * entries[j * n + k];
+      entries[i * n + j] = i == j ? sqrt(rest) : rest / entries[j * n + j];
+    }
+  }
+  return join(entries, Kind::Matrix, matrix.shape());
+}
+
+Value solveByElements(const Value& factor, const Value& right, bool isTransposed) {
+  const std::size_t n = rowCount(factor);
+  const Shape row{right.size() / n};
+  std::vector<Value> rows(n);
+  for (std::size_t step = 0; step < n; ++step) {
+    const std::size_t i = isTransposed ? n - 1 - step : step;
+    Value rest = part(right, i * row[0], Kind::Vector, row);
+    for (std::size_t done = 0; done < step; ++done) {
+      const std::size_t k = isTransposed ? n - 1 - done : done;
+      rest = rest - elementAt(factor, std::max(i, k) * n + std::min(i, k)) * rows[k];
+    }
+    rows[i] = rest / elementAt(factor, i * n + i);
+  }
+  return join(rows, right.kind(), right.shape());
+}
+
+void requireSolvable(const Value& matrix, const Value& right) {
+  requireSquare(matrix, "the matrix");
+  if (rowCount(matrix) != rowCount(right))
+    throw Misuse(
+        fmt::format("the matrix has {} rows, but the right side has {}", rowCount(matrix), rowCount(right)));
+}
+
+/// Lanes are just further columns of the right side.
+Value applySolve(const Op& solver, const Value& matrix, const Value& right) {
+  requireOneLane(matrix);
+  if (right.size() == 0) return right;
+  return applyBlock(solver, {matrix, right}).as(right.kind(), right.shape(), right.lanes());
+}
+
+const Op& squareOp(std::string_view name, const Value& matrix, std::string_view option, bool isOn) {
+  return op(name, {{{"size", static_cast<std::int64_t>(rowCount(matrix))}, {option, isOn ? 1 : 0}}});
+}
+
+Value solveTriangle(const Value& factor, const Value& right, bool isTransposed) {
+  requireSolvable(factor, right);
+  if (factor.lanes() > 1 && right.size() > 0 && rowCount(factor) <= largestInLanes)
+    return solveByElements(factor, right, isTransposed);
+  return applySolve(squareOp("lower_solve", factor, "transposed", isTransposed), factor, right);
+}
+
+Value determinantOf(const Value& matrix, bool logarithm) {
+  requireSquare(matrix, "the matrix");
+  requireOneLane(matrix);
+  if (matrix.size() == 0) return logarithm ? 0.0 : 1.0;
+  return applyBlock(squareOp("determinant", matrix, "logarithm", logarithm), {matrix}).as(Kind::Real, {});
 }
 
 }  // namespace
@@ -93,6 +157,21 @@ Value dotProduct(const Value& a, const Value& b) {
   return product(a, b, 1, a.size(), 1).as(Kind::Real, {});
 }
 
+Value timesOwnTranspose(const Value& matrix) {
+  return fromLowerTriangle(multiply(matrix, transposed(matrix)));
+}
+
+Value fromLowerTriangle(const Value& matrix) {
+  requireSquare(matrix, "the matrix");
+  const std::size_t size = rowCount(matrix);
+  return rearrange(matrix, Kind::Matrix, matrix.shape(),
+                   [&](std::size_t i) { return std::max(i, i % size * size + i / size); });
+}
+
+Value identityMatrix(std::size_t size) {
+  return diagonalMatrix(Value::filled(Kind::Vector, {size}, 1));
+}
+
 Value scaleRows(const Value& factors, const Value& matrix) {
   return matrix * repeatedFactors(factors, matrix, true);
 }
@@ -114,25 +193,35 @@ Value lowerTriangle(const Value& matrix) {
 
 Value choleskyFactor(const Value& matrix, std::string_view subject) {
   requireSymmetric(matrix, subject);
-  requireOneLane(matrix);
   if (matrix.size() == 0) return matrix;
-  const Value factor =
-      applyBlock(sized("cholesky", "size", rowCount(matrix)), {matrix}).as(Kind::Matrix, matrix.shape());
+  if (rowCount(matrix) > largestInLanes) requireOneLane(matrix);
+  const Value factor = matrix.lanes() > 1 ? factorByElements(matrix)
+                                          : applyBlock(sized("cholesky", "size", rowCount(matrix)), {matrix})
+                                                .as(Kind::Matrix, matrix.shape());
   if (!holds(diagonalOf(factor), positive))
     throw Rejection(fmt::format("{} is not positive definite", subject));
   return factor;
 }
 
 Value solveLower(const Value& factor, const Value& right) {
-  requireSquare(factor, "the matrix");
-  requireOneLane(factor);
-  if (rowCount(factor) != rowCount(right))
-    throw Misuse(
-        fmt::format("the matrix has {} rows, but the right side has {}", rowCount(factor), rowCount(right)));
-  if (right.size() == 0) return right;
-  // Lanes are just further columns of the right side.
-  return applyBlock(sized("lower_solve", "size", rowCount(factor)), {factor, right})
-      .as(right.kind(), right.shape(), right.lanes());
+  return solveTriangle(factor, right, false);
+}
+
+Value solveLowerTransposed(const Value& factor, const Value& right) {
+  return solveTriangle(factor, right, true);
+}
+
+Value solve(const Value& matrix, const Value& right) {
+  requireSolvable(matrix, right);
+  return applySolve(sized("solve", "size", rowCount(matrix)), matrix, right);
+}
+
+Value determinant(const Value& matrix) {
+  return determinantOf(matrix, false);
+}
+
+Value logDeterminant(const Value& matrix) {
+  return determinantOf(matrix, true);
 }
 
 void requireSquare(const Value& matrix, std::string_view subject) {

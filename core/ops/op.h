@@ -104,10 +104,13 @@ public:
   /// The name, and the static arguments that differ from their defaults.
   [[nodiscard]] std::string describe() const;
 
-private:
-  friend const Op& op(std::string_view name, std::span<const StaticArgument> statics);
+protected:
+  /// An op that carries more than static arguments derives from this, and is not interned.
   Op(const OpDefinition& definition, std::vector<std::int64_t> statics)
       : definition_(&definition), statics_(std::move(statics)) {}
+
+private:
+  friend const Op& op(std::string_view name, std::span<const StaticArgument> statics);
 
   const OpDefinition* definition_;
   std::vector<std::int64_t> statics_;

@@ -169,24 +169,16 @@ Constrained correlationFactor(const Value& free, std::size_t size, bool forSquar
 
 Value freeCorrelations(const Value& factor, bool byColumn) {
   const std::size_t size = rowCount(factor);
-  Value free(Kind::Vector, {belowDiagonal(factor.shape())});
+  std::vector<Value> correlations(belowDiagonal(factor.shape()));
   for (std::size_t row = 0; row < size; ++row) {
-    double remaining = 1;
+    Value remaining = 1.0;
     for (std::size_t column = 0; column < row; ++column) {
-      const double entry = factor.at(row * size + column).number();
-      free.write()[correlationPosition(row, column, size, byColumn)] =
-          Cell(std::atanh(entry / std::sqrt(remaining)));
-      remaining -= entry * entry;
+      const Value entry = elementAt(factor, row * size + column);
+      correlations[correlationPosition(row, column, size, byColumn)] = entry / sqrt(remaining);
+      remaining = remaining - square(entry);
     }
   }
-  return free;
-}
-
-/// L L', with each pair of mirrored entries the very same cell.
-Value symmetricSquare(const Value& factor) {
-  const std::size_t size = rowCount(factor);
-  return rearrange(multiply(factor, transposed(factor)), Kind::Matrix, {size, size},
-                   [&](std::size_t i) { return std::max(i, i % size * size + i / size); });
+  return apply<"atanh">(stack(correlations, Kind::Vector));
 }
 
 constexpr Transform choleskyCorrelation{
@@ -207,7 +199,7 @@ constexpr Transform correlationMatrix{
     belowDiagonal,
     [](const Value& free, const Shape& shape) -> Constrained {
       const auto [factor, logJacobian] = correlationFactor(free, shape[0], true);
-      Value matrix = symmetricSquare(factor);
+      Value matrix = timesOwnTranspose(factor);
       // Exactly one, so that no summary finds a trend in its rounding.
       for (std::size_t i = 0; i < shape[0]; ++i) matrix.write()[i * (shape[0] + 1)] = Cell(1.0);
       return {matrix, logJacobian};
@@ -268,18 +260,91 @@ constexpr Transform covarianceMatrix{
     [](const Value& free, const Shape& shape) -> Constrained {
       const auto size = static_cast<double>(shape[0]);
       const auto [factor, logDiagonal] = lowerFactor(free, shape);
-      return {symmetricSquare(factor),
+      return {timesOwnTranspose(factor),
               size * std::numbers::ln2 + sum((size + 2 - counting(shape[0])) * logDiagonal)};
     },
     [](const Value& x) { return freeLowerFactor(choleskyFactor(x, "the matrix")); },
     [](const Value& x, std::string_view subject) { choleskyFactor(x, subject); }};
 
+/// A transform of vectors, on each row of a matrix of this shape.
+Constraint onRows(const Transform& transform, std::size_t rows, std::size_t columns) {
+  return {Kind::Vector, {rows, columns}, &transform, {}};
+}
+
+Constrained constrainRows(const Transform& transform, const Value& free) {
+  const auto [value, logJacobian] =
+      onRows(transform, rowCount(free), columnCount(free) + 1).forward(flattened(free));
+  return {value.as(Kind::Matrix), logJacobian};
+}
+
+Value freeRows(const Transform& transform, const Value& x) {
+  return onRows(transform, rowCount(x), columnCount(x))
+      .inverse(x)
+      .as(Kind::Matrix, {rowCount(x), columnCount(x) - 1});
+}
+
+void checkRows(const Transform& transform, const Value& x, std::string_view subject, std::string_view what) {
+  for (std::size_t row = 0; row < rowCount(x); ++row) {
+    transform.check(part(x, row * columnCount(x), Kind::Vector, {columnCount(x)}),
+                    fmt::format("{} {} of {}", what, row + 1, subject));
+  }
+}
+
+constexpr Transform rowStochastic{
+    "row_stochastic_matrix",
+    Kind::Matrix,
+    [](const Shape& shape) { return shape[0] * oneFewer(shape.from(1)); },
+    [](const Value& free, const Shape& shape) {
+      return constrainRows(simplex, fromFreeOrder(free, Kind::Matrix, {shape[0], shape[1] - 1}));
+    },
+    [](const Value& x) { return inFreeOrder(freeRows(simplex, x)); },
+    [](const Value& x, std::string_view subject) { checkRows(simplex, x, subject, "row"); }};
+
+constexpr Transform columnStochastic{
+    "column_stochastic_matrix",
+    Kind::Matrix,
+    [](const Shape& shape) { return oneFewer(shape) * shape[1]; },
+    [](const Value& free, const Shape& shape) -> Constrained {
+      const auto [columns, logJacobian] =
+          constrainRows(simplex, free.as(Kind::Matrix, {shape[1], shape[0] - 1}));
+      return {transposed(columns), logJacobian};
+    },
+    [](const Value& x) { return flattened(freeRows(simplex, transposed(x))); },
+    [](const Value& x, std::string_view subject) { checkRows(simplex, transposed(x), subject, "column"); }};
+
+/// With the first row and column moved to the end, or the way back.
+Value rotated(const Value& x, bool back) {
+  const std::size_t rows = rowCount(x);
+  const std::size_t columns = columnCount(x);
+  return rearrange(x, Kind::Matrix, x.shape(), [&](std::size_t i) {
+    return (i / columns + (back ? rows - 1 : 1)) % rows * columns + (i + (back ? columns - 1 : 1)) % columns;
+  });
+}
+
+/// The Helmert basis along both dimensions, which Stan here starts from the last row and column.
+constexpr Transform sumToZeroMatrix{
+    "sum_to_zero_matrix",
+    Kind::Matrix,
+    [](const Shape& shape) { return oneFewer(shape) * oneFewer(shape.from(1)); },
+    [](const Value& free, const Shape& shape) -> Constrained {
+      const Value columns =
+          constrainRows(sumToZero, free.as(Kind::Matrix, {shape[1] - 1, shape[0] - 1})).value;
+      return {rotated(constrainRows(sumToZero, transposed(columns)).value, false), 0.0};
+    },
+    [](const Value& x) {
+      return flattened(freeRows(sumToZero, transposed(freeRows(sumToZero, rotated(x, true)))));
+    },
+    [](const Value& x, std::string_view subject) {
+      checkRows(sumToZero, x, subject, "row");
+      checkRows(sumToZero, transposed(x), subject, "column");
+    }};
+
 }  // namespace
 
 std::span<const Transform> transforms() {
-  static const std::array all{ordered,           positiveOrdered,    sumToZero,
-                              simplex,           unitVector,         choleskyCorrelation,
-                              correlationMatrix, choleskyCovariance, covarianceMatrix};
+  static const std::array all{ordered,          positiveOrdered,     sumToZero,         simplex,
+                              unitVector,       choleskyCorrelation, correlationMatrix, choleskyCovariance,
+                              covarianceMatrix, rowStochastic,       columnStochastic,  sumToZeroMatrix};
   return all;
 }
 

@@ -22,6 +22,15 @@ struct Constrained {
   Value logJacobian;  ///< The log absolute determinant: a scalar.
 };
 
+/// Bounds on each element, and the way back.
+Constrained bounded(const Value& free, Bounds bounds);
+Value unbounded(const Value& value, Bounds bounds);
+
+/// The elements as a vector in the order of Stan's free coordinates, which takes a matrix column by column,
+/// and the way back.
+Value inFreeOrder(const Value& value);
+Value fromFreeOrder(const Value& free, Kind kind, const Shape& shape);
+
 /// A map from free coordinates onto one constrained vector or matrix.
 struct Transform {
   std::string_view name;  ///< The keyword of its type.

@@ -41,7 +41,7 @@ int innerRank(Kind kind) {
 }
 
 std::string toString(const Type& type) {
-  constexpr std::array<std::string_view, 12> names{"void",
+  constexpr std::array<std::string_view, 11> names{"void",
                                                    "int",
                                                    "real",
                                                    "vector",
@@ -51,8 +51,7 @@ std::string toString(const Type& type) {
                                                    "complex_vector",
                                                    "complex_row_vector",
                                                    "complex_matrix",
-                                                   "tuple",
-                                                   "function"};
+                                                   "tuple"};
   std::string text;
   if (type.arrayDims > 0) text = "array[" + std::string(type.arrayDims - 1, ',') + "] ";
   text += names.at(static_cast<std::size_t>(type.kind));
@@ -60,6 +59,21 @@ std::string toString(const Type& type) {
   for (const Type& member : type.members)
     text += (&member == type.members.data() ? "(" : ", ") + toString(member);
   return text + ")";
+}
+
+std::vector<Type> leavesOf(const Type& type) {
+  if (type.kind != Kind::Tuple) return {type};
+  std::vector<Type> leaves;
+  for (const Type& member : type.members) {
+    for (const Type& leaf : leavesOf(member)) leaves.push_back({leaf.kind, leaf.arrayDims + type.arrayDims});
+  }
+  return leaves;
+}
+
+std::size_t leafCount(const Type& type) {
+  std::size_t count = type.kind == Kind::Tuple ? 0 : 1;
+  for (const Type& member : type.members) count += leafCount(member);
+  return count;
 }
 
 int promotionCost(const Type& from, const Type& to) {

@@ -18,7 +18,6 @@ enum class Kind : std::uint8_t {
   ComplexRowVector,
   ComplexMatrix,
   Tuple,
-  Function,  ///< A function's name, passed to a higher-order function.
 };
 
 /// A Stan type without sizes or constraints.
@@ -37,6 +36,11 @@ int innerRank(Kind kind);
 
 /// The type as Stan spells it in a signature: `array[,] real`.
 std::string toString(const Type& type);
+
+/// The types within a tuple that are not tuples, each under all the array dimensions around it. Any other
+/// type is its own only leaf.
+std::vector<Type> leavesOf(const Type& type);
+std::size_t leafCount(const Type& type);
 
 /// The number of promotions (int to real to complex) that turn `from` into `to`, or -1 if none do.
 int promotionCost(const Type& from, const Type& to);

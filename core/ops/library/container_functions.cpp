@@ -60,6 +60,32 @@ Value linearlySpaced(Values x) {
   return join(std::array{part(spaced, 0, Kind::Vector, {size - 1}), x[2]}, Kind::Vector, {size});
 }
 
+/// Steps of one size that do not pass the upper end, or if the range is too short, each int repeated alike.
+Value linearlySpacedIntegers(Values x) {
+  const auto size = static_cast<std::int64_t>(sizeArgument(x[0]));
+  require(x[2], Relation::AtLeast, x[1], "the upper end");
+  const std::int64_t lower = decided(x[size == 1 ? 2 : 1]).uniform();
+  const std::int64_t range = decided(x[2]).uniform() - lower;
+  Value spaced(Kind::Int, {static_cast<std::size_t>(size)});
+  std::int64_t i = 0;
+  for (Cell& cell : spaced.write()) {
+    const std::int64_t offset = range + 1 < size ? i / ((size + range) / (range + 1))
+                                                 : i * (range / std::max<std::int64_t>(1, size - 1));
+    cell = Cell(static_cast<double>(lower + offset));
+    ++i;
+  }
+  return spaced;
+}
+
+Value oneHot(Values x) {
+  require(x[1], Relation::AtLeast, 1.0, "the position");
+  require(x[1], Relation::AtMost, x[0], "the position");
+  Value positions(Kind::Vector, {sizeArgument(x[0])});
+  double position = 0;
+  for (Cell& cell : positions.write()) cell = Cell(++position);
+  return equal(positions, x[1]);
+}
+
 void addBuilders(Library& library) {
   library.add("rep_array",
               {"(T, int) => array[] T", "(T, int, int) => array[,] T", "(T, int, int, int) => array[,,] T"},
@@ -69,7 +95,7 @@ void addBuilders(Library& library) {
     return x[0].kind() == Kind::Vector ? transposed(rows) : rows;
   });
   library.add("identity_matrix", {"(int) => matrix"},
-              [](Values x) { return diagonalMatrix(Value::filled(Kind::Vector, {sizeArgument(x[0])}, 1)); });
+              [](Values x) { return identityMatrix(sizeArgument(x[0])); });
   library.add("diag_matrix", {"(vector) => matrix"}, [](Values x) { return diagonalMatrix(x[0]); });
 
   for (const auto& [suffix, type] :
@@ -85,7 +111,16 @@ void addBuilders(Library& library) {
                   [=](Values x) { return Value::filled(Kind::Vector, {sizeArgument(x[0])}, number); });
     }
     library.add(fmt::format("linspaced_{}", suffix), {returning("(int, real, real)")}, linearlySpaced);
+    library.add(fmt::format("one_hot_{}", suffix), {returning("(int, int)")}, oneHot);
   }
+  library.add("linspaced_int_array", {"(int, int, int) => array[] int"}, linearlySpacedIntegers);
+  library.add("one_hot_int_array", {"(int, int) => array[] int"},
+              [](Values x) { return decided(oneHot(x)); });
+  library.add("uniform_simplex", {"(int) => vector"}, [](Values x) {
+    require(x[0], positive, "the size");
+    const std::size_t size = sizeArgument(x[0]);
+    return Value::filled(Kind::Vector, {size}, 1 / static_cast<double>(size));
+  });
   for (const double number : {0.0, 1.0}) {
     library.add(number == 0 ? "zeros_int_array" : "ones_int_array", {"(int) => array[] int"},
                 [=](Values x) { return Value::filled(Kind::Int, {sizeArgument(x[0])}, number); });
@@ -168,9 +203,7 @@ void addConversions(Library& library) {
   library.add("to_vector", {"(V) => vector", "(array[] real) => vector"}, inStanOrder);
   library.add("to_row_vector", {"(V) => row_vector", "(array[] real) => row_vector"}, inStanOrder);
   library.add("to_array_1d",
-              {"(array[] int) => array[] int", "(array[,] int) => array[] int",
-               "(array[,,] int) => array[] int", "(V) => array[] real", "(array[] real) => array[] real",
-               "(array[,] real) => array[] real", "(array[,,] real) => array[] real"},
+              {"(array[...] int) => array[] int", "(array[...] real) => array[] real", "(V) => array[] real"},
               inStanOrder);
   library.add("to_array_2d", {"(matrix) => array[,] real"}, [](Values x) { return x[0]; });
   library.add("to_matrix", {"(V) => matrix", "(array[,] real) => matrix", "(array[] row_vector) => matrix"},

@@ -32,6 +32,12 @@ void Library::addVectorised(std::string_view name, int arity, const std::functio
   }
 }
 
+void Library::addTuple(std::string_view name, std::string_view signature, Signatures members) {
+  Function& function = addWithContext(name, {&signature, 1}, {});
+  for (const std::string_view member : members)
+    function.members.push_back(functions_.find(member)->second.bodies.back());
+}
+
 std::vector<Function> Library::finish() {
   std::vector<Function> all;
   all.reserve(functions_.size());

@@ -14,7 +14,8 @@ namespace credence::ops {
 ///     argument is, and otherwise an array;
 ///   - `T` is any type, the same at each mention, and `R` is `T` with int promoted to real;
 ///   - `V` is vector, row_vector or matrix, and `W` is vector or row_vector, the same at each mention;
-///   - `scalars` is an int or a real, or an array of any depth of them that is as deep as `T`'s indices.
+///   - `scalars` is an int or a real, or an array of any depth of them that is as deep as `T`'s indices;
+///   - `array[...]` is an array of any depth, or none, and as deep at each mention.
 class Library {
 public:
   using Signatures = std::initializer_list<std::string_view>;
@@ -25,6 +26,9 @@ public:
   Function& add(std::string_view name, Signatures signatures, const std::function<Value(Values)>& body);
   /// A function of one or two reals that Stan applies to each element of any container.
   void addVectorised(std::string_view name, int arity, const std::function<Value(Values)>& body);
+
+  /// A function whose result is a tuple of what these functions, added already, give for the same arguments.
+  void addTuple(std::string_view name, std::string_view signature, Signatures members);
 
   std::vector<Function> finish();
 
@@ -43,6 +47,11 @@ void addScalarFunctions(Library& library);
 void addReductions(Library& library);
 void addContainerFunctions(Library& library);
 void addMatrixFunctions(Library& library);
+void addDecompositions(Library& library);
+void addCovarianceFunctions(Library& library);
+void addSparseFunctions(Library& library);
+void addTransformFunctions(Library& library);
+void addHigherOrderFunctions(Library& library);
 void addContinuousDistributions(Library& library);
 void addDiscreteDistributions(Library& library);
 void addCategoricalDistributions(Library& library);

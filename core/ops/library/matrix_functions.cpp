@@ -1,10 +1,7 @@
-// Products, solves and covariance functions.
-
-#include <fmt/core.h>
+// Products of matrices.
 
 #include "core/ops/arrange.h"
 #include "core/ops/domain.h"
-#include "core/ops/failure.h"
 #include "core/ops/indexing.h"
 #include "core/ops/library/library.h"
 #include "core/ops/matrix.h"
@@ -12,10 +9,6 @@
 
 namespace credence::ops {
 namespace {
-
-Value timesOwnTranspose(const Value& x) {
-  return multiply(x, transposed(x));
-}
 
 Value quadraticForm(Values x) {
   requireSquare(x[0], "the first matrix");
@@ -41,7 +34,6 @@ void addProducts(Library& library) {
   library.add("diag_pre_multiply", {"(W, matrix) => matrix"}, [](Values x) { return scaleRows(x[0], x[1]); });
   library.add("diag_post_multiply", {"(matrix, W) => matrix"},
               [](Values x) { return scaleColumns(x[0], x[1]); });
-  library.add("quad_form", {"(matrix, matrix) => matrix", "(matrix, vector) => real"}, quadraticForm);
   library.add("quad_form_diag", {"(matrix, W) => matrix"}, [](Values x) {
     requireSquare(x[0], "the matrix");
     // Multiplying the two scales first keeps a symmetric matrix exactly symmetric.
@@ -51,61 +43,23 @@ void addProducts(Library& library) {
   library.add("trace", {"(matrix) => real"}, [](Values x) { return sum(diagonalOf(x[0])); });
 }
 
-Value inverseOfLower(const Value& factor) {
-  return solveLower(factor, diagonalMatrix(Value::filled(Kind::Vector, {rowCount(factor)}, 1)));
-}
-
-void addSolvers(Library& library) {
-  const Library::Signatures ofMatrix{"(matrix) => matrix"};
-  const Library::Signatures leftDivision{"(matrix, vector) => vector", "(matrix, matrix) => matrix"};
-  library.add("cholesky_decompose", ofMatrix, [](Values x) { return choleskyFactor(x[0], "the matrix"); });
-  library.add("mdivide_left_tri_low", leftDivision, [](Values x) { return solveLower(x[0], x[1]); });
-  library.add("chol2inv", ofMatrix,
-              [](Values x) { return timesOwnTranspose(transposed(inverseOfLower(x[0]))); });
-  library.add("inverse_spd", ofMatrix, [](Values x) {
-    return timesOwnTranspose(transposed(inverseOfLower(choleskyFactor(x[0], "the matrix"))));
+void addQuadraticForms(Library& library) {
+  const Library::Signatures signatures{"(matrix, matrix) => matrix", "(matrix, vector) => real"};
+  library.add("quad_form", signatures, quadraticForm);
+  library.add("quad_form_sym", signatures, [](Values x) {
+    requireSymmetric(x[0], "the first matrix");
+    const Value form = quadraticForm(x);
+    return form.isScalar() ? form : fromLowerTriangle(form);
   });
-  library.add("mdivide_left_spd", leftDivision, [](Values x) {
-    const Value factor = choleskyFactor(x[0], "the matrix");
-    return multiply(transposed(inverseOfLower(factor)), solveLower(factor, x[1]));
+  library.add("trace_dot", {"(matrix, matrix) => real"},
+              [](Values x) { return sum(x[0] * transposed(x[1])); });
+  library.add("trace_quad_form", {"(matrix, matrix) => real", "(matrix, vector) => real"}, [](Values x) {
+    requireSquare(x[0], "the first matrix");
+    return sum(x[1] * multiply(x[0], x[1]));
   });
-  library.add("log_determinant_spd", {"(matrix) => real"},
-              [](Values x) { return 2.0 * sum(log(diagonalOf(choleskyFactor(x[0], "the matrix")))); });
-}
-
-/// Takes one or two arrays of points, the magnitude and the length scale. With one array, only the lower
-/// triangle is computed.
-Value exponentiatedQuadratic(Values x) {
-  const bool isSymmetric = x.size() == 3;
-  const Value& first = x[0];
-  const Value& second = x[isSymmetric ? 0 : 1];
-  const Value& magnitude = x[x.size() - 2];
-  const Value& lengthScale = x[x.size() - 1];
-  require(magnitude, positive, "the magnitude");
-  require(lengthScale, positive, "the length scale");
-  require(first, anyNumber, "the points");
-  require(second, anyNumber, "the points");
-  const Shape shape{first.shape()[0], second.shape()[0]};
-  if (shape.elementCount() == 0) return {Kind::Matrix, shape};
-  const std::size_t width = first.size() / shape[0];
-  if (second.size() / shape[1] != width)
-    throw Misuse(fmt::format("the points have sizes {} and {}", width, second.size() / shape[1]));
-
-  std::vector<std::pair<std::size_t, std::size_t>> pairs;
-  for (std::size_t i = 0; i < shape[0]; ++i) {
-    for (std::size_t j = 0; j < (isSymmetric ? i + 1 : shape[1]); ++j) pairs.emplace_back(i, j);
-  }
-  const Shape coordinates{pairs.size(), width};
-  const Value from = rearrange(first, Kind::Matrix, coordinates,
-                               [&](std::size_t i) { return pairs[i / width].first * width + i % width; });
-  const Value to = rearrange(second, Kind::Matrix, coordinates,
-                             [&](std::size_t i) { return pairs[i / width].second * width + i % width; });
-  const Value distances = reduceGroups(op<"add">(), square(from - to), pairs.size());
-  const Value covariances = square(magnitude) * exp(distances * (-0.5 / square(lengthScale)));
-  if (!isSymmetric) return covariances.as(Kind::Matrix, shape);
-  return rearrange(covariances, Kind::Matrix, shape, [&](std::size_t i) {
-    const std::size_t row = std::max(i / shape[1], i % shape[1]);
-    return row * (row + 1) / 2 + std::min(i / shape[1], i % shape[1]);
+  library.add("trace_gen_quad_form", {"(matrix, matrix, matrix) => real"}, [](Values x) {
+    requireSquare(x[0], "the first matrix");
+    return sum(transposed(x[0]) * quadraticForm(x.subspan(1)));
   });
 }
 
@@ -113,12 +67,9 @@ Value exponentiatedQuadratic(Values x) {
 
 void addMatrixFunctions(Library& library) {
   addProducts(library);
-  addSolvers(library);
-  library.add("gp_exp_quad_cov",
-              {"(array[] real, real, real) => matrix", "(array[] vector, real, real) => matrix",
-               "(array[] real, array[] real, real, real) => matrix",
-               "(array[] vector, array[] vector, real, real) => matrix"},
-              exponentiatedQuadratic);
+  addQuadraticForms(library);
+  library.add("symmetrize_from_lower_tri", {"(matrix) => matrix"},
+              [](Values x) { return fromLowerTriangle(x[0]); });
 }
 
 }  // namespace credence::ops

@@ -37,14 +37,19 @@ void addArithmetic(Library& library) {
   library.add("add", additive, [](Values x) { return x[0] + x[1]; });
   library.add("subtract", additive, [](Values x) { return x[0] - x[1]; });
   library.add("elt_divide", additive, quotient);
-  library.add("elt_multiply", {"(int, int) => int", "(real, real) => real", "(V, V) => V"},
-              [](Values x) { return x[0] * x[1]; });
+  library.add("elt_multiply", additive, [](Values x) { return x[0] * x[1]; });
   library.add("multiply",
               {"(int, int) => int", "(real, real) => real", "(real, V) => V", "(V, real) => V",
                "(row_vector, vector) => real", "(vector, row_vector) => matrix", "(matrix, vector) => vector",
                "(row_vector, matrix) => row_vector", "(matrix, matrix) => matrix"},
               [](Values x) { return multiply(x[0], x[1]); });
-  library.add("divide", {"(int, int) => int", "(real, real) => real", "(V, real) => V"}, quotient);
+  library.add("divide",
+              {"(int, int) => int", "(real, real) => real", "(V, real) => V", "(real, V) => V",
+               "(row_vector, matrix) => row_vector", "(matrix, matrix) => matrix"},
+              [](Values x) {
+                if (x[0].isScalar() || x[1].isScalar()) return quotient(x);
+                return transposed(solve(transposed(x[1]), transposed(x[0])));
+              });
   library.add("int_divide", {"(int, int) => int"}, quotient);
   library.add("modulus", {"(int, int) => int"}, [](Values x) { return x[0] - quotient(x) * x[1]; });
   library.addVectorised("pow", 2, power);
@@ -64,6 +69,10 @@ void addComparisons(Library& library) {
   library.add("logical_gte", two, [](Values x) { return truth(x[1] <= x[0]); });
   library.add("logical_eq", two, [](Values x) { return truth(equal(x[0], x[1])); });
   library.add("logical_neq", two, [](Values x) { return truth(1.0 - equal(x[0], x[1])); });
+  library.add("logical_and", {"(int, int) => int"},
+              [](Values x) { return truth(equal(equal(x[0], 0.0) + equal(x[1], 0.0), 0.0)); });
+  library.add("logical_or", {"(int, int) => int"},
+              [](Values x) { return truth(1.0 - equal(x[0], 0.0) * equal(x[1], 0.0)); });
   library.add("logical_negation", one, [](Values x) { return truth(equal(x[0], 0.0)); });
   library.add("int_step", one, [](Values x) { return truth(0.0 < x[0]); });
   library.add("is_nan", one, [](Values x) { return truth(1.0 - equal(x[0], x[0])); });

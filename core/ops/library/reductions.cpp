@@ -7,6 +7,7 @@
 #include "core/ops/arrange.h"
 #include "core/ops/domain.h"
 #include "core/ops/failure.h"
+#include "core/ops/indexing.h"
 #include "core/ops/library/library.h"
 #include "core/ops/matrix.h"
 #include "core/ops/reduce.h"
@@ -64,6 +65,24 @@ void addSorting(Library& library, std::string_view direction) {
               });
 }
 
+/// Interpolates between the two nearest elements, as R's default does.
+Value quantiles(Values x) {
+  if (x[1].lanes() > 1) throw NeedsUnrolling("each row sorts a container");
+  require(x[1], probability, "the probability");
+  if (x[0].size() == 0) return Value::filled(Kind::Real, x[1].isScalar() ? Shape() : Shape{0}, 0);
+  const auto positions = sortedPositions(x[0], false);
+  const Value places = toReal(x[1]) * static_cast<double>(positions.size() - 1);
+  const auto nearest = [&](const Value& ranks) {
+    return rearrange(x[0], Kind::Real, ranks.shape(), [&](std::size_t i) {
+      return positions[static_cast<std::size_t>(ranks.at(i).number())];
+    });
+  };
+  const Value below = decided(apply<"floor">(places));
+  const Value share = places - below;
+  return select(share, (1.0 - share) * nearest(below) + share * nearest(decided(apply<"ceil">(places))),
+                nearest(below));
+}
+
 void addSummaries(Library& library) {
   const Library::Signatures keepsInts{"(array[] int) => int", "(array[] real) => real", "(V) => real"};
   const Library::Signatures real{"(array[] real) => real", "(V) => real"};
@@ -111,6 +130,12 @@ void addReductions(Library& library) {
   addNorms(library);
   addSorting(library, "asc");
   addSorting(library, "desc");
+  library.add("quantile",
+              {"(array[] real, real) => real", "(W, real) => real",
+               "(array[] real, array[] real) => array[] real", "(W, array[] real) => array[] real"},
+              quantiles);
+  library.add("rank", {"(array[] real, int) => int", "(W, int) => int"},
+              [](Values x) { return decided(sum(x[0] < index(x[0], {Subscript::at(x[1])}))); });
   library.add("cumulative_sum",
               {"(array[] int) => array[] int", "(array[] real) => array[] real", "(W) => W"},
               [](Values x) { return cumulativeSum(x[0]); });

@@ -1,6 +1,10 @@
 // Functions of reals, most of which Stan applies to each element of a container.
 
+#include <fmt/core.h>
+
+#include "core/ops/arrange.h"
 #include "core/ops/domain.h"
+#include "core/ops/failure.h"
 #include "core/ops/library/library.h"
 #include "core/ops/reduce.h"
 
@@ -27,6 +31,20 @@ void addLibraryOps(Library& library) {
   }
 }
 
+/// The second argument has a log density for each component, or is an array of such vectors to be summed.
+Value logMixture(Values x) {
+  const std::size_t components = x[0].size();
+  const Shape& shape = x[1].shape();
+  const std::size_t given = x[1].isScalar() ? 1 : shape[shape.rank() - 1];
+  if (given != components)
+    throw Misuse(fmt::format("there are {} mixing proportions, but {} log densities", components, given));
+  require(x[0], probability, "the mixing proportion");
+  require(x[1], finite, "the log density");
+  const Value weights =
+      rearrange(log(x[0]), x[1].kind(), shape, [&](std::size_t i) { return i % components; });
+  return sum(reduceGroups(op<"log_sum_exp">(), toReal(weights) + x[1], shape.rank() == 2 ? shape[0] : 1));
+}
+
 void addLogarithms(Library& library) {
   library.add("log2", {"() => real"}, [](Values) { return Value(std::numbers::ln2); });
   library.add("log10", {"() => real"}, [](Values) { return Value(std::numbers::ln10); });
@@ -37,6 +55,10 @@ void addLogarithms(Library& library) {
   library.addVectorised("log_diff_exp", 2, [](Values x) {
     return x[0] + apply<"log1m_exp">(apply<"safe_subtract">(x[1], x[0]));
   });
+  library.addVectorised("log_inv_logit_diff", 2, [](Values x) {
+    return apply<"log_inv_logit">(x[0]) - apply<"log1p_exp">(x[1]) + apply<"log1m_exp">(toReal(x[1]) - x[0]);
+  });
+  library.add("log_mix", {"(reals, reals) => real", "(reals, vectors) => real"}, logMixture);
   library.add("log_mix", {"(real, real, real) => real"}, [](Values x) {
     require(x[0], probability, "the mixing proportion");
     require(x[1], anyNumber, "the first log density");
@@ -79,8 +101,11 @@ void addScalarFunctions(Library& library) {
   library.addVectorised("inv_sqrt", 1, [](Values x) { return 1.0 / sqrt(x[0]); });
   library.addVectorised("inv_square", 1, [](Values x) { return 1.0 / square(x[0]); });
   library.addVectorised("fdim", 2, [](Values x) { return apply<"max">(toReal(x[0]) - x[1], 0.0); });
+  library.addVectorised("fabs", 1, [](Values x) { return apply<"abs">(toReal(x[0])); });
+  library.add("ldexp", {"(T, scalars) => R", "(real, array[...] int) => array[...] real"},
+              [](Values x) { return x[0] * apply<"exp2">(x[1]); });
   library.add("step", {"(real) => real"}, [](Values x) { return 1.0 - (x[0] < 0.0); });
-  library.add("to_int", {"(real) => int", "(array[] real) => array[] int"}, [](Values x) {
+  library.add("to_int", {"(array[...] real) => array[...] int"}, [](Values x) {
     const Value whole = decided(apply<"trunc">(x[0]));
     require(whole, {-0x1p31, 0x1p31 - 1, "within the range of an int"}, "the argument");
     return (whole + 0.0).as(Kind::Int);  // Adding zero clears the sign of -0.

@@ -11,12 +11,24 @@ namespace {
 struct Pattern {
   std::string_view base;
   int arrayDims = 0;
+  bool isOfAnyDepth = false;
 };
 
 Pattern parsePattern(std::string_view text) {
   if (!text.starts_with("array[")) return {text};
   const std::size_t close = text.find(']');
+  if (text.starts_with("array[...]")) return {text.substr(close + 2), 0, true};
   return {text.substr(close + 2), static_cast<int>(close) - 5};
+}
+
+std::vector<Pattern> parseArguments(std::string_view text) {
+  std::vector<Pattern> patterns;
+  for (text = text.substr(1, text.find(')') - 1); !text.empty();) {
+    const std::size_t comma = std::min(text.find(", "), text.size());
+    patterns.push_back(parsePattern(text.substr(0, comma)));
+    text.remove_prefix(std::min(comma + 2, text.size()));
+  }
+  return patterns;
 }
 
 std::optional<Kind> kindNamed(std::string_view name) {
@@ -43,7 +55,8 @@ public:
   bool accept(const Pattern& pattern, Type type) {
     if (!isNumber(type.kind) && !isVector(type.kind) && type.kind != Kind::Matrix) return false;
     allScalar_ = allScalar_ && type.isScalar();
-    type.arrayDims -= pattern.arrayDims;
+    if (pattern.isOfAnyDepth && !depth_) depth_ = type.arrayDims;
+    type.arrayDims -= depthOf(pattern);
     if (type.arrayDims < 0) return false;
     const std::string_view base = pattern.base;
     if (const auto kind = kindNamed(base)) return promotionCost(type, {*kind}) >= 0;
@@ -63,7 +76,13 @@ public:
   }
 
   [[nodiscard]] std::optional<Type> result(const Pattern& pattern) const {
-    if (const auto kind = kindNamed(pattern.base)) return Type{*kind, pattern.arrayDims};
+    if (const auto kind = kindNamed(pattern.base)) return Type{*kind, depthOf(pattern)};
+    if (pattern.base.starts_with("tuple(")) {
+      Type tuple{Kind::Tuple};
+      for (const Pattern& member : parseArguments(pattern.base.substr(pattern.base.find('('))))
+        tuple.members.push_back(result(member).value_or(Type{}));
+      return tuple;
+    }
     if (pattern.base == "reals" || pattern.base == "ints")
       return Type{pattern.base == "ints" ? Kind::Int : Kind::Real, allScalar_ ? 0 : 1};
     CREDENCE_ASSERT(bound_.has_value());
@@ -75,20 +94,15 @@ public:
   }
 
 private:
+  [[nodiscard]] int depthOf(const Pattern& pattern) const {
+    return pattern.isOfAnyDepth ? depth_.value_or(0) : pattern.arrayDims;
+  }
+
+  std::optional<int> depth_;
   std::optional<Type> bound_;
   int scalarDepth_ = 0;
   bool allScalar_ = true;
 };
-
-std::vector<Pattern> parseArguments(std::string_view text) {
-  std::vector<Pattern> patterns;
-  for (text = text.substr(1, text.find(')') - 1); !text.empty();) {
-    const std::size_t comma = std::min(text.find(", "), text.size());
-    patterns.push_back(parsePattern(text.substr(0, comma)));
-    text.remove_prefix(std::min(comma + 2, text.size()));
-  }
-  return patterns;
-}
 
 }  // namespace
 

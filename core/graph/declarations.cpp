@@ -62,7 +62,10 @@ void Interpreter::checkConstraint(const lang::Declaration& declaration) {
     located(declaration.nameSpan, "", [&] { constraint.check(value, declaration.name); });
 }
 
-void Interpreter::bindParameters(const Value& free) {
+void Interpreter::bindParameters(const Value& coordinates) {
+  Value free = coordinates;
+  const std::vector<std::uint32_t> order = freeOrder();
+  for (std::size_t i = 0; i < order.size(); ++i) free.write()[order[i]] = coordinates.at(i);
   std::size_t used = 0;
   for (const lang::Declaration* declaration : declarationsOf(program_, lang::Block::Parameters)) {
     const ops::Constraint constraint = constraintOf(*declaration);
@@ -78,6 +81,14 @@ void Interpreter::bindParameters(const Value& free) {
 }
 
 Interpreter::Flow Interpreter::execute(const lang::Declaration& declaration, lang::Span /*span*/) {
+  if (declaration.name.empty()) {
+    auto slot = static_cast<std::size_t>(declaration.slot);
+    for (Value& leaf : evaluateAll({declaration.initial.get(), 1})) {
+      frame_->varies[slot] = mayVary(*declaration.initial) ? 1 : 0;
+      frame_->values[slot++] = std::move(leaf);
+    }
+    return Flow::Next;
+  }
   const Kind kind = declaration.declared->type.kind;
   const ops::Shape shape = shapeOf(*declaration.declared);
   Value& variable = frame_->values[declaration.slot];

@@ -14,6 +14,9 @@ using ops::Value;
 
 /// Recursion may use this much of a thread's 8 MB.
 constexpr std::ptrdiff_t stackLimit = std::ptrdiff_t{3} << 20U;
+/// Where this thread called its outermost user function. Solvers call functions through interpreters of their
+/// own.
+thread_local const char* stackBase = nullptr;
 
 Value withKind(Value value, Kind kind) {
   if (value.kind() == kind || kind == Kind::Void) return value;
@@ -48,6 +51,14 @@ Value Interpreter::evaluate(const lang::Variable& variable, const lang::Expressi
 }
 
 Value Interpreter::evaluate(const lang::Call& call, const lang::Expression& whole) {
+  if (call.user != nullptr || call.passed != nullptr) {
+    const std::vector<Value> leaves = evaluateAll(call.arguments);
+    return located(whole.span, call.name, [&] {
+      return withKind(call.passed != nullptr ? invokeHigherOrder(call, leaves)
+                                             : invoke({.user = call.user}, call, leaves, call.unnormalised),
+                      whole.type.kind);
+    });
+  }
   ops::SmallVector<Value, 3> arguments(call.arguments.size());
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const auto* variable = std::get_if<lang::Variable>(&call.arguments[i].node);
@@ -64,21 +75,30 @@ Value Interpreter::evaluate(const lang::Call& call, const lang::Expression& whol
 
 Value Interpreter::invoke(const lang::Callee& callee, const lang::Call& call, ops::Values arguments,
                           bool unnormalised) {
-  if (callee.user != nullptr) return invokeUser(*callee.user, call, arguments, unnormalised);
+  if (callee.user != nullptr) return invokeUser(*callee.user, arguments, variesOf(call), unnormalised);
   ops::CallContext context{vectorLoop_ == nullptr ? settings_.random : nullptr};
   if (unnormalised && unnormalised_) {
     std::uint32_t varying = 0;
     for (std::size_t i = 0; i < arguments.size(); ++i) varying |= mayVary(call.arguments[i]) ? 1U << i : 0U;
     context.varyingArguments = varying;
   }
+  if (callee.builtin->logJacobian) addToTarget(callee.builtin->logJacobian(context, arguments));
   return callee.builtin->bodies[arguments.size()](context, arguments);
 }
 
-Value Interpreter::invokeUser(const lang::FunctionDefinition& function, const lang::Call& call,
-                              ops::Values arguments, bool unnormalised) {
+std::vector<std::uint8_t> Interpreter::variesOf(const lang::Call& call) const {
+  std::vector<std::uint8_t> varies;
+  varies.reserve(call.arguments.size());
+  for (const lang::Expression& argument : call.arguments)
+    varies.insert(varies.end(), ops::leafCount(argument.type), mayVary(argument) ? 1 : 0);
+  return varies;
+}
+
+Value Interpreter::invokeUser(const lang::FunctionDefinition& function, ops::Values arguments,
+                              std::span<const std::uint8_t> varies, bool unnormalised) {
   const auto* here = static_cast<const char*>(__builtin_frame_address(0));
-  const Scoped base(stackBase_, stackBase_ == nullptr ? here : stackBase_);
-  if (std::abs(stackBase_ - here) > stackLimit) throw ops::Misuse("the recursion is too deep");
+  const Scoped base(stackBase, stackBase == nullptr ? here : stackBase);
+  if (std::abs(stackBase - here) > stackLimit) throw ops::Misuse("the recursion is too deep");
   pollStop();
 
   const bool reachesTarget = function.name.ends_with("_lp") || function.name.ends_with("_jacobian");
@@ -86,9 +106,8 @@ Value Interpreter::invokeUser(const lang::FunctionDefinition& function, const la
   frame.localsVary = reachesTarget;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     frame.values[i] = withKind(arguments[i], function.arguments[i].type.kind);
-    const bool varies = mayVary(call.arguments[i]);
-    frame.varies[i] = varies ? 1 : 0;
-    frame.localsVary = frame.localsVary || varies;
+    frame.varies[i] = varies[i];
+    frame.localsVary = frame.localsVary || varies[i] != 0;
   }
   const Scoped inFrame(frame_, &frame);
   const Scoped dropping(unnormalised_, unnormalised_ && (unnormalised || reachesTarget));
@@ -114,22 +133,26 @@ Value Interpreter::evaluate(const lang::Conditional& conditional, const lang::Ex
                   whole.type.kind);
 }
 
+void Interpreter::fillSubscripts(const lang::Indexed& indexed, const ops::Shape& shape,
+                                 std::span<Subscript> subscripts) {
+  for (std::size_t i = 0; i < indexed.indices.size(); ++i) {
+    const lang::Index& index = indexed.indices[i];
+    if (!index.isRange) {
+      subscripts[i] = Subscript::at(evaluate(*index.first));
+    } else if (index.first || index.last) {
+      const Value first = index.first ? evaluate(*index.first) : Value::integer(1);
+      subscripts[i] = Subscript::range(
+          first, index.last ? evaluate(*index.last) : Value::integer(static_cast<std::int64_t>(shape[i])));
+    }
+  }
+}
+
 ops::Selection Interpreter::selectionOf(const lang::Expression& place, const Value& root) {
   const auto* indexed = std::get_if<lang::Indexed>(&place.node);
   if (indexed == nullptr) return ops::select(root.kind(), root.shape(), {});
   const ops::Selection outer = selectionOf(*indexed->base, root);
   ops::SmallVector<Subscript, 2> subscripts(indexed->indices.size());
-  for (std::size_t i = 0; i < indexed->indices.size(); ++i) {
-    const lang::Index& index = indexed->indices[i];
-    if (!index.isRange) {
-      subscripts[i] = Subscript::at(evaluate(*index.first));
-    } else if (index.first || index.last) {
-      const Value first = index.first ? evaluate(*index.first) : Value::integer(1);
-      subscripts[i] =
-          Subscript::range(first, index.last ? evaluate(*index.last)
-                                             : Value::integer(static_cast<std::int64_t>(outer.shape[i])));
-    }
-  }
+  fillSubscripts(*indexed, outer.shape, subscripts.span());
   const lang::Variable* variable = rootVariable(place);
   return located(place.span, variable != nullptr ? std::string_view(variable->name) : "",
                  [&] { return ops::select(outer, subscripts.span()); });

@@ -7,6 +7,9 @@
 
 namespace credence::graph {
 
+class SolverCache;
+std::shared_ptr<SolverCache> makeSolverCache();
+
 /// The variables of one function call, or of all the blocks, by slot.
 struct Frame {
   explicit Frame(int slotCount) : values(slotCount), varies(slotCount) {}
@@ -14,6 +17,8 @@ struct Frame {
   std::vector<ops::Value> values;
   std::vector<std::uint8_t> varies;  ///< Whether Stan would give the variable an autodiff type.
   bool localsVary = false;           ///< The same, for those declared from now on.
+  std::shared_ptr<SolverCache>
+      solvers;  ///< Of the blocks' frame. Its copies share it, and plans need it alive.
 };
 
 /// Gives a variable another value until the end of the scope.

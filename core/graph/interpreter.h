@@ -44,11 +44,14 @@ public:
   /// Runs a block's statements, then checks the constraints of its variables.
   void run(lang::Block block);
   /// Constrains the parameters from a vector of free coordinates, and adds the Jacobian to the target.
-  void bindParameters(const ops::Value& free);
+  void bindParameters(const ops::Value& coordinates);
 
   [[nodiscard]] ops::Shape shapeOf(const lang::DeclaredType& type);
   [[nodiscard]] std::size_t freeSizeOf(const lang::Declaration& declaration);
   [[nodiscard]] ops::Constraint constraintOf(const lang::Declaration& declaration);
+  /// Where each of Stan's free coordinates lies among those of the declarations, taken in turn. The orders
+  /// differ for arrays of tuples; without tuples this is empty.
+  [[nodiscard]] std::vector<std::uint32_t> freeOrder();
   /// Checks the variable's present value.
   void checkConstraint(const lang::Declaration& declaration);
 
@@ -74,12 +77,33 @@ private:
   bool isTrue(const lang::Expression& condition);
   /// What the indices of `place` pick from `root`, the value of the innermost indexed expression.
   ops::Selection selectionOf(const lang::Expression& place, const ops::Value& root);
+  void fillSubscripts(const lang::Indexed& indexed, const ops::Shape& shape,
+                      std::span<ops::Subscript> subscripts);
   /// Whether Stan would give the expression an autodiff type, which settles the terms that `~` drops.
   [[nodiscard]] bool mayVary(const lang::Expression& expression) const;
+  /// The same for each leaf of each argument.
+  [[nodiscard]] std::vector<std::uint8_t> variesOf(const lang::Call& call) const;
   ops::Value invoke(const lang::Callee& callee, const lang::Call& call, ops::Values arguments,
                     bool unnormalised);
-  ops::Value invokeUser(const lang::FunctionDefinition& function, const lang::Call& call,
-                        ops::Values arguments, bool unnormalised);
+  ops::Value invokeUser(const lang::FunctionDefinition& function, ops::Values arguments,
+                        std::span<const std::uint8_t> varies, bool unnormalised);
+
+  // tuples.cpp
+  /// The values of the expressions, with a tuple's leaves in its place.
+  std::vector<ops::Value> evaluateAll(std::span<const lang::Expression> expressions);
+  std::vector<ops::Value> evaluateTuple(const lang::Expression& expression);
+  std::vector<ops::Value> evaluateMember(const lang::TupleMember& member);
+  ops::Value evaluate(const lang::TupleMember& member, const lang::Expression& whole);
+  /// As `print` shows it.
+  std::string describe(const lang::Expression& expression);
+
+  // higher_order.cpp
+  ops::Value invokeHigherOrder(const lang::Call& call, ops::Values values);
+  ops::Value solve(const lang::Call& call, ops::Values values);
+  /// The function as a solver's callback, whose inputs stand for the references in `patterns`.
+  [[nodiscard]] std::function<ops::Value(const ops::Value&)> closure(const lang::FunctionDefinition& function,
+                                                                     std::vector<ops::Value> patterns,
+                                                                     bool echoes) const;
 
   // statements.cpp
   Flow execute(const lang::Statement& statement);
@@ -129,10 +153,10 @@ private:
   Frame blockFrame_;
   Frame* frame_ = &blockFrame_;
   ops::Value returned_;
+  std::vector<ops::Value> returnedLeaves_;
   std::vector<ops::Cell> terms_;
   bool unnormalised_ = true;
   bool skippedPrint_ = false;
-  const char* stackBase_ = nullptr;  ///< Where the outermost user function was called.
   std::uint32_t stepsSincePoll_ = 0;
 
   VectorLoop* vectorLoop_ = nullptr;

@@ -146,12 +146,16 @@ std::string Model::describeGraph() const {
 void Model::unconstrain(const array::DataSet& values, std::span<double> point) const {
   const lang::Program& program = *prepared_->program;
   Interpreter interpreter(program, prepared_->data, prepared_->settings());
+  const std::vector<std::uint32_t> order = interpreter.freeOrder();
+  std::vector<double> byDeclaration(point.begin(), point.end());
+  for (std::size_t i = 0; i < order.size(); ++i) byDeclaration[order[i]] = point[i];
+  std::span<double> rest = byDeclaration;
   try {
     for (const lang::Declaration* declaration : declarationsOf(program, Block::Parameters)) {
       // Bounds may depend on earlier parameters, so those that are not given need their values too.
       const ops::Constraint constraint = interpreter.constraintOf(*declaration);
-      const std::span<double> free = point.first(constraint.freeSize());
-      point = point.subspan(free.size());
+      const std::span<double> free = rest.first(constraint.freeSize());
+      rest = rest.subspan(free.size());
       ops::Value& variable = interpreter.variables().values[declaration->slot];
       const auto given = values.find(declaration->name);
       const auto refuse = [&](std::string_view why) {
@@ -175,6 +179,7 @@ void Model::unconstrain(const array::DataSet& values, std::span<double> point) c
   } catch (const Rejected& rejected) {
     throw lang::ProgramError(program.source, rejected.diagnostic);
   }
+  for (std::size_t i = 0; i < point.size(); ++i) point[i] = byDeclaration[order.empty() ? i : order[i]];
 }
 
 }  // namespace credence::graph

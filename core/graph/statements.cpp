@@ -14,7 +14,9 @@ using ops::Kind;
 using ops::Value;
 
 Interpreter::Interpreter(const lang::Program& program, Frame variables, Settings settings)
-    : program_(program), settings_(std::move(settings)), blockFrame_(std::move(variables)) {}
+    : program_(program), settings_(std::move(settings)), blockFrame_(std::move(variables)) {
+  if (blockFrame_.solvers == nullptr) blockFrame_.solvers = makeSolverCache();
+}
 
 void Interpreter::restart() {
   terms_.clear();
@@ -97,9 +99,7 @@ Interpreter::Flow Interpreter::execute(const lang::Increment& increment, lang::S
 
 Interpreter::Flow Interpreter::execute(const lang::Tilde& tilde, lang::Span span) {
   const auto& call = std::get<lang::Call>(tilde.density.node);
-  std::vector<Value> arguments;
-  arguments.reserve(call.arguments.size());
-  for (const lang::Expression& argument : call.arguments) arguments.push_back(evaluate(argument));
+  const std::vector<Value> arguments = evaluateAll(call.arguments);
   const std::string_view name = std::string_view(call.name).substr(0, call.name.rfind('_'));
   located(span, name, [&] {
     const Value density = invoke({call.builtin, call.user}, call, arguments, true);
@@ -119,7 +119,7 @@ void Interpreter::truncate(const lang::Tilde& tilde, ops::Values arguments) {
   const Value upper = tilde.upper ? evaluate(*tilde.upper) : Value(simd::infinity);
   addToTarget(ops::select((lower <= variate) * (variate <= upper), 0.0, -simd::infinity));
   // A discrete lower bound is itself inside the support.
-  if (tilde.lower && call.name.ends_with("mf")) lower = lower - Value::integer(1);
+  if (tilde.lower && tilde.isDiscrete) lower = lower - Value::integer(1);
 
   // A user's function takes its containers whole; the library's stand for one observation per element.
   std::size_t observations = 1;
@@ -165,7 +165,11 @@ Interpreter::Flow Interpreter::execute(const lang::If& branch, lang::Span /*span
 Interpreter::Flow Interpreter::execute(const lang::Jump& jump, lang::Span /*span*/) {
   if (jump.form == lang::Jump::Form::Break) return Flow::Break;
   if (jump.form == lang::Jump::Form::Continue) return Flow::Continue;
-  if (jump.value) returned_ = evaluate(*jump.value);
+  if (jump.value && jump.value->type.kind == Kind::Tuple) {
+    returnedLeaves_ = evaluateTuple(*jump.value);
+  } else if (jump.value) {
+    returned_ = evaluate(*jump.value);
+  }
   return Flow::Return;
 }
 
@@ -179,7 +183,7 @@ Interpreter::Flow Interpreter::execute(const lang::Message& message, lang::Span 
   std::string text;
   for (const lang::Expression& part : message.parts) {
     const auto* literal = std::get_if<lang::StringLiteral>(&part.node);
-    text += literal != nullptr ? literal->text : ops::decided(evaluate(part)).describe();
+    text += literal != nullptr ? literal->text : describe(part);
   }
   if (message.form == lang::Message::Form::Reject) throw ops::Rejection(text);
   if (!isPrint) throw lang::ProgramError(program_.source, diagnose(span, "", text));

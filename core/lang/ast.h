@@ -14,7 +14,8 @@
 
 namespace credence::ops {
 struct Function;
-}
+struct HigherOrder;
+}  // namespace credence::ops
 
 namespace credence::lang {
 
@@ -51,11 +52,13 @@ struct Call {
   std::string name;
   Span nameSpan;
   std::vector<Expression> arguments;
-  std::string symbol{};                      ///< The operator as written; empty for a call by name.
-  bool conditioned = false;                  ///< A bar follows the first argument.
-  const ops::Function* builtin = nullptr;    ///< Checked: this or `user` is set.
-  const FunctionDefinition* user = nullptr;  ///< Checked; the definition with a body.
-  bool unnormalised = false;                 ///< Checked: _lupdf, _lupmf or the right side of `~`.
+  std::string symbol{};                           ///< The operator as written; empty for a call by name.
+  bool conditioned = false;                       ///< A bar follows the first argument.
+  const ops::Function* builtin = nullptr;         ///< Checked: this or `user` is set.
+  const FunctionDefinition* user = nullptr;       ///< Checked; the definition with a body.
+  bool unnormalised = false;                      ///< Checked: _lupdf, _lupmf or the right side of `~`.
+  const ops::HigherOrder* higherOrder = nullptr;  ///< Checked, for a function that takes a function.
+  const FunctionDefinition* passed = nullptr;  ///< That function, which the checker takes out of `arguments`.
 };
 
 /// `&&` and `||`, which skip their right side when the left decides.
@@ -121,17 +124,19 @@ struct DeclaredType {
   Span span;
 };
 
-/// One variable; `real a, b;` is two declarations that share a type.
+/// One variable; `real a, b;` is two declarations that share a type. One with no name is a temporary, which
+/// takes the sizes of its value and, for a tuple, a slot for each leaf.
 struct Declaration {
   std::string name;
   Span nameSpan;
   std::shared_ptr<DeclaredType> declared;
   ExpressionPtr initial;
-  Slot slot = -1;  ///< Checked.
+  Slot slot = -1;                         ///< Checked.
+  std::shared_ptr<DeclaredType> tuple{};  ///< Checked: the type of the tuple that this is a leaf of.
 };
 
 struct Assignment {
-  Expression target;  ///< A variable under any number of Indexed and TupleMember.
+  Expression target;  ///< Once checked, a variable under any number of Indexed.
   Expression value;
   std::string operation{};                 ///< For `+=` and its kin, the function's name; else empty.
   const ops::Function* combine = nullptr;  ///< Checked: the function that `operation` names.
@@ -158,6 +163,7 @@ struct Tilde {
   ExpressionPtr upper{};
   Callee atLower{};  ///< Checked, with `lower`: the _lcdf if there is an upper bound too, else the _lccdf.
   Callee atUpper{};  ///< Checked, with `upper`: the _lcdf.
+  bool isDiscrete = false;  ///< Checked.
 };
 
 struct CallStatement {

@@ -25,6 +25,8 @@ std::optional<Resolution> ExpressionChecker::resolveOperator(std::string_view fu
 }
 
 std::optional<Type> ExpressionChecker::checkCall(Call& call) {
+  if (isHigherOrder(call.name) && !functions_.isUserDefined(call.name) && !call.conditioned)
+    return checkHigherOrder(call);
   const bool isOperator = !call.symbol.empty();
   const bool isCallable = isOperator || checkCallable(call);
   const auto arguments = checkAll(call.arguments);
@@ -48,10 +50,7 @@ bool ExpressionChecker::checkCallable(const Call& call) {
     return false;
   }
   if (!functions_.contains(call.name)) {
-    const std::string replacement = replacementFor(call.name);
-    if (!replacement.empty())
-      reporter_.error(call.nameSpan, name + " was removed from Stan; write " + inQuotes(replacement));
-    else if (isStanFunction(call.name + "_lpdf") || isStanFunction(call.name + "_lpmf"))
+    if (isStanFunction(call.name + "_lpdf") || isStanFunction(call.name + "_lpmf"))
       reporter_.error(call.nameSpan,
                       name + " is a distribution; use it after '~', or call it with a suffix such as " +
                           (isStanFunction(call.name + "_lpdf") ? "_lpdf" : "_lpmf") + " or _rng");
@@ -128,17 +127,26 @@ void ExpressionChecker::checkTilde(Tilde& tilde) {
   const std::string distribution = call.name;
   const std::string mass = distribution + "_lupmf";
   const std::string density = distribution + "_lupdf";
-  if (!functions_.contains(mass) && !functions_.contains(density)) {
+  const bool isModern = functions_.contains(mass) || functions_.contains(density);
+  if (!isModern && !functions_.isUserDefined(distribution + "_log")) {
     refuseDistribution(call);
     return;
   }
   if (!arguments) return;
   call.name = !functions_.contains(density) || functions_.resolve(mass, *arguments) ? mass : density;
-  if (!bind(call, *arguments)) return;
+  if (!isModern) {
+    call.name = distribution + "_log";
+    reporter_.oldSyntax(call.nameSpan, "ending a density's name in _log", "_lpdf or _lpmf");
+  }
+  const auto result = bind(call, *arguments);
+  if (!result) return;
+  if (!result->is(Kind::Real))
+    return reporter_.error(call.nameSpan, inQuotes(call.name) + " must return a real");
+  tilde.isDiscrete = isModern ? call.name == mass : call.user->arguments[0].type.kind == Kind::Int;
   tilde.density.type = {Kind::Real};
   if (tilde.lower)
-    tilde.atLower = checkTruncation(*tilde.lower, call, distribution + (tilde.upper ? "_lcdf" : "_lccdf"));
-  if (tilde.upper) tilde.atUpper = checkTruncation(*tilde.upper, call, distribution + "_lcdf");
+    tilde.atLower = checkTruncation(*tilde.lower, tilde, distribution + (tilde.upper ? "_lcdf" : "_lccdf"));
+  if (tilde.upper) tilde.atUpper = checkTruncation(*tilde.upper, tilde, distribution + "_lcdf");
 }
 
 void ExpressionChecker::refuseDistribution(const Call& call) {
@@ -151,22 +159,25 @@ void ExpressionChecker::refuseDistribution(const Call& call) {
   std::vector<std::string_view> distributions;
   for (const std::string_view name : functions_.names())
     if (isDensity(name)) distributions.push_back(withoutSuffix(name));
-  const std::string advice =
-      functions_.isUserDefined(call.name + "_log")
-          ? "; the suffix _log was removed from Stan, so end its function's name in _lpdf or _lpmf"
-          : suggest(call.name, distributions);
-  reporter_.error(call.nameSpan, "there is no distribution " + inQuotes(call.name) + advice);
+  reporter_.error(call.nameSpan,
+                  "there is no distribution " + inQuotes(call.name) + suggest(call.name, distributions));
 }
 
-Callee ExpressionChecker::checkTruncation(Expression& bound, const Call& density,
-                                          const std::string& function) {
-  if (!expect(bound, {density.name.ends_with("_lupmf") ? Kind::Int : Kind::Real}, "a truncation's bound"))
-    return {};
+Callee ExpressionChecker::checkTruncation(Expression& bound, const Tilde& tilde, std::string function) {
+  const Call& density = std::get<Call>(tilde.density.node);
+  const std::size_t suffix = function.rfind("_l");
+  const std::string old = function.substr(0, suffix) + "_" + function.substr(suffix + 2) + "_log";
+  if (!functions_.contains(function) && functions_.isUserDefined(old)) {
+    reporter_.oldSyntax(bound.span, "ending a cdf's name in _log", "_lcdf or _lccdf");
+    function = old;
+  }
+  if (!expect(bound, {tilde.isDiscrete ? Kind::Int : Kind::Real}, "a truncation's bound")) return {};
   std::vector<Type> arguments;
   arguments.reserve(density.arguments.size());
   for (const Expression& argument : density.arguments) arguments.push_back(argument.type);
   arguments.front() = bound.type;
-  if (const auto resolution = functions_.resolve(function, arguments); resolution && !resolution->isAmbiguous)
+  if (const auto resolution = functions_.resolve(function, arguments);
+      resolution && !resolution->isAmbiguous && resolution->result.is(Kind::Real))
     return resolution->callee;
   reporter_.error(bound.span, "this truncation needs a function " + inQuotes(function) + " for " +
                                   describeArguments(arguments) + functions_.describeSignatures(function));

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "core/lang/checker.h"
+#include "core/lang/includes.h"
+#include "core/lang/old_syntax.h"
 #include "core/lang/parser.h"
+#include "core/lang/tuples.h"
 #include "core/lang/unsupported.h"
 
 namespace credence::lang {
@@ -13,14 +16,19 @@ Analysis analyse(Source source) {
   program->source = std::move(source);
   Reporter reporter;
   try {
+    expandIncludes(program->source, reporter);
     parse(*program, reporter);
+    if (!reporter.hasErrors()) moderniseCalls(*program, reporter);
     if (!reporter.hasErrors()) refuseUnsupported(*program, reporter);
     if (!reporter.hasErrors()) check(*program, reporter);
+    if (!reporter.hasErrors()) lowerTuples(*program);
   } catch (const AnalysisAbandoned&) {
     CREDENCE_ASSERT(reporter.hasErrors());
   }
+  std::vector<Diagnostic> diagnostics = reporter.diagnostics();
+  for (Diagnostic& diagnostic : diagnostics) diagnostic = inMainFile(program->source, std::move(diagnostic));
   if (reporter.hasErrors()) program.reset();
-  return {std::move(program), reporter.diagnostics()};
+  return {std::move(program), std::move(diagnostics)};
 }
 
 std::shared_ptr<const Program> compile(const Source& source) {

@@ -11,7 +11,7 @@ struct Program;
 
 struct Analysis {
   std::shared_ptr<const Program> program;  ///< Null if any diagnostic is an error.
-  std::vector<Diagnostic> diagnostics;     ///< In source order.
+  std::vector<Diagnostic> diagnostics;     ///< In source order, with their spans in the text that was given.
 };
 
 /// Parses and checks a program. Any text is safe to pass, so an editor can call it on each keystroke.

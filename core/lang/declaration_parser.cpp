@@ -105,14 +105,25 @@ std::string excerpt(std::string_view code) {
   return text;
 }
 
-void refuseSizesAfterName(TokenStream& tokens, const Declaration& declaration) {
+/// `real x[N]`. The name gets a type of its own, parsed again from `typeStart`.
+void parseSizesAfterName(TokenStream& tokens, Placement placement, std::size_t typeStart,
+                         Declaration& declaration) {
   const Span first = tokens.take();
-  parseExpressionList(tokens, "]");
-  const Span sizes = tokens.since(first);
-  tokens.reporter().error(sizes, "array sizes after the name were removed from Stan; write " +
-                                     inQuotes(excerpt("array" + std::string(tokens.textOf(sizes)) + " " +
-                                                      std::string(tokens.textOf(declaration.declared->span)) +
-                                                      " " + declaration.name)));
+  if (declaration.declared->type.arrayDims > 0) tokens.fail(first, "the array's sizes are given twice");
+  if (tokens.at("]")) tokens.failExpecting("the array's size");
+  std::vector<Expression> sizes = parseExpressionList(tokens, "]");
+  const Span span = tokens.since(first);
+  tokens.reporter().oldSyntax(
+      span, "giving array sizes after the name",
+      inQuotes(excerpt("array" + std::string(tokens.textOf(span)) + " " +
+                       std::string(tokens.textOf(declaration.declared->span)) + " " + declaration.name)));
+  if (tokens.reporter().hasErrors()) return;
+  const std::size_t end = tokens.position();
+  tokens.rewind(typeStart);
+  declaration.declared = std::make_shared<DeclaredType>(parseDeclaredType(tokens, placement));
+  tokens.rewind(end);
+  declaration.declared->type.arrayDims = static_cast<int>(sizes.size());
+  declaration.declared->arraySizes = std::move(sizes);
 }
 
 /// The commas and closing bracket of `[,]`.
@@ -141,10 +152,10 @@ ops::Type parseUnsizedType(TokenStream& tokens) {
   if (name.constrained || tokens.at("<"))
     tokens.fail(tokens.since(first), "a function's argument and result types cannot be constrained; write " +
                                          inQuotes(ops::toString(type)));
-  if (tokens.accept("[")) {
-    type.arrayDims += parseUnsizedDimensions(tokens);
-    tokens.reporter().error(tokens.since(first), "brackets after the type were removed from Stan; write " +
-                                                     inQuotes(ops::toString(type)));
+  if (type.arrayDims == 0 && tokens.accept("[")) {
+    type.arrayDims = parseUnsizedDimensions(tokens);
+    tokens.reporter().oldSyntax(tokens.since(first), "putting brackets after the type",
+                                inQuotes(ops::toString(type)));
   }
   return type;
 }
@@ -152,11 +163,12 @@ ops::Type parseUnsizedType(TokenStream& tokens) {
 }  // namespace
 
 void parseDeclarations(TokenStream& tokens, Placement placement, std::vector<Statement>& statements) {
+  const std::size_t typeStart = tokens.position();
   const auto type = std::make_shared<DeclaredType>(parseDeclaredType(tokens, placement));
   do {
     const Span name = tokens.expectName("a variable's name");
     Declaration declaration{std::string(tokens.textOf(name)), name, type, nullptr};
-    if (tokens.at("[")) refuseSizesAfterName(tokens, declaration);
+    if (tokens.at("[")) parseSizesAfterName(tokens, placement, typeStart, declaration);
     if (tokens.at("=") && placement == Placement::Input)
       tokens.fail(tokens.peek().span,
                   "data and parameters cannot be given a value here; use the transformed data or transformed "

@@ -31,9 +31,31 @@ std::size_t lineStart(std::string_view text, std::size_t offset) {
   return text.starts_with(byteOrderMark) ? std::min(offset, byteOrderMark.size()) : 0;
 }
 
+/// The piece that a span starts in, and the span within that piece's file.
+std::pair<const Source::Piece&, Span> locate(const Source& source, Span span) {
+  const Source::Piece& piece =
+      *(std::ranges::upper_bound(source.pieces, span.begin, {}, &Source::Piece::begin) - 1);
+  const std::uint32_t begin = span.begin - piece.begin + piece.beginInFile;
+  return {piece, {begin, begin + span.end - span.begin}};
+}
+
 }  // namespace
 
+Diagnostic inMainFile(const Source& source, Diagnostic diagnostic) {
+  if (source.pieces.empty() || diagnostic.isInMainFile) return diagnostic;
+  const auto [piece, span] = locate(source, diagnostic.span);
+  if (piece.directive) {
+    diagnostic.message.insert(0, "in " + piece.file->name + ", line " +
+                                     std::to_string(positionOf(*piece.file, span.begin).line) + ": ");
+  }
+  return {diagnostic.severity, piece.directive.value_or(span), std::move(diagnostic.message), true};
+}
+
 Position positionOf(const Source& source, std::uint32_t offset) {
+  if (!source.pieces.empty()) {
+    const auto [piece, span] = locate(source, {offset, offset});
+    return positionOf(*source.pieces[0].file, piece.directive.value_or(span).begin);
+  }
   const std::string_view before = std::string_view(source.text).substr(0, offset);
   Position position;
   for (std::size_t i = 0; i < before.size(); ++i)
@@ -44,6 +66,11 @@ Position positionOf(const Source& source, std::uint32_t offset) {
 }
 
 std::string render(const Source& source, const Diagnostic& diagnostic) {
+  if (!source.pieces.empty()) {
+    if (diagnostic.isInMainFile) return render(*source.pieces[0].file, diagnostic);
+    const auto [piece, span] = locate(source, diagnostic.span);
+    return render(*piece.file, {diagnostic.severity, span, diagnostic.message});
+  }
   const std::string_view text = source.text;
   const std::size_t begin = std::min<std::size_t>(diagnostic.span.begin, text.size());
   const std::size_t start = lineStart(text, begin);

@@ -82,8 +82,9 @@ bool ExpressionChecker::expect(Expression& expression, const Type& expected, std
 
 void ExpressionChecker::checkCondition(Expression& condition) {
   if (!check(condition) || condition.type.is(Kind::Int)) return;
-  reporter_.error(condition.span, "a condition must be int, but this is " + ops::toString(condition.type) +
-                                      (condition.type.is(Kind::Real) ? "; compare it, as in 'x != 0'" : ""));
+  if (condition.type.is(Kind::Real))
+    return reporter_.oldSyntax(condition.span, "a real as a condition", "a comparison, as in 'x != 0'");
+  reporter_.error(condition.span, "a condition must be int, but this is " + ops::toString(condition.type));
 }
 
 bool ExpressionChecker::isData(const Expression& expression) const {

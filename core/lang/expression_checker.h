@@ -56,12 +56,19 @@ private:
   void checkPlacement(const Call& call);
   void checkDataArguments(const Call& call, const FunctionDefinition& function);
   void refuseDistribution(const Call& call);
-  Callee checkTruncation(Expression& bound, const Call& density, const std::string& function);
+  Callee checkTruncation(Expression& bound, const Tilde& tilde, std::string function);
+
+  // In higher_order_checker.cpp.
+  std::optional<ops::Type> checkHigherOrder(Call& call);
+  bool bindCallback(Call& call, const Call& passed);
 
   const Scope& scope_;
   const FunctionTable& functions_;
   Reporter& reporter_;
 };
+
+/// Whether the library's function of this name takes a function.
+bool isHigherOrder(std::string_view name);
 
 /// The type of what one int index picks from a container; Void for any other type.
 ops::Type elementType(const ops::Type& container);

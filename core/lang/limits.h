@@ -11,6 +11,7 @@ inline constexpr int nesting = 250;
 /// A sum of n terms is n deep.
 inline constexpr int chain = 1000;
 inline constexpr std::size_t overloads = 100;
+inline constexpr std::size_t includes = 250;
 inline constexpr int errors = 20;
 inline constexpr int warnings = 100;
 

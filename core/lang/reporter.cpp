@@ -15,6 +15,11 @@ void Reporter::warning(Span span, std::string message) {
   if (++warnings_ <= limits::warnings) diagnostics_.push_back({Severity::Warning, span, std::move(message)});
 }
 
+void Reporter::oldSyntax(Span span, const std::string& what, const std::string& replacement) {
+  if (oldForms_.insert(what).second)
+    warning(span, what + " is old syntax, which Stan no longer accepts; write " + replacement);
+}
+
 void Reporter::abandon(Span span, std::string message) {
   error(span, std::move(message));
   throw AnalysisAbandoned();

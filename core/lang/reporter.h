@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ public:
   /// Throws AnalysisAbandoned at the limit on errors.
   void error(Span span, std::string message);
   void warning(Span span, std::string message);
+  /// Warns of something that Stan has removed, at its first use only.
+  void oldSyntax(Span span, const std::string& what, const std::string& replacement);
   /// An error after which nothing useful can be said.
   [[noreturn]] void abandon(Span span, std::string message);
 
@@ -26,6 +29,7 @@ public:
 
 private:
   std::vector<Diagnostic> diagnostics_;
+  std::set<std::string> oldForms_;
   int errors_ = 0;
   int warnings_ = 0;
 };

@@ -108,24 +108,6 @@ constexpr std::string_view functionNames =
     "yule_simon_lcdf yule_simon_lpmf yule_simon_rng zeros_array zeros_int_array zeros_row_vector "
     "zeros_vector ";
 
-struct Replacement {
-  std::string_view removed;
-  std::string_view current;
-};
-
-constexpr auto replacements = std::to_array<Replacement>({
-    {"increment_log_prob", "target += ...;"},
-    {"get_lp", "target()"},
-    {"if_else", "condition ? a : b"},
-    {"fabs", "abs"},
-    {"multiply_log", "lmultiply"},
-    {"binomial_coefficient_log", "lchoose"},
-    {"cov_exp_quad", "gp_exp_quad_cov"},
-});
-
-constexpr auto suffixReplacements = std::to_array<Replacement>(
-    {{"_cdf_log", "_lcdf"}, {"_ccdf_log", "_lccdf"}, {"_log", "_lpdf"}, {"_log", "_lpmf"}});
-
 }  // namespace
 
 std::span<const std::string_view> stanFunctionNames() {
@@ -159,17 +141,6 @@ bool isDensity(std::string_view name) {
 
 bool isProbabilityFunction(std::string_view name) {
   return isDensity(name) || name.ends_with("_cdf") || name.ends_with("_lcdf") || name.ends_with("_lccdf");
-}
-
-std::string replacementFor(std::string_view name) {
-  for (const auto& [removed, current] : replacements)
-    if (name == removed) return std::string(current);
-  for (const auto& [removed, current] : suffixReplacements) {
-    if (!name.ends_with(removed)) continue;
-    const std::string renamed = std::string(name.substr(0, name.size() - removed.size())).append(current);
-    if (isStanFunction(renamed)) return renamed + "(y | ...)";
-  }
-  return {};
 }
 
 }  // namespace credence::lang

@@ -25,7 +25,4 @@ bool isDensity(std::string_view name);
 /// A density or a cdf of any kind: a function whose first argument is followed by a bar.
 bool isProbabilityFunction(std::string_view name);
 
-/// What to write in place of a function that Stan has removed; empty for any other name.
-std::string replacementFor(std::string_view name);
-
 }  // namespace credence::lang

@@ -24,6 +24,10 @@ constexpr auto assignmentOperators = std::to_array<AssignmentOperator>({{"=", ""
                                                                         {".*=", "elt_multiply"},
                                                                         {"./=", "elt_divide"}});
 
+bool atKeyword(const TokenStream& tokens, std::string_view word) {
+  return tokens.at(word) && tokens.peek().kind == TokenKind::Keyword;
+}
+
 bool atBlockStart(const TokenStream& tokens) {
   return tokens.peek().kind == TokenKind::BlockName &&
          (tokens.peekText(1) == "{" || tokens.peekText(2) == "{") && tokens.peekText(1) != ")";
@@ -72,6 +76,7 @@ For parseFor(TokenStream& tokens) {
 }
 
 Sequence parseProfile(TokenStream& tokens) {
+  tokens.take();
   tokens.expect("(", "after 'profile'");
   if (tokens.peek().kind != TokenKind::String) tokens.failExpecting("the profile's name in double quotes");
   tokens.take();
@@ -114,15 +119,22 @@ Tilde parseTilde(TokenStream& tokens, Expression variate) {
   return tilde;
 }
 
-/// `a <- b` reads as the comparison `a < -b`, so it is looked for in the text.
-void refuseArrow(TokenStream& tokens, Span expression) {
-  const std::size_t arrow = tokens.textOf(expression).find("<-");
-  if (arrow == std::string_view::npos) return;
-  const auto begin = static_cast<std::uint32_t>(expression.begin + arrow);
-  tokens.fail({begin, begin + 2}, "assignment with '<-' was removed from Stan; write '='");
+/// Whether a variable and `<-` lie ahead, which would otherwise read as the comparison `a < -b`.
+bool atArrowAssignment(const TokenStream& tokens) {
+  const std::size_t arrow = tokens.pastBrackets(1);
+  return tokens.peek().kind == TokenKind::Identifier && tokens.peekText(arrow) == "<" &&
+         tokens.peekText(arrow + 1) == "-" &&
+         tokens.peek(arrow).span.end == tokens.peek(arrow + 1).span.begin;
 }
 
 Node parseExpressionStatement(TokenStream& tokens) {
+  if (atArrowAssignment(tokens)) {
+    Expression target = parseBound(tokens);
+    const Span arrow = tokens.take();
+    tokens.take();
+    tokens.reporter().oldSyntax(tokens.since(arrow), "assignment with '<-'", "'='");
+    return Assignment{std::move(target), parseExpression(tokens)};
+  }
   Expression left = parseExpression(tokens);
   if (tokens.accept("~")) return parseTilde(tokens, std::move(left));
   const auto* assignment =
@@ -133,7 +145,6 @@ Node parseExpressionStatement(TokenStream& tokens) {
   }
   if (const auto* call = std::get_if<Call>(&left.node); call != nullptr && call->symbol.empty())
     return CallStatement{std::move(left)};
-  refuseArrow(tokens, left.span);
   const auto* indexed = std::get_if<Indexed>(&left.node);
   const auto* word = std::get_if<Variable>(&(indexed != nullptr ? *indexed->base : left).node);
   if (word != nullptr && tokens.peek().kind == TokenKind::Identifier && !suggestType(word->name).empty())
@@ -151,7 +162,7 @@ Node parseSimple(TokenStream& tokens) {
   if (tokens.accept("print")) return parseMessage(tokens, Message::Form::Print);
   if (tokens.accept("reject")) return parseMessage(tokens, Message::Form::Reject);
   if (tokens.accept("fatal_error")) return parseMessage(tokens, Message::Form::FatalError);
-  if (tokens.at("jacobian") || (tokens.at("target") && tokens.peekText(1) != "(")) {
+  if (atKeyword(tokens, "jacobian") || (tokens.at("target") && tokens.peekText(1) != "(")) {
     const std::string_view word = tokens.textOf(tokens.take());
     tokens.expect("+=", "after " + inQuotes(word));
     return Increment{parseExpression(tokens), word == "jacobian"};
@@ -164,7 +175,7 @@ Node parseNode(TokenStream& tokens) {
   if (tokens.accept("if")) return parseIf(tokens);
   if (tokens.accept("for")) return parseFor(tokens);
   if (tokens.accept("while")) return While{parseCondition(tokens), parseBody(tokens)};
-  if (tokens.accept("profile")) return parseProfile(tokens);
+  if (atKeyword(tokens, "profile")) return parseProfile(tokens);
   Node node = parseSimple(tokens);
   tokens.expectSemicolon();
   return node;

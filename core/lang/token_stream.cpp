@@ -19,6 +19,12 @@ std::string describeInvalid(std::string_view text) {
   return "unexpected " + inQuotes(text);
 }
 
+/// Words that Stan has reserved since older programs used them as names.
+bool wasOnceAName(std::string_view word) {
+  return word == "lower" || word == "upper" || word == "offset" || word == "multiplier" || word == "array" ||
+         word == "tuple" || word == "profile" || word == "jacobian";
+}
+
 }  // namespace
 
 TokenStream::TokenStream(std::string_view text, Reporter& reporter) : text_(text), reporter_(reporter) {
@@ -29,9 +35,7 @@ TokenStream::TokenStream(std::string_view text, Reporter& reporter) : text_(text
       case TokenKind::Comment:
         break;
       case TokenKind::Directive:
-        if (textOf(token.span).starts_with("#include"))
-          reporter.abandon(token.span, "'#include' is not supported yet; paste the file's text here");
-        reporter.error(opening, "comments that start with '#' were removed from Stan; write '//'");
+        reporter.oldSyntax(opening, "a comment that starts with '#'", "'//'");
         break;
       case TokenKind::OpenComment:
         reporter.abandon(opening, "this comment is never closed with '*/'");
@@ -48,6 +52,37 @@ TokenStream::TokenStream(std::string_view text, Reporter& reporter) : text_(text
   if (!readable) throw AnalysisAbandoned();
   const std::uint32_t end = tokens_.empty() ? 0 : tokens_.back().span.end;
   tokens_.push_back({TokenKind::End, {end, end}});
+  releaseOldNames();
+}
+
+bool TokenStream::isUsedAsKeyword() const {
+  if (at("tuple")) return peekText(1) == "(";
+  if (at("profile"))
+    return peekText(1) == "(" && peek(2).kind != TokenKind::TypeName && peekText(2) != "data";
+  if (at("jacobian")) return peekText(1) == "+=";
+  if (!at("array")) return false;
+  // As a type, it is followed by brackets and then a word.
+  const std::size_t after = pastBrackets(1);
+  return after > 1 && (peek(after).kind == TokenKind::TypeName || peek(after).kind == TokenKind::Identifier);
+}
+
+std::size_t TokenStream::pastBrackets(std::size_t ahead) const {
+  for (int depth = 0; depth > 0 || peekText(ahead) == "["; ++ahead) {
+    if (peek(ahead).kind == TokenKind::End || peekText(ahead) == ";" || depth > limits::nesting) break;
+    depth += peekText(ahead) == "[" ? 1 : 0;
+    depth -= peekText(ahead) == "]" ? 1 : 0;
+  }
+  return ahead;
+}
+
+void TokenStream::releaseOldNames() {
+  bool jacobianIsAName = false;
+  for (; !atEnd(); ++position_) {
+    if (!wasOnceAName(peekText()) || (isUsedAsKeyword() && !(jacobianIsAName && at("jacobian")))) continue;
+    jacobianIsAName = jacobianIsAName || at("jacobian");
+    tokens_[position_].kind = TokenKind::Identifier;
+  }
+  position_ = 0;
 }
 
 const Token& TokenStream::peek(std::size_t ahead) const {
@@ -83,6 +118,8 @@ Span TokenStream::expectName(std::string_view what) {
   if (kind == TokenKind::Keyword || kind == TokenKind::TypeName || kind == TokenKind::BlockName)
     fail(peek().span, inQuotes(peekText()) + " is a reserved word and cannot be " + std::string(what));
   if (kind != TokenKind::Identifier) failExpecting(what);
+  if (wasOnceAName(peekText()))
+    reporter_.oldSyntax(peek().span, inQuotes(peekText()) + " as a name", "another name");
   return take();
 }
 

@@ -28,6 +28,8 @@ public:
   [[nodiscard]] bool atEnd() const { return peek().kind == TokenKind::End; }
   /// From the start of `first` to the end of the last token taken.
   [[nodiscard]] Span since(Span first) const { return {first.begin, previous().end}; }
+  /// How far ahead the first token lies after any square brackets that open at `ahead`.
+  [[nodiscard]] std::size_t pastBrackets(std::size_t ahead) const;
   [[nodiscard]] std::size_t position() const { return position_; }
   [[nodiscard]] Reporter& reporter() const { return reporter_; }
 
@@ -57,6 +59,8 @@ public:
   };
 
 private:
+  [[nodiscard]] bool isUsedAsKeyword() const;
+  void releaseOldNames();
   [[nodiscard]] Span previous() const { return position_ == 0 ? Span{} : tokens_[position_ - 1].span; }
 
   std::string_view text_;

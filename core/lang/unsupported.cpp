@@ -28,7 +28,7 @@ public:
         if (declaration->initial) visit(*declaration->initial);
         return;
       }
-      visit(*declaration->declared);
+      visit(declaration->declared->type, declaration->declared->span);
     }
     const auto* tilde = std::get_if<Tilde>(&statement.node);
     if (tilde != nullptr) visit(*tilde);
@@ -59,13 +59,7 @@ private:
     using enum ops::Kind;
     for (const ops::Kind kind : {Complex, ComplexVector, ComplexRowVector, ComplexMatrix})
       if (type.kind == kind) refuse(span, "the type " + inQuotes(ops::toString({kind})));
-    if (type.kind == Tuple) refuse(span, "the type 'tuple'");
-  }
-
-  void visit(const DeclaredType& type) {
-    visit(type.type, type.span);
-    if (type.keyword.ends_with("_stochastic_matrix") || type.keyword == "sum_to_zero_matrix")
-      refuse(type.span, "the type " + inQuotes(type.keyword));
+    for (const ops::Type& member : type.members) visit(member, span);
   }
 
   void visit(const Tilde& tilde) {
@@ -80,9 +74,6 @@ private:
   void visit(const Expression& expression) {
     if (const auto* number = std::get_if<NumberLiteral>(&expression.node))
       visit(ops::Type{number->kind}, expression.span);
-    if (const auto* literal = std::get_if<ContainerLiteral>(&expression.node);
-        literal != nullptr && literal->form == ContainerLiteral::Form::Tuple)
-      visit(ops::Type{ops::Kind::Tuple}, expression.span);
     if (const auto* call = std::get_if<Call>(&expression.node)) {
       if (!call->symbol.empty() && ops::findFunction(call->name) == nullptr)
         refuse(call->nameSpan, "the operator " + inQuotes(call->symbol));

@@ -56,6 +56,29 @@ private:
   const StatementVisitor& visitStatement_;
 };
 
+struct Copy {
+  using Node = decltype(Expression::node);
+
+  Node operator()(const auto& leaf) const { return leaf; }
+  Node operator()(const Logical& node) const {
+    return Logical{node.isAnd, copyOf(node.left), copyOf(node.right)};
+  }
+  Node operator()(const Indexed& node) const { return Indexed{copyOf(node.base), copyOf(node.indices)}; }
+  Node operator()(const ContainerLiteral& node) const {
+    return ContainerLiteral{node.form, copyOf(node.elements)};
+  }
+  Node operator()(const TupleMember& node) const { return TupleMember{copyOf(node.base), node.position}; }
+
+  Node operator()(const Conditional& node) const {
+    return Conditional{copyOf(node.condition), copyOf(node.whenTrue), copyOf(node.whenFalse)};
+  }
+
+  Node operator()(const Call& node) const {
+    return Call{node.name,    node.nameSpan, copyOf(node.arguments), node.symbol,      node.conditioned,
+                node.builtin, node.user,     node.unnormalised,      node.higherOrder, node.passed};
+  }
+};
+
 }  // namespace
 
 void forEachChild(const Expression& expression, const ExpressionVisitor& visit) {
@@ -66,6 +89,30 @@ void forEachChild(const Expression& expression, const ExpressionVisitor& visit) 
 void forEachChild(const Statement& statement, const ExpressionVisitor& visitExpression,
                   const StatementVisitor& visitStatement) {
   std::visit(Children(visitExpression, visitStatement), statement.node);
+}
+
+// The children of a node that may be changed may be changed too.
+void editChildren(Expression& expression, const std::function<void(Expression&)>& edit) {
+  forEachChild(expression, [&](const Expression& child) { edit(const_cast<Expression&>(child)); });
+}
+
+void editChildren(Statement& statement, const std::function<void(Expression&)>& editExpression,
+                  const std::function<void(Statement&)>& editStatement) {
+  forEachChild(
+      statement, [&](const Expression& child) { editExpression(const_cast<Expression&>(child)); },
+      [&](const Statement& child) { editStatement(const_cast<Statement&>(child)); });
+}
+
+Expression copyOf(const Expression& expression) {
+  return {std::visit(Copy(), expression.node), expression.span, expression.type, expression.height};
+}
+
+ExpressionPtr copyOf(const ExpressionPtr& expression) {
+  return expression ? std::make_unique<Expression>(copyOf(*expression)) : nullptr;
+}
+
+Index copyOf(const Index& index) {
+  return {index.isRange, copyOf(index.first), copyOf(index.last)};
 }
 
 const Expression* findWithin(const Expression& expression,

@@ -14,6 +14,24 @@ void forEachChild(const Expression& expression, const ExpressionVisitor& visit);
 void forEachChild(const Statement& statement, const ExpressionVisitor& visitExpression,
                   const StatementVisitor& visitStatement);
 
+/// The same, for passes that rewrite the tree.
+void editChildren(Expression& expression, const std::function<void(Expression&)>& edit);
+void editChildren(Statement& statement, const std::function<void(Expression&)>& editExpression,
+                  const std::function<void(Statement&)>& editStatement);
+
+/// Deep copies.
+Expression copyOf(const Expression& expression);
+ExpressionPtr copyOf(const ExpressionPtr& expression);
+Index copyOf(const Index& index);
+
+template <class Node>
+std::vector<Node> copyOf(const std::vector<Node>& nodes) {
+  std::vector<Node> copies;
+  copies.reserve(nodes.size());
+  for (const Node& node : nodes) copies.push_back(copyOf(node));
+  return copies;
+}
+
 /// The first of `expression` and its descendants that satisfies `test`, or null.
 const Expression* findWithin(const Expression& expression,
                              const std::function<bool(const Expression&)>& test);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -25,19 +26,66 @@ class EntryReader {
 public:
   EntryReader(JsonScanner& scanner, std::string_view name) : scanner_(scanner), name_(name) {}
 
-  array::DataArray read(std::string_view origin) && {
-    scanner_.setSubject(std::string(name_));
+  /// Adds the entry, and for a tuple or an array of them, an entry NAME.1, NAME.2 and so on for each member.
+  void readInto(array::DataSet& data, std::string_view origin) && {
+    scanner_.setSubject(name_);
     readValue();
+    finish(data, origin);
+  }
+
+private:
+  static constexpr std::size_t unknown = std::numeric_limits<std::size_t>::max();
+  static constexpr std::size_t maxMembers = 1000;
+
+  void finish(array::DataSet& data, std::string_view origin) {
+    for (EntryReader& member : members_) {
+      if (member.entry_.problem.empty()) member.entry_.problem = entry_.problem;
+      std::copy_n(entry_.shape.begin(), std::min(entry_.shape.size(), member.entry_.shape.size()),
+                  member.entry_.shape.begin());
+      member.finish(data, origin);
+    }
+    if (!members_.empty()) report(firstTuple_, "is a tuple in braces; expected a number or an array");
     entry_.origin = origin;
     if (!entry_.problem.empty()) {
       entry_.shape = {};
       entry_.values = {};
     }
-    return std::move(entry_);
+    data.emplace(name_, std::move(entry_));
   }
 
-private:
-  static constexpr std::size_t unknown = std::numeric_limits<std::size_t>::max();
+  /// The member that a key such as "2" names, made if this is the first tuple. Null for any other key.
+  EntryReader* memberFor(const std::string& key) {
+    if (key.empty() || key.find_first_not_of("0123456789") != std::string::npos) return nullptr;
+    const auto found = std::ranges::find(members_, name_ + "." + key, &EntryReader::name_);
+    if (found != members_.end()) return found->timesRead_ == tupleCount_ ? &*found : nullptr;
+    if (tupleCount_ > 0 || members_.size() == maxMembers) return nullptr;
+    members_.emplace_back(scanner_, name_ + "." + key).entry_.shape = entry_.shape;
+    return &members_.back();
+  }
+
+  void readTuple(std::size_t start) {
+    if (tupleCount_ == 0) firstTuple_ = start;
+    if (!entry_.values.empty() || index_.size() < entry_.shape.size())
+      report(start, "is an object in braces, but earlier entries are not");
+    std::size_t count = 0;
+    bool fits = true;
+    for (bool more = scanner_.enter(); more; more = scanner_.next(), ++count) {
+      EntryReader* member = memberFor(scanner_.readKey());
+      fits = fits && member != nullptr;
+      if (!fits || !entry_.problem.empty()) {
+        scanner_.skipValue();
+        continue;
+      }
+      member->index_ = index_;
+      member->readValue();
+      ++member->timesRead_;
+    }
+    if (!fits || count == 0 || count != members_.size()) {
+      report(start, tupleCount_ == 0 ? "is an object in braces; expected a number or an array"
+                                     : "has other members than the tuples before it");
+    }
+    ++tupleCount_;
+  }
 
   void readValue() {
     if (!entry_.problem.empty()) return scanner_.skipValue();
@@ -46,8 +94,7 @@ private:
     if (kind == Kind::Word) return readWord(start);
     if (kind == Kind::Array) return readArray(start);
     if (kind == Kind::String) return readString(start);
-    report(start, "is an object in braces; expected a number or an array");
-    scanner_.skipValue();
+    readTuple(start);
   }
 
   void readWord(std::size_t start) {
@@ -68,14 +115,16 @@ private:
   void add(double value, std::size_t start) {
     if (index_.size() < entry_.shape.size())
       return report(start, "is a number, but earlier entries are arrays");
+    if (tupleCount_ > 0) return report(start, "is a number, but earlier entries are tuples");
     entry_.values.push_back(value);
   }
 
   void readArray(std::size_t start) {
     const std::size_t axis = index_.size();
     if (axis == entry_.shape.size()) {
-      if (!entry_.values.empty()) {
-        report(start, "is an array, but earlier entries are numbers");
+      if (!entry_.values.empty() || tupleCount_ > 0) {
+        report(start, fmt::format("is an array, but earlier entries are {}",
+                                  tupleCount_ > 0 ? "tuples" : "numbers"));
         return scanner_.skipValue();
       }
       entry_.shape.push_back(unknown);
@@ -106,9 +155,13 @@ private:
   }
 
   JsonScanner& scanner_;
-  std::string_view name_;
+  std::string name_;
   array::DataArray entry_;
   std::vector<std::size_t> index_;
+  std::vector<EntryReader> members_;
+  std::size_t tupleCount_ = 0;
+  std::size_t firstTuple_ = 0;  ///< Its offset.
+  std::size_t timesRead_ = 0;   ///< Of a member.
 };
 
 void appendValues(std::string& text, std::span<const std::size_t> shape, const double*& next) {
@@ -149,7 +202,7 @@ array::DataSet parseStanJson(std::string_view text, std::string_view origin) {
     const std::size_t start = scanner.offset();
     const std::string name = scanner.readKey();
     if (data.contains(name)) scanner.fail(start, fmt::format("'{}' is given a second time", printable(name)));
-    data.emplace(name, EntryReader(scanner, name).read(origin));
+    EntryReader(scanner, name).readInto(data, origin);
     scanner.setSubject({});
   }
   scanner.expectEnd();
@@ -158,7 +211,9 @@ array::DataSet parseStanJson(std::string_view text, std::string_view origin) {
 
 array::DataArray parseStanValue(std::string_view text, std::string_view name, std::string_view origin) {
   JsonScanner scanner(text, origin);
-  array::DataArray entry = EntryReader(scanner, name).read(origin);
+  array::DataSet data;
+  EntryReader(scanner, name).readInto(data, origin);
+  array::DataArray entry = std::move(data.find(name)->second);
   scanner.expectEnd();
   if (!entry.problem.empty()) throw Error(entry.problem);
   return entry;

@@ -67,6 +67,10 @@ private slots:
     row("[[1, 2], [3, null]]", "d:2:19: x[2,2] is null");
     row("true", "x is true");
     row(R"({"a": [1, {}]})", "x is an object");
+    row(R"({"1": 1, "2": [2]})", "x is a tuple");
+    row(R"([{"1": 1, "2": 2}, {"1": 3}])", "x[2] has other members");
+    row(R"([{"1": 1, "2": 2}, {"1": 3, "1": 4}])", "x[2] has other members");
+    row(R"([{"1": 1}, 2])", "x[2] is a number, but earlier entries are tuples");
     row("[[1, 2], [3]]", "d:2:15: x[2] has length 1, but earlier rows have length 2");
     row("[[], [1]]", "x[2] has length 1");
     row("[[], [[]]]", "x[2] has length 1");

@@ -116,10 +116,18 @@ private slots:
     addPlacementRows();
     addFunctionRows();
     QTest::newRow("data { @complex z; complex w; }") << "the type 'complex' is not supported yet";
+    QTest::newRow("data { @tuple(int, complex) t; }") << "the type 'complex' is not supported yet";
+    QTest::newRow("model { print(@dae(f)); }") << "the function 'dae' is not supported yet";
+    QTest::newRow("model { print(reduce_sum(@exp, {1}, 1)); }") << "a function that the program defines";
+    QTest::newRow("functions { real f(vector y) { return 1; } } model { print(solve_newton(@f, [1]')); }")
+        << "must take (vector) and return vector";
+    QTest::newRow("functions { vector f(vector y) { return y; } } model { print(@solve_newton(f, 1)); }")
+        << "cannot be applied to a function and (int)";
+    QTest::newRow(
+        "functions { vector f(vector y) { return y; } } parameters { real a; } "
+        "model { print(solve_newton_tol(f, [1]', @a, 1, 1)); }")
+        << "must be data";
     QTest::newRow("model { print(@2i); }") << "the type 'complex' is not supported yet";
-    QTest::newRow("data { @tuple(int, real) t; }") << "the type 'tuple' is not supported yet";
-    QTest::newRow("parameters { @row_stochastic_matrix[2, 2] m; }")
-        << "'row_stochastic_matrix' is not supported yet";
   }
 
   void mistakesAreNamedInPlace() {
@@ -222,9 +230,6 @@ private:
     QTest::newRow("data { real x; }\nmodel { for (@x in 1:2) ; }") << "already declared, on line 1";
     QTest::newRow("data { real @x__; }") << "reserved";
     QTest::newRow("data { vector[2] v; } model { print(@v(1)); }") << "square brackets";
-    QTest::newRow("model { @increment_log_prob(1); }") << "write 'target += ...;'";
-    QTest::newRow("model { target += @poisson_log(1, 2); }") << "write 'poisson_lpmf(y | ...)'";
-    QTest::newRow("model { target += @normal_ccdf_log(1, 2, 3); }") << "write 'normal_lccdf(y | ...)'";
     QTest::newRow("model { target += @normal(1, 2, 3); }") << "is a distribution";
     QTest::newRow("model { 1 ~ @normal_lpdf(0, 1); }") << "write 'normal'";
     QTest::newRow("model { target += @normal_lpdf(1, 0, 1); }") << "needs '|'";
@@ -238,8 +243,7 @@ private:
     QTest::newRow("model { vector[2] v; print(v @* v); }") << "write '.*'";
     QTest::newRow("model { 1.5 ~ @poisson(2); }") << "cannot be applied to (real, int)";
     QTest::newRow("model { print(@exp(1, 2)); }") << "Credence supports it for:\n  (";
-    QTest::newRow("model { if (@1.5) ; }") << "'x != 0'";
-    QTest::newRow("model { print(1 && @1.5); }") << "a condition must be int";
+    QTest::newRow("model { print(1 && @[1.5]); }") << "a condition must be int";
     QTest::newRow("model { print(@1 ? 1 : [1]); }") << "int and row_vector";
     QTest::newRow("model { print({1, @[1]}); }") << "one type";
     QTest::newRow("model { print(@[[1]']); }") << "scalars or row vectors";

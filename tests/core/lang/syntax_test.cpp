@@ -156,12 +156,7 @@ private slots:
   void mistakesAreNamedInPlace_data() {
     QTest::addColumn<QString>("message");
     QTest::newRow("data { int N@\n real x; }") << "expected ';'";
-    QTest::newRow("data { real<lower=0> x@[N, 2]; }") << "write 'array[N, 2] real<lower=0> x'";
-    QTest::newRow("functions { real f(@real[,] x) { return 1; } }") << "write 'array[,] real'";
-    QTest::newRow("model { x[1] @<- 2 * y; }") << "write '='";
-    QTest::newRow("model { @# note\n }") << "write '//'";
-    QTest::newRow("@#include \"a.stan\"") << "'#include' is not supported yet";
-    QTest::newRow("data { real @lower; }") << "'lower' is a reserved word";
+    QTest::newRow("data { real @until; }") << "'until' is a reserved word";
     QTest::newRow("data { @vectr[N] x; }") << "did you mean 'vector'?";
     QTest::newRow("model { @double x; }") << "did you mean 'real'?";
     QTest::newRow("@paramters { }") << "did you mean 'parameters'?";

@@ -40,6 +40,7 @@ private:
 std::unique_ptr<Command> makeCheck();
 std::unique_ptr<Command> makeLogDensity();
 std::unique_ptr<Command> makeSummary();
+std::unique_ptr<Command> makeLoo();
 std::unique_ptr<Command> makeSample();
 std::unique_ptr<Command> makeStop();
 std::unique_ptr<Command> makeResume();

@@ -1,174 +1,141 @@
-#include "core/stats/summary.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <chrono>
-#include <cmath>
 
-#include "app/cli/command.h"
 #include "app/cli/console.h"
-#include "core/base/numbers.h"
-#include "core/base/text.h"
+#include "app/cli/trace_options.h"
 #include "core/formats/json/json_text.h"
-#include "core/formats/registry.h"
+#include "core/formats/summary/summary_table.h"
+#include "core/run/assessment.h"
 
 namespace credence::cli {
 namespace {
 
-using stats::Estimates;
+using formats::jsonString;
 
-/// Enough digits to resolve a hundredth of the spread, so that 1000000.12 +- 0.03 does not print as 1000000.
-std::string showLocation(double value, const Estimates& row) {
-  if (!(row.sd > 0) || value == 0 || !std::isfinite(value)) return fmt::format("{:.6g}", value);
-  const double spread = row.q95 > row.q5 ? std::min(row.sd, row.q95 - row.q5) : row.sd;
-  const int decimals = 2 - static_cast<int>(std::floor(std::log10(spread)));
-  if (decimals >= 0 && decimals <= 6) return fmt::format("{:.{}f}", value, decimals);
-  const int digits = static_cast<int>(std::floor(std::log10(std::abs(value)))) + 1 + decimals;
-  return formatSignificant(value, std::clamp(digits, 3, 17));
+std::string jsonCount(std::optional<std::size_t> count) {
+  return count ? std::to_string(*count) : "null";
 }
 
-template <int Digits>
-std::string showSignificant(double value, const Estimates& /*row*/) {
-  return formatSignificant(value, Digits);
-}
-
-template <int Decimals>
-std::string showFixed(double value, const Estimates& /*row*/) {
-  return fmt::format("{:.{}f}", value, Decimals);
-}
-
-struct Column {
-  std::string_view name;
-  double Estimates::*figure;
-  std::string (*show)(double value, const Estimates& row);
-};
-
-constexpr std::array columns{
-    Column{"mean", &Estimates::mean, showLocation},
-    Column{"sd", &Estimates::sd, showSignificant<3>},
-    Column{"q5", &Estimates::q5, showLocation},
-    Column{"q50", &Estimates::q50, showLocation},
-    Column{"q95", &Estimates::q95, showLocation},
-    Column{"mcse_mean", &Estimates::mcseMean, showSignificant<2>},
-    Column{"mcse_sd", &Estimates::mcseSd, showSignificant<2>},
-    Column{"ess_bulk", &Estimates::essBulk, showFixed<0>},
-    Column{"ess_tail", &Estimates::essTail, showFixed<0>},
-    Column{"r_hat", &Estimates::rHat, showFixed<3>},
-};
-
-std::string toJson(const stats::Summary& summary) {
-  std::string text =
-      fmt::format(R"({{"chains": {}, "draws": {}, "divergences": {}, "rows": [)", summary.chains,
-                  summary.draws, summary.divergences ? std::to_string(*summary.divergences) : "null");
+std::string rowsAsJson(const stats::Summary& summary) {
+  // The fixed keys, whatever interval was chosen, and then that interval.
+  std::vector<std::pair<std::string, double stats::Estimates::*>> keys;
+  for (const formats::SummaryColumn& column : formats::summaryColumns({}))
+    keys.emplace_back(column.name, column.figure);
+  for (auto& [name, figure] : keys) {
+    if (figure == &stats::Estimates::lower) figure = &stats::Estimates::q5;
+    if (figure == &stats::Estimates::upper) figure = &stats::Estimates::q95;
+  }
+  keys.insert(keys.end(), {{"lower", &stats::Estimates::lower}, {"upper", &stats::Estimates::upper}});
+  std::string text = "[";
   for (const stats::SummaryRow& row : summary.rows) {
     text += text.ends_with('[') ? "\n" : ",\n";
-    text +=
-        fmt::format(R"(  {{"variable": {}, "index": [{}], "label": {})", formats::jsonString(row.variable),
-                    fmt::join(row.index, ", "), formats::jsonString(row.label));
-    for (const Column& column : columns) {
-      const double value = row.*column.figure;
-      text +=
-          fmt::format(R"(, "{}": {})", column.name, std::isnan(value) ? "null" : formats::jsonNumber(value));
-    }
+    text += fmt::format(R"(  {{"variable": {}, "index": [{}], "label": {})", jsonString(row.variable),
+                        fmt::join(row.index, ", "), jsonString(row.label));
+    for (const auto& [name, figure] : keys)
+      text += fmt::format(R"(, "{}": {})", name, jsonFigure(row.*figure));
     text += '}';
   }
-  std::vector<std::string> warnings(summary.warnings.size());
-  std::ranges::transform(summary.warnings, warnings.begin(), formats::jsonString);
-  return text + fmt::format("\n], \"warnings\": [{}]}}\n", fmt::join(warnings, ", "));
+  return text + "\n]";
+}
+
+std::string toJson(const stats::Assessment& assessment) {
+  const auto& [summary, sampler, loo, verdict] = assessment;
+  std::vector<std::string> findings;
+  for (const stats::Finding& finding : verdict.findings) {
+    findings.push_back(
+        fmt::format(R"({{"check": "{}", "severity": "{}", "problem": {}, "step": {}, "worst": {}}})",
+                    finding.check, toString(finding.severity), jsonString(finding.problem),
+                    jsonString(finding.step), jsonList(finding.worst)));
+  }
+  std::vector<std::string> energies;
+  for (const auto& [id, bfmi] : sampler.energies)
+    energies.push_back(fmt::format(R"({{"chain": {}, "value": {}}})", id, jsonFigure(bfmi)));
+  const bool isHdi = summary.interval.kind == stats::IntervalChoice::Kind::HighestDensity;
+  return fmt::format(
+      R"({{"chains": {}, "draws": {}, "divergences": {}, "at_max_depth": {}, "e_bfmi": [{}], )"
+      R"("interval": {{"kind": "{}", "level": {}}}, "rows": {}, "severity": "{}", "verdict": {}, )"
+      R"("findings": [{}], "warnings": {}}})"
+      "\n",
+      summary.chains, summary.draws, jsonCount(summary.divergences), jsonCount(sampler.atMaxDepth),
+      fmt::join(energies, ", "), isHdi ? "hdi" : "eti", summary.interval.level, rowsAsJson(summary),
+      toString(verdict.severity), jsonString(verdict.headline), fmt::join(findings, ", "),
+      jsonList(summary.warnings));
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string toTable(const stats::Summary& summary) {
-  std::vector<std::vector<std::string>> lines(1, {"variable"});
-  for (const Column& column : columns) lines.front().emplace_back(column.name);
-  for (const stats::SummaryRow& row : summary.rows) {
-    auto& cells = lines.emplace_back(1, printable(row.label, 200));
-    for (const Column& column : columns) {
-      const double value = row.*column.figure;
-      cells.push_back(std::isnan(value)   ? "-"
-                      : std::isinf(value) ? formatExact(value)
-                                          : column.show(value, row));
-    }
-  }
-  std::array<std::size_t, columns.size() + 1> widths{};
-  for (const auto& cells : lines) {
-    for (std::size_t i = 0; i < widths.size(); ++i)
-      widths[i] = std::max(widths[i], countCharacters(cells[i]));
-  }
-
+std::string headOf(const stats::Summary& summary) {
   std::string text =
       fmt::format("{} of {}", counted(summary.chains, "chain"), counted(summary.draws, "draw"));
   if (summary.divergences) text += ", " + counted(*summary.divergences, "divergence");
-  text += "\n\n";
-  for (const auto& cells : lines) {
-    text.append(cells.front()).append(widths.front() - countCharacters(cells.front()), ' ');
-    for (std::size_t i = 1; i < widths.size(); ++i) text += fmt::format("  {:>{}}", cells[i], widths[i]);
-    text += '\n';
-  }
+  return text + "\n\n";
+}
+
+std::string describe(const stats::Verdict& verdict) {
+  std::string text = verdict.headline;
+  for (const stats::Finding& finding : verdict.findings)
+    text += fmt::format("\n- {}\n  {}", finding.problem, finding.step);
   return text;
 }
 
 class SummaryCommand final : public Command {
 public:
-  SummaryCommand() : Command("summary", "Show estimates and convergence diagnostics for a trace") {}
+  SummaryCommand()
+      : Command("summary", "Show a trace's estimates and diagnostics, and what is wrong with it") {}
 
   void declare(Options& options) override {
-    options.argument("TRACE", path_, "A run folder or a Zarr trace");
-    options.add("--burn", "N", selection_.burn,
-                "Drop the first N draws of each chain, counted after warm-up");
-    options.add("--thin", "N", selection_.thin, "Keep every N-th draw");
-    options.add("--var", "PATTERN", selection_.patterns,
-                "Show only these, as in theta, 'theta[1,*]' or 'beta*'");
-    options.add("--threads", "N", threads_, "Use this many threads [all cores]");
+    options.argument("TRACE", path_, "A run folder, or a trace in any format");
+    options.add("--var", "PATTERN", patterns_, "Show only these, as in theta, 'theta[1,*]' or 'beta*'");
+    draws_.declare(options);
+    options.add("--level", "SHARE", interval_.level, "The probability inside the interval [0.9]");
+    options.flag("--hdi", isHdi_, "Give the highest-density interval, not the equal-tailed one");
+    options.add({"--format", "NAME", "Print the table as text, csv, markdown or latex [text]",
+                 [this](const std::string& text) {
+                   std::vector<std::string_view> ids;
+                   for (const formats::SummaryFormat& format : formats::summaryFormats())
+                     ids.push_back(format.id);
+                   format_ = parseChoice(text, ids);
+                 }});
   }
 
   ExitStatus run(const Context& context) override {
-    if (selection_.thin == 0) throw UsageError("--thin must be at least 1");
-    const trace::Trace trace = formats::openTrace(path_);
-    checkSelection(trace.posterior());
-
-    WorkOptions work{.threads = threads_, .stop = context.stop};
-    if (terminalWidth() > 0) {
-      work.progress = [quietUntil = std::chrono::steady_clock::now() + std::chrono::milliseconds(500)](
-                          std::size_t done, std::size_t total) {
-        if (std::chrono::steady_clock::now() > quietUntil)
-          showStatus(fmt::format("Summarising: {}%", 100 * done / total));
-      };
-    }
-    stats::Summary summary = stats::summarize(trace, selection_, work);
+    if (!(interval_.level > 0 && interval_.level < 1))
+      throw UsageError("--level must lie between 0 and 1, as 0.95 does");
+    if (context.json && format_ != 0) throw UsageError("--json and --format exclude each other");
+    if (isHdi_) interval_.kind = stats::IntervalChoice::Kind::HighestDensity;
+    auto [trace, selection] = draws_.open(path_);
+    trace::requireMatch(trace.posterior(), patterns_, path_.string());
+    selection.patterns = patterns_;
+    stats::Assessment assessment =
+        stats::assess(trace, selection, draws_.work(context, "Summarising"), {interval_});
+    if (run::isRunFolder(path_)) run::addRunCounts(assessment, run::readRun(path_), selection);
     showStatus("");
 
+    stats::Summary& summary = assessment.summary;
     summary.warnings.insert(summary.warnings.begin(), trace.warnings.begin(), trace.warnings.end());
     for (const std::string& warning : summary.warnings) printWarning(warning);
-    printResult(context.json ? toJson(summary) : toTable(summary));
+    if (context.json) {
+      printResult(toJson(assessment));
+      return ExitStatus::Success;
+    }
+    const std::string table = formats::summaryFormats()[format_].write(summary);
+    // The verdict comes last, where a long table leaves it in sight, and stays out of a table for a file.
+    printResult(format_ == 0 ? headOf(summary) + table + '\n' + describe(assessment.verdict) + '\n' : table);
+    if (format_ != 0 && assessment.verdict.severity >= stats::Severity::Warning)
+      printMessage(describe(assessment.verdict));
     return ExitStatus::Success;
   }
 
 private:
-  /// An empty table would hide the mistake from a script.
-  void checkSelection(const trace::Group& posterior) const {
-    const std::size_t longest = std::ranges::max(posterior.lengths);
-    if (longest == 0) throw Error(fmt::format("{} has no draws after warm-up", path_.string()));
-    if (selection_.burn >= longest) {
-      throw Error(fmt::format("--burn {} leaves nothing: the longest chain of {} has {}", selection_.burn,
-                              path_.string(), counted(longest, "draw")));
-    }
-    if (selection_.patterns.empty() || !trace::selectElements(posterior, selection_.patterns).empty()) return;
-    std::vector<std::string_view> names;
-    for (const trace::Variable& variable : posterior.variables) names.push_back(variable.name);
-    throw Error(fmt::format("nothing in {} matches '{}'; its variables are {}", path_.string(),
-                            printable(fmt::to_string(fmt::join(selection_.patterns, "' or '")), 200),
-                            printable(fmt::to_string(fmt::join(names, ", ")), 400)));
-  }
-
   std::filesystem::path path_;
-  trace::Selection selection_;
-  std::uint64_t threads_ = 0;
+  std::vector<std::string> patterns_;
+  DrawOptions draws_;
+  stats::IntervalChoice interval_;
+  bool isHdi_ = false;
+  std::size_t format_ = 0;
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
-
 #include <vector>
 
 #include "core/base/error.h"
@@ -13,9 +12,6 @@
 
 namespace credence::stats {
 namespace {
-
-/// Each half of a chain needs two draws to have a variance.
-constexpr std::size_t leastDraws = 4;
 
 /// Sums in whatever order is fastest.
 template <class Term>
@@ -27,10 +23,11 @@ double sumOf(std::span<const double> values, Term term) {
 
 class Estimator::Workspace {
 public:
-  Workspace(std::size_t chains, std::size_t draws)
+  Workspace(std::size_t chains, std::size_t draws, IntervalChoice interval)
       : chains_(chains),
         draws_(draws),
         half_(draws / 2),
+        interval_(interval),
         scores_(2 * chains * half_),
         centred_(chains * draws) {
     if (chains > 0 && draws >= leastDraws) mixing_ = std::make_unique<Mixing>(2 * chains, half_);
@@ -46,9 +43,14 @@ public:
     result.q5 = quantile(sorted, 0.05);
     result.q50 = quantile(sorted, 0.5);
     result.q95 = quantile(sorted, 0.95);
+    const Interval interval = intervalOf(sorted, interval_);
+    result.lower = interval.lower;
+    result.upper = interval.upper;
+    result.isConstant = sorted.front().value == sorted.back().value;
     addMoments(values, sorted.front().value, sorted.back().value, result);
     if (!mixing_) return result;
 
+    result.isStuck = !result.isConstant && noChainMoves(values);
     const auto tailSize = [&](double limit) {
       return splitSize(values, [limit](double value) { return value <= limit ? 1.0 : 0.0; });
     };
@@ -58,6 +60,14 @@ public:
   }
 
 private:
+  [[nodiscard]] bool noChainMoves(std::span<const double> values) const {
+    for (std::size_t start = 0; start < values.size(); start += draws_) {
+      const auto chain = values.subspan(start, draws_);
+      if (std::ranges::adjacent_find(chain, std::not_equal_to()) != chain.end()) return false;
+    }
+    return true;
+  }
+
   /// The effective size of a function of the draws, over the halves of the chains.
   template <class Function>
   double splitSize(std::span<const double> values, Function function) {
@@ -92,7 +102,8 @@ private:
     result.sd = std::sqrt(meanSquare * count / (count - 1)) * unit;
     if (!mixing_) return;
 
-    result.mcseMean = result.sd / std::sqrt(splitSize(centred_, std::identity()));
+    result.essMean = splitSize(centred_, std::identity());
+    result.mcseMean = result.sd / std::sqrt(result.essMean);
     // The delta method takes the error of the variance to the error of its root.
     const double varianceOfSquares =
         sumOf(centred_, [&](double value) { return square(square(value) - meanSquare); }) / count;
@@ -147,6 +158,7 @@ private:
   std::size_t chains_;
   std::size_t draws_;
   std::size_t half_;
+  IntervalChoice interval_;
   Sorter sorter_;
   NormalScores scores_;
   std::unique_ptr<Mixing> mixing_;  ///< Null with too few draws.
@@ -154,8 +166,8 @@ private:
   std::vector<Ranked> folded_;
 };
 
-Estimator::Estimator(std::size_t chains, std::size_t draws)
-    : workspace_(std::make_unique<Workspace>(chains, draws)) {}
+Estimator::Estimator(std::size_t chains, std::size_t draws, IntervalChoice interval)
+    : workspace_(std::make_unique<Workspace>(chains, draws, interval)) {}
 Estimator::Estimator(Estimator&&) noexcept = default;
 Estimator& Estimator::operator=(Estimator&&) noexcept = default;
 Estimator::~Estimator() = default;

@@ -5,9 +5,14 @@
 #include <memory>
 #include <span>
 
+#include "core/stats/intervals.h"
+
 namespace credence::stats {
 
 inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+
+/// Each half of a chain needs two draws to have a variance.
+inline constexpr std::size_t leastDraws = 4;
 
 /// What the draws of one quantity say, as ArviZ 0.23 defines it. A figure that is undefined is NaN.
 struct Estimates {
@@ -20,13 +25,18 @@ struct Estimates {
   double mcseSd = undefined;
   double essBulk = undefined;
   double essTail = undefined;
-  double rHat = undefined;  ///< Infinite when chains stand still at different values.
+  double rHat = undefined;   ///< Infinite when chains stand still at different values.
+  double lower = undefined;  ///< The ends of the chosen interval.
+  double upper = undefined;
+  double essMean = undefined;
+  bool isConstant = false;
+  bool isStuck = false;  ///< Each of several chains is constant, and they differ.
 };
 
 /// Tables and working memory for any number of quantities with the same chains and draws. One per thread.
 class Estimator {
 public:
-  Estimator(std::size_t chains, std::size_t draws);
+  Estimator(std::size_t chains, std::size_t draws, IntervalChoice interval = {});
   Estimator(Estimator&&) noexcept;
   Estimator& operator=(Estimator&&) noexcept;
   ~Estimator();

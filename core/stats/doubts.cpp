@@ -5,6 +5,7 @@
 namespace credence::stats {
 
 Doubts doubtsAbout(const Estimates& estimates, std::size_t chains) {
+  if (estimates.isConstant) return {};
   const auto leastEss = static_cast<double>(leastEssPerChain * chains);
   return {.notFinite = !std::isfinite(estimates.mean),
           .rHat = estimates.rHat > highestGoodRHat,

@@ -10,8 +10,7 @@ namespace credence::stats {
 inline constexpr double highestGoodRHat = 1.01;
 inline constexpr std::size_t leastEssPerChain = 100;
 
-/// Which figures of one quantity give reason to distrust it. An undefined R-hat or ESS gives none, since a
-/// structural constant has them too.
+/// Which figures of one quantity give reason to distrust it. A constant gives none, however few its draws.
 struct Doubts {
   bool notFinite = false;
   bool rHat = false;

@@ -25,11 +25,19 @@ struct Summary {
   std::optional<std::size_t> divergences{};  ///< Among those draws; empty if the trace does not record them.
   std::vector<SummaryRow> rows{};
   std::vector<std::string> warnings{};  ///< Chains cut or left out, and patterns that match nothing.
+  IntervalChoice interval{};
+};
+
+struct SummaryOptions {
+  IntervalChoice interval{};
+  /// Shows the summary as it grows, from any of the working threads but one at a time. Only the first `done`
+  /// rows may be read.
+  std::function<void(const Summary& summary, std::size_t done)> partial{};
 };
 
 /// Summarises the selected part of the posterior. Chains are cut to the shortest, and empty ones are left
 /// out; if all are empty there are no chains and no rows. Throws Cancelled, or Error if the trace is damaged.
 Summary summarize(const trace::Trace& trace, const trace::Selection& selection = {},
-                  const WorkOptions& work = {});
+                  const WorkOptions& work = {}, const SummaryOptions& options = {});
 
 }  // namespace credence::stats

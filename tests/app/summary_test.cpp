@@ -18,9 +18,11 @@ class SummaryTest : public QObject {
   QByteArray output_;
   QByteArray errors_;
 
-  int summary(const QStringList& options) {
+  int summary(const QStringList& options) { return run(QStringList{"summary", run_.path()} + options); }
+
+  int run(const QStringList& arguments) {
     QProcess process;
-    process.start(CREDENCE_BIN_DIR "/credence-cli", QStringList{"summary", run_.path()} + options);
+    process.start(CREDENCE_BIN_DIR "/credence-cli", arguments);
     process.waitForFinished(-1);
     output_ = process.readAllStandardOutput();
     errors_ = process.readAllStandardError();
@@ -53,7 +55,7 @@ private slots:
     QVERIFY(errors_.contains("cut to its first 10"));
     const QJsonArray rows = json()["rows"].toArray();
     QCOMPARE(rows[0].toObject().keys().join(' '),
-             "ess_bulk ess_tail index label mcse_mean mcse_sd mean q5 q50 q95 r_hat sd variable");
+             "ess_bulk ess_tail index label lower mcse_mean mcse_sd mean q5 q50 q95 r_hat sd upper variable");
     QCOMPARE(rows[0]["mean"].toDouble(), 1e6 + 4.5 / 8);
     QCOMPARE(rows[0]["index"].toArray(), QJsonArray());
     QVERIFY(rows[1]["sd"] == 0 && rows[1]["r_hat"].isNull() && rows[2]["mean"].isNull() &&
@@ -73,6 +75,45 @@ private slots:
     QCOMPARE(summary({"--json", "--burn", "2", "--thin", "3", "--var", "f*", "--var", "odd[*,1]"}), 0);
     QVERIFY(json()["draws"] == 3 && json()["divergences"] == 0 && json()["rows"].toArray().size() == 2);
     QCOMPARE(json()["rows"].toArray().at(0)["mean"].toDouble(), 1e6 + 5.0 / 8);
+  }
+
+  void printsItsFindings() {
+    QCOMPARE(summary({"--json"}), 0);
+    QStringList checks;
+    for (const QJsonValue finding : json()["findings"].toArray()) checks << finding["check"].toString();
+    QCOMPARE(checks, (QStringList{"stuck", "divergences", "r_hat", "ess", "not_finite"}));
+    QVERIFY(json()["severity"] == "failure");
+    const QByteArray problem = json()["findings"].toArray().at(1)["problem"].toString().toUtf8();
+    QCOMPARE(summary({}), 0);
+    QVERIFY(output_.contains("\nDo not rely on these draws.\n") && output_.contains(problem));
+  }
+
+  void printsAChosenIntervalInAChosenFormat() {
+    QCOMPARE(summary({"--format", "csv", "--hdi", "--level", "0.5", "--chain", "1", "--var", "far"}), 0);
+    QVERIFY2(output_.startsWith("variable,mean,sd,hdi50_low,q50,hdi50_high,") &&
+                 output_.contains(",1000000,") && output_.count('\n') == 2,
+             output_.constData());
+    QCOMPARE(summary({"--level", "95"}), 2);
+    QCOMPARE(summary({"--chain", "7"}), 1);
+  }
+
+  void comparesModelsInArgumentOrder() {
+    QStringList arguments{"loo", "--json"};
+    for (const double density : {-3.0, -1.0}) {
+      arguments << run_.filePath(QString("model%1.zarr").arg(density));
+      auto writer = formats::ZarrTraceWriter::create(
+          arguments.back().toStdString(),
+          {.chains = 1, .draws = 50, .variables = {{"log_lik", array::DType::Float64, {2}}}});
+      for (int draw = 0; draw < 50; ++draw)
+        writer.append(0, formats::TracePhase::Sampling, std::array{density, -2.0}, {});
+      writer.finish();
+    }
+    QCOMPARE(run(arguments), 0);
+    const QJsonArray models = json()["models"].toArray();
+    QVERIFY(models[0]["elpd"] == -5 && models[0]["p"] == 0 && models[0]["max_k"].isNull());
+    QVERIFY(models[0]["elpd_diff"] == -2 && models[1]["rank"] == 1 && models[1]["weight"].toDouble() > 0.999);
+    QCOMPARE(run({"loo", run_.path()}), 1);
+    QVERIFY(errors_.contains("no log likelihood"));
   }
 
   void refusesAnEmptySelection() {

@@ -1,0 +1,44 @@
+#include "app/cli/trace_options.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cmath>
+
+#include "app/cli/console.h"
+#include "core/formats/json/json_text.h"
+#include "core/formats/registry.h"
+
+namespace credence::cli {
+
+void DrawOptions::declare(Options& options) {
+  options.add("--burn", "N", request.burn, "Drop the first N draws of each chain, counted after warm-up");
+  options.add("--thin", "N", request.thin, "Keep every N-th draw");
+  options.add("--chain", "ID", request.chainIds, "Use only this chain; may be repeated");
+  options.add("--threads", "N", threads, "Use this many threads [all cores]");
+}
+
+std::pair<trace::Trace, trace::Selection> DrawOptions::open(const std::filesystem::path& path) const {
+  if (request.thin == 0) throw UsageError("--thin must be at least 1");
+  trace::Trace trace = formats::openTrace(path);
+  trace::Selection selection = trace::resolve(request, trace, path.string());
+  return {std::move(trace), std::move(selection)};
+}
+
+WorkOptions DrawOptions::work(const Context& context, std::string_view activity) const {
+  WorkOptions result{.threads = threads, .stop = context.stop};
+  if (terminalWidth() == 0) return result;
+  result.progress = [activity,
+                     quietUntil = std::chrono::steady_clock::now() + std::chrono::milliseconds(500)](
+                        std::size_t done, std::size_t total) {
+    if (std::chrono::steady_clock::now() > quietUntil)
+      showStatus(fmt::format("{}: {}%", activity, 100 * done / total));
+  };
+  return result;
+}
+
+std::string jsonFigure(double value) {
+  return std::isnan(value) ? "null" : formats::jsonNumber(value);
+}
+
+}  // namespace credence::cli

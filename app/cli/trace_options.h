@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "app/cli/command.h"
+#include "core/base/parallel.h"
+#include "core/trace/request.h"
+
+namespace credence::cli {
+
+/// The options that choose a trace's draws and spread the work on them.
+struct DrawOptions {
+  void declare(Options& options);
+  /// Opens a trace and selects from it. Throws Error if no draw is left, which an empty result would hide
+  /// from a script.
+  [[nodiscard]] std::pair<trace::Trace, trace::Selection> open(const std::filesystem::path& path) const;
+  /// Shows progress on a terminal.
+  [[nodiscard]] WorkOptions work(const Context& context, std::string_view activity) const;
+
+  trace::DrawRequest request;
+  std::uint64_t threads = 0;
+};
+
+/// An undefined figure is null.
+std::string jsonFigure(double value);
+
+}  // namespace credence::cli

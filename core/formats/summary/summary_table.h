@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/stats/doubts.h"
+#include "core/stats/summary.h"
+
+namespace credence::formats {
+
+struct SummaryColumn {
+  std::string name;     ///< For scripts: `ess_bulk`.
+  std::string heading;  ///< For people: `Bulk ESS`.
+  double stats::Estimates::*figure;
+  std::string (*round)(double value, const stats::Estimates& row);
+  bool stats::Doubts::*doubt = nullptr;
+
+  /// Rounded for people; `-` if it is undefined.
+  [[nodiscard]] std::string show(const stats::Estimates& row) const;
+};
+
+/// The ends of the interval stand on both sides of the median.
+std::vector<SummaryColumn> summaryColumns(stats::IntervalChoice interval);
+
+/// One way to write a summary as a table.
+struct SummaryFormat {
+  std::string_view id;  ///< As `summary --format` takes it.
+  std::string_view name;
+  std::string_view suffix;
+  std::string (*write)(const stats::Summary& summary);
+};
+
+/// Aligned text first, then CSV with every digit, Markdown and LaTeX.
+std::span<const SummaryFormat> summaryFormats();
+
+/// Rows of cells as aligned text: the first column to the left, and the others to the right.
+std::string alignedTable(std::span<const std::vector<std::string>> lines);
+
+}  // namespace credence::formats

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/run/run_info.h"
+#include "core/stats/verdict.h"
+
+namespace credence::run {
+
+/// Judges again with what a run knows and its trace does not: the transitions that its thinning dropped. With
+/// a burn-in or only some chains its counts do not apply, and nothing changes.
+void addRunCounts(stats::Assessment& assessment, const RunInfo& run, const trace::Selection& selection);
+
+}  // namespace credence::run

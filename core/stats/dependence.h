@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace credence::stats {
+
+/// Of one chain, at lags from 0 to `lastLag` or as far as it goes. Empty for a constant or a non-finite
+/// value.
+std::vector<double> autocorrelation(std::span<const double> chain, std::size_t lastLag);
+
+/// The effective sample sizes of ever longer beginnings of the chains. They grow in proportion if all is
+/// well.
+struct EssGrowth {
+  std::vector<double> draws{};  ///< Over all chains.
+  std::vector<double> bulk{};
+  std::vector<double> tail{};
+};
+
+/// `values` holds one chain after another.
+EssGrowth essGrowth(std::span<const double> values, std::size_t chains, std::size_t points);
+
+}  // namespace credence::stats

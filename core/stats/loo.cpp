@@ -1,0 +1,177 @@
+#include "core/stats/loo.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/stats/psis.h"
+#include "core/stats/series.h"
+
+namespace credence::stats {
+namespace {
+
+constexpr std::string_view stanName = "log_lik";
+
+const trace::Group* likelihoodGroup(const trace::Trace& trace) {
+  const trace::Group* group = trace.find(trace::logLikelihoodGroup);
+  if (group != nullptr && !group->variables.empty()) return group;
+  group = trace.find(trace::posteriorGroup);
+  return group != nullptr && group->find(stanName) != nullptr ? group : nullptr;
+}
+
+/// The mean over the posterior of the effective sample size for a mean, over the number of draws.
+double efficiencyOf(const trace::Trace& trace, std::span<const trace::DrawSlice> slices,
+                    const WorkOptions& work, const Summary* whole) {
+  if (slices.size() == 1) return 1;
+  std::vector<double> sizes;
+  if (whole != nullptr) {
+    for (const SummaryRow& row : whole->rows) {
+      if (row.variable != stanName) sizes.push_back(row.essMean);
+    }
+  } else {
+    std::vector<trace::ElementRange> ranges = trace::selectElements(trace.posterior(), {});
+    std::erase_if(ranges, [](const trace::ElementRange& range) { return range.variable->name == stanName; });
+    sizes.resize(countElements(ranges));
+    std::vector<std::optional<Estimator>> estimators(workerCount(sizes.size(), work));
+    forEachSeries(ranges, slices, {.threads = work.threads, .stop = work.stop},
+                  [&](const ElementSeries& series) {
+                    std::optional<Estimator>& estimator = estimators[series.worker];
+                    if (!estimator) estimator.emplace(slices.size(), slices.front().count);
+                    sizes[series.row] = (*estimator)(series.values).essMean;
+                  });
+  }
+  std::erase_if(sizes, [](double size) { return !std::isfinite(size); });
+  const auto draws = static_cast<double>(sizes.size() * slices.size() * slices.front().count);
+  return sizes.empty() ? 1 : std::reduce(sizes.begin(), sizes.end()) / draws;
+}
+
+/// The standard error of the sum of the values.
+double errorOfSum(std::span<const double> values) {
+  const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return std::sqrt(squares);
+}
+
+void addWarnings(std::span<const trace::ElementRange> ranges, Loo& loo) {
+  std::vector<std::string> names;
+  for (const trace::ElementRange& range : ranges) {
+    if (names.empty() || names.back() != range.variable->name) names.push_back(range.variable->name);
+  }
+  if (names.size() > 1) {
+    loo.warnings.push_back(fmt::format("LOO takes every element of {} as one observation",
+                                       printable(fmt::to_string(fmt::join(names, " and ")), 200)));
+  }
+  if (loo.pointwise.size() == 1)
+    loo.warnings.emplace_back(
+        "the log likelihood has one value per draw; LOO needs one for each observation");
+  const auto bad = std::ranges::find_if_not(loo.pointwise, [](double value) { return std::isfinite(value); });
+  if (bad != loo.pointwise.end()) {
+    loo.warnings.push_back(
+        fmt::format("the log likelihood of {} is not finite in some draws, so elpd is not",
+                    printable(loo.labels[static_cast<std::size_t>(bad - loo.pointwise.begin())])));
+  }
+}
+
+/// Maximises the sum over observations of the log of the weighted densities (Yao and others, 2018), by EM.
+std::vector<double> stackingWeights(std::span<const Loo> models) {
+  constexpr double gapPerObservation = 1e-9;
+  constexpr std::size_t mostWork = 500'000'000;
+  const std::size_t count = models.size();
+  const std::size_t observations = models.front().pointwise.size();
+  std::vector<double> densities;
+  for (std::size_t i = 0; i < observations; ++i) {
+    double best = models.front().pointwise[i];
+    for (const Loo& model : models) best = std::max(best, model.pointwise[i]);
+    for (const Loo& model : models) densities.push_back(std::exp(model.pointwise[i] - best));
+  }
+  std::vector<double> weights(count, 1 / static_cast<double>(count));
+  for (std::size_t step = 0; step < std::max<std::size_t>(1000, mostWork / densities.size() / 4); ++step) {
+    std::vector<double> slopes(count);
+    for (std::size_t row = 0; row < densities.size(); row += count) {
+      const double mixed = std::inner_product(weights.begin(), weights.end(), &densities[row], 0.0);
+      const double share = 1 / (mixed * static_cast<double>(observations));
+      for (std::size_t m = 0; m < count; ++m) slopes[m] += densities[row + m] * share;
+    }
+    for (std::size_t m = 0; m < count; ++m) weights[m] = std::max(weights[m] * slopes[m], 1e-30);
+    // The steepest slope bounds what is still to be gained.
+    if (std::ranges::max(slopes) < 1 + gapPerObservation) break;
+  }
+  return weights;
+}
+
+}  // namespace
+
+bool hasLogLikelihood(const trace::Trace& trace) {
+  return likelihoodGroup(trace) != nullptr;
+}
+
+Loo estimateLoo(const trace::Trace& trace, const trace::Selection& selection, const WorkOptions& work,
+                const Summary* whole) {
+  const trace::Group* group = likelihoodGroup(trace);
+  if (group == nullptr) {
+    throw Error(
+        "there is no log likelihood. In Stan, add a generated quantity log_lik with one element for each "
+        "observation; in PyMC, call compute_log_likelihood");
+  }
+  Loo loo;
+  const std::vector<trace::DrawSlice> slices = equalSlices(trace, selection, &loo.warnings);
+  if (slices.empty()) throw Error("there are no draws to estimate LOO from");
+  if (!covers(*group, slices)) throw Error("the log likelihood has fewer draws than the posterior");
+  std::vector<std::string> patterns = selection.patterns;
+  if (patterns.empty() && group->name == trace::posteriorGroup) patterns.emplace_back(stanName);
+  const std::vector<trace::ElementRange> ranges = trace::selectElements(*group, patterns);
+  const std::size_t count = countElements(ranges);
+  if (count == 0)
+    throw Error(selection.patterns.empty() ? "the log likelihood is empty" : "no log likelihood matches");
+
+  const double efficiency = efficiencyOf(trace, slices, work, whole);
+  std::vector<LooPoint> points(count);
+  std::vector<Psis> smoothers(workerCount(count, work));
+  loo.labels.resize(count);
+  forEachSeries(ranges, slices, work, [&](const ElementSeries& series) {
+    points[series.row] = smoothers[series.worker](series.values, efficiency);
+    loo.labels[series.row] = series.variable.label(series.element);
+  });
+  loo.elpd = loo.p = 0;
+  for (const LooPoint& point : points) {
+    loo.elpd += point.elpd;
+    loo.p += point.lpd - point.elpd;
+    loo.maxK = std::fmax(loo.maxK, point.paretoK);
+    loo.pointwise.push_back(point.elpd);
+    loo.paretoK.push_back(point.paretoK);
+  }
+  loo.se = errorOfSum(loo.pointwise);
+  addWarnings(ranges, loo);
+  return loo;
+}
+
+std::vector<Standing> compareModels(std::span<const Loo> models) {
+  if (models.empty()) return {};
+  const std::size_t observations = models.front().pointwise.size();
+  for (const Loo& model : models) {
+    if (model.pointwise.size() != observations) {
+      throw Error(fmt::format("the models cannot be compared: one has {} observations and another {}",
+                              observations, model.pointwise.size()));
+    }
+    if (!std::isfinite(model.elpd)) throw Error("the models cannot be compared: an elpd is not finite");
+  }
+  const Loo& best = *std::ranges::max_element(models, {}, &Loo::elpd);
+  const std::vector<double> weights = stackingWeights(models);
+  std::vector<Standing> standings;
+  std::vector<double> differences(observations);
+  for (const Loo& model : models) {
+    std::ranges::transform(model.pointwise, best.pointwise, differences.begin(), std::minus());
+    const auto better =
+        std::ranges::count_if(models, [&](const Loo& other) { return other.elpd > model.elpd; });
+    standings.push_back({static_cast<std::size_t>(better) + 1, model.elpd - best.elpd,
+                         errorOfSum(differences), weights[standings.size()]});
+  }
+  return standings;
+}
+
+}  // namespace credence::stats

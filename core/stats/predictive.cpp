@@ -1,0 +1,114 @@
+#include "core/stats/predictive.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+
+namespace credence::stats {
+namespace {
+
+constexpr std::size_t mostChecks = 9;
+constexpr std::size_t mostReplicates = 200;
+constexpr std::size_t mostValues = std::size_t{1} << 22U;
+
+/// Empty if it has none of the endings.
+std::string_view withoutEnding(std::string_view name) {
+  for (const std::string_view ending : {"_rep", "_pred", "_ppc", "_sim", "rep"}) {
+    if (name.ends_with(ending)) return name.substr(0, name.size() - ending.size());
+  }
+  return {};
+}
+
+std::vector<double> findObserved(const trace::Trace& trace, const array::DataSet& data,
+                                 std::string_view name) {
+  const trace::Group* group = trace.find(trace::observedDataGroup);
+  if (const trace::Variable* variable = group != nullptr ? group->find(name) : nullptr) {
+    std::vector<double> values(variable->size());
+    if (!values.empty()) variable->source->read(0, {0, 1}, {0, values.size()}, values);
+    return values;
+  }
+  const auto entry = data.find(name);
+  return entry != data.end() ? entry->second.values : std::vector<double>();
+}
+
+std::vector<std::vector<double>> readReplicates(const trace::Variable& variable,
+                                                std::span<const trace::DrawSlice> slices,
+                                                const std::stop_token& stop) {
+  std::size_t total = 0;
+  for (const trace::DrawSlice& slice : slices) total += slice.count;
+  const std::size_t count =
+      std::min(total, std::clamp<std::size_t>(mostValues / variable.size(), 10, mostReplicates));
+  std::vector<std::vector<double>> replicates;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (stop.stop_requested()) throw Cancelled();
+    std::size_t draw = i * total / count;
+    const trace::DrawSlice* slice = slices.data();
+    while (draw >= slice->count) draw -= slice++->count;
+    variable.source->read(slice->chain, {slice->draw(draw), 1}, {0, variable.size()},
+                          replicates.emplace_back(variable.size()));
+  }
+  return replicates;
+}
+
+}  // namespace
+
+std::vector<PredictiveCheck> readPredictiveChecks(const trace::Trace& trace,
+                                                  const trace::Selection& selection,
+                                                  const array::DataSet& data, const std::stop_token& stop) {
+  std::vector<PredictiveCheck> checks;
+  for (const trace::Group* group : {trace.find(trace::posteriorPredictiveGroup), &trace.posterior()}) {
+    if (group == nullptr) continue;
+    const bool isPosterior = group == &trace.posterior();
+    const auto slices = trace::selectDraws(
+        *group, isPosterior || trace::followsPosterior(trace, *group) ? selection : trace::Selection());
+    for (const trace::Variable& variable : group->variables) {
+      if (checks.size() == mostChecks) break;
+      PredictiveCheck check{.name = variable.name};
+      if (!isPosterior) check.observed = findObserved(trace, data, check.name);
+      if (check.observed.empty()) {
+        check.name = withoutEnding(variable.name);
+        check.observed = findObserved(trace, data, check.name);
+      }
+      if (check.observed.empty() || check.observed.size() != variable.size()) continue;
+      check.replicates = readReplicates(variable, slices, stop);
+      check.isWhole = areWhole(check.observed) && std::ranges::all_of(check.replicates, areWhole);
+      if (!check.replicates.empty()) checks.push_back(std::move(check));
+    }
+  }
+  return checks;
+}
+
+PredictedShares predictShares(const PredictiveCheck& check, IntervalChoice choice) {
+  // The bins reach as far as the observations and most replicates do.
+  std::vector<double> reach = check.observed;
+  std::vector<double> lows;
+  std::vector<double> highs;
+  for (const std::vector<double>& replicate : check.replicates) {
+    const Bins own = chooseBins(replicate, true, 1);
+    lows.push_back(own.firstCentre - (own.width - 1) / 2);
+    highs.push_back(own.firstCentre + (own.width - 1) / 2);
+  }
+  std::ranges::sort(lows);
+  std::ranges::sort(highs, std::greater());
+  reach.insert(reach.end(), {lows[lows.size() / 5], highs[highs.size() / 5]});
+
+  PredictedShares result{.bins = chooseBins(reach, true, 40)};
+  result.observed = sharesIn(result.bins, check.observed);
+  std::vector<std::vector<double>> byBin(result.bins.count);
+  for (const std::vector<double>& replicate : check.replicates) {
+    const std::vector<double> shares = sharesIn(result.bins, replicate);
+    for (std::size_t bin = 0; bin < shares.size(); ++bin) byBin[bin].push_back(shares[bin]);
+  }
+  Sorter sorter;
+  for (const std::vector<double>& shares : byBin) {
+    const std::span<const Ranked> sorted = sorter(shares);
+    const Interval interval = intervalOf(sorted, choice);
+    result.median.push_back(quantile(sorted, 0.5));
+    result.lower.push_back(interval.lower);
+    result.upper.push_back(interval.upper);
+  }
+  return result;
+}
+
+}  // namespace credence::stats

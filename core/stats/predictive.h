@@ -1,0 +1,40 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/array/data_set.h"
+#include "core/stats/histograms.h"
+#include "core/stats/intervals.h"
+#include "core/trace/selection.h"
+
+namespace credence::stats {
+
+/// Observations, and data sets that the model simulated in their place.
+struct PredictiveCheck {
+  std::string name{};
+  std::vector<double> observed{};
+  std::vector<std::vector<double>> replicates{};  ///< From up to 200 draws, spread over the selection.
+  bool isWhole = false;
+};
+
+/// Pairs each variable of posterior_predictive, and each of the posterior whose name ends in `_rep`, `_pred`,
+/// `_ppc` or `_sim`, with observations of that name and size from observed_data or else from `data`.
+std::vector<PredictiveCheck> readPredictiveChecks(const trace::Trace& trace,
+                                                  const trace::Selection& selection,
+                                                  const array::DataSet& data,
+                                                  const std::stop_token& stop = {});
+
+/// For whole numbers: the share of the observations in each bin, and how it varies among the replicates.
+struct PredictedShares {
+  Bins bins{};
+  std::vector<double> observed{};
+  std::vector<double> median{};
+  std::vector<double> lower{};
+  std::vector<double> upper{};
+};
+
+PredictedShares predictShares(const PredictiveCheck& check, IntervalChoice choice);
+
+}  // namespace credence::stats

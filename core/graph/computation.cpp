@@ -21,17 +21,33 @@ void Computation::addTerm(ops::Cell cell, double weight) {
 }
 
 std::vector<bool> Computation::liveNodes() const {
-  std::vector<bool> live(graph.end());
-  for (const ops::Check& check : checks) live[check.cells.first.node()] = true;
-  for (const ops::Cell cell : outputs) {
-    if (cell.isReference()) live[cell.node()] = true;
-  }
+  const std::vector<std::uint32_t> uses = useCounts();
+  std::vector<bool> live(uses.begin(), uses.end());
   live[ops::Graph::parameterNode] = true;
-  for (NodeId id = graph.end() - 1; id > 0; --id) {
-    if (!weights[id].empty()) live[id] = true;
-    if (live[id]) graph.forEachInput(id, [&](NodeId input) { live[input] = true; });
-  }
   return live;
+}
+
+std::vector<std::uint32_t> Computation::useCounts() const {
+  std::vector<std::uint32_t> uses(graph.end());
+  for (const ops::Check& check : checks) ++uses[check.cells.first.node()];
+  for (const ops::Cell cell : outputs) {
+    if (cell.isReference()) ++uses[cell.node()];
+  }
+  for (NodeId id = graph.end() - 1; id > 0; --id) {
+    if (!weights[id].empty()) ++uses[id];
+    if (uses[id] > 0) graph.forEachInput(id, [&](NodeId input) { ++uses[input]; });
+  }
+  return uses;
+}
+
+std::vector<std::uint32_t> Computation::depths(const std::vector<bool>& live) const {
+  std::vector<std::uint32_t> depth(graph.end());
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    if (!live[id]) continue;
+    graph.forEachInput(id, [&](NodeId input) { depth[id] = std::max(depth[id], depth[input]); });
+    if (graph[id].op != nullptr) ++depth[id];
+  }
+  return depth;
 }
 
 std::string Computation::describe() const {
@@ -49,6 +65,16 @@ std::string Computation::describe() const {
                           : fmt::format("target += (weights from {} to {}) * %{}\n", least, most, id);
   }
   return text + fmt::format("target += {}\n", constant);
+}
+
+void optimise(Computation& computation, const Passes& passes) {
+  mergeChecks(computation.checks);
+  if (passes.flatten) flatten(computation);
+  if (passes.sufficient) reduceToSufficientStatistics(computation);
+  if (passes.linear) combineLinearPredictors(computation, passes);
+  if (passes.merge) mergeRows(computation, passes);
+  if (passes.scan) scanRecurrences(computation, passes);
+  if (passes.batch) batch(computation, passes);
 }
 
 void mergeChecks(std::vector<ops::Check>& checks) {

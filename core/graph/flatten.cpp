@@ -36,12 +36,11 @@ bool pushThroughProduct(Computation& computation, NodeId id, const std::vector<d
 
 bool pushThroughSum(Computation& computation, NodeId id, const std::vector<double>& weights) {
   const ops::Graph& graph = computation.graph;
-  const auto forms = ops::linearForms();
-  const auto form = std::ranges::find(forms, graph[id].op, &ops::LinearForm::op);
-  if (form == forms.end()) return false;
+  const ops::LinearForm* form = graph[id].op != nullptr ? ops::findLinearForm(*graph[id].op) : nullptr;
+  if (form == nullptr) return false;
   const auto operands = graph.operands(id);
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    const double coefficient = form->coefficients[std::min(k, form->coefficients.size() - 1)];
+    const double coefficient = form->coefficient(k);
     // Either may be the longer: an elementwise op repeats a scalar, and a reduction has one weight.
     for (std::size_t row = 0; row < std::max<std::size_t>(weights.size(), operands[k].size); ++row)
       computation.addTerm(graph.cellAt(operands[k], row),

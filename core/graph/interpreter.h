@@ -8,6 +8,7 @@
 #include "core/graph/vector_loop.h"
 #include "core/lang/ast.h"
 #include "core/ops/function.h"
+#include "core/ops/recorder.h"
 #include "core/ops/transform.h"
 
 namespace credence::graph {
@@ -132,6 +133,7 @@ private:
   /// Runs `work`, and gives what it throws a place in the program. `subject` starts the message.
   template <class Work>
   auto located(lang::Span span, std::string_view subject, Work work) {
+    const ops::AtOrigin origin(settings_.recorder, span.begin);
     try {
       return work();
     } catch (const ops::Rejection& rejection) {

@@ -73,7 +73,7 @@ ops::Value vectorOf(std::span<const double> numbers) {
 
 PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>> point) const {
   const Passes& passes = options.passes;
-  ops::Recorder recorder(dimension, {.share = passes.share, .simplify = passes.simplify});
+  ops::Recorder recorder(dimension, {.share = passes.share, .simplify = passes.simplify, .merge = passes.merge});
   if (point) recorder.traceAt(*point);
   Interpreter interpreter(*program, data, settings());
   interpreter.settings().recorder = &recorder;
@@ -93,10 +93,8 @@ PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>
   Computation density(std::move(recorder.graph()));
   density.addTerm(target, 1);
   density.checks = std::move(recorder.checks());
-  mergeChecks(density.checks);
-  if (passes.flatten) flatten(density);
-  if (passes.batch)
-    return {batch(density, passes.share), batch(saved, passes.share), interpreter.skippedPrint()};
+  optimise(density, passes);
+  optimise(saved, passes);
   return {std::move(density), std::move(saved), interpreter.skippedPrint()};
 }
 

@@ -7,14 +7,19 @@ namespace credence::graph {
 
 /// The rewrites between a program and its plan. None changes a result by more than rounding.
 struct Passes {
-  bool vectorise = true;  ///< Trace a loop of independent rows once.
-  bool share = true;      ///< Make equal nodes one.
-  bool simplify = true;   ///< Apply the algebra tables.
-  bool flatten = true;    ///< Turn the sums that end in the target into weights.
-  bool batch = true;      ///< Merge equal small ops that are ready together.
-  bool tile = true;       ///< Run rows forward and backward one tile at a time.
+  bool vectorise = true;   ///< Trace a loop of independent rows once.
+  bool select = true;      ///< Trace both arms of a branch on parameters, and generated quantities.
+  bool share = true;       ///< Make equal nodes one.
+  bool simplify = true;    ///< Apply the algebra tables.
+  bool flatten = true;     ///< Turn the sums that end in the target into weights.
+  bool sufficient = true;  ///< Reduce normal terms with a linear mean to sufficient statistics.
+  bool linear = true;      ///< Make a linear predictor one product of a matrix and a vector.
+  bool merge = true;       ///< Compute identical rows once.
+  bool scan = true;        ///< Run an affine recurrence as one op.
+  bool batch = true;       ///< Merge equal small ops that are ready together.
+  bool tile = true;        ///< Run rows forward and backward one tile at a time.
 
-  static constexpr Passes none() { return {false, false, false, false, false, false}; }
+  static constexpr Passes none();
 };
 
 struct PassName {
@@ -22,11 +27,22 @@ struct PassName {
   bool Passes::*enabled;
 };
 
-inline constexpr std::array<PassName, 6> passNames{{{"vectorise", &Passes::vectorise},
-                                                    {"share", &Passes::share},
-                                                    {"simplify", &Passes::simplify},
-                                                    {"flatten", &Passes::flatten},
-                                                    {"batch", &Passes::batch},
-                                                    {"tile", &Passes::tile}}};
+inline constexpr auto passNames = std::to_array<PassName>({{"vectorise", &Passes::vectorise},
+                                                           {"select", &Passes::select},
+                                                           {"share", &Passes::share},
+                                                           {"simplify", &Passes::simplify},
+                                                           {"flatten", &Passes::flatten},
+                                                           {"sufficient", &Passes::sufficient},
+                                                           {"linear", &Passes::linear},
+                                                           {"merge", &Passes::merge},
+                                                           {"scan", &Passes::scan},
+                                                           {"batch", &Passes::batch},
+                                                           {"tile", &Passes::tile}});
+
+constexpr Passes Passes::none() {
+  Passes passes;
+  for (const PassName& pass : passNames) passes.*pass.enabled = false;
+  return passes;
+}
 
 }  // namespace credence::graph

@@ -49,6 +49,22 @@ std::span<const LinearForm> linearForms() {
   return table;
 }
 
+std::span<const Cancellation> cancellationsWherePositive() {
+  static const std::vector<Cancellation> table{{&op("square"), &op("sqrt")}};
+  return table;
+}
+
+std::span<const SquaredResidual> squaredResiduals() {
+  static const std::vector<SquaredResidual> table{{&op("normal_kernel"), 0, 1, 2}};
+  return table;
+}
+
+const LinearForm* findLinearForm(const Op& op) {
+  const auto table = linearForms();
+  const auto found = std::ranges::find(table, &op, &LinearForm::op);
+  return found == table.end() ? nullptr : &*found;
+}
+
 const Monoid& monoidOf(const Op& combine) {
   const auto table = monoids();
   const auto found = std::ranges::find(table, &combine, &Monoid::combine);

@@ -2,6 +2,7 @@
 
 // What is known about ops, as tables. Rewrites ask these, and never an op's name.
 
+#include <algorithm>
 #include <span>
 
 #include "core/ops/op.h"
@@ -34,15 +35,30 @@ struct Cancellation {
 
 /// A sum of the arguments, each times a fixed coefficient; the last serves any further arguments.
 struct LinearForm {
+  [[nodiscard]] double coefficient(std::size_t k) const { return coefficients[std::min(k, coefficients.size() - 1)]; }
+
   const Op* op = nullptr;
   std::vector<double> coefficients;
+};
+
+/// A negative multiple of ((first - second) * scale)^2, with the positions of those arguments.
+struct SquaredResidual {
+  const Op* op = nullptr;
+  std::size_t first = 0;
+  std::size_t second = 0;
+  std::size_t scale = 0;
 };
 
 std::span<const Monoid> monoids();
 std::span<const DistributivePair> distributivePairs();
 std::span<const Cancellation> cancellations();
+/// These hold only where the original's result is positive.
+std::span<const Cancellation> cancellationsWherePositive();
 std::span<const LinearForm> linearForms();
+std::span<const SquaredResidual> squaredResiduals();
 
 const Monoid& monoidOf(const Op& combine);
+/// Null if the op is not a sum.
+const LinearForm* findLinearForm(const Op& op);
 
 }  // namespace credence::ops

@@ -7,8 +7,10 @@
 
 #include "core/ops/failure.h"
 #include "core/ops/recorder.h"
+#include "core/ops/row_classes.h"
 #include "core/ops/simplify.h"
 #include "core/ops/small_vector.h"
+#include "core/simd/lanes.h"
 
 namespace credence::ops {
 namespace {
@@ -22,6 +24,29 @@ void record(const Op& op, Graph& graph, std::span<const Cells> rows, std::span<C
   for (std::size_t k = 0; k < rows.size(); ++k) operands[k] = graph.operandFor(rows[k]);
   const NodeId node = graph.apply(op, operands.span(), results.size());
   for (std::size_t i = 0; i < results.size(); ++i) results[i] = Cell(node, i);
+}
+
+/// f(x[g], scalars) as f(x, scalars)[g], if the gather repeats its cells.
+bool applyBeforeGather(const Op& op, Recorder& recorder, std::span<Cells> rows, std::span<Cell> results) {
+  constexpr std::size_t fewestRows = 12;
+  const auto isLong = [](Cells row) { return row.size() > 1; };
+  if (results.size() < fewestRows || std::ranges::count_if(rows, isLong) != 1) return false;
+  Cells& gathered = *std::ranges::find_if(rows, isLong);
+  if (!gathered[0].isReference() || areAdjacent(gathered)) return false;
+  RowClasses classes(results.size());
+  if (!classes.refine(results.size() / 2, [&](std::size_t row) { return gathered[row].bits(); })) return false;
+
+  // Sorted, they are usually a whole node again.
+  std::vector<std::uint32_t> order = classes.representatives();
+  std::ranges::sort(order, {}, [&](std::uint32_t row) { return gathered[row].bits(); });
+  std::vector<Cell> distinct(order.size());
+  std::ranges::transform(order, distinct.begin(), [&](std::uint32_t row) { return gathered[row]; });
+  gathered = distinct;
+  std::vector<Cell> applied(order.size() + simd::maxLanes);
+  applyToRows(op, &recorder, rows, std::span(applied).first(order.size()));
+  for (std::size_t i = 0; i < order.size(); ++i) distinct[classes.classOf()[order[i]]] = applied[i];
+  std::ranges::transform(classes.classOf(), results.begin(), [&](std::uint32_t k) { return distinct[k]; });
+  return true;
 }
 
 void applyToIntegers(const Op& op, std::span<const Cells> rows, std::span<Cell> results) {
@@ -59,8 +84,9 @@ void applyToRows(const Op& op, Recorder* recorder, std::span<const Cells> rows, 
   std::ranges::transform(rows, distinct.data(), withoutRepeats);
   const bool allRepeat = std::ranges::all_of(distinct.span(), [](Cells row) { return row.size() == 1; });
   const std::span<Cell> computed = allRepeat ? results.first(1) : results;
-  if (!recorder->simplifies() || !simplify(op, *recorder, distinct.span(), computed))
-    record(op, recorder->graph(), distinct.span(), computed);
+  const bool isDone = (recorder->simplifies() && simplify(op, *recorder, distinct.span(), computed)) ||
+                      (recorder->merges() && applyBeforeGather(op, *recorder, distinct.span(), computed));
+  if (!isDone) record(op, recorder->graph(), distinct.span(), computed);
   if (allRepeat) std::fill(results.begin() + 1, results.end(), results[0]);
 }
 

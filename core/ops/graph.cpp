@@ -84,7 +84,7 @@ NodeId Graph::add(const Node& node, std::uint64_t hash) {
   if (cells_.size() > maxCells)
     throw Misuse(fmt::format("the log density reads more than {} values, which is the limit", maxCells));
   if (share_) byHash_.emplace(hash, end());
-  nodes_.push_back(node);
+  nodes_.emplace_back(node).origin = origin_;
   return end() - 1;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "core/ops/op.h"
@@ -17,6 +18,9 @@ struct Operand {
   bool operator==(const Operand&) const = default;
 };
 
+/// The byte of the program's text at which the expression or statement starts that made a node.
+using Origin = std::uint32_t;
+
 /// A vector of values. Shapes belong to the program and never reach the graph.
 struct Node {
   enum class Form : std::uint8_t {
@@ -31,6 +35,7 @@ struct Node {
   std::uint32_t count = 0;  ///< Of the same.
   std::uint32_t size = 0;
   Form form = Form::Apply;
+  Origin origin = 0;
 };
 
 /// Nodes in an order in which they can run.
@@ -63,6 +68,9 @@ public:
     }
   }
 
+  /// For the nodes made from now on. Returns the one before.
+  Origin setOrigin(Origin origin) { return std::exchange(origin_, origin); }
+
   /// The cells as an operand, through a new Constant or Gather node unless they are adjacent already.
   Operand operandFor(Cells cells);
   NodeId apply(const Op& op, std::span<const Operand> operands, std::size_t size);
@@ -79,6 +87,7 @@ private:
   std::vector<Cell> cells_;
   std::unordered_multimap<std::uint64_t, NodeId> byHash_;
   bool share_;
+  Origin origin_ = 0;
 };
 
 /// Whether the cells are references to consecutive elements of one node.

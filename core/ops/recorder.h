@@ -20,6 +20,7 @@ public:
   struct Options {
     bool share = true;
     bool simplify = true;
+    bool merge = true;  ///< Apply an op to the few cells that a gather repeats, and gather the results.
   };
 
   Recorder(std::size_t dimension, Options options) : graph_(dimension, options.share), options_(options) {}
@@ -37,6 +38,7 @@ public:
   Value parameters();
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] bool simplifies() const { return options_.simplify; }
+  [[nodiscard]] bool merges() const { return options_.merge; }
 
   /// Ignores the cells that are numbers.
   void addChecks(Cells cells, double lower, double upper);
@@ -47,6 +49,22 @@ private:
   Options options_;
   std::vector<Check> checks_;
   std::vector<std::vector<Cell>> values_;  ///< By node, at the point, as far as they were needed.
+};
+
+/// Gives the nodes recorded in its scope a place in the program.
+class AtOrigin {
+public:
+  AtOrigin(Recorder* recorder, Origin origin)
+      : recorder_(recorder), outer_(recorder != nullptr ? recorder->graph().setOrigin(origin) : 0) {}
+  AtOrigin(const AtOrigin&) = delete;
+  AtOrigin& operator=(const AtOrigin&) = delete;
+  ~AtOrigin() {
+    if (recorder_ != nullptr) recorder_->graph().setOrigin(outer_);
+  }
+
+private:
+  Recorder* recorder_;
+  Origin outer_;
 };
 
 /// Runs an op's kernels on numbers. Runs of several cells, `results` included, are followed by spare ones.

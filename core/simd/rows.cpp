@@ -53,6 +53,12 @@ void add(const double* values, std::size_t count, double* to) {
   for (; i < count; ++i) to[i] += values[i];
 }
 
+void addMultiple(double factor, const double* values, std::size_t count, double* to) {
+  std::size_t i = 0;
+  for (; i + laneCount <= count; i += laneCount) store(mulAdd(factor, load(values + i), load(to + i)), to + i);
+  for (; i < count; ++i) to[i] += factor * values[i];
+}
+
 /// Adds `Width` columns at once, so that the result is loaded and stored once for all of them.
 template <std::size_t Width>
 HWY_INLINE void addColumns(const double* matrix, std::size_t stride, std::size_t rows, const double* vector,
@@ -104,7 +110,7 @@ void addTransposed(const double* matrix, std::size_t stride, std::size_t rows, s
 }  // namespace
 
 RowKernels makeRowKernels() {
-  return {sum, allWithin, fill, addScalar, add, multiply, addTransposed};
+  return {sum, allWithin, fill, addScalar, add, addMultiple, multiply, addTransposed};
 }
 
 }  // namespace credence::simd::HWY_NAMESPACE

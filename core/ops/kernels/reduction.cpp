@@ -79,6 +79,38 @@ OpDefinition cumulativeSum() {
           .examples = {{{}, {{0.5, -1, 4}}}, {{{"reversed", 1}}, {{0.5, -1, 4}}}}};
 }
 
+void scanForward(const Op& /*op*/, KernelArguments x, double* results) {
+  const std::size_t stride = x[0].size == 1 ? 0 : 1;
+  double carried = *x[2].values;
+  for (std::size_t t = 0; t < x[1].size; ++t) results[t] = carried = x[0].values[t * stride] * carried + x[1].values[t];
+}
+
+void scanBackward(const Op& /*op*/, KernelArguments x, const double* results, const double* adjoints) {
+  const std::size_t stride = x[0].size == 1 ? 0 : 1;
+  double carried = 0;
+  double ofSharedSlope = 0;
+  for (std::size_t t = x[1].size; t-- > 0;) {
+    const double adjoint = carried + adjoints[t];
+    carried = 0;
+    if (adjoint == 0) continue;
+    carried = adjoint * x[0].values[t * stride];
+    if (x[1].adjoints != nullptr) x[1].adjoints[t] += adjoint;
+    const double ofSlope = adjoint * (t > 0 ? results[t - 1] : *x[2].values);
+    ofSharedSlope += ofSlope;
+    if (stride == 1 && x[0].adjoints != nullptr) x[0].adjoints[t] += ofSlope;
+  }
+  if (stride == 0 && x[0].adjoints != nullptr) *x[0].adjoints += ofSharedSlope;
+  if (x[2].adjoints != nullptr) *x[2].adjoints += carried;
+}
+
+/// x[t] = slope[t] x[t - 1] + offset[t], of the slopes (or one for all), the offsets and the value before.
+OpDefinition affineScan() {
+  return {.name = "affine_scan",
+          .arity = 3,
+          .block = {[](const Op&, Sizes sizes) { return sizes[1]; }, scanForward, scanBackward},
+          .examples = {{{}, {{0.5}, {1, -2, 3}, {4}}}, {{}, {{0.5, -1, 2}, {1, -2, 3}, {4}}}}};
+}
+
 std::size_t rowCount(KernelArguments x) {
   return x[0].size / x[1].size;
 }
@@ -127,7 +159,7 @@ OpDefinition combineColumns() {
 }  // namespace
 
 void addReductionOps(std::vector<OpDefinition>& all) {
-  all.insert(all.end(), {sum(), maximum(), cumulativeSum(), combineColumns()});
+  all.insert(all.end(), {sum(), maximum(), cumulativeSum(), affineScan(), combineColumns()});
 }
 
 }  // namespace credence::ops

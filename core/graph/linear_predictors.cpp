@@ -1,0 +1,63 @@
+#include "core/graph/affine_rows.h"
+#include "core/graph/rewriter.h"
+
+namespace credence::graph {
+namespace {
+
+using ops::NodeId;
+
+constexpr std::size_t fewestRows = 8;
+/// Up to this many levels, a column for each is quicker than a gather and its scatter, if they stay in cache.
+constexpr std::size_t fewLevels = 6;
+constexpr std::size_t mostRowsToSpread = 4096;
+
+/// By node: whether it is affine, and its only use is as a whole operand of an affine node.
+std::vector<bool> innerNodes(const Computation& computation, const std::vector<bool>& live) {
+  const ops::Graph& graph = computation.graph;
+  const std::vector<std::uint32_t> uses = computation.useCounts();
+  std::vector<bool> affine(graph.end());
+  std::vector<bool> inner(graph.end());
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    affine[id] = live[id] && graph[id].size >= fewestRows && isAffine(graph, id);
+    if (!affine[id] || !graph[id].op->isElementwise()) continue;
+    for (const ops::Operand operand : graph.operands(id)) {
+      if (operand.size == 1) continue;
+      const NodeId input = operand.first.node();
+      inner[input] = affine[input] && uses[input] == 1 && graph[input].size == operand.size;
+    }
+  }
+  return inner;
+}
+
+}  // namespace
+
+void combineLinearPredictors(Computation& computation, const Passes& passes) {
+  const ops::Graph& graph = computation.graph;
+  const std::vector<bool> live = computation.liveNodes();
+  const std::vector<bool> inner = innerNodes(computation, live);
+  if (std::ranges::find(inner, true) == inner.end()) return;
+
+  Rewriter rewriter(computation, passes);
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    if (!live[id] || graph[id].op == nullptr || inner[id]) continue;
+    bool isRoot = false;
+    graph.forEachInput(id, [&](NodeId input) { isRoot = isRoot || inner[input]; });
+    if (!isRoot) {
+      rewriter.copy(id);
+      continue;
+    }
+    AffineRows form{.rows = graph[id].size};
+    addExpanded(form, graph, {ops::Cell(id, 0), graph[id].size}, 1,
+                [&](NodeId node) { return node == id || inner[node]; });
+    if (form.rows <= mostRowsToSpread) form.spreadOut(std::min(fewLevels, form.rows / 4));
+    for (AffineRows::Column& column : form.columns) column.coefficient = rewriter.translate(column.coefficient);
+    for (AffineRows::Varying& part : form.varying) {
+      for (ops::Cell& cell : part.cells) cell = rewriter.translate(cell);
+    }
+    rewriter.workOn(id);
+    rewriter.move(id, form.emit(rewriter.graph()).first);
+  }
+  computation = std::move(rewriter).finish();
+}
+
+}  // namespace credence::graph

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "core/graph/computation.h"
+#include "core/ops/row_classes.h"
+
+namespace credence::graph {
+
+/// Builds a computation from another, node by node, each after its inputs. It keeps track of where each old
+/// cell went, and carries over the terms, checks and outputs.
+class Rewriter {
+public:
+  Rewriter(const Computation& source, const Passes& passes);
+
+  [[nodiscard]] ops::Recorder& recorder() { return recorder_; }
+  [[nodiscard]] ops::Graph& graph() { return recorder_.graph(); }
+
+  [[nodiscard]] ops::Cell translate(ops::Cell cell) const;
+  ops::Operand translate(ops::Operand operand);
+  /// New nodes take the place in the program of this old one.
+  void workOn(ops::NodeId id) { graph().setOrigin(source_.graph[id].origin); }
+
+  /// Makes the same op on the translated operands.
+  void copy(ops::NodeId id);
+  /// The node's elements are now the adjacent cells from `first`: one for each, or one for each class.
+  void move(ops::NodeId id, ops::Cell first, std::shared_ptr<const ops::RowClasses> classes = nullptr);
+
+  Computation finish() &&;
+
+private:
+  void translateCheck(const ops::Check& check);
+
+  const Computation& source_;
+  ops::Recorder recorder_;
+  std::vector<ops::Cell> moved_;  ///< By old node.
+  std::vector<std::shared_ptr<const ops::RowClasses>> classes_;
+  std::vector<ops::Cell> cells_;
+  std::vector<ops::Operand> operands_;
+};
+
+}  // namespace credence::graph

@@ -92,7 +92,7 @@ double Evaluator::logDensity(std::span<const double> point, std::span<double> gr
     settings.print = model.options.print;
     state.interpret(point, Block::Model, std::move(settings));
   }
-  return result.value_or(-simd::infinity);
+  return result && !std::isnan(*result) ? *result : -simd::infinity;
 }
 
 std::optional<lang::Diagnostic> Evaluator::explainRejection(std::span<const double> point) {

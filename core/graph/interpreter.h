@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/graph/loop_analysis.h"
+#include "core/graph/loop_report.h"
 #include "core/graph/vector_loop.h"
 #include "core/lang/ast.h"
 #include "core/ops/function.h"
@@ -59,6 +60,8 @@ public:
   [[nodiscard]] ops::Value target() const;
   /// Whether a print statement was reached while tracing, when it cannot print.
   [[nodiscard]] bool skippedPrint() const { return skippedPrint_; }
+  /// Of the loops that were traced, in the order of the text.
+  [[nodiscard]] std::vector<LoopReport> loopReports() const;
 
 private:
   enum class Flow : std::uint8_t { Next, Break, Continue, Return };
@@ -126,7 +129,9 @@ private:
   Flow execute(const lang::While& loop, lang::Span span);
   Flow execute(const lang::For& loop, lang::Span span);
   const LoopFacts& factsAbout(const lang::For& loop);
-  bool runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
+  /// Returns why not, if it has not run.
+  std::string_view runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
+  void report(lang::Span span, std::size_t trips, std::string_view obstacle);
   void runGroups(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
   void pollStop();
 
@@ -146,7 +151,7 @@ private:
 
   /// What earlier entries into a loop have shown.
   struct LoopHistory {
-    bool unrolls = false;
+    std::string obstacle;  ///< Once there is one, the loop is unrolled.
     std::vector<std::pair<lang::Slot, VectorLoop::Sharing>> sharing;
   };
 
@@ -165,6 +170,7 @@ private:
   AccessStamps stamps_;
   std::unordered_map<const lang::For*, LoopFacts> loopFacts_;
   std::unordered_map<const lang::For*, LoopHistory> loopHistory_;
+  std::map<std::uint32_t, LoopReport> loopReports_;  ///< By where the loop starts.
 };
 
 /// The declarations among a block's own statements.

@@ -42,7 +42,7 @@ public:
 
   std::map<Slot, int> mentions;
   std::map<Slot, int> accumulatingMentions;
-  std::set<Slot> assigned;
+  std::map<Slot, std::string_view> assigned;
   std::set<Slot> declared;
   const char* obstacle = nullptr;
 
@@ -70,7 +70,7 @@ private:
   void visitNode(const lang::Assignment& node) {
     visitAll(node.target, node.value);
     const Slot slot = rootVariable(node.target)->slot;
-    assigned.insert(slot);
+    assigned.emplace(slot, rootVariable(node.target)->name);
     if (node.operation == "add" || node.operation == "subtract") {
       accumulatingMentions[slot] += 1;
     } else if (node.operation.empty() && node.target.type.isScalar() &&
@@ -92,8 +92,9 @@ LoopFacts analyseLoop(const lang::For& loop) {
                   .boundChanges = bound.obstacle != nullptr,
                   .containerChanges = container != nullptr && body.assigned.contains(container->slot),
                   .assigned = {},
-                  .accumulated = {}};
-  for (const Slot slot : body.assigned) {
+                  .accumulated = {},
+.names = body.assigned};
+  for (const auto& [slot, name] : body.assigned) {
     if (body.declared.contains(slot)) continue;
     facts.assigned.push_back(slot);
     if (body.mentions[slot] == body.accumulatingMentions[slot]) facts.accumulated.push_back(slot);

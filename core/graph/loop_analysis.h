@@ -3,6 +3,7 @@
 // What the text of a loop shows before it runs.
 
 #include <functional>
+#include <map>
 
 #include "core/lang/ast.h"
 
@@ -19,6 +20,7 @@ struct LoopFacts {
   std::vector<lang::Slot> assigned;
   /// Those of them that it only ever adds to.
   std::vector<lang::Slot> accumulated;
+  std::map<lang::Slot, std::string_view> names;
 };
 
 LoopFacts analyseLoop(const lang::For& loop);

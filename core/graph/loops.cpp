@@ -73,11 +73,12 @@ void Interpreter::pollStop() {
   if (++stepsSincePoll_ % 256 == 0 && settings_.stop.stop_requested()) throw Cancelled();
 }
 
-Interpreter::Flow Interpreter::execute(const lang::While& loop, lang::Span /*span*/) {
+Interpreter::Flow Interpreter::execute(const lang::While& loop, lang::Span span) {
   for (std::uint64_t iterations = 0; isTrue(loop.condition); ++iterations) {
     if (iterations == maxWhileIterations)
       throw ops::Misuse(fmt::format("this loop has run {} times, which is the limit", maxWhileIterations));
     pollStop();
+    report(span, 1, "it is a while loop; only for loops are vectorised");
     const Flow flow = execute(*loop.body);
     if (flow == Flow::Break) break;
     if (flow == Flow::Return) return flow;
@@ -90,7 +91,7 @@ const LoopFacts& Interpreter::factsAbout(const lang::For& loop) {
   return known != loopFacts_.end() ? known->second : loopFacts_[&loop] = analyseLoop(loop);
 }
 
-Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span /*span*/) {
+Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span span) {
   const LoopFacts& facts = factsAbout(loop);
   const auto evaluateFirst = [&] {
     const Value value = evaluate(*loop.first);
@@ -110,7 +111,9 @@ Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span /*span*
   frame_->varies[loop.slot] = mayVary(*loop.first) ? 1 : 0;
 
   std::size_t trips = countTrips();
-  if (runVectorised(loop, trips, variable)) return Flow::Next;
+  const std::string_view obstacle = runVectorised(loop, trips, variable);
+  report(span, trips, obstacle);
+  if (obstacle.empty()) return Flow::Next;
   for (std::size_t trip = 0; trip < trips; ++trip) {
     pollStop();
     frame_->values[loop.slot] = variable(Value::integer(static_cast<std::int64_t>(trip)));
@@ -122,49 +125,78 @@ Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span /*span*
   return Flow::Next;
 }
 
-bool Interpreter::runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable) {
+void Interpreter::report(lang::Span span, std::size_t trips, std::string_view obstacle) {
+  if (settings_.recorder == nullptr || trips == 0) return;
+  LoopReport& loop = loopReports_[span.begin];
+  loop.span = span;
+  // Inside a vectorised loop, each iteration serves all of that loop's rows.
+  if (vectorLoop_ != nullptr) {
+    loop.nestedIterations += trips * vectorLoop_->rows().size();
+  } else if (obstacle.empty()) {
+    loop.vectorisedIterations += trips;
+  } else {
+    loop.unrolledIterations += trips;
+    if (loop.obstacle != obstacle) loop.obstacle = obstacle;
+  }
+}
+
+std::vector<LoopReport> Interpreter::loopReports() const {
+  std::vector<LoopReport> reports;
+  for (const auto& [start, loop] : loopReports_) reports.push_back(loop);
+  return reports;
+}
+
+std::string_view Interpreter::runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable) {
   const std::size_t fewestTrips =
       settings_.recorder != nullptr ? fewestTripsWhenTracing : fewestTripsOnNumbers;
-  if (!settings_.vectorise || trips < fewestTrips || trips > ops::Cell::maxElements) return false;
+  if (!settings_.vectorise) return "vectorising is switched off";
+  if (trips < fewestTrips) return "it is too short to gain from it";
+  if (trips > ops::Cell::maxElements) return "it is too long";
   const LoopFacts& facts = factsAbout(loop);
-  if (facts.obstacle != nullptr || facts.boundChanges || facts.containerChanges) return false;
+  if (facts.obstacle != nullptr) return facts.obstacle;
+  if (facts.boundChanges) return "it changes its own upper bound";
+  if (facts.containerChanges) return "it assigns to the container that it goes through";
   LoopHistory& history = loopHistory_[&loop];
-  if (history.unrolls) return false;
+  if (!history.obstacle.empty()) return history.obstacle;
   if (vectorLoop_ != nullptr) {
     if (trips > std::max<std::size_t>(32, 4 * vectorLoop_->trips()))
       throw ops::NeedsUnrolling("a loop inside it is much longer");
-    return false;
+    return "a loop around it is vectorised";
   }
 
   if (history.sharing.empty()) {
     for (const lang::Slot slot : facts.assigned) history.sharing.emplace_back(slot, Sharing::Disjoint);
   }
   Bookmark start(terms_, settings_.recorder);
-  while (!history.unrolls) {
+  const auto reportsBefore = loopReports_;
+  while (history.obstacle.empty()) {
     try {
       VectorLoop guard(*frame_, history.sharing, trips, stamps_);
       const Scoped active(vectorLoop_, &guard);
       runGroups(loop, trips, variable);
       guard.commit();
-      return true;
+      return {};
     } catch (const VectorLoop::Conflict& conflict) {
       Sharing& sharing =
           std::ranges::find(history.sharing, conflict.slot, &std::pair<lang::Slot, Sharing>::first)->second;
-      history.unrolls = sharing != Sharing::Disjoint;
+      if (sharing != Sharing::Disjoint) {
+        history.obstacle = fmt::format("an iteration uses a value of {} that another one assigns", facts.names.at(conflict.slot));
+      }
       sharing =
           std::ranges::count(facts.accumulated, conflict.slot) > 0 ? Sharing::Accumulated : Sharing::Private;
-    } catch (const ops::NeedsUnrolling&) {
-      history.unrolls = true;
+    } catch (const ops::NeedsUnrolling& refusal) {
+      history.obstacle = refusal.reason;
     } catch (const Rejected&) {
-      history.unrolls = true;  // One by one, the right row fails first.
+      history.obstacle = "one of its rows is rejected";  // One by one, the right row fails first.
     } catch (const Cancelled&) {
       throw;
     } catch (const Error&) {
-      history.unrolls = true;
+      history.obstacle = "one of its rows fails";
     }
     start.restore();
+    loopReports_ = reportsBefore;
   }
-  return false;
+  return history.obstacle;
 }
 
 void Interpreter::runGroups(const lang::For& loop, std::size_t trips, const LoopVariable& variable) {

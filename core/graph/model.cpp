@@ -95,7 +95,7 @@ PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>
   density.checks = std::move(recorder.checks());
   optimise(density, passes);
   optimise(saved, passes);
-  return {std::move(density), std::move(saved), interpreter.skippedPrint()};
+  return {std::move(density), std::move(saved), interpreter.skippedPrint(), interpreter.loopReports()};
 }
 
 const ops::Value& PreparedModel::outputValue(const Frame& variables, std::size_t output) const {

@@ -64,6 +64,7 @@ public:
 
 private:
   friend class Evaluator;
+  friend class CostMeter;
   std::shared_ptr<const PreparedModel> prepared_;
 };
 

@@ -111,6 +111,7 @@ private:
       const SlotIndex result = slotOf(Cell(id, row));
       plan_.steps.push_back({node.op->elementwise().step, narrow(plan_.sources.size()), node.count,
                              narrow(plan_.partialCount), narrow(plan_.edges.size())});
+      plan_.stepNodes.push_back(id);
       plan_.sources.push_back(result);
       for (const ops::Operand operand : graph_.operands(id)) {
         const Cell cell = graph_.cellAt(operand, row);
@@ -126,7 +127,7 @@ private:
   Plan::Instruction instructionFor(NodeId id) {
     const Node& node = graph_[id];
     Plan::Instruction instruction{
-        .hasAdjoint = placements_[id].hasAdjoint, .op = node.op, .result = places_[id]};
+        .hasAdjoint = placements_[id].hasAdjoint, .op = node.op, .result = places_[id], .node = id};
     if (node.form == Node::Form::Gather) {
       addGather(id, instruction);
       return instruction;
@@ -174,10 +175,10 @@ private:
     return instruction;
   }
 
-  Plan::Instruction termOf(Plan::Place rows, std::span<const double> weights) {
+  Plan::Instruction termOf(NodeId id, Plan::Place rows, std::span<const double> weights) {
     plan_.places.push_back(rows);
     return asTerm(
-        {.op = &ops::op<"identity">(), .first = plan_.places.size() - 1, .last = plan_.places.size()},
+        {.op = &ops::op<"identity">(), .first = plan_.places.size() - 1, .last = plan_.places.size(), .node = id},
         weights);
   }
 
@@ -190,7 +191,7 @@ private:
       const std::span<const double> span(first,
                                          std::find_if(weights.rbegin(), weights.rend(), isTerm).base());
       const Plan::Place rows = placeOf({Cell(id, first - weights.begin()), narrow(span.size())});
-      plan_.stages.push_back({{termOf(rows, span)}, span.size(), span.size(), 0});
+      plan_.stages.push_back({{termOf(id, rows, span)}, span.size(), span.size(), 0});
       return;
     }
     for (std::size_t i = 0; i < weights.size(); ++i) {
@@ -226,10 +227,10 @@ private:
       const auto [first, last] = tiledChecks_.equal_range(id);
       for (auto entry = first; entry != last; ++entry) {
         stage.instructions.push_back(
-            {.form = Form::Check, .result = places_[id], .first = plan_.checks.size()});
+            {.form = Form::Check, .result = places_[id], .first = plan_.checks.size(), .node = id});
         plan_.checks.push_back({0, 0, entry->second.lower, entry->second.upper});
       }
-      if (!weights.empty()) stage.instructions.push_back(termOf(places_[id], weights));
+      if (!weights.empty()) stage.instructions.push_back(termOf(id, places_[id], weights));
     }
     plan_.stages.push_back(std::move(stage));
   }

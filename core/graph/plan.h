@@ -43,6 +43,7 @@ struct Plan {
     Place result{};
     std::size_t first = 0;
     std::size_t last = 0;
+    std::uint32_t node = 0;  ///< That it runs, checks or adds up.
   };
 
   /// One scalar op. Its result and arguments are at `sources[firstSlot]` on.
@@ -100,6 +101,7 @@ struct Plan {
   std::vector<Stage> stages;
   std::vector<Place> places;
   std::vector<Step> steps;  ///< The last is a sentinel that ends the edges.
+  std::vector<std::uint32_t> stepNodes;
   std::vector<Edge> edges;
   std::vector<std::uint32_t> sources;
   std::vector<Run> runs;

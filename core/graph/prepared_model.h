@@ -13,6 +13,7 @@ struct PreparedModel {
     Computation density;
     Computation outputs;  ///< The parameters and transformed parameters, in the order of a draw.
     bool prints = false;
+    std::vector<LoopReport> loops{};
   };
 
   /// Traces the program and runs the passes. Without a point, it may throw ops::NeedsPoint.

@@ -38,18 +38,19 @@ Workspace::Workspace(std::shared_ptr<const Plan> plan)
   }
 }
 
+void Workspace::runSteps(std::span<const Plan::Step> steps) {
+  const std::uint32_t* slots = plan_.sources.data();
+  double* values = values_;
+  double* partials = partials_.data();
+  for (const Plan::Step& step : steps)
+    step.run(values, slots + step.firstSlot, step.argumentCount, partials + step.firstPartial);
+}
+
 void Workspace::forward(const Plan::Instruction& instruction, ops::Rows rows) {
   double* results = values_ + slotOf(instruction.result);
   switch (instruction.form) {
-    case Form::Scalars: {
-      const std::uint32_t* slots = plan_.sources.data();
-      double* values = values_;
-      double* partials = partials_.data();
-      for (const Plan::Step& step :
-           std::span(plan_.steps).subspan(instruction.first, instruction.last - instruction.first))
-        step.run(values, slots + step.firstSlot, step.argumentCount, partials + step.firstPartial);
-      break;
-    }
+    case Form::Scalars:
+      return runSteps(std::span(plan_.steps).subspan(instruction.first, instruction.last - instruction.first));
     case Form::GatherSlots: {
       const std::uint32_t* slots = &plan_.sources[instruction.first + rows.first];
 #pragma GCC unroll 4
@@ -122,8 +123,10 @@ void Workspace::backward(const Plan::Instruction& instruction, ops::Rows rows) {
 
 void Workspace::runForward(std::span<const double> point) {
   std::ranges::copy(point.first(plan_.dimension), values_);
-  for (const Plan::Instruction& instruction : plan_.instructions)
+  for (const Plan::Instruction& instruction : plan_.instructions) {
     forward(instruction, {0, instruction.result.size});
+    ran(instruction);
+  }
 }
 
 bool Workspace::passesChecks() const {
@@ -150,10 +153,13 @@ bool Workspace::runStage(const Plan::Stage& stage, double& total, bool trusted) 
                                                  check.lower, check.upper)) {
         return false;
       }
+      ran(instruction);
     }
     for (auto instruction = stage.instructions.rbegin(); instruction != stage.instructions.rend();
          ++instruction) {
-      if (instruction->hasAdjoint) backward(*instruction, rows);
+      if (!instruction->hasAdjoint) continue;
+      backward(*instruction, rows);
+      ran(*instruction);
     }
   }
   return true;
@@ -174,7 +180,9 @@ std::optional<double> Workspace::target(std::span<const double> point, std::span
   }
   for (auto instruction = plan_.instructions.rbegin(); instruction != plan_.instructions.rend();
        ++instruction) {
-    if (instruction->hasAdjoint) backward(*instruction, {0, instruction->result.size});
+    if (!instruction->hasAdjoint) continue;
+    backward(*instruction, {0, instruction->result.size});
+    ran(*instruction);
   }
   std::copy_n(adjoints_, plan_.dimension, gradient.begin());
   return total;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -20,7 +21,16 @@ public:
                                bool trusted = false);
   void outputs(std::span<const double> point, std::span<double> results);
 
+  /// For measuring: called each time that an instruction has run, in either direction.
+  std::function<void(const Plan::Instruction&)> observer;
+  /// Runs scalar steps forward. They are the plan's, in any order.
+  void runSteps(std::span<const Plan::Step> steps);
+
 private:
+  void ran(const Plan::Instruction& instruction) const {
+    if (observer) [[unlikely]]
+      observer(instruction);
+  }
   void runForward(std::span<const double> point);
   [[nodiscard]] bool passesChecks() const;
   bool runStage(const Plan::Stage& stage, double& total, bool trusted);

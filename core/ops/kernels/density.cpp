@@ -52,6 +52,11 @@ struct BernoulliLogitKernel : CostlyPrimitive<2> {
   static V value(V sign, V logit) {
     return -log1pExp(-(sign * logit));
   }
+  static constexpr double logSign = -1;
+  static LogSplit split(Pack sign, Pack logit) {
+    const Pack against = -(sign * logit);
+    return {-zeroUnless(against > 0.0, against), expOfNegative(-abs(against))};
+  }
   template <class V>
   static Partials<V, 2> partials(V sign, V logit, V /*result*/) {
     const V miss = inverseLogit(-(sign * logit));

@@ -2,6 +2,8 @@
 //
 // A formula is a struct with a `name`, a `value(x...)` and `partials(x..., result)`, each written once for
 // a double or a Pack. It may have test `ranges` and an `integer` form, and derives from its family.
+// One whose value is `rest` + logSign * log(1 + `fraction`) may offer those parts as `split(x...)`, if its
+// partials do not read the result.
 
 #if defined(CREDENCE_OPS_ELEMENTWISE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef CREDENCE_OPS_ELEMENTWISE_INL_H
@@ -28,6 +30,12 @@ using simd::notANumber;
 template <class V, std::size_t N>
 struct Partials {
   V of[N];
+};
+
+/// The fraction lies in [0, 1].
+struct LogSplit {
+  Pack rest;
+  Pack fraction;
 };
 
 /// The rules that a family of ops shares.
@@ -83,6 +91,11 @@ private:
   double* adjoints_;
 };
 
+/// Zero in the lanes past the last row.
+HWY_INLINE Pack withinRows(Pack pack, std::size_t row, Rows rows) {
+  return HWY_UNLIKELY(row + laneCount > rows.count) ? zeroUnless(firstLanes(rows.count - row), pack) : pack;
+}
+
 template <class F, class = std::make_index_sequence<F::arity>>
 struct Kernels;
 
@@ -115,29 +128,89 @@ struct Kernels<F, std::index_sequence<I...>> {
     (streams[I].addAdjoint(row, zeroWhere(unused, adjoint * slopes.of[I])), ...);
   }
 
+  /// The adjoints of one argument. Where partials are cheap, a short loop for each that is wanted beats one
+  /// loop for all.
+  template <std::size_t K>
+  HWY_INLINE static void backwardTo(const KernelArgument& argument, const Stream* streams, Rows rows,
+                                    const double* results, const double* adjoints) {
+    if (argument.adjoints == nullptr) return;
+    const std::size_t last = rows.count / laneCount * laneCount;
+    Pack total;
+    double* to = argument.adjoints + (argument.advances ? rows.first : 0);
+    if (argument.broadcast) {
+      for (std::size_t row = 0; row < last; row += laneCount)
+        total = total + share<K>(streams, row, results, load(adjoints + row));
+    } else {
+      for (std::size_t row = 0; row < last; row += laneCount)
+        store(load(to + row) + share<K>(streams, row, results, load(adjoints + row)), to + row);
+    }
+    if (last < rows.count) {
+      total = total + share<K>(streams, last, results, zeroUnless(firstLanes(rows.count - last), load(adjoints + last)));
+      if (!argument.broadcast) store(load(to + last) + total, to + last);
+    }
+    if (argument.broadcast) *argument.adjoints += sumOfLanes(total);
+  }
+
+  template <std::size_t K>
+  HWY_INLINE static Pack share(const Stream* streams, std::size_t row, const double* results, Pack adjoint) {
+    return zeroWhere(adjoint == 0.0, adjoint * F::partials(streams[I].at(row)..., load(results + row)).of[K]);
+  }
+
   HWY_FLATTEN static void backward(KernelArguments arguments, Rows rows, const double* results,
                                    const double* adjoints) {
     double copies[arity][laneCount];
     Stream streams[] = {Stream(arguments[I], rows, copies[I])...};
-    std::size_t row = 0;
-    for (; row + laneCount <= rows.count; row += laneCount)
-      push(streams, row, F::partials(streams[I].at(row)..., load(results + row)), load(adjoints + row));
-    if (row < rows.count) {
-      push(streams, row, F::partials(streams[I].at(row)..., load(results + row)),
-           zeroUnless(firstLanes(rows.count - row), load(adjoints + row)));
+    if constexpr (F::isCostly) {
+      for (std::size_t row = 0; row < rows.count; row += laneCount) {
+        push(streams, row, F::partials(streams[I].at(row)..., load(results + row)),
+             withinRows(load(adjoints + row), row, rows));
+      }
+      (streams[I].finish(arguments[I]), ...);
+    } else {
+      (backwardTo<I>(arguments[I], streams, rows, results, adjoints), ...);
     }
-    (streams[I].finish(arguments[I]), ...);
+  }
+
+  /// With one weight for all rows, the sum of their logarithms is the logarithm of a product.
+  HWY_INLINE static Pack splitTerms(Stream* streams, Rows rows, double weight) {
+    // So many factors of at most 2 cannot overflow.
+    constexpr std::size_t rowsPerProduct = 512 * laneCount;
+    Pack total;
+    for (std::size_t first = 0; first < rows.count; first += rowsPerProduct) {
+      Pack product = 1.0;
+      const std::size_t last = first + rowsPerProduct < rows.count ? first + rowsPerProduct : rows.count;
+      for (std::size_t row = first; row < last; row += laneCount) {
+        const Pack x[] = {streams[I].at(row)...};
+        LogSplit parts = F::split(x[I]...);
+        Partials<Pack, arity> slopes = F::partials(x[I]..., Pack(notANumber));
+        if (HWY_UNLIKELY(row + laneCount > rows.count)) {
+          const Mask inside = firstLanes(rows.count - row);
+          parts = {zeroUnless(inside, parts.rest), zeroUnless(inside, parts.fraction)};
+          ((slopes.of[I] = zeroUnless(inside, slopes.of[I])), ...);
+        }
+        total = total + parts.rest;
+        product = mulAdd(product, parts.fraction, product);
+        (streams[I].addAdjoint(row, weight * slopes.of[I]), ...);
+      }
+      total = mulAdd(F::logSign, log(product), total);
+    }
+    return weight * total;
   }
 
   HWY_FLATTEN static double term(KernelArguments arguments, Rows rows, const KernelArgument& weights) {
     double copies[arity + 1][laneCount];
     Stream streams[] = {Stream(arguments[I], rows, copies[I])...};
-    const Stream weightStream(weights, rows, copies[arity]);
     Pack total;
-    for (std::size_t row = 0; row < rows.count; row += laneCount) {
-      Pack weight = weightStream.at(row);
-      if (HWY_UNLIKELY(row + laneCount > rows.count))
-        weight = zeroUnless(firstLanes(rows.count - row), weight);
+    std::size_t row = 0;
+    if constexpr (requires { &F::split; }) {
+      if (weights.broadcast && *weights.values != 0 && rows.count >= 16) {
+        total = splitTerms(streams, rows, *weights.values);
+        row = rows.count;
+      }
+    }
+    const Stream weightStream(weights, rows, copies[arity]);
+    for (; row < rows.count; row += laneCount) {
+      const Pack weight = withinRows(weightStream.at(row), row, rows);
       const Pack x[] = {streams[I].at(row)...};
       const Pack result = F::value(x[I]...);
       total = total + zeroWhere(weight == 0.0, weight * result);

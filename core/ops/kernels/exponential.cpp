@@ -68,6 +68,8 @@ struct Log1pExp : CostlyFunction<1> {
   static V value(V x) {
     return log1pExp(x);
   }
+  static constexpr double logSign = 1;
+  static LogSplit split(Pack x) { return {zeroUnless(x > 0.0, x), expOfNegative(-abs(x))}; }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
     return {inverseLogit(x)};
@@ -94,9 +96,8 @@ struct InverseLogit : CostlyFunction<1> {
     return inverseLogit(x);
   }
   template <class V>
-  static Partials<V, 1> partials(V x, V /*result*/) {
-    const V small = exp(-abs(x));
-    return {small / ((1.0 + small) * (1.0 + small))};
+  static Partials<V, 1> partials(V /*x*/, V result) {
+    return {result * (1.0 - result)};
   }
 };
 
@@ -106,6 +107,8 @@ struct LogInverseLogit : CostlyFunction<1> {
   static V value(V x) {
     return -log1pExp(-x);
   }
+  static constexpr double logSign = -1;
+  static LogSplit split(Pack x) { return {zeroUnless(x < 0.0, x), expOfNegative(-abs(-x))}; }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
     return {inverseLogit(-x)};
@@ -135,7 +138,7 @@ struct Tanh : CostlyFunction<1> {
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
-    const V small = exp(-2.0 * abs(x));
+    const V small = expOfNegative(-2.0 * abs(x));
     return {4.0 * small / ((1.0 + small) * (1.0 + small))};
   }
 };
@@ -149,11 +152,13 @@ struct LogAddExp : CostlyFunction<2> {
   }
   template <class V>
   static V value(V a, V b) {
-    return select(a > b, a, b) + log1pOfFraction(exp(-gap(a, b)));
+    return select(a > b, a, b) + log1pOfFraction(expOfNegative(-gap(a, b)));
   }
+  static constexpr double logSign = 1;
+  static LogSplit split(Pack a, Pack b) { return {select(a > b, a, b), expOfNegative(-gap(a, b))}; }
   template <class V>
   static Partials<V, 2> partials(V a, V b, V /*result*/) {
-    const V small = exp(-gap(a, b));
+    const V small = expOfNegative(-gap(a, b));
     const V share = 1.0 / (1.0 + small);
     return {select(a > b, share, small * share), select(a > b, small * share, share)};
   }

@@ -58,10 +58,14 @@ struct LogSumExpOf {
   static constexpr auto name = "log_sum_exp_of";
   static constexpr bool isCostly = true;
   template <class V, class Source>
-  static V value(Source x, std::size_t count) {
+  static V shiftOf(Source x, std::size_t count) {
     V largest = x(0);
     for (std::size_t k = 1; k < count; ++k) largest = select(x(k) > largest, x(k), largest);
-    const V shift = zeroUnless(abs(largest) < infinity, largest);
+    return zeroUnless(abs(largest) < infinity, largest);
+  }
+  template <class V, class Source>
+  static V value(Source x, std::size_t count) {
+    const V shift = shiftOf<V>(x, count);
     V total = 0.0;
     for (std::size_t k = 0; k < count; ++k) total = total + exp(x(k) - shift);
     return shift + log(total);
@@ -125,11 +129,37 @@ struct FinitaryKernels {
   }
 };
 
+/// The exponentials of the value serve the partials too.
+HWY_FLATTEN double logSumExpTerm(KernelArguments arguments, Rows rows, const KernelArgument& weights) {
+  constexpr std::size_t mostKept = 64;
+  if (arguments.size() > mostKept) return FinitaryKernels<LogSumExpOf>::term(arguments, rows, weights);
+  double kept[mostKept][laneCount];  // NOLINT(*-avoid-c-arrays)
+  Pack total;
+  for (std::size_t row = 0; row < rows.count; row += laneCount) {
+    const PackSource x{arguments, rows, row};
+    const Pack shift = LogSumExpOf::shiftOf<Pack>(x, arguments.size());
+    Pack sum;
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      const Pack share = exp(x(k) - shift);
+      store(share, kept[k]);
+      sum = sum + share;
+    }
+    const Pack weight = withinRows(at(weights, rows, row), row, rows);
+    const Mask unused = weight == 0.0;
+    total = total + zeroWhere(unused, weight * (shift + log(sum)));
+    const Pack scale = weight / sum;
+    for (std::size_t k = 0; k < arguments.size(); ++k)
+      addAdjoint(arguments[k], rows, row, zeroWhere(unused, scale * load(kept[k])));
+  }
+  return sumOfLanes(total);
+}
+
 }  // namespace
 
 void addFinitaryOps(std::vector<OpDefinition>& all) {
   all.push_back(FinitaryKernels<SumOf>::define());
   all.push_back(FinitaryKernels<LogSumExpOf>::define());
+  all.back().elementwise.term = logSumExpTerm;
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

@@ -92,7 +92,8 @@ double Evaluator::logDensity(std::span<const double> point, std::span<double> gr
     settings.print = model.options.print;
     state.interpret(point, Block::Model, std::move(settings));
   }
-  return result && !std::isnan(*result) ? *result : -simd::infinity;
+  const double value = result.value_or(-simd::infinity);
+  return std::isnan(value) ? -simd::infinity : value;
 }
 
 std::optional<lang::Diagnostic> Evaluator::explainRejection(std::span<const double> point) {

@@ -131,6 +131,11 @@ std::size_t Model::drawSize() const {
   return prepared_->drawSize;
 }
 
+double Model::estimatedNanoseconds() const {
+  constexpr double ofTracing = 1e5;
+  return prepared_->densityPlan ? prepared_->densityPlan->estimatedNanoseconds : ofTracing;
+}
+
 std::string Model::describeGraph() const {
   if (prepared_->densityPlan) return prepared_->trace(std::nullopt).density.describe();
   const std::string heading = "The program branches on parameters. Where they are all 0.5, ";

@@ -55,6 +55,8 @@ public:
   [[nodiscard]] std::span<const Output> outputs() const;
   /// The number of values in one draw, over all outputs.
   [[nodiscard]] std::size_t drawSize() const;
+  /// A rough time for one gradient, from the size of its plan. It is the same on every machine.
+  [[nodiscard]] double estimatedNanoseconds() const;
   /// The graph of the log density after the passes, for people.
   [[nodiscard]] std::string describeGraph() const;
 

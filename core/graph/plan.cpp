@@ -27,6 +27,17 @@ std::uint32_t narrow(std::size_t index) {
   return static_cast<std::uint32_t>(index);
 }
 
+double nanosecondsOf(const ops::Graph& graph, NodeId id, Mode mode) {
+  const Node& node = graph[id];
+  if (mode == Mode::Unused || node.form == Node::Form::Constant) return 0;
+  const bool isCostly = node.op != nullptr && node.op->definition().isCostly;
+  if (mode == Mode::Scalars) return node.size * (isCostly ? 20 : 4);
+  if (node.op == nullptr || node.op->isElementwise()) return 15 + node.size * (isCostly ? 3 : 0.7);
+  double values = node.size;
+  for (const ops::Operand operand : graph.operands(id)) values += operand.size;
+  return 15 + values * (node.op->block().forwardRows != nullptr ? 0.25 : 5);
+}
+
 class Planner {
 public:
   Planner(const Computation& computation, bool tile)
@@ -43,6 +54,7 @@ public:
     places_[ops::Graph::parameterNode] = {.size = narrow(plan_.dimension)};
     std::map<NodeId, std::vector<NodeId>> stages;
     for (NodeId id = ops::Graph::parameterNode; id < graph_.end(); ++id) {
+      plan_.estimatedNanoseconds += nanosecondsOf(graph_, id, placements_[id].mode);
       if (placements_[id].mode == Mode::Tiled) {
         stages[placements_[id].stage].push_back(id);
       } else if (placements_[id].mode != Mode::Unused) {

@@ -111,6 +111,7 @@ struct Plan {
   std::vector<Seed> seeds;          ///< The terms of the target that no stage holds.
   double constant = 0;
   std::vector<SlotIndex> outputs;
+  double estimatedNanoseconds = 0;
 };
 
 /// Without `tile` there are no stages: each node runs whole.

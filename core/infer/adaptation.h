@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdlib>
 #include <memory>
 
 #include "core/infer/archive.h"
 #include "core/infer/metric.h"
 #include "core/infer/nuts.h"
+#include "core/infer/options.h"
 
 namespace credence::infer {
 
@@ -30,8 +32,19 @@ public:
   virtual void transfer(Archive& archive) = 0;
 };
 
+/// The end of the Fisher adaptations' warm-up, in which only the step size changes.
+inline constexpr std::size_t fixedMetricPercent = 15;
+
+/// A draw that stayed put, or got nowhere before diverging, would only shrink the variances.
+inline bool isInformative(const Transition& transition) {
+  return std::abs(transition.offset) > (transition.divergent ? 4 : 0);
+}
+
 /// Seyboldt, Carlson and Carpenter's diagonal metric, which minimises the Fisher divergence to a normal.
 std::unique_ptr<Adaptation> makeFisherAdaptation(std::size_t dimension, std::size_t warmup);
+
+/// The same with correlations: low-rank, dense, or whichever of the three promises the least time per draw.
+std::unique_ptr<Adaptation> makeCorrelatedAdaptation(const Target& target, std::size_t warmup, AdaptationKind kind);
 
 /// Stan's diagonal metric, from the variance of the draws in windows that double in length.
 std::unique_ptr<Adaptation> makeWindowedAdaptation(std::size_t dimension, std::size_t warmup);

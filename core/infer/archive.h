@@ -23,6 +23,8 @@ public:
     (transfer(fields), ...);
   }
 
+  void transferAll(std::span<double> values) { transferBytes(std::as_writable_bytes(values)); }
+
   [[nodiscard]] bool atEnd() const { return unread_.empty(); }
 
 private:
@@ -31,7 +33,7 @@ private:
   template <class Field>
   void transfer(Field& field) {
     if constexpr (std::is_same_v<Field, Vector>) {
-      transferBytes(std::as_writable_bytes(field.values()));
+      transferAll(field.values());
     } else if constexpr (std::is_same_v<Field, std::string>) {
       transferText(field);
     } else if constexpr (requires { field.transfer(*this); }) {

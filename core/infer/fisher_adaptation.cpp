@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numbers>
 #include <utility>
 
@@ -13,7 +12,6 @@ namespace {
 // The schedule of nuts-rs: short windows while the chain finds the posterior, growing ones after that, and a
 // last stretch with a fixed metric.
 constexpr std::size_t earlyPercent = 30;
-constexpr std::size_t finalPercent = 15;
 constexpr std::size_t earlyWindow = 10;
 constexpr std::size_t firstMainWindow = 80;
 constexpr std::size_t fewestDraws = 3;
@@ -53,7 +51,7 @@ class FisherAdaptation final : public Adaptation {
 public:
   FisherAdaptation(std::size_t dimension, std::size_t warmup)
       : earlyEnd_(warmup * earlyPercent / 100),
-        metricEnd_(warmup - warmup * finalPercent / 100),
+        metricEnd_(warmup - warmup * fixedMetricPercent / 100),
         older_(dimension),
         newer_(dimension) {}
 
@@ -73,8 +71,7 @@ public:
                Metric& metric) override {
     if (iteration >= metricEnd_) return {transition.symmetricAcceptance, false};
 
-    // A draw that stayed put, or got nowhere before diverging, would only shrink the variances.
-    if (std::abs(transition.offset) > (transition.divergent ? 4 : 0)) {
+    if (isInformative(transition)) {
       older_.add(draw);
       newer_.add(draw);
     }

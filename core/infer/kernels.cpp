@@ -45,6 +45,34 @@ double kick(std::size_t size, double step, const double* scale, const double* gr
   return 0.5 * total(squares);
 }
 
+/// Several columns share each pass over the vectors.
+template <std::size_t Width>
+HWY_INLINE void project(std::size_t size, double factor, const double* from, const double* onto, const double* vector,
+                        double* sum) {
+  Pack shares[Width];  // NOLINT(*-avoid-c-arrays)
+  for (Pack& share : shares) share = hn::Zero(tag);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < Width; ++k)
+      shares[k] = hn::MulAdd(hn::Load(tag, from + k * size + i), hn::Load(tag, vector + i), shares[k]);
+  }
+#pragma GCC unroll 4
+  for (Pack& share : shares) share = hn::Mul(hn::SumOfLanes(tag, share), hn::Set(tag, factor));
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
+    Pack result = hn::Load(tag, sum + i);
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < Width; ++k) result = hn::MulAdd(hn::Load(tag, onto + k * size + i), shares[k], result);
+    hn::Store(result, tag, sum + i);
+  }
+}
+
+void addProjections(std::size_t size, std::size_t rank, double factor, const double* from, const double* onto,
+                    const double* vector, double* sum) {
+  std::size_t k = 0;
+  for (; k + 4 <= rank; k += 4) project<4>(size, factor, from + k * size, onto + k * size, vector, sum);
+  for (; k < rank; ++k) project<1>(size, factor, from + k * size, onto + k * size, vector, sum);
+}
+
 /// Whether both ends of a stretch still move along the sum of its momenta.
 struct TurnCheck {
   Pack atFirst;
@@ -93,7 +121,7 @@ bool joinStretches(std::size_t size, const Stretch& older, const Stretch& newer,
 }
 
 Kernels table() {
-  return {kickAndDrift, kick, joinSteps, joinStretches};
+  return {kickAndDrift, kick, addProjections, joinSteps, joinStretches};
 }
 
 }  // namespace

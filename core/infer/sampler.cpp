@@ -8,9 +8,15 @@
 namespace credence::infer {
 namespace {
 
-std::unique_ptr<Adaptation> makeAdaptation(std::size_t dimension, const SamplerOptions& options) {
+std::unique_ptr<Adaptation> makeAdaptation(const Target& target, const SamplerOptions& options) {
+  const std::size_t dimension = target.dimension();
   if (options.warmup == 0) return nullptr;
   switch (options.adaptation) {
+    case AdaptationKind::Auto:
+    case AdaptationKind::LowRank:
+    case AdaptationKind::Dense:
+      if (dimension > 1) return makeCorrelatedAdaptation(target, options.warmup, options.adaptation);
+      [[fallthrough]];
     case AdaptationKind::Fisher:
       return makeFisherAdaptation(dimension, options.warmup);
     case AdaptationKind::Stan:
@@ -31,7 +37,7 @@ Sampler::Sampler(Target& target, const SamplerOptions& options, const simd::Rand
     : target_(target),
       warmup_(options.warmup),
       nuts_(target, options.maxDepth),
-      adaptation_(makeAdaptation(target.dimension(), options)),
+      adaptation_(makeAdaptation(target, options)),
       tuner_(options.targetAcceptance, adaptation_ ? adaptation_->largestStepSize() : 1),
       random_(random),
       point_(target.dimension()),

@@ -12,7 +12,7 @@
 
 namespace credence::infer {
 
-/// One Markov chain: NUTS, with its warm-up. Stepping allocates nothing. After an exception out of the
+/// One Markov chain: NUTS, with its warm-up. Stepping allocates only to fit correlations. After an exception out of the
 /// target, the sampler is of no use until a saved state is read into it.
 class Sampler {
 public:

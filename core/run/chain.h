@@ -79,6 +79,7 @@ private:
   public:
     ModelTarget(const graph::Model& model, std::stop_token token);
     [[nodiscard]] std::size_t dimension() const override { return dimension_; }
+    [[nodiscard]] double estimatedNanoseconds() const override { return nanoseconds_; }
     double logDensity(std::span<const double> point, std::span<double> gradient) override;
 
     graph::Evaluator evaluator;
@@ -86,6 +87,7 @@ private:
 
   private:
     std::size_t dimension_;
+    double nanoseconds_;
     std::optional<Clock::time_point> giveUpAt_;
   };
 

@@ -137,7 +137,10 @@ QWidget* SettingsForm::makeRareFields() {
   ignoreWheelUntilFocused(acceptance);
 
   QComboBox* adaptation = makeComboBox();
-  adaptation->addItem(tr("Fisher"), static_cast<int>(infer::AdaptationKind::Fisher));
+  adaptation->addItem(tr("Automatic"), static_cast<int>(infer::AdaptationKind::Auto));
+  adaptation->addItem(tr("Fisher, diagonal"), static_cast<int>(infer::AdaptationKind::Fisher));
+  adaptation->addItem(tr("Fisher, low rank"), static_cast<int>(infer::AdaptationKind::LowRank));
+  adaptation->addItem(tr("Fisher, dense"), static_cast<int>(infer::AdaptationKind::Dense));
   adaptation->addItem(tr("Stan"), static_cast<int>(infer::AdaptationKind::Stan));
   adaptation->addItem(tr("None"), static_cast<int>(infer::AdaptationKind::None));
   adaptation->setCurrentIndex(adaptation->findData(static_cast<int>(defaults.sampler.adaptation)));

@@ -99,8 +99,10 @@ private slots:
     QTest::addColumn<std::size_t>("index");
     QTest::addColumn<infer::AdaptationKind>("adaptation");
     for (std::size_t index = 0; index < cases().size(); ++index) {
-      QTest::addRow("%s, fisher", cases()[index].name) << index << infer::AdaptationKind::Fisher;
-      QTest::addRow("%s, stan", cases()[index].name) << index << infer::AdaptationKind::Stan;
+      for (std::size_t kind = 0; infer::adaptationNames.at(kind) != "none"; ++kind) {
+        QTest::addRow("%s, %s", cases()[index].name, infer::adaptationNames.at(kind).data())
+            << index << static_cast<infer::AdaptationKind>(kind);
+      }
     }
   }
   void recoversQuantilesAndTails() {

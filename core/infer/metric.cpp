@@ -1,0 +1,40 @@
+#include "core/infer/metric.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+
+namespace credence::infer {
+
+Metric::Metric(std::size_t dimension) : scale_(dimension), ones_(dimension) {
+  std::ranges::fill(ones_.values(), 1.0);
+  scale_ = ones_;
+}
+
+void Metric::setRank(std::size_t rank) {
+  rank_ = rank;
+  directions_ = images_ = Vector(rank * scale_.paddedSize());
+}
+
+void Metric::assign(const Whitening& whitening) {
+  const std::size_t dimension = scale_.size();
+  std::ranges::copy(whitening.scales, scale_.data());
+  setRank(whitening.stretches.size());
+  for (std::size_t k = 0; k < rank_; ++k) {
+    for (std::size_t i = 0; i < dimension; ++i) {
+      const std::size_t at = k * scale_.paddedSize() + i;
+      directions_[at] = whitening.directions[k * dimension + i];
+      images_[at] = scale_[i] * directions_[at] * (whitening.stretches[k] - 1);
+    }
+  }
+}
+
+void Metric::transfer(Archive& archive) {
+  std::size_t rank = rank_;
+  archive(scale_, rank);
+  if (rank > scale_.size()) throw Error("the saved metric does not fit this model");
+  if (rank != rank_) setRank(rank);
+  archive(directions_, images_);
+}
+
+}  // namespace credence::infer

@@ -177,10 +177,26 @@ std::vector<Values> momentaAlong(const Values& start, const Values& startMomentu
   return momenta;
 }
 
-void addAdaptations() {
+void addDiagonalAdaptations() {
   QTest::addColumn<AdaptationKind>("adaptation");
   QTest::newRow("fisher") << AdaptationKind::Fisher;
   QTest::newRow("stan") << AdaptationKind::Stan;
+}
+
+void addAdaptations() {
+  addDiagonalAdaptations();
+  QTest::newRow("auto") << AdaptationKind::Auto;
+  QTest::newRow("low-rank") << AdaptationKind::LowRank;
+  QTest::newRow("dense") << AdaptationKind::Dense;
+}
+
+/// Standard normals whose sum is pinned `tightness` times closer to zero.
+Formula pinnedSum(std::size_t dimension, double tightness) {
+  return {dimension, [=](std::span<const double> x, std::span<double> gradient) {
+            const double pull = (tightness * tightness - 1) * std::reduce(x.begin(), x.end()) / static_cast<double>(dimension);
+            for (std::size_t i = 0; i < x.size(); ++i) gradient[i] = -x[i] - pull;
+            return 0.5 * std::inner_product(x.begin(), x.end(), gradient.begin(), 0.0);
+          }};
 }
 
 }  // namespace
@@ -239,7 +255,7 @@ private slots:
     }
   }
 
-  void learnsTheScales_data() { addAdaptations(); }
+  void learnsTheScales_data() { addDiagonalAdaptations(); }
   void learnsTheScales() {
     QFETCH(const AdaptationKind, adaptation);
     const Values scales{0.1, 1, 30, 1e3};
@@ -248,6 +264,25 @@ private slots:
     const double tolerance = adaptation == AdaptationKind::Fisher ? 1e-9 : 0.3;
     for (std::size_t i = 0; i < scales.size(); ++i) {
       VERIFY_NEAR(sampler.metric().inverseMass(i) / (scales[i] * scales[i]), 1, tolerance, "variance");
+    }
+  }
+
+  void choosesCorrelationsOnlyWhereThereAreSome() {
+    for (const std::size_t dimension : {4, 40, 400}) {
+      Formula independent = pinnedSum(dimension, 1);
+      QCOMPARE(warmedUp(independent, {}).metric().rank(), 0U);
+      Formula correlated = pinnedSum(dimension, 100);
+      Sampler sampler = warmedUp(correlated, {});
+      QVERIFY(sampler.metric().rank() > 0);
+      double steps = 0;
+      double squares = 0;
+      for (int i = 0; i < 2000; ++i) {
+        steps += static_cast<double>(sampler.step().steps) / 2000;
+        const auto x = sampler.point().position.values();
+        squares += std::pow(100 * std::reduce(x.begin(), x.end()), 2) / static_cast<double>(2000 * dimension);
+      }
+      QVERIFY2(steps < 32, std::to_string(steps).c_str());
+      VERIFY_NEAR(squares, 1, 0.2, "variance of the sum");
     }
   }
 
@@ -346,7 +381,7 @@ private slots:
     QVERIFY_THROWS_EXCEPTION(Error, Archive::reading(state)(unbroken));
   }
 
-  void allocatesNothingWhileStepping_data() { addAdaptations(); }
+  void allocatesNothingWhileStepping_data() { addDiagonalAdaptations(); }
   void allocatesNothingWhileStepping() {
     QFETCH(const AdaptationKind, adaptation);
     Formula target(5, mixedDensity);

@@ -20,7 +20,8 @@ public:
     options.add("--thin", "N", settings.thin, "Make N iterations for each draw that is kept (default 1)");
     options.add("--seed", "N", seed_, "The same seed gives the same draws (default: a new one)");
     declareThreads(options, threads_);
-    options.add({"--adaptation", "KIND", "What warm-up tunes by: auto (default), fisher, low-rank, dense, stan or none",
+    options.add({"--adaptation", "KIND",
+                 "What warm-up tunes by: auto (default), fisher, low-rank, dense, stan or none",
                  [&sampler](const std::string& name) {
                    sampler.adaptation =
                        static_cast<infer::AdaptationKind>(parseChoice(name, infer::adaptationNames));

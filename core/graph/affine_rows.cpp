@@ -48,7 +48,8 @@ bool isMatrixProduct(const Graph& graph, NodeId id) {
 template <class Scale>
 Factors scaled(const Factors& factors, std::size_t count, Scale scale) {
   Factors result(std::max(factors.size(), count));
-  for (std::size_t row = 0; row < result.size(); ++row) result[row] = AffineRows::at(factors, row) * scale(row);
+  for (std::size_t row = 0; row < result.size(); ++row)
+    result[row] = AffineRows::at(factors, row) * scale(row);
   return result;
 }
 
@@ -76,7 +77,8 @@ private:
   void add(Operand operand, Factors factors) {
     if (operand.size == 1) return form_.addColumn(operand.first, std::move(factors));
     const NodeId id = operand.first.node();
-    if (graph_[id].form == ops::Node::Form::Constant) return form_.addColumn(Cell(1.0), times(factors, operand));
+    if (graph_[id].form == ops::Node::Form::Constant)
+      return form_.addColumn(Cell(1.0), times(factors, operand));
     if (isAffine(graph_, id) && opens_(id)) return open(id, operand.first.element(), factors);
     std::vector<Cell> cells(form_.rows);
     for (std::size_t row = 0; row < cells.size(); ++row) cells[row] = graph_.cellAt(operand, row);
@@ -84,26 +86,28 @@ private:
   }
 
   [[nodiscard]] Factors times(const Factors& factors, Operand constants) const {
-    return scaled(factors, constants.size, [&](std::size_t row) { return graph_.cellAt(constants, row).number(); });
+    return scaled(factors, constants.size,
+                  [&](std::size_t row) { return graph_.cellAt(constants, row).number(); });
   }
 
   [[nodiscard]] Operand rowsFrom(Operand operand, std::size_t first) const {
-    return operand.size == 1 ? operand : Operand{operand.first + first, static_cast<std::uint32_t>(form_.rows)};
+    return operand.size == 1 ? operand
+                             : Operand{operand.first + first, static_cast<std::uint32_t>(form_.rows)};
   }
 
   void open(NodeId id, std::size_t first, const Factors& factors) {
     const auto operands = graph_.operands(id);
     if (const ops::LinearForm* sum = ops::findLinearForm(*graph_[id].op)) {
       for (std::size_t k = operands.size(); k-- > 0;) {
-        pending_.push_back(
-            {rowsFrom(operands[k], first), scaled(factors, 1, [&](std::size_t) { return sum->coefficient(k); })});
+        pending_.push_back({rowsFrom(operands[k], first),
+                            scaled(factors, 1, [&](std::size_t) { return sum->coefficient(k); })});
       }
     } else if (const auto position = scalingOperand(graph_, id)) {
       const Operand scale = rowsFrom(operands[*position], first);
       const auto reciprocal = [&](std::size_t row) { return 1 / graph_.cellAt(scale, row).number(); };
-      pending_.push_back({rowsFrom(operands[1 - *position], first), graph_[id].op == &ops::op<"multiply">()
-                                                                        ? times(factors, scale)
-                                                                        : scaled(factors, scale.size, reciprocal)});
+      pending_.push_back({rowsFrom(operands[1 - *position], first),
+                          graph_[id].op == &ops::op<"multiply">() ? times(factors, scale)
+                                                                  : scaled(factors, scale.size, reciprocal)});
     } else {
       for (std::size_t k = 0; k < operands[1].size; ++k) {
         form_.addColumn(graph_.cellAt(operands[1], k),
@@ -155,7 +159,8 @@ void AffineRows::spreadOut(std::size_t mostCells) {
     ops::RowClasses classes(rows);
     if (!classes.refine(mostCells, [&](std::size_t row) { return part.cells[row].bits(); })) return false;
     std::vector<Factors> indicators(classes.count(), Factors(rows));
-    for (std::size_t row = 0; row < rows; ++row) indicators[classes.classOf()[row]][row] = at(part.factors, row);
+    for (std::size_t row = 0; row < rows; ++row)
+      indicators[classes.classOf()[row]][row] = at(part.factors, row);
     for (std::size_t k = 0; k < classes.count(); ++k)
       addColumn(part.cells[classes.representatives()[k]], std::move(indicators[k]));
     return true;

@@ -78,13 +78,15 @@ struct CostMeter::State {
   void book(ops::NodeId id, std::string_view op, std::size_t rows, double seconds) {
     const auto add = [&](ops::Origin origin, double share) {
       OpCost& cost = costs[{origin, op}];
-      cost = {origin, std::string(op), cost.rows + static_cast<std::size_t>(share * static_cast<double>(rows)),
+      cost = {origin, std::string(op),
+              cost.rows + static_cast<std::size_t>(share * static_cast<double>(rows)),
               cost.seconds + share * seconds};
     };
     const Computation& density = traced.density;
     const auto mixed = density.mixedOrigins.find(id);
     if (mixed == density.mixedOrigins.end()) return add(density.graph[id].origin, 1);
-    for (const auto& [origin, count] : mixed->second) add(origin, static_cast<double>(count) / density.graph[id].size);
+    for (const auto& [origin, count] : mixed->second)
+      add(origin, static_cast<double>(count) / density.graph[id].size);
   }
 
   void bookSteps(const Plan::Instruction& instruction, double seconds) {
@@ -94,7 +96,9 @@ struct CostMeter::State {
       book(plan->stepNodes[i], opOf(i)->definition().name, 1, seconds * weightOf(i) / total);
   }
 
-  [[nodiscard]] const ops::Op* opOf(std::size_t step) const { return traced.density.graph[plan->stepNodes[step]].op; }
+  [[nodiscard]] const ops::Op* opOf(std::size_t step) const {
+    return traced.density.graph[plan->stepNodes[step]].op;
+  }
 
   [[nodiscard]] double weightOf(std::size_t step) const {
     return secondsPerOperand.at(opOf(step)) * plan->steps[step].argumentCount;
@@ -107,7 +111,8 @@ struct CostMeter::State {
       double operands = 0;
       for (const Plan::Step& step : entry.second) operands += step.argumentCount;
       secondsPerOperand[entry.first] =
-          timeOf([&] { workspace.runSteps(entry.second); }, seconds / static_cast<double>(byOp.size())) / operands;
+          timeOf([&] { workspace.runSteps(entry.second); }, seconds / static_cast<double>(byOp.size())) /
+          operands;
     }
   }
 

@@ -50,7 +50,8 @@ void combineLinearPredictors(Computation& computation, const Passes& passes) {
     addExpanded(form, graph, {ops::Cell(id, 0), graph[id].size}, 1,
                 [&](NodeId node) { return node == id || inner[node]; });
     if (form.rows <= mostRowsToSpread) form.spreadOut(std::min(fewLevels, form.rows / 4));
-    for (AffineRows::Column& column : form.columns) column.coefficient = rewriter.translate(column.coefficient);
+    for (AffineRows::Column& column : form.columns)
+      column.coefficient = rewriter.translate(column.coefficient);
     for (AffineRows::Varying& part : form.varying) {
       for (ops::Cell& cell : part.cells) cell = rewriter.translate(cell);
     }

@@ -93,7 +93,7 @@ LoopFacts analyseLoop(const lang::For& loop) {
                   .containerChanges = container != nullptr && body.assigned.contains(container->slot),
                   .assigned = {},
                   .accumulated = {},
-.names = body.assigned};
+                  .names = body.assigned};
   for (const auto& [slot, name] : body.assigned) {
     if (body.declared.contains(slot)) continue;
     facts.assigned.push_back(slot);

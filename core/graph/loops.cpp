@@ -146,7 +146,8 @@ std::vector<LoopReport> Interpreter::loopReports() const {
   return reports;
 }
 
-std::string_view Interpreter::runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable) {
+std::string_view Interpreter::runVectorised(const lang::For& loop, std::size_t trips,
+                                            const LoopVariable& variable) {
   const std::size_t fewestTrips =
       settings_.recorder != nullptr ? fewestTripsWhenTracing : fewestTripsOnNumbers;
   if (!settings_.vectorise) return "vectorising is switched off";
@@ -180,7 +181,8 @@ std::string_view Interpreter::runVectorised(const lang::For& loop, std::size_t t
       Sharing& sharing =
           std::ranges::find(history.sharing, conflict.slot, &std::pair<lang::Slot, Sharing>::first)->second;
       if (sharing != Sharing::Disjoint) {
-        history.obstacle = fmt::format("an iteration uses a value of {} that another one assigns", facts.names.at(conflict.slot));
+        history.obstacle = fmt::format("an iteration uses a value of {} that another one assigns",
+                                       facts.names.at(conflict.slot));
       }
       sharing =
           std::ranges::count(facts.accumulated, conflict.slot) > 0 ? Sharing::Accumulated : Sharing::Private;

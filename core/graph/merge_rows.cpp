@@ -23,7 +23,10 @@ constexpr double columnCost = 0.3;
 class RowMerger {
 public:
   explicit RowMerger(const Computation& computation)
-      : computation_(computation), graph_(computation.graph), live_(computation.liveNodes()), nodes_(graph_.end()) {}
+      : computation_(computation),
+        graph_(computation.graph),
+        live_(computation.liveNodes()),
+        nodes_(graph_.end()) {}
 
   /// Whether any node will have fewer rows.
   bool decide() {
@@ -57,13 +60,15 @@ public:
 private:
   struct Facts {
     Classes equal;
-    double cost = 0;  ///< Per row, with the nodes that feed it row by row.
+    double cost = 0;              ///< Per row, with the nodes that feed it row by row.
     std::vector<Classes> wanted;  ///< By its readers that go row by row, without repeats.
     bool isGathered = false;
     Classes computed;
   };
 
-  [[nodiscard]] bool isMatrixProduct(NodeId id) const { return graph_[id].op == &ops::op<"combine_columns">(); }
+  [[nodiscard]] bool isMatrixProduct(NodeId id) const {
+    return graph_[id].op == &ops::op<"combine_columns">();
+  }
 
   [[nodiscard]] bool hasRows(NodeId id) const {
     const Node& node = graph_[id];
@@ -76,7 +81,8 @@ private:
     const std::uint32_t rows = graph_[id].size;
     std::vector<Operand> found;
     if (isMatrixProduct(id)) {
-      for (std::size_t k = 0; k < operands[1].size; ++k) found.push_back({operands[0].first + k * rows, rows});
+      for (std::size_t k = 0; k < operands[1].size; ++k)
+        found.push_back({operands[0].first + k * rows, rows});
     } else {
       std::ranges::copy_if(operands, std::back_inserter(found), [](Operand x) { return x.size > 1; });
     }

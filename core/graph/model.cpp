@@ -73,7 +73,8 @@ ops::Value vectorOf(std::span<const double> numbers) {
 
 PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>> point) const {
   const Passes& passes = options.passes;
-  ops::Recorder recorder(dimension, {.share = passes.share, .simplify = passes.simplify, .merge = passes.merge});
+  ops::Recorder recorder(dimension,
+                         {.share = passes.share, .simplify = passes.simplify, .merge = passes.merge});
   if (point) recorder.traceAt(*point);
   Interpreter interpreter(*program, data, settings());
   interpreter.settings().recorder = &recorder;

@@ -189,9 +189,11 @@ private:
 
   Plan::Instruction termOf(NodeId id, Plan::Place rows, std::span<const double> weights) {
     plan_.places.push_back(rows);
-    return asTerm(
-        {.op = &ops::op<"identity">(), .first = plan_.places.size() - 1, .last = plan_.places.size(), .node = id},
-        weights);
+    return asTerm({.op = &ops::op<"identity">(),
+                   .first = plan_.places.size() - 1,
+                   .last = plan_.places.size(),
+                   .node = id},
+                  weights);
   }
 
   void addTermsOfWhole(NodeId id) {

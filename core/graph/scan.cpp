@@ -1,5 +1,6 @@
 // Finds chains of scalar ops that are each affine in the one before, while their other operands are ready
-// before the chain starts. Everything but one multiplication and addition a step then leaves the carried path.
+// before the chain starts. Everything but one multiplication and addition a step then leaves the carried
+// path.
 
 #include <numeric>
 
@@ -76,7 +77,9 @@ public:
   }
 
 private:
-  [[nodiscard]] std::uint32_t depthOf(Cell cell) const { return cell.isReference() ? depths_[cell.node()] : 0; }
+  [[nodiscard]] std::uint32_t depthOf(Cell cell) const {
+    return cell.isReference() ? depths_[cell.node()] : 0;
+  }
 
   [[nodiscard]] Link linkOf(NodeId id) const {
     const ops::Op* op = graph_[id].op;
@@ -91,7 +94,8 @@ private:
         return {.carried = graph_.operands(input)[0].first, .isCopy = true};
     }
     const ops::Monoid& product = ops::monoidOf(ops::op<"multiply">());
-    if (ops::findLinearForm(*op) == nullptr && op != product.combine && (op != product.inverse || link.position != 0))
+    if (ops::findLinearForm(*op) == nullptr && op != product.combine &&
+        (op != product.inverse || link.position != 0))
       return {};
     for (std::size_t k = 0; k < operands.size(); ++k) {
       if (k != link.position) link.sideDepth = std::max(link.sideDepth, depthOf(operands[k].first));

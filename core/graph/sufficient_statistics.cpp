@@ -48,7 +48,8 @@ public:
   std::optional<std::size_t> group() {
     const std::size_t most = form_.rows / 2;
     if (form_.columns.size() + form_.varying.size() > mostColumns) return std::nullopt;
-    if (!byScale_.refine(most, [&](std::size_t row) { return squares_.scales[row].bits(); })) return std::nullopt;
+    if (!byScale_.refine(most, [&](std::size_t row) { return squares_.scales[row].bits(); }))
+      return std::nullopt;
     groups_ = byScale_;
     for (const AffineRows::Varying& part : form_.varying) {
       if (!groups_.refine(most, [&](std::size_t row) { return part.cells[row].bits(); })) return std::nullopt;
@@ -64,7 +65,9 @@ public:
 
     std::vector<std::uint32_t> order(form_.rows);
     std::iota(order.begin(), order.end(), 0);
-    const auto key = [&](std::uint32_t row) { return std::pair(byScale_.classOf()[row], groups_.classOf()[row]); };
+    const auto key = [&](std::uint32_t row) {
+      return std::pair(byScale_.classOf()[row], groups_.classOf()[row]);
+    };
     if (!std::ranges::is_sorted(order, {}, key)) std::ranges::stable_sort(order, {}, key);
 
     Triangle group(varying + form_.columns.size());
@@ -75,7 +78,8 @@ public:
       const bool isLast = i + 1 == order.size();
       if (varying > 0 && (isLast || key(order[i + 1]) != key(row))) {
         for (std::size_t k = 0; k < varying; ++k) keep(group.row(k), row);
-        for (std::size_t k = 0; k < form_.columns.size(); ++k) pooled.add(group.row(varying + k).subspan(varying));
+        for (std::size_t k = 0; k < form_.columns.size(); ++k)
+          pooled.add(group.row(varying + k).subspan(varying));
         group.clear();
       }
       if (isLast || key(order[i + 1]).first != key(row).first) {
@@ -89,8 +93,10 @@ public:
 private:
   std::span<const double> valuesOf(std::size_t row) {
     values_.clear();
-    for (const AffineRows::Varying& part : form_.varying) values_.push_back(AffineRows::at(part.factors, row));
-    for (const AffineRows::Column& column : form_.columns) values_.push_back(AffineRows::at(column.factors, row));
+    for (const AffineRows::Varying& part : form_.varying)
+      values_.push_back(AffineRows::at(part.factors, row));
+    for (const AffineRows::Column& column : form_.columns)
+      values_.push_back(AffineRows::at(column.factors, row));
     for (double& value : values_) value *= squares_.multipliers[row];
     return values_;
   }
@@ -104,7 +110,8 @@ private:
       kept.varying[k].cells.push_back(form_.varying[k].cells[like]);
       kept.varying[k].factors.push_back(k < varying ? values[k] : 0);
     }
-    for (std::size_t k = 0; k < kept.columns.size(); ++k) kept.columns[k].factors.push_back(values[varying + k]);
+    for (std::size_t k = 0; k < kept.columns.size(); ++k)
+      kept.columns[k].factors.push_back(values[varying + k]);
     result_.scales.push_back(squares_.scales[like]);
     ++kept.rows;
   }
@@ -121,7 +128,8 @@ bool isFinite(const AffineRows& form) {
   const auto hasFiniteFactors = [](const auto& part) {
     return std::ranges::all_of(part.factors, [](double factor) { return std::isfinite(factor); });
   };
-  return std::ranges::all_of(form.columns, hasFiniteFactors) && std::ranges::all_of(form.varying, hasFiniteFactors);
+  return std::ranges::all_of(form.columns, hasFiniteFactors) &&
+         std::ranges::all_of(form.varying, hasFiniteFactors);
 }
 
 Squares squaresOf(const Computation& computation, NodeId id, const ops::SquaredResidual& roles) {
@@ -134,7 +142,8 @@ Squares squaresOf(const Computation& computation, NodeId id, const ops::SquaredR
   addExpanded(squares.residuals, graph, operands[roles.first], 1, opens);
   for (std::size_t row = 0; row < graph[id].size; ++row) {
     const Cell scale = graph.cellAt(operands[roles.scale], row);
-    squares.multipliers.push_back(std::sqrt(computation.weights[id][row]) * (scale.isReference() ? 1 : scale.number()));
+    squares.multipliers.push_back(std::sqrt(computation.weights[id][row]) *
+                                  (scale.isReference() ? 1 : scale.number()));
     squares.scales.push_back(scale.isReference() ? scale : Cell(1.0));
   }
   return squares;

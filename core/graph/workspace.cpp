@@ -50,7 +50,8 @@ void Workspace::forward(const Plan::Instruction& instruction, ops::Rows rows) {
   double* results = values_ + slotOf(instruction.result);
   switch (instruction.form) {
     case Form::Scalars:
-      return runSteps(std::span(plan_.steps).subspan(instruction.first, instruction.last - instruction.first));
+      return runSteps(
+          std::span(plan_.steps).subspan(instruction.first, instruction.last - instruction.first));
     case Form::GatherSlots: {
       const std::uint32_t* slots = &plan_.sources[instruction.first + rows.first];
 #pragma GCC unroll 4

@@ -44,7 +44,8 @@ inline bool isInformative(const Transition& transition) {
 std::unique_ptr<Adaptation> makeFisherAdaptation(std::size_t dimension, std::size_t warmup);
 
 /// The same with correlations: low-rank, dense, or whichever of the three promises the least time per draw.
-std::unique_ptr<Adaptation> makeCorrelatedAdaptation(const Target& target, std::size_t warmup, AdaptationKind kind);
+std::unique_ptr<Adaptation> makeCorrelatedAdaptation(const Target& target, std::size_t warmup,
+                                                     AdaptationKind kind);
 
 /// Stan's diagonal metric, from the variance of the draws in windows that double in length.
 std::unique_ptr<Adaptation> makeWindowedAdaptation(std::size_t dimension, std::size_t warmup);

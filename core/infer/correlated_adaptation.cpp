@@ -44,7 +44,8 @@ public:
     openWindow(0, firstWindow);
   }
 
-  Advice learn(std::size_t iteration, const Point& draw, const Transition& transition, Metric& metric) override {
+  Advice learn(std::size_t iteration, const Point& draw, const Transition& transition,
+               Metric& metric) override {
     Advice advice = diagonalAdaptation_->learn(iteration, draw, transition, diagonal_);
     if (iteration >= metricEnd_) return advice;
     if (metric.rank() == 0) metric = diagonal_;
@@ -104,15 +105,20 @@ private:
     if (kind_ != AdaptationKind::Auto) return true;
     const auto span = static_cast<double>(std::min(dimension_, 2 * draws));
     const double fitting = span * (5 * span * span + 2 * static_cast<double>(dimension_ * draws));
-    const double stepsPerIteration = std::max(7.0, 1.5 * static_cast<double>(steps_) / static_cast<double>(std::max<std::size_t>(windowLength_, 1)));
-    return fitting < fittingShare * stepsPerIteration * stepTime(0) * static_cast<double>(std::min(warmup_, 4 * windowLength_));
+    const double stepsPerIteration =
+        std::max(7.0, 1.5 * static_cast<double>(steps_) /
+                          static_cast<double>(std::max<std::size_t>(windowLength_, 1)));
+    return fitting < fittingShare * stepsPerIteration * stepTime(0) *
+                         static_cast<double>(std::min(warmup_, 4 * windowLength_));
   }
 
   /// Nothing if the window cannot tell.
   [[nodiscard]] std::optional<Whitening> choose() const {
     const DrawSet draws{dimension_, positions_, gradients_};
     if (draws.count() < fewestDraws || !isAffordable(draws.count())) return std::nullopt;
-    const double cutoff = kind_ == AdaptationKind::Auto ? bestCutoff(draws) : kind_ == AdaptationKind::Dense ? 1 : lowRankCutoff;
+    const double cutoff = kind_ == AdaptationKind::Auto    ? bestCutoff(draws)
+                          : kind_ == AdaptationKind::Dense ? 1
+                                                           : lowRankCutoff;
     if (cutoff == diagonalOnly) return Whitening{};
     const std::optional<Whitening> fitted = fitWhitening(draws);
     if (!fitted) return std::nullopt;
@@ -127,7 +133,8 @@ private:
     for (const double cutoff : {diagonalOnly, 2 * lowRankCutoff, lowRankCutoff, 1.0}) {
       if (!fitted) break;
       const Whitening candidate = truncated(*fitted, cutoff);
-      const double time = stepRatio(candidate, draws.part(split, draws.count())) * stepTime(candidate.stretches.size());
+      const double time =
+          stepRatio(candidate, draws.part(split, draws.count())) * stepTime(candidate.stretches.size());
       if (!(time < timeToBeat)) continue;
       best = cutoff;
       timeToBeat = cutoff == diagonalOnly ? time / leastGain : time;
@@ -152,7 +159,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Adaptation> makeCorrelatedAdaptation(const Target& target, std::size_t warmup, AdaptationKind kind) {
+std::unique_ptr<Adaptation> makeCorrelatedAdaptation(const Target& target, std::size_t warmup,
+                                                     AdaptationKind kind) {
   return std::make_unique<CorrelatedAdaptation>(target, warmup, kind);
 }
 

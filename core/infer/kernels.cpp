@@ -47,8 +47,8 @@ double kick(std::size_t size, double step, const double* scale, const double* gr
 
 /// Several columns share each pass over the vectors.
 template <std::size_t Width>
-HWY_INLINE void project(std::size_t size, double factor, const double* from, const double* onto, const double* vector,
-                        double* sum) {
+HWY_INLINE void project(std::size_t size, double factor, const double* from, const double* onto,
+                        const double* vector, double* sum) {
   Pack shares[Width];  // NOLINT(*-avoid-c-arrays)
   for (Pack& share : shares) share = hn::Zero(tag);
   for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
@@ -61,7 +61,8 @@ HWY_INLINE void project(std::size_t size, double factor, const double* from, con
   for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
     Pack result = hn::Load(tag, sum + i);
 #pragma GCC unroll 4
-    for (std::size_t k = 0; k < Width; ++k) result = hn::MulAdd(hn::Load(tag, onto + k * size + i), shares[k], result);
+    for (std::size_t k = 0; k < Width; ++k)
+      result = hn::MulAdd(hn::Load(tag, onto + k * size + i), shares[k], result);
     hn::Store(result, tag, sum + i);
   }
 }

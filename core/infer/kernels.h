@@ -20,8 +20,8 @@ struct Kernels {
   double (*kick)(std::size_t size, double step, const double* scale, const double* gradient, double* force,
                  double* momentum);
   /// sum += factor * (from[k] . vector) * onto[k], for each of `rank` pairs of columns.
-  void (*addProjections)(std::size_t size, std::size_t rank, double factor, const double* from, const double* onto,
-                         const double* vector, double* sum);
+  void (*addProjections)(std::size_t size, std::size_t rank, double factor, const double* from,
+                         const double* onto, const double* vector, double* sum);
   /// Adds two neighbouring momenta into `sum`; true if they make no U-turn.
   bool (*joinSteps)(std::size_t size, const double* older, const double* newer, double* sum);
   /// Adds the stretches' sums into `sum`, which may be either of them. True if there is no U-turn over the

@@ -8,7 +8,8 @@
 
 namespace credence::infer {
 
-/// The matrix D (I + U (S - I) U'): a scale for each coordinate, after stretching some orthonormal directions.
+/// The matrix D (I + U (S - I) U'): a scale for each coordinate, after stretching some orthonormal
+/// directions.
 struct Whitening {
   std::vector<double> scales;
   std::vector<double> stretches;
@@ -40,16 +41,21 @@ public:
   void kickAndDrift(double step, const Vector& force, const Vector& momentum, Vector& next,
                     Vector& position) const {
     const std::size_t size = scale_.paddedSize();
-    kernels_.kickAndDrift(size, step, scale_.data(), force.data(), momentum.data(), next.data(), position.data());
-    if (rank_ > 0) kernels_.addProjections(size, rank_, step, directions_.data(), images_.data(), next.data(), position.data());
+    kernels_.kickAndDrift(size, step, scale_.data(), force.data(), momentum.data(), next.data(),
+                          position.data());
+    if (rank_ > 0)
+      kernels_.addProjections(size, rank_, step, directions_.data(), images_.data(), next.data(),
+                              position.data());
   }
 
   /// force = A' gradient; momentum += step / 2 * force. Returns the kinetic energy.
   double kick(double step, const Vector& gradient, Vector& force, Vector& momentum) const {
     const std::size_t size = scale_.paddedSize();
-    if (rank_ == 0) return kernels_.kick(size, step, scale_.data(), gradient.data(), force.data(), momentum.data());
+    if (rank_ == 0)
+      return kernels_.kick(size, step, scale_.data(), gradient.data(), force.data(), momentum.data());
     for (std::size_t i = 0; i < size; ++i) force[i] = scale_[i] * gradient[i];
-    kernels_.addProjections(size, rank_, 1, images_.data(), directions_.data(), gradient.data(), force.data());
+    kernels_.addProjections(size, rank_, 1, images_.data(), directions_.data(), gradient.data(),
+                            force.data());
     return kernels_.kick(size, step, ones_.data(), force.data(), force.data(), momentum.data());
   }
 

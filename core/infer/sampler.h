@@ -12,8 +12,8 @@
 
 namespace credence::infer {
 
-/// One Markov chain: NUTS, with its warm-up. Stepping allocates only to fit correlations. After an exception out of the
-/// target, the sampler is of no use until a saved state is read into it.
+/// One Markov chain: NUTS, with its warm-up. Stepping allocates only to fit correlations. After an exception
+/// out of the target, the sampler is of no use until a saved state is read into it.
 class Sampler {
 public:
   /// Needs a starting point from startAt, or a saved state from transfer, before it can step.

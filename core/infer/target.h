@@ -15,7 +15,9 @@ public:
 
   [[nodiscard]] virtual std::size_t dimension() const = 0;
   /// For one gradient, to weigh against the cost of a richer metric. It must not vary between runs.
-  [[nodiscard]] virtual double estimatedNanoseconds() const { return 100 + 10 * static_cast<double>(dimension()); }
+  [[nodiscard]] virtual double estimatedNanoseconds() const {
+    return 100 + 10 * static_cast<double>(dimension());
+  }
 
   /// Any result that is not finite rejects the point, and `gradient` is then ignored.
   virtual double logDensity(std::span<const double> point, std::span<double> gradient) = 0;

@@ -45,7 +45,8 @@ MatrixXd orthonormalBasis(const MatrixXd& columns) {
     for (int pass = 0; pass < 2; ++pass) {
       std::ranges::fill(shares, 0.0);
       kernels.addTransposed(basis.data(), rows, rows, found, next.data(), shares.data());
-      for (std::size_t k = 0; k < found; ++k) kernels.addMultiple(-shares[k], basis.data() + k * rows, rows, next.data());
+      for (std::size_t k = 0; k < found; ++k)
+        kernels.addMultiple(-shares[k], basis.data() + k * rows, rows, next.data());
     }
     if (next.norm() <= 1e-8 * columns.col(j).norm()) continue;
     next /= next.norm();
@@ -66,7 +67,8 @@ MatrixXd geometricMean(const MatrixXd& ofDraws, const MatrixXd& ofGradients) {
   const MatrixXd upper = factor.transpose();
   const Eigen::SelfAdjointEigenSolver<MatrixXd> inner(product(upper, product(ofDraws, factor)));
   MatrixXd root = inner.eigenvectors();
-  for (Index k = 0; k < root.cols(); ++k) root.col(k) *= std::pow(std::max(inner.eigenvalues()[k], ridge * ridge), 0.25);
+  for (Index k = 0; k < root.cols(); ++k)
+    root.col(k) *= std::pow(std::max(inner.eigenvalues()[k], ridge * ridge), 0.25);
   upper.triangularView<Eigen::Upper>().solveInPlace(root);
   return product(root, root.transpose());
 }
@@ -106,12 +108,18 @@ std::optional<Whitening> fitWhitening(const DrawSet& draws) {
     positions = product(basis.transpose(), positions);
     gradients = product(basis.transpose(), gradients);
   }
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> spectrum(geometricMean(sumOfSquares(positions), sumOfSquares(gradients)));
+  const Eigen::SelfAdjointEigenSolver<MatrixXd> spectrum(
+      geometricMean(sumOfSquares(positions), sumOfSquares(gradients)));
   if (spectrum.info() != Eigen::Success) return std::nullopt;
   for (const double variance : spectrum.eigenvalues()) {
     if (!(variance > 0) || !std::isfinite(variance)) return std::nullopt;
     whitening.stretches.push_back(std::sqrt(variance));
   }
+  // Measured against the typical direction, few are left to keep, and those that no draw shows are scaled
+  // right.
+  const double typical = whitening.stretches[whitening.stretches.size() / 2];
+  for (double& stretch : whitening.stretches) stretch /= typical;
+  for (double& scale : whitening.scales) scale *= typical;
   const MatrixXd directions = fillsSpace ? spectrum.eigenvectors() : product(basis, spectrum.eigenvectors());
   whitening.directions.assign(directions.data(), directions.data() + directions.size());
   return whitening;
@@ -132,7 +140,8 @@ Whitening truncated(const Whitening& whitening, double cutoff) {
 
 double stepRatio(const Whitening& whitening, const DrawSet& draws) {
   const auto dimension = static_cast<Index>(draws.dimension);
-  const MatrixXd directions = Eigen::Map<const MatrixXd>(whitening.directions.data(), dimension, std::ssize(whitening.stretches));
+  const MatrixXd directions =
+      Eigen::Map<const MatrixXd>(whitening.directions.data(), dimension, std::ssize(whitening.stretches));
   const auto width = [&](std::span<const double> values, double power) {
     MatrixXd columns = centred(values, draws.dimension);
     for (Index i = 0; i < dimension; ++i) columns.row(i) *= std::pow(whitening.scales[i], power);

@@ -16,7 +16,8 @@ struct DrawSet {
   [[nodiscard]] std::size_t count() const { return positions.size() / dimension; }
   [[nodiscard]] DrawSet part(std::size_t first, std::size_t last) const {
     const std::size_t size = (last - first) * dimension;
-    return {dimension, positions.subspan(first * dimension, size), gradients.subspan(first * dimension, size)};
+    return {dimension, positions.subspan(first * dimension, size),
+            gradients.subspan(first * dimension, size)};
   }
 
   std::size_t dimension = 0;

@@ -35,7 +35,9 @@ struct Cancellation {
 
 /// A sum of the arguments, each times a fixed coefficient; the last serves any further arguments.
 struct LinearForm {
-  [[nodiscard]] double coefficient(std::size_t k) const { return coefficients[std::min(k, coefficients.size() - 1)]; }
+  [[nodiscard]] double coefficient(std::size_t k) const {
+    return coefficients[std::min(k, coefficients.size() - 1)];
+  }
 
   const Op* op = nullptr;
   std::vector<double> coefficients;

@@ -34,7 +34,8 @@ bool applyBeforeGather(const Op& op, Recorder& recorder, std::span<Cells> rows, 
   Cells& gathered = *std::ranges::find_if(rows, isLong);
   if (!gathered[0].isReference() || areAdjacent(gathered)) return false;
   RowClasses classes(results.size());
-  if (!classes.refine(results.size() / 2, [&](std::size_t row) { return gathered[row].bits(); })) return false;
+  if (!classes.refine(results.size() / 2, [&](std::size_t row) { return gathered[row].bits(); }))
+    return false;
 
   // Sorted, they are usually a whole node again.
   std::vector<std::uint32_t> order = classes.representatives();

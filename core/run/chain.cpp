@@ -24,7 +24,10 @@ public:
 }  // namespace
 
 Chain::ModelTarget::ModelTarget(const graph::Model& model, std::stop_token token)
-    : evaluator(model), stop(std::move(token)), dimension_(model.dimension()), nanoseconds_(model.estimatedNanoseconds()) {}
+    : evaluator(model),
+      stop(std::move(token)),
+      dimension_(model.dimension()),
+      nanoseconds_(model.estimatedNanoseconds()) {}
 
 double Chain::ModelTarget::logDensity(std::span<const double> point, std::span<double> gradient) {
   if (stop.stop_requested()) [[unlikely]] {

@@ -122,7 +122,8 @@ HWY_INLINE Pack log(Pack x) {
   const auto lowest = bitsOf(std::numbers::sqrt2 / 2);
   const auto bits = hn::Add(bitsOf(normal), hn::Sub(bitsOf(1.0), lowest));
   const Pack exponent = fromBits(hn::Or(hn::ShiftRight<52>(bits), bitsOf(0x1p52))) - offset;
-  const Pack factor = fromBits(hn::Add(hn::And(bits, hn::Set(bitsTag, (std::uint64_t{1} << 52U) - 1)), lowest));
+  const Pack factor =
+      fromBits(hn::Add(hn::And(bits, hn::Set(bitsTag, (std::uint64_t{1} << 52U) - 1)), lowest));
   return mulAdd(exponent, std::numbers::ln2, logNearOne(factor - 1.0));
 }
 

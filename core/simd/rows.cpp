@@ -55,7 +55,8 @@ void add(const double* values, std::size_t count, double* to) {
 
 void addMultiple(double factor, const double* values, std::size_t count, double* to) {
   std::size_t i = 0;
-  for (; i + laneCount <= count; i += laneCount) store(mulAdd(factor, load(values + i), load(to + i)), to + i);
+  for (; i + laneCount <= count; i += laneCount)
+    store(mulAdd(factor, load(values + i), load(to + i)), to + i);
   for (; i < count; ++i) to[i] += factor * values[i];
 }
 

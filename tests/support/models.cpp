@@ -16,7 +16,8 @@ graph::Model modelOf(const std::string& program, const std::string& data, graph:
 
 std::vector<double> pointFor(const graph::Model& model, double phase) {
   std::vector<double> point(model.dimension());
-  for (std::size_t i = 0; i < point.size(); ++i) point[i] = 0.5 * std::sin(1.7 * static_cast<double>(i) + phase);
+  for (std::size_t i = 0; i < point.size(); ++i)
+    point[i] = 0.5 * std::sin(1.7 * static_cast<double>(i) + phase);
   return point;
 }
 
@@ -29,12 +30,15 @@ std::vector<double> evaluate(const graph::Model& model, const std::vector<double
 std::vector<double> drawAt(const graph::Model& model, const std::vector<double>& point, std::uint64_t seed) {
   std::vector<double> draw(model.drawSize());
   simd::Random random(seed);
-  if (const auto rejection = graph::Evaluator(model).writeDraw(point, random, draw)) throw Error(rejection->message);
+  if (const auto rejection = graph::Evaluator(model).writeDraw(point, random, draw))
+    throw Error(rejection->message);
   return draw;
 }
 
-std::string firstDifference(const std::vector<double>& actual, const std::vector<double>& expected, double tolerance) {
-  if (actual.size() != expected.size()) return fmt::format("{} values, not {}", actual.size(), expected.size());
+std::string firstDifference(const std::vector<double>& actual, const std::vector<double>& expected,
+                            double tolerance) {
+  if (actual.size() != expected.size())
+    return fmt::format("{} values, not {}", actual.size(), expected.size());
   double scale = 1;
   for (const double value : expected) scale = std::isfinite(value) ? std::max(scale, std::abs(value)) : scale;
   for (std::size_t i = 0; i < actual.size(); ++i) {

@@ -16,9 +16,11 @@ std::vector<double> pointFor(const graph::Model& model, double phase = 1);
 /// The log density, then its gradient.
 std::vector<double> evaluate(const graph::Model& model, const std::vector<double>& point);
 
-std::vector<double> drawAt(const graph::Model& model, const std::vector<double>& point, std::uint64_t seed = 1);
+std::vector<double> drawAt(const graph::Model& model, const std::vector<double>& point,
+                           std::uint64_t seed = 1);
 
 /// Empty if no value differs by more than `tolerance` times the largest expected one, or 1.
-std::string firstDifference(const std::vector<double>& actual, const std::vector<double>& expected, double tolerance);
+std::string firstDifference(const std::vector<double>& actual, const std::vector<double>& expected,
+                            double tolerance);
 
 }  // namespace credence::testing

@@ -11,29 +11,39 @@ namespace {
 /// A capital letter after $ stands for one of its rule's alternatives. The last of each ends the recursion.
 const std::map<char, std::vector<std::string>> grammar{
     // A real in row n.
-    {'R', {"($R + $R)", "($R - $R)", "($R * $R)", "sin($R)", "tanh($R)", "inv_logit($R)", "log1p_exp($R)", "-$A",
-           "log_sum_exp($R, $R)", "log_sum_exp([$R, $R, $R])", "(y[n] ? $R : $R)", "($R > 0.1 ? $R : $R)", "bend($R, $R)",
-           "$L", "$A", "$A", "$A"}},
-    {'A', {"a", "s", "x[n]", "y[n]", "w[n]", "g[group[n]]", "h[level[n]]", "v[n]", "t[n]", "b[2]", "2.5", "b[1 + y[n]]"}},
+    {'R',
+     {"($R + $R)", "($R - $R)", "($R * $R)", "sin($R)", "tanh($R)", "inv_logit($R)", "log1p_exp($R)", "-$A",
+      "log_sum_exp($R, $R)", "log_sum_exp([$R, $R, $R])", "(y[n] ? $R : $R)", "($R > 0.1 ? $R : $R)",
+      "bend($R, $R)", "$L", "$A", "$A", "$A"}},
+    {'A',
+     {"a", "s", "x[n]", "y[n]", "w[n]", "g[group[n]]", "h[level[n]]", "v[n]", "t[n]", "b[2]", "2.5",
+      "b[1 + y[n]]"}},
     // A predictor in row n, and for all rows.
     {'L', {"($L + $L)", "($L - $L)", "($L + $L)", "(0.5 * $L)", "($L / (2 + x[n]))", "($L * w[n])", "$M"}},
-    {'M', {"a", "b[1] * x[n]", "w[n] * b[2]", "g[group[n]]", "h[level[n]]", "s * h[level[n]]", "X[n] * b", "x[n]"}},
-    {'V', {"($V + $V)", "($V - $V)", "($V + a)", "($V .* w)", "($V / 3)", "(s * $V)", "tanh($V)", "$W", "$W"}},
+    {'M',
+     {"a", "b[1] * x[n]", "w[n] * b[2]", "g[group[n]]", "h[level[n]]", "s * h[level[n]]", "X[n] * b",
+      "x[n]"}},
+    {'V',
+     {"($V + $V)", "($V - $V)", "($V + a)", "($V .* w)", "($V / 3)", "(s * $V)", "tanh($V)", "$W", "$W"}},
     {'W', {"X * b", "g[group]", "h[level]", "b[3] * x", "w * a", "x", "t"}},
     {'D', {"s", "1.5", "(2 + w[n])", "exp(h[level[n]])", "sqrt(1 + square($A))"}},
     // A statement in row n.
-    {'B', {"x[n] ~ normal($L, $D);", "x[n] ~ normal($L, s);", "y[n] ~ bernoulli_logit($L);", "target += $R;",
-           "level[n] ~ poisson_log($R);", "total += $R;", "t[n] = $R;", "t[n] += $R;", "sums[group[n]] -= $R;",
-           "{ real local = $R; target += normal_lpdf(local | $R, $D); }", "if (x[n] > 0) { $B } else { $B }",
-           "if (level[n] == 2) continue; $B", "for (j in 1 : level[n]) target += h[j] * $R;",
-           "if ($A < $A + 0.05) { $B } else { $B }", "if (v[n] > 0 && a < v[n]) v[n] ~ lognormal($R, s);", "$B $B",
-           "target += w[n] * normal_lpdf(x[n] | $L, s);", "target += $A;"}},
-    {'S', {"for (n in 1 : N) { $B }", "for (n in 1 : N) { $B }", "for (n in 3 : N - 2) { $B }", "x ~ normal($V, s);",
-           "$V ~ normal($V, exp(h[level]));", "y ~ bernoulli_logit($V);", "t = $V;", "total += log_sum_exp($V);",
-           "x[2 : N] ~ normal(($V)[1 : N - 1], 2);", "for (n in 2 : N) t[n] = $M - 0.5 * a * t[n - 1];",
-           "for (n in 2 : N) t[n] = (t[n - 1] + $M) / (2 + s) * x[n];", "for (n in 2 : N) t[n] = sin(t[n - 1]) + $R;",
-           "for (n in 3 : N) t[n] = a * t[n - 1] - b[1] * t[n - 2] + x[n];",
-           "t[1] = s; for (n in 2 : N) t[n] = sqrt(s + square($M) + 0.5 * square(t[n - 1])); x ~ normal(a, t);"}}};
+    {'B',
+     {"x[n] ~ normal($L, $D);", "x[n] ~ normal($L, s);", "y[n] ~ bernoulli_logit($L);", "target += $R;",
+      "level[n] ~ poisson_log($R);", "total += $R;", "t[n] = $R;", "t[n] += $R;", "sums[group[n]] -= $R;",
+      "{ real local = $R; target += normal_lpdf(local | $R, $D); }", "if (x[n] > 0) { $B } else { $B }",
+      "if (level[n] == 2) continue; $B", "for (j in 1 : level[n]) target += h[j] * $R;",
+      "if ($A < $A + 0.05) { $B } else { $B }", "if (v[n] > 0 && a < v[n]) v[n] ~ lognormal($R, s);", "$B $B",
+      "target += w[n] * normal_lpdf(x[n] | $L, s);", "target += $A;"}},
+    {'S',
+     {"for (n in 1 : N) { $B }", "for (n in 1 : N) { $B }", "for (n in 3 : N - 2) { $B }",
+      "x ~ normal($V, s);", "$V ~ normal($V, exp(h[level]));", "y ~ bernoulli_logit($V);", "t = $V;",
+      "total += log_sum_exp($V);", "x[2 : N] ~ normal(($V)[1 : N - 1], 2);",
+      "for (n in 2 : N) t[n] = $M - 0.5 * a * t[n - 1];",
+      "for (n in 2 : N) t[n] = (t[n - 1] + $M) / (2 + s) * x[n];",
+      "for (n in 2 : N) t[n] = sin(t[n - 1]) + $R;",
+      "for (n in 3 : N) t[n] = a * t[n - 1] - b[1] * t[n - 2] + x[n];",
+      "t[1] = s; for (n in 2 : N) t[n] = sqrt(s + square($M) + 0.5 * square(t[n - 1])); x ~ normal(a, t);"}}};
 
 std::string expand(const std::string& text, simd::Random& random, int depth) {
   std::string result;
@@ -44,7 +54,8 @@ std::string expand(const std::string& text, simd::Random& random, int depth) {
     }
     const std::vector<std::string>& choices = grammar.at(text[++i]);
     const bool isRecursive = choices.back().find('$') != std::string::npos;
-    result += expand(depth > 4 && isRecursive ? choices.back() : choices[random.bits() % choices.size()], random, depth + 1);
+    result += expand(depth > 4 && isRecursive ? choices.back() : choices[random.bits() % choices.size()],
+                     random, depth + 1);
   }
   return result;
 }
@@ -62,7 +73,8 @@ functions {
   }
 }
 transformed data {
-  int N = )" + std::to_string(sizes[random.bits() % sizes.size()]) + R"(;
+  int N = )" + std::to_string(sizes[random.bits() % sizes.size()]) +
+                    R"(;
   vector[N] x, w;
   matrix[N, 3] X;
   array[N] int y, group, level;
@@ -90,7 +102,8 @@ model {
   $S
   $S
   target += 0.1 * total + sum(sin(0.1 * sums)) + dot_product(x, sin(t));
-})", random, 0);
+})",
+                random, 0);
 }
 
 }  // namespace credence::testing

@@ -145,7 +145,8 @@ struct Kernels<F, std::index_sequence<I...>> {
         store(load(to + row) + share<K>(streams, row, results, load(adjoints + row)), to + row);
     }
     if (last < rows.count) {
-      total = total + share<K>(streams, last, results, zeroUnless(firstLanes(rows.count - last), load(adjoints + last)));
+      total = total + share<K>(streams, last, results,
+                               zeroUnless(firstLanes(rows.count - last), load(adjoints + last)));
       if (!argument.broadcast) store(load(to + last) + total, to + last);
     }
     if (argument.broadcast) *argument.adjoints += sumOfLanes(total);

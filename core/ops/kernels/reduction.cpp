@@ -82,7 +82,8 @@ OpDefinition cumulativeSum() {
 void scanForward(const Op& /*op*/, KernelArguments x, double* results) {
   const std::size_t stride = x[0].size == 1 ? 0 : 1;
   double carried = *x[2].values;
-  for (std::size_t t = 0; t < x[1].size; ++t) results[t] = carried = x[0].values[t * stride] * carried + x[1].values[t];
+  for (std::size_t t = 0; t < x[1].size; ++t)
+    results[t] = carried = x[0].values[t * stride] * carried + x[1].values[t];
 }
 
 void scanBackward(const Op& /*op*/, KernelArguments x, const double* results, const double* adjoints) {

@@ -61,7 +61,8 @@ std::string illConditioned(const std::string& likelihood) {
       }
     }
     parameters { real a; vector[3] b; real<lower=0> s; vector[17] g; }
-    model { )" + likelihood + R"( }
+    model { )" +
+         likelihood + R"( }
     generated quantities {
       vector[N] log_lik;
       for (n in 1 : N) log_lik[n] = normal_lpdf(y[n] | a + b[1] * year[n] + b[2] * twice[n] + b[3] * close[n], s);
@@ -97,14 +98,17 @@ private slots:
       const Numbers point = pointFor(plain);
       for (const PassName& pass : passNames) {
         const Model model = modelOf(text, "{}", without(pass));
-        VERIFY_SAME(evaluate(model, point), evaluate(plain, point), 1e-11, fmt::format("{} without {}", name, pass.name));
+        VERIFY_SAME(evaluate(model, point), evaluate(plain, point), 1e-11,
+                    fmt::format("{} without {}", name, pass.name));
         VERIFY_SAME(drawAt(model, point), drawAt(plain, point), 1e-12, name);
       }
     }
   }
 
   void randomProgramsAgreeWithPlainUnrollingAndDifferences() {
-    const int count = qEnvironmentVariableIsSet("CREDENCE_PROGRAMS") ? qEnvironmentVariableIntValue("CREDENCE_PROGRAMS") : 300;
+    const int count = qEnvironmentVariableIsSet("CREDENCE_PROGRAMS")
+                          ? qEnvironmentVariableIntValue("CREDENCE_PROGRAMS")
+                          : 300;
     for (int seed = 0; seed < count; ++seed) {
       const std::string text = randomProgram(seed);
       const Model plain = modelOf(text, "{}", Passes::none());
@@ -113,7 +117,8 @@ private slots:
       const Numbers expected = evaluate(plain, point);
       QVERIFY2(std::isfinite(expected[0]), text.c_str());
       VERIFY_SAME(evaluate(model, point), expected, 1e-11, text);
-      VERIFY_SAME(evaluate(modelOf(text, "{}", without(passNames.at(seed % passNames.size()))), point), expected, 1e-11, text);
+      VERIFY_SAME(evaluate(modelOf(text, "{}", without(passNames.at(seed % passNames.size()))), point),
+                  expected, 1e-11, text);
 
       constexpr double step = 1e-7;
       std::array ends{point, point};
@@ -134,14 +139,20 @@ private slots:
     QTest::addColumn<QString>("op");
     QTest::addColumn<std::size_t>("mostRows");
     const QString mean = "a + b[1] * year[n] + b[2] * twice[n] + b[3] * close[n]";
-    QTest::newRow("sufficient") << "y ~ normal(a + b[1] * year + twice * b[2] + b[3] * close, s);" << "normal_kernel" << 5UL;
-    QTest::newRow("by group") << "for (n in 1 : N) y[n] ~ normal(" + mean + " + g[group[n]], s);" << "normal_kernel" << 22UL;
-    QTest::newRow("scale by group") << "for (n in 1 : N) target += normal_lpdf(" + mean + " - y[n] | 0, exp(g[count[n] + 1]));"
+    QTest::newRow("sufficient") << "y ~ normal(a + b[1] * year + twice * b[2] + b[3] * close, s);"
+                                << "normal_kernel" << 5UL;
+    QTest::newRow("by group") << "for (n in 1 : N) y[n] ~ normal(" + mean + " + g[group[n]], s);"
+                              << "normal_kernel" << 22UL;
+    QTest::newRow("scale by group") << "for (n in 1 : N) target += normal_lpdf(" + mean +
+                                           " - y[n] | 0, exp(g[count[n] + 1]));"
                                     << "normal_kernel" << 15UL;
-    QTest::newRow("linear") << "for (n in 1 : N) y[n] ~ logistic(" + mean + ", s);" << "combine_columns" << 600UL;
-    QTest::newRow("merge") << "for (n in 1 : N) count[n] ~ poisson_log(a + b[1] * year[n] + b[2] * 2.5 * year[n]);"
-                           << "combine_columns" << 120UL;
-    QTest::newRow("scan") << "real e = 0; for (n in 1 : N) { e = y[n] - (" + mean + ") - g[1] * e; e ~ logistic(0, s); }"
+    QTest::newRow("linear") << "for (n in 1 : N) y[n] ~ logistic(" + mean + ", s);"
+                            << "combine_columns" << 600UL;
+    QTest::newRow("merge")
+        << "for (n in 1 : N) count[n] ~ poisson_log(a + b[1] * year[n] + b[2] * 2.5 * year[n]);"
+        << "combine_columns" << 120UL;
+    QTest::newRow("scan") << "real e = 0; for (n in 1 : N) { e = y[n] - (" + mean +
+                                 ") - g[1] * e; e ~ logistic(0, s); }"
                           << "affine_scan" << 600UL;
   }
   void rewritesKeepBadlyConditionedGradients() {
@@ -194,7 +205,8 @@ private slots:
   }
 
   void badIndicesAndDataNameTheirPlace() {
-    VERIFY_ERROR(modelOf("parameters { vector[20] v; }\nmodel { for (n in 1 : 21) v[n] ~ normal(0, 1); }"), "m.stan:2:");
+    VERIFY_ERROR(modelOf("parameters { vector[20] v; }\nmodel { for (n in 1 : 21) v[n] ~ normal(0, 1); }"),
+                 "m.stan:2:");
     VERIFY_ERROR(modelOf("data { int<lower=1> N; }", "{\"N\": 0}"), "at least 1");
     VERIFY_ERROR(modelOf("data { vector[2] y; }", "{\"y\": [1, 2, 3]}"), "3");
     VERIFY_ERROR(modelOf("data { int N; }", "{\"N\": 1.5}"), "1.5");

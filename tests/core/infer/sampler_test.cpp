@@ -193,7 +193,8 @@ void addAdaptations() {
 /// Standard normals whose sum is pinned `tightness` times closer to zero.
 Formula pinnedSum(std::size_t dimension, double tightness) {
   return {dimension, [=](std::span<const double> x, std::span<double> gradient) {
-            const double pull = (tightness * tightness - 1) * std::reduce(x.begin(), x.end()) / static_cast<double>(dimension);
+            const double pull = (tightness * tightness - 1) * std::reduce(x.begin(), x.end()) /
+                                static_cast<double>(dimension);
             for (std::size_t i = 0; i < x.size(); ++i) gradient[i] = -x[i] - pull;
             return 0.5 * std::inner_product(x.begin(), x.end(), gradient.begin(), 0.0);
           }};
@@ -281,7 +282,7 @@ private slots:
         const auto x = sampler.point().position.values();
         squares += std::pow(100 * std::reduce(x.begin(), x.end()), 2) / static_cast<double>(2000 * dimension);
       }
-      QVERIFY2(steps < 32, std::to_string(steps).c_str());
+      QVERIFY2(steps < 32, qPrintable(QString("%1 steps in %2 dimensions").arg(steps).arg(dimension)));
       VERIFY_NEAR(squares, 1, 0.2, "variance of the sum");
     }
   }

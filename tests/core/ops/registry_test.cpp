@@ -74,19 +74,20 @@ std::vector<Numbers> operandsFor(const OpDefinition& definition, std::size_t row
 /// Checks the scalar step against differences, and adds its partials times `weight` to `adjoints`.
 void checkRow(const Op& op, const std::vector<Numbers>& operands, std::size_t row, double weight,
               double& value, std::vector<Numbers>& adjoints) {
-  Numbers slots{0};
+  Numbers values{0};
   std::vector<std::uint32_t> places{0};
   for (const Numbers& operand : operands) {
-    places.push_back(static_cast<std::uint32_t>(slots.size()));
-    slots.push_back(operand[operand.size() == 1 ? 0 : row]);
+    places.push_back(static_cast<std::uint32_t>(values.size()));
+    values.push_back(operand[operand.size() == 1 ? 0 : row]);
   }
   Numbers partials(operands.size());
-  op.elementwise().step(slots.data(), places.data(), operands.size(), partials.data());
-  const auto plain = [&] { return op.elementwise().real(&slots[1], operands.size()); };
+  op.elementwise().step(values.data(), places.data(), operands.size(), partials.data());
+  const auto plain = [&] { return op.elementwise().real(&values[1], operands.size()); };
   value = plain();
-  VERIFY_NEAR(slots[0], value, 1e-14, "step");
+  VERIFY_NEAR(values[0], value, 1e-14, "step");
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    if (row < 7) VERIFY_NEAR(partials[k], slopeOf(plain, slots[k + 1]), 1e-6, "partial " + std::to_string(k));
+    if (row < 7)
+      VERIFY_NEAR(partials[k], slopeOf(plain, values[k + 1]), 1e-6, "partial " + std::to_string(k));
     adjoints[k][operands[k].size() == 1 ? 0 : row] += weight * partials[k];
   }
 }
@@ -108,7 +109,8 @@ void checkElementwise(const Op& op, std::size_t rows, unsigned broadcasts, bool 
     total += weights[row] * value;
   }
   op.elementwise().backward(backward.arguments, {0, rows}, results.data(), weights.data());
-  VERIFY_NEAR(op.elementwise().term(fused.arguments, {0, rows}, {.values = weights.data(), .broadcast = equalWeights && rows > 0}),
+  VERIFY_NEAR(op.elementwise().term(fused.arguments, {0, rows},
+                                    {.values = weights.data(), .broadcast = equalWeights && rows > 0}),
               total, 1e-12, "term");
   for (std::size_t k = 0; k < operands.size(); ++k) {
     for (std::size_t i = 0; i < expected[k].size(); ++i) {
@@ -129,7 +131,8 @@ void checkBlock(const OpDefinition& definition, const BlockExample& example) {
   for (std::size_t i = 0; i < size; ++i) weights[i] = std::cos(static_cast<double>(i));
   const auto weighted = [&] {
     instance.block().forward(instance, call.arguments, results.data());
-    return std::inner_product(weights.begin(), weights.begin() + static_cast<std::ptrdiff_t>(size), results.begin(), 0.0);
+    return std::inner_product(weights.begin(), weights.begin() + static_cast<std::ptrdiff_t>(size),
+                              results.begin(), 0.0);
   };
   weighted();
   instance.block().backward(instance, call.arguments, results.data(), weights.data());
@@ -152,7 +155,8 @@ double logVolume(std::vector<Numbers> columns) {
     const double squares = std::inner_product(columns[j].begin(), columns[j].end(), columns[j].begin(), 0.0);
     total += std::log(squares) / 2;
     for (std::size_t k = j + 1; k < columns.size(); ++k) {
-      const double share = std::inner_product(columns[j].begin(), columns[j].end(), columns[k].begin(), 0.0) / squares;
+      const double share =
+          std::inner_product(columns[j].begin(), columns[j].end(), columns[k].begin(), 0.0) / squares;
       for (std::size_t i = 0; i < columns[k].size(); ++i) columns[k][i] -= share * columns[j][i];
     }
   }
@@ -160,7 +164,8 @@ double logVolume(std::vector<Numbers> columns) {
 }
 
 /// How far the transform's log Jacobian is from that of differences, over the elements that `counts`.
-double jacobianGap(const Constraint& constraint, double phase, bool (*counts)(std::size_t row, std::size_t column)) {
+double jacobianGap(const Constraint& constraint, double phase,
+                   bool (*counts)(std::size_t row, std::size_t column)) {
   Numbers free(constraint.freeSize());
   for (std::size_t i = 0; i < free.size(); ++i) free[i] = std::sin(1.7 * static_cast<double>(i) + phase);
   const std::size_t width = constraint.kind() == Kind::Matrix ? constraint.shape()[1] : 1;
@@ -196,13 +201,15 @@ private slots:
     }
     for (const std::size_t rows : {0, 1, 7, 64, 67}) {
       for (const unsigned broadcasts : {0U, 1U, 6U}) {
-        if (!QTest::currentTestFailed()) checkElementwise(op(definition.name), rows, broadcasts, broadcasts != 1);
+        if (!QTest::currentTestFailed())
+          checkElementwise(op(definition.name), rows, broadcasts, broadcasts != 1);
       }
     }
   }
 
   void exponentialsAndLogarithmsAreTheCLibrarys() {
-    Numbers x{0, -0.0, infinity, -infinity, notANumber, 5e-324, -5e-324, 1e-310, 1.7e308, -1.7e308, -1, 1, 709.78, 709.79, -745.1, -745.2};
+    Numbers x{0,       -0.0,     infinity, -infinity, notANumber, 5e-324, -5e-324, 1e-310,
+              1.7e308, -1.7e308, -1,       1,         709.78,     709.79, -745.1,  -745.2};
     simd::Random random(1);
     for (int i = 0; i < 4000; ++i) {
       x.push_back(1500 * random.uniform() - 750);
@@ -210,7 +217,10 @@ private slots:
       x.push_back(3 * random.uniform() - 1);
     }
     const std::vector<std::pair<const char*, long double (*)(long double)>> references{
-        {"exp", expl}, {"expm1", expm1l}, {"log", logl}, {"log1p", log1pl},
+        {"exp", expl},
+        {"expm1", expm1l},
+        {"log", logl},
+        {"log1p", log1pl},
         {"inv_logit", [](long double t) { return 1 / (1 + expl(-t)); }},
         {"log1p_exp", [](long double t) { return t > 1e3 ? t : log1pl(expl(t)); }}};
     for (const auto& [name, reference] : references) {
@@ -218,7 +228,8 @@ private slots:
       for (std::size_t i = 0; i < x.size(); ++i) {
         const auto expected = static_cast<double>(reference(x[i]));
         const double actual = results.at(i).number();
-        const bool isClose = std::isfinite(expected) && std::abs(actual - expected) <= 7e-16 * std::abs(expected) + 5e-324;
+        const bool isClose =
+            std::isfinite(expected) && std::abs(actual - expected) <= 7e-16 * std::abs(expected) + 5e-324;
         QVERIFY2(isClose || actual == expected || (std::isnan(actual) && std::isnan(expected)),
                  testing::describeMismatch(actual, expected, name + (" of " + describeNumber(x[i]))).c_str());
       }
@@ -233,7 +244,8 @@ private slots:
     again.start(QCoreApplication::applicationFilePath(),
                 {"-silent", "kernelsAgreeWithDifferences", "exponentialsAndLogarithmsAreTheCLibrarys"});
     QVERIFY(again.waitForFinished(-1));
-    QVERIFY2(again.exitStatus() == QProcess::NormalExit && again.exitCode() == 0, again.readAllStandardOutput());
+    QVERIFY2(again.exitStatus() == QProcess::NormalExit && again.exitCode() == 0,
+             again.readAllStandardOutput());
   }
 
   void equalOpsAreOneObject() {
@@ -262,16 +274,19 @@ private slots:
       for (const Op* inverse : {monoid.inverse, monoid.safeInverse}) {
         if (inverse != nullptr) VERIFY_NEAR(scalar(*inverse, {combine(a, b), b}), a, 1e-15, "inverse");
       }
-      if (monoid.invert != nullptr) VERIFY_NEAR(combine(b, scalar(*monoid.invert, {b})), monoid.unit, 1e-15, "invert");
+      if (monoid.invert != nullptr)
+        VERIFY_NEAR(combine(b, scalar(*monoid.invert, {b})), monoid.unit, 1e-15, "invert");
       if (monoid.finitaryForm != nullptr)
         VERIFY_NEAR(scalar(*monoid.finitaryForm, {a, b, c}), combine(combine(a, b), c), 1e-15, "finitary");
     }
     for (const auto& [add, multiply] : distributivePairs()) {
       VERIFY_NEAR(scalar(*multiply, {scalar(*add, {a, b}), c}),
-                  scalar(*add, {scalar(*multiply, {a, c}), scalar(*multiply, {b, c})}), 1e-15, add->describe());
+                  scalar(*add, {scalar(*multiply, {a, c}), scalar(*multiply, {b, c})}), 1e-15,
+                  add->describe());
     }
     for (const auto table : {cancellations(), cancellationsWherePositive()}) {
-      for (const auto& [undo, original] : table) VERIFY_NEAR(scalar(*undo, {scalar(*original, {a})}), a, 1e-15, undo->describe());
+      for (const auto& [undo, original] : table)
+        VERIFY_NEAR(scalar(*undo, {scalar(*original, {a})}), a, 1e-15, undo->describe());
     }
     QCOMPARE(scalar(op("safe_subtract"), {-infinity, -infinity}), -infinity);
     QCOMPARE(scalar(op("safe_divide"), {0, 0}), 0);
@@ -318,7 +333,8 @@ private slots:
   }
 
   void transformsCheckShapes() {
-    VERIFY_ERROR((void)Constraint(Kind::Vector, {0}, findTransform("simplex"), {}).freeSize(), "simplex");
+    VERIFY_ERROR((void)Constraint(Kind::Vector, {0}, findTransform("simplex"), {}).freeSize(),
+                 "at least one element");
     VERIFY_ERROR(Constraint(Kind::Vector, {3}, nullptr, {vectorOf({1, 2}), {}, {}, {}}), "size");
   }
 };

@@ -4,42 +4,37 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
+#include <vector>
 
-#include "core/trace/trace.h"
+#include "core/formats/trace_format.h"
 
 namespace credence::formats {
 
-/// One way in which traces are stored. To add one, write these functions and list them in registry.cpp.
-struct TraceFormat {
-  std::string_view name;
-  /// Judges by content, cheaply, and never throws.
-  bool (*detect)(const std::filesystem::path& path);
-  trace::Trace (*open)(const std::filesystem::path& path);
-  /// Cheap text that changes whenever the trace has.
-  std::string (*revision)(const std::filesystem::path& path);
-};
-
 std::span<const TraceFormat> traceFormats();
 
-/// Whether `path` is a trace in a known format, or a run folder that already holds one.
+/// Whether `path` is surely a trace, or a run folder that already holds one. openTrace also takes what may be
+/// one: a table of numbers with no column for the chain, or a project folder with CmdStan's output in it.
 bool isTrace(const std::filesystem::path& path);
 
-/// Opens a trace of any format, or a run folder, reading no draws yet. Throws an Error that names the file
-/// and cause.
+/// Opens a trace of any format, or a run folder. Draws load when they are read, except from text. Throws an
+/// Error that names the file and cause.
 trace::Trace openTrace(const std::filesystem::path& path);
+
+/// Several paths must be CmdStan files of one run.
+trace::Trace openTrace(std::span<const std::filesystem::path> paths);
 
 /// Follows a trace that may still be written.
 class TraceFollower {
 public:
-  explicit TraceFollower(std::filesystem::path path) : path_(std::move(path)) {}
+  explicit TraceFollower(std::filesystem::path path) : paths_{std::move(path)} {}
+  explicit TraceFollower(std::vector<std::filesystem::path> paths) : paths_(std::move(paths)) {}
 
   /// A new snapshot, or null if nothing has changed since the last one or there is no trace there yet.
   /// Earlier snapshots stay usable. Throws as openTrace does.
   std::shared_ptr<const trace::Trace> poll();
 
 private:
-  std::filesystem::path path_;
+  std::vector<std::filesystem::path> paths_;
   std::string revision_;
 };
 

@@ -9,6 +9,10 @@
 #include "core/base/files.h"
 #include "core/base/output.h"
 #include "core/base/text.h"
+#include "core/formats/arviz/arviz.h"
+#include "core/formats/draws_csv/draws_csv.h"
+#include "core/formats/npz_trace/npz_trace.h"
+#include "core/formats/pymc3/pymc3.h"
 #include "core/formats/registry.h"
 #include "core/formats/stan_csv/writer.h"
 
@@ -18,7 +22,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array formats{
+    TraceOutputFormat{"netcdf", "ArviZ NetCDF", ".nc", arviz::writeNetCdf},
+    TraceOutputFormat{"zarr", "ArviZ Zarr", ".zarr", arviz::writeZarr},
+    TraceOutputFormat{"pymc3", "PyMC3 folder", "", pymc3::writeTrace},
     TraceOutputFormat{"stan-csv", "CmdStan CSV folder", "", stan_csv::writeTrace},
+    TraceOutputFormat{"csv", "Plain CSV", ".csv", draws_csv::writeTrace},
+    TraceOutputFormat{"npz", "NumPy archive", ".npz", npz_trace::writeTrace},
 };
 
 std::string listed(std::string_view TraceOutputFormat::*field) {

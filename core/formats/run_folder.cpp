@@ -1,0 +1,64 @@
+#include "core/formats/run_folder.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/formats/json/scanner.h"
+
+namespace credence::formats {
+namespace {
+
+using Kind = JsonScanner::Kind;
+
+void readSettings(JsonScanner& scanner, trace::Trace& trace) {
+  for (bool more = scanner.enter(); more; more = scanner.next()) {
+    std::string name = scanner.readKey();
+    if (name == "max_depth") name = trace::maxDepthAttribute;
+    const Kind kind = scanner.peek();
+    if (kind == Kind::String) {
+      trace.attributes.emplace(name, scanner.readString());
+    } else if (kind != Kind::Word) {
+      scanner.skipValue();
+    } else if (const std::string_view word = scanner.readWord(); word != "null") {
+      trace.attributes.emplace(name, word);
+    }
+  }
+}
+
+void readRecord(const std::filesystem::path& file, trace::Trace& trace) {
+  const std::string text = readText(file);
+  const std::string origin = file.string();
+  JsonScanner scanner(text, origin);
+  if (scanner.peek() != Kind::Object) scanner.fail(scanner.offset(), "expected an object");
+  std::vector<std::string> warnings;
+  for (bool more = scanner.enter(); more; more = scanner.next()) {
+    const std::string key = scanner.readKey();
+    if (key == "settings" && scanner.peek() == Kind::Object) {
+      readSettings(scanner, trace);
+    } else if (key == "warnings" && scanner.peek() == Kind::Array) {
+      for (bool another = scanner.enter(); another; another = scanner.next())
+        warnings.push_back(scanner.readString());
+    } else {
+      scanner.skipValue();
+    }
+  }
+  if (warnings.empty()) return;
+  trace.attributes.emplace(trace::samplingWarningsAttribute, fmt::to_string(fmt::join(warnings, "\n")));
+}
+
+}  // namespace
+
+void addRunRecord(const std::filesystem::path& folder, trace::Trace& trace) {
+  try {
+    if (isFile(folder / "model.stan"))
+      trace.attributes.emplace(trace::programAttribute, readText(folder / "model.stan"));
+    readRecord(folder / "run.json", trace);
+  } catch (const Error& error) {
+    trace.warnings.push_back(fmt::format("the run's settings are not known: {}", error.what()));
+  }
+}
+
+}  // namespace credence::formats

@@ -27,11 +27,8 @@ std::span<const Function> allFunctions() {
     addSparseFunctions(library);
     addTransformFunctions(library);
     addHigherOrderFunctions(library);
-    addContinuousDistributions(library);
-    addDiscreteDistributions(library);
-    addCategoricalDistributions(library);
-    addMultivariateDistributions(library);
-    addRegressionDistributions(library);
+    addSpecialFunctions(library);
+    addDistributions(library);
     return library.finish();
   }();
   return functions;

@@ -31,6 +31,8 @@ std::span<const OpDefinition> opDefinitions() {
     addArithmeticOps(all);
     addExponentialOps(all);
     addSpecialOps(all);
+    addProbabilityOps(all);
+    addSeriesOps(all);
     addDensityOps(all);
     addFinitaryOps(all);
     addReductionOps(all);

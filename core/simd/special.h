@@ -26,8 +26,4 @@ inline constexpr double logSqrtTwoPi = 0.91893853320467274178;
 [[gnu::const]] double logNormalCdfSlope(double x);
 [[gnu::const]] double normalQuantile(double probability);
 
-/// The log cdf of the standard Student distribution, and its partial in the degrees of freedom.
-[[gnu::const]] double logStudentCdf(double x, double freedom);
-[[gnu::const]] double logStudentCdfFreedomSlope(double x, double freedom);
-
 }  // namespace credence::simd

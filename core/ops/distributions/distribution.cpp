@@ -2,19 +2,76 @@
 
 #include <fmt/core.h>
 
-#include <bitset>
-
 #include "core/ops/arrange.h"
+#include "core/ops/distributions/families.h"
 #include "core/ops/failure.h"
 #include "core/ops/small_vector.h"
 
 namespace credence::ops {
 namespace {
 
-void checkParameters(const Distribution& distribution, Values parameters) {
-  for (std::size_t i = 0; i < parameters.size(); ++i)
-    require(parameters[i], distribution.arguments[i + 1].domain, distribution.arguments[i + 1].name);
-  if (distribution.checkParameters != nullptr) distribution.checkParameters(parameters);
+using simd::infinity;
+
+SmallVector<Value> promoted(Values x) {
+  SmallVector<Value> reals(x.size());
+  std::ranges::transform(x, reals.data(), toReal);
+  return reals;
+}
+
+/// The result with a value for each observation and lane, where it came out the same for several.
+Value widened(Value result, Values x) {
+  const auto container = std::ranges::find_if(x, [](const Value& argument) { return !argument.isScalar(); });
+  if (result.isScalar() && container != x.end())
+    result = rearrange(result, toReal(*container).kind(), container->shape(), [](std::size_t) { return 0; });
+  return result.withLanes(lanesOf(x));
+}
+
+Support supportOf(const Distribution& distribution, Values x) {
+  return distribution.support == nullptr ? Support() : distribution.support(x);
+}
+
+/// An infinite end needs no test while the program runs, since an infinite parameter is of no use anyway.
+bool mayReach(const Value& variate, const Value& end) {
+  return variate.isConstant() ||
+         !(isKnownWithin(end, infinity, infinity) || isKnownWithin(end, -infinity, -infinity));
+}
+
+/// Returns the number of observations.
+std::size_t check(const Distribution& distribution, Values x, bool forDensity) {
+  const std::size_t observations = observationCount(x);
+  const Argument& variate = distribution.arguments[0];
+  require(x[0], forDensity ? variate.domain : distribution.tailDomain, variate.name);
+  checkParameters(distribution, x.subspan(1));
+  if (distribution.checkVariate != nullptr) distribution.checkVariate(x, forDensity);
+  return observations;
+}
+
+Value summedLogDensity(const Distribution& distribution, const CallContext& context, Values x) {
+  const std::size_t observations = check(distribution, x, true);
+  Terms terms(context, observations);
+  if (observations > 0 && context.varyingArguments != 0U) distribution.logDensity(terms, promoted(x).span());
+  return terms.total();
+}
+
+Value drawEach(const Distribution& distribution, simd::Random& random, Values parameters) {
+  const std::size_t count = observationCount(parameters);
+  checkParameters(distribution, parameters);
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    const Argument& argument = distribution.arguments[k + 1];
+    if (argument.domain.upper == infinity) require(parameters[k], finite, argument.name);
+  }
+  Value draws(distribution.isDiscrete() ? Kind::Int : Kind::Real,
+              std::ranges::all_of(parameters, &Value::isScalar) ? Shape() : Shape{count});
+  const std::span<Cell> cells = draws.write();
+  SmallVector<double> numbers(parameters.size());
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t k = 0; k < parameters.size(); ++k)
+      numbers[k] = parameters[k].at(parameters[k].isScalar() ? 0 : i).number();
+    cells[i] = Cell(distribution.draw(random, numbers.data()));
+  }
+  if (distribution.isDiscrete())
+    require(draws, {-0x1p31, 0x1p31 - 1, "within the range of an int"}, "the draw");
+  return draws;
 }
 
 std::string signatureOf(std::span<const Argument> arguments, std::string_view result) {
@@ -26,128 +83,95 @@ std::string signatureOf(std::span<const Argument> arguments, std::string_view re
   return text.append(") => ").append(result);
 }
 
-/// Sums `addTerms` over the observations, after the checks that a density and a cdf share.
-template <class AddTerms>
-Value sumOverObservations(const Distribution& distribution, const CallContext& context, Values arguments,
-                          const Domain& variateDomain, AddTerms addTerms) {
-  const std::size_t observations = observationCount(arguments);
-  require(arguments[0], variateDomain, distribution.arguments[0].name);
-  checkParameters(distribution, arguments.subspan(1));
-  Terms terms(context, observations);
-  if (observations == 0 || context.varyingArguments == 0U) return terms.total();
-  SmallVector<Value> reals(arguments.size());
-  std::ranges::transform(arguments, reals.data(), toReal);
-  addTerms(terms, reals.span());
-  return terms.total();
-}
-
-Value drawEach(const Distribution& distribution, simd::Random& random, Values parameters) {
-  const std::size_t count = observationCount(parameters);
-  checkParameters(distribution, parameters);
-  const bool isInteger = distribution.arguments[0].isInteger;
-  Value draws(isInteger ? Kind::Int : Kind::Real,
-              std::ranges::all_of(parameters, &Value::isScalar) ? Shape() : Shape{count});
-  const std::span<Cell> cells = draws.write();
-  SmallVector<double> numbers(parameters.size());
-  for (std::size_t i = 0; i < count; ++i) {
-    for (std::size_t k = 0; k < parameters.size(); ++k)
-      numbers[k] = parameters[k].at(parameters[k].isScalar() ? 0 : i).number();
-    cells[i] = Cell(distribution.draw(random, numbers.data()));
-  }
-  if (isInteger) require(draws, {-0x1p31, 0x1p31 - 1, "within the range of an int"}, "the draw");
-  return draws;
-}
-
-void addCdfs(Library& library, const Distribution& distribution, std::string_view signature) {
-  const auto add = [&](std::string_view suffix, Value (*logTail)(Values), bool exponentiate) {
-    library.add(fmt::format("{}_{}", distribution.name, suffix), {signature}, [=](Values x) {
-      const Value total = sumOverObservations(distribution, {}, x, anyNumber,
-                                              [&](Terms& terms, Values reals) { terms.add(logTail(reals)); });
-      return exponentiate ? exp(total) : total;
-    });
+/// The functions keep a reference to the distribution.
+void addUnivariate(Library& library, const Distribution& distribution) {
+  const auto inStan = [&](std::string_view form) {
+    return std::ranges::count(distribution.notInStan, form) == 0;
   };
-  add("cdf", distribution.logCdf, true);
-  add("lcdf", distribution.logCdf, false);
-  add("lccdf", distribution.logCcdf, false);
+  const std::string signature = signatureOf(distribution.arguments, "real");
+  if (inStan("density")) {
+    addDensity(library, distribution.name, {signature},
+               [&distribution](const CallContext& context, Values x) {
+                 return summedLogDensity(distribution, context, x);
+               });
+  }
+  for (const std::string_view form : {"cdf", "lcdf", "lccdf"}) {
+    if (distribution.logTail == nullptr || !inStan(form)) continue;
+    library.add(fmt::format("{}_{}", distribution.name, form), {signature}, [&distribution, form](Values x) {
+      const Value total = sum(checkedLogTail(distribution, x, form == "lccdf" ? Side::Upper : Side::Lower));
+      return form == "cdf" ? exp(total) : total;
+    });
+  }
+  if (distribution.draw == nullptr || !inStan("rng")) return;
+  addGenerator(library, distribution.name,
+               {signatureOf(std::span(distribution.arguments).subspan(1),
+                            distribution.isDiscrete() ? "ints" : "reals")},
+               [&distribution](simd::Random& random, Values x) { return drawEach(distribution, random, x); });
 }
 
 }  // namespace
 
-bool Terms::needs(std::initializer_list<unsigned> positions) const {
-  if (!varying_) return true;
-  const std::bitset<32> varying(*varying_);
-  return std::ranges::any_of(positions, [&](unsigned position) { return varying[position]; });
+std::span<const Distribution> univariateDistributions() {
+  static const std::vector<Distribution> distributions = [] {
+    std::vector<Distribution> all;
+    for (const auto family : {unboundedDistributions, positiveDistributions, boundedDistributions,
+                              binomialDistributions, countDistributions})
+      std::ranges::move(family(), std::back_inserter(all));
+    std::ranges::sort(all, {}, &Distribution::name);
+    return all;
+  }();
+  return distributions;
 }
 
-void Terms::add(const Value& term) {
-  addOnce(term.isScalar() ? term * static_cast<double>(observations_) : sum(toReal(term)));
+const Distribution* findDistribution(std::string_view name) {
+  const auto all = univariateDistributions();
+  const auto found = std::ranges::lower_bound(all, name, {}, &Distribution::name);
+  return found != all.end() && found->name == name ? &*found : nullptr;
 }
 
-void Terms::addOnce(const Value& term) {
-  Value& total = term.lanes() == 1 ? shared_ : byLane_;
-  total = total.lanes() == 1 && total.at(0).is(0) ? toReal(term) : total + term;
+void checkParameters(const Distribution& distribution, Values parameters) {
+  for (std::size_t i = 0; i < parameters.size(); ++i)
+    require(parameters[i], distribution.arguments[i + 1].domain, distribution.arguments[i + 1].name);
+  if (distribution.checkParameters != nullptr) distribution.checkParameters(parameters);
 }
 
-void addDistribution(Library& library, const Distribution& distribution) {
-  const std::string signature = signatureOf(distribution.arguments, "real");
-  addDensity(library, distribution.name, {signature}, [=](const CallContext& context, Values x) {
-    return sumOverObservations(distribution, context, x, distribution.arguments[0].domain,
-                               distribution.logDensity);
-  });
-  if (distribution.logCdf != nullptr) addCdfs(library, distribution, signature);
-  if (distribution.draw == nullptr) return;
-  addGenerator(library, distribution.name,
-               {signatureOf(std::span(distribution.arguments).subspan(1),
-                            distribution.arguments[0].isInteger ? "ints" : "reals")},
-               [=](simd::Random& random, Values x) { return drawEach(distribution, random, x); });
+Value pointwiseLogDensity(const Distribution& distribution, Values x) {
+  Terms terms;
+  distribution.logDensity(terms, promoted(x).span());
+  return widened(terms.total(), x);
 }
 
-void addDensity(Library& library, std::string_view name, Library::Signatures signatures,
-                const Function::Body& body) {
-  const std::string_view first = *signatures.begin();
-  const char letter = first.starts_with("(int") || first.starts_with("(array[] int") ? 'm' : 'd';
-  library.addWithContext(fmt::format("{}_lp{}f", name, letter), signatures, body);
-  library.addWithContext(fmt::format("{}_lup{}f", name, letter), signatures, body);
+Value logDensityAnywhere(const Distribution& distribution, Values x) {
+  const Support support = supportOf(distribution, promoted(x).span());
+  Value possible = (support.lower <= x[0]) * (x[0] <= support.upper);
+  if (distribution.isDiscrete()) possible = possible * equal(x[0], apply<"floor">(x[0]));
+  return select(possible, pointwiseLogDensity(distribution, x), -infinity);
 }
 
-void addGenerator(Library& library, std::string_view name, Library::Signatures signatures,
-                  const std::function<Value(simd::Random&, Values)>& body) {
-  library.addWithContext(fmt::format("{}_rng", name), signatures,
-                         [body](const CallContext& context, Values x) {
-                           // Only a vectorised loop withholds the stream: its rows must draw in their own
-                           // order.
-                           if (context.random == nullptr) throw NeedsUnrolling("it draws random numbers");
-                           return body(*context.random, x);
-                         });
+Value pointwiseLogTail(const Distribution& distribution, Values x, Side side) {
+  SmallVector<Value> reals = promoted(x);
+  Value& y = reals[0];
+  if (distribution.isDiscrete() && x[0].kind() != Kind::Int) y = apply<"floor">(y);
+  const auto [lower, upper] = supportOf(distribution, reals.span());
+  const double none = side == Side::Lower ? -infinity : 0;
+  const double all = side == Side::Lower ? 0 : -infinity;
+  Value tail = distribution.logTail(reals.span(), side);
+  if (mayReach(y, lower)) tail = where(distribution.isDiscrete() ? y < lower : y <= lower, none, tail);
+  if (mayReach(y, upper)) tail = where(upper <= y, all, tail);
+  return widened(tail, x);
 }
 
-std::size_t observationCount(Values arguments) {
-  std::optional<std::size_t> count;
-  for (const Value& argument : arguments) {
-    if (argument.isScalar()) continue;
-    if (count && *count != argument.size())
-      throw Misuse(
-          fmt::format("the arguments have sizes {} and {}, but must have the same", *count, argument.size()));
-    count = argument.size();
-  }
-  return count.value_or(1);
+Value checkedLogTail(const Distribution& distribution, Values x, Side side) {
+  if (check(distribution, x, false) == 0) return {Kind::Vector, {0}};
+  return pointwiseLogTail(distribution, x, side);
 }
 
-std::size_t vectorCount(Values arguments) {
-  std::optional<std::size_t> count;
-  for (const Value& argument : arguments) {
-    if (argument.arrayDims() == 0) continue;
-    if (count && *count != argument.shape()[0])
-      throw Misuse(fmt::format("the arrays have sizes {} and {}, but must have the same", *count,
-                               argument.shape()[0]));
-    count = argument.shape()[0];
-  }
-  return count.value_or(1);
-}
-
-Value vectorAt(const Value& vectors, std::size_t i) {
-  if (vectors.arrayDims() == 0) return vectors.as(Kind::Vector);
-  return part(vectors, i * vectors.shape()[1], Kind::Vector, {vectors.shape()[1]});
+void addDistributions(Library& library) {
+  for (const Distribution& distribution : univariateDistributions()) addUnivariate(library, distribution);
+  for (const auto add : {addCategoricalDistributions, addOrdinalDistributions, addMultivariateDistributions,
+                         addCovarianceDistributions, addRegressionDistributions, addStateSpaceDistributions,
+                         addWienerDistributions})
+    add(library);
 }
 
 }  // namespace credence::ops

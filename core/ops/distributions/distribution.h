@@ -1,74 +1,67 @@
 #pragma once
 
+// Distributions of one number. Each is declared once, and Stan's functions for it follow from that.
+
+#include <optional>
+#include <vector>
+
+#include "core/ops/distributions/formulas.h"
+#include "core/ops/distributions/terms.h"
 #include "core/ops/domain.h"
-#include "core/ops/library/library.h"
-#include "core/ops/reduce.h"
-#include "core/simd/variates.h"
+#include "core/simd/random.h"
 
 namespace credence::ops {
 
-/// Sums a log density over its observations. Under `~`, it leaves out the terms that Stan leaves out.
-class Terms {
-public:
-  Terms(const CallContext& context, std::size_t observations)
-      : varying_(context.varyingArguments), observations_(observations) {}
-
-  /// Whether a term is wanted that depends on just the arguments at these positions.
-  [[nodiscard]] bool needs(std::initializer_list<unsigned> positions) const;
-  [[nodiscard]] bool needsConstants() const { return needs({}); }
-
-  /// A container has a term for each observation; a scalar is the term of every one.
-  void add(const Value& term);
-  /// A scalar that is already summed over the observations.
-  void addOnce(const Value& term);
-  /// Minus infinity wherever `inSupport` is 0.
-  void restrict(const Value& inSupport) { add(select(inSupport, 0.0, -simd::infinity)); }
-
-  [[nodiscard]] Value total() const { return byLane_ + shared_; }
-
-private:
-  std::optional<std::uint32_t> varying_;
-  std::size_t observations_;
-  // Terms that every lane shares are kept apart, so that they reach the lanes in one addition.
-  Value shared_;
-  Value byLane_;
-};
-
 struct Argument {
   std::string_view name;  ///< For messages: "the scale".
-  Domain domain;
+  Domain domain;          ///< Stan rejects anything else.
   bool isInteger = false;
 };
 
-/// A distribution of one number. Its functions take scalars or containers of one length.
-struct Distribution {
-  std::string_view name;
-  std::vector<Argument> arguments;  ///< The variate, then the parameters.
-  /// Called with checked arguments, promoted to real.
-  void (*logDensity)(Terms&, Values);
-  double (*draw)(simd::Random&, const double* parameters) = nullptr;
-  Value (*logCdf)(Values) = nullptr;
-  Value (*logCcdf)(Values) = nullptr;
-  /// Checks what the domains cannot: how the parameters relate.
-  void (*checkParameters)(Values parameters) = nullptr;
+/// The least and the greatest value that a variate can take.
+struct Support {
+  Value lower = -simd::infinity;
+  Value upper = simd::infinity;
 };
 
-void addDistribution(Library& library, const Distribution& distribution);
+/// In the functions below, x[0] is the variate and the parameters follow in Stan's order. They are checked
+/// and promoted to real, and are scalars or containers of one length.
+struct Distribution {
+  std::string_view name;
+  std::vector<Argument> arguments;
+  std::vector<double> example;             ///< Ordinary values for the parameters.
+  Support (*support)(Values x) = nullptr;  ///< Null for the whole line.
+  void (*logDensity)(Terms&, Values x) = nullptr;
+  /// Need be right only inside the support. A discrete variate is whole.
+  Value (*logTail)(Values x, Side) = nullptr;
+  Domain tailDomain = anyNumber;  ///< The variates that Stan's cdfs accept.
+  double (*draw)(simd::Random&, const double* parameters) = nullptr;
+  /// These two check what the domains cannot: how the arguments relate.
+  void (*checkParameters)(Values parameters) = nullptr;
+  void (*checkVariate)(Values x, bool forDensity) = nullptr;
+  std::vector<std::string_view> notInStan{};  ///< Any of density, cdf, lcdf, lccdf and rng.
 
-/// Adds NAME_lpdf and NAME_lupdf, or NAME_lpmf and NAME_lupmf if the first argument is made of ints.
-void addDensity(Library& library, std::string_view name, Library::Signatures signatures,
-                const Function::Body& body);
+  [[nodiscard]] bool isDiscrete() const { return arguments[0].isInteger; }
+};
 
-/// Adds NAME_rng. The body gets constants in one lane.
-void addGenerator(Library& library, std::string_view name, Library::Signatures signatures,
-                  const std::function<Value(simd::Random&, Values)>& body);
+/// Ordered by name.
+std::span<const Distribution> univariateDistributions();
+/// By its name in Stan, or half_normal or half_cauchy. Null if there is none.
+const Distribution* findDistribution(std::string_view name);
 
-/// The common length of the containers, or 1 if there are none. Throws Misuse if they differ.
-std::size_t observationCount(Values arguments);
+/// Throws Rejection unless the parameters are valid.
+void checkParameters(const Distribution& distribution, Values parameters);
 
-/// For arguments that are each a vector or an array of vectors: the arrays' common length, or 1.
-std::size_t vectorCount(Values arguments);
-/// Vector number `i` of an array, or the vector itself.
-Value vectorAt(const Value& vectors, std::size_t i);
+// These give a value for each observation, with every constant, and check nothing.
+
+/// The variate must be one that Stan accepts.
+Value pointwiseLogDensity(const Distribution& distribution, Values x);
+/// The variate may be any number: outside the support, or between a count's values, this is minus infinity.
+Value logDensityAnywhere(const Distribution& distribution, Values x);
+/// The variate may be any number. The distribution must have tails.
+Value pointwiseLogTail(const Distribution& distribution, Values x, Side side);
+
+/// pointwiseLogTail after the checks of Stan's cdfs.
+Value checkedLogTail(const Distribution& distribution, Values x, Side side);
 
 }  // namespace credence::ops

@@ -1,11 +1,9 @@
-// The multivariate normal, and distributions of correlation matrices.
-
-#include <fmt/core.h>
+// The multivariate normal and Student distributions.
 
 #include <cmath>
 
 #include "core/ops/arrange.h"
-#include "core/ops/distributions/distribution.h"
+#include "core/ops/distributions/families.h"
 #include "core/ops/failure.h"
 #include "core/ops/matrix.h"
 
@@ -14,121 +12,142 @@ namespace {
 
 using simd::Random;
 
-Value factorOfCovariance(const Value& covariance) {
-  return choleskyFactor(covariance, "the covariance matrix");
-}
+/// How a function is given its matrix.
+enum class Form : std::uint8_t { Covariance, Factor, Precision };
 
-Value checkedFactor(const Value& factor) {
-  requireSquare(factor, "the Cholesky factor");
-  requireCholeskyFactor(factor, "the Cholesky factor");
-  return factor;
-}
+class Spread {
+public:
+  Spread(Form form, const Value& matrix)
+      : isPrecision_(form == Form::Precision),
+        factor_(form == Form::Factor ? checkedFactor(matrix, "the Cholesky factor")
+                                     : choleskyFactor(matrix, isPrecision_ ? "the precision matrix"
+                                                                           : "the covariance matrix")) {}
+
+  [[nodiscard]] std::size_t size() const { return rowCount(factor_); }
+  [[nodiscard]] const Value& factor() const { return factor_; }
+
+  /// Turns columns with this covariance into standard normal ones.
+  [[nodiscard]] Value whitened(const Value& columns) const {
+    return isPrecision_ ? multiply(transposed(factor_), columns) : solveLower(factor_, columns);
+  }
+
+  /// The log determinant of `whitened`.
+  [[nodiscard]] Value logScaling() const {
+    const Value total = sum(log(diagonalOf(factor_)));
+    return isPrecision_ ? total : -total;
+  }
+
+private:
+  bool isPrecision_;
+  Value factor_;
+};
 
 /// The vectors as the `count` columns of a matrix, repeating a lone one.
 Value asColumns(const Value& vectors, std::size_t size, std::size_t count, std::string_view subject) {
-  const std::size_t actual = vectors.shape()[vectors.shape().rank() - 1];
-  if (actual != size)
-    throw Misuse(fmt::format("{} has size {}, but the matrix has {} rows", subject, actual, size));
+  requireSize(vectors.shape()[vectors.shape().rank() - 1], size, subject);
   const std::size_t stride = vectors.arrayDims() == 0 ? 0 : size;
   return rearrange(vectors, Kind::Matrix, {size, count},
                    [&](std::size_t i) { return i % count * stride + i / count; });
 }
 
-void addMultivariateNormal(Library& library, std::string_view name, Value (*factorOf)(const Value&)) {
-  addDensity(library, name, {"(vectors, vectors, matrix) => real"},
-             [=](const CallContext& context, Values x) {
-               const std::size_t count = vectorCount(x.first(2));
-               require(x[0], anyNumber, "the variate");
-               require(x[1], finite, "the location");
-               const Value factor = factorOf(x[2]);
-               const std::size_t size = rowCount(factor);
-               Terms terms(context, count);
-               if (count == 0 || !terms.needs({0, 1, 2})) return terms.total();
-               const Value residuals =
-                   asColumns(x[0], size, count, "the variate") - asColumns(x[1], size, count, "the location");
-               terms.addOnce(sum(apply<"normal_kernel">(solveLower(factor, residuals), 0.0, 1.0)));
-               if (terms.needs({2})) terms.add(-sum(log(diagonalOf(factor))));
-               if (terms.needsConstants()) terms.add(-simd::logSqrtTwoPi * static_cast<double>(size));
-               return terms.total();
-             });
-  addGenerator(library, name, {"(W, matrix) => vector", "(array[] W, matrix) => array[] vector"},
-               [=](Random& random, Values x) {
-                 const std::size_t count = vectorCount(x.first(1));
-                 require(x[0], finite, "the location");
-                 const Value factor = factorOf(x[1]);
-                 if (count == 0) return x[0];
-                 const Value means = asColumns(x[0], rowCount(factor), count, "the location");
-                 Value noise(Kind::Matrix, means.shape());
-                 for (Cell& cell : noise.write()) cell = Cell(random.normal());
-                 return transposed(means + multiply(factor, noise)).as(Kind::Vector, x[0].shape());
-               });
+Value residualsOf(const Value& variate, const Value& location, std::size_t size, std::size_t count) {
+  require(variate, anyNumber, "the variate");
+  require(location, finite, "the location");
+  return asColumns(variate, size, count, "the variate") - asColumns(location, size, count, "the location");
 }
 
-/// The log of the LKJ normalising constant (Lewandowski, Kurowicka and Joe, 2009, equation 16).
-Value logLkjVolume(const Value& shape, std::size_t size) {
-  Value volume = 0.0;
-  for (std::size_t k = 1; k < size; ++k) {
-    const auto edges = static_cast<double>(size - k);
-    const Value a = shape + (edges - 1) / 2;
-    volume = volume + edges * ((2.0 * a - 1.0) * std::numbers::ln2 + apply<"lbeta">(a, a));
-  }
-  return volume;
-}
-
-Value lkj(const CallContext& context, const Value& factor, const Value& shape, bool ofFactor) {
-  require(shape, positive, "the shape");
-  const std::size_t size = rowCount(factor);
-  Terms terms(context, 1);
-  if (size < 2 || !terms.needs({0, 1})) return terms.total();
-  Value jacobianPowers = Value::filled(Kind::Vector, {size - 1}, 0);
-  for (std::size_t i = 0; ofFactor && i < size - 1; ++i)
-    jacobianPowers.write()[i] = Cell(static_cast<double>(size - 2 - i));
-  terms.addOnce(
-      sum((2.0 * shape - 2.0 + jacobianPowers) * log(part(diagonalOf(factor), 1, Kind::Vector, {size - 1}))));
-  if (terms.needs({1})) terms.addOnce(-logLkjVolume(toReal(shape), size));
+Value normalDensity(Form form, const CallContext& context, Values x) {
+  const std::size_t count = vectorCount(x.first(2));
+  const Spread spread(form, x[2]);
+  Terms terms(context, count);
+  if (count == 0) return terms.total();
+  const Value residuals = residualsOf(x[0], x[1], spread.size(), count);
+  if (!terms.needs({0, 1, 2})) return terms.total();
+  terms.addOnce(sum(normalKernel(spread.whitened(residuals), 0.0, 1.0)));
+  if (terms.needs({2})) terms.add(spread.logScaling());
+  if (terms.needsConstants()) terms.add(-simd::logSqrtTwoPi * static_cast<double>(spread.size()));
   return terms.total();
 }
 
-/// By canonical partial correlations, which are independent and beta distributed.
-Value drawLkjFactor(Random& random, Values x) {
-  const std::size_t size = sizeArgument(x[0]);
-  require(x[1], positiveFinite, "the shape");
-  Value factor = Value::filled(Kind::Matrix, {size, size}, 0);
-  const std::span<Cell> cells = factor.write();
-  for (std::size_t row = 0; row < size; ++row) {
-    double remaining = 1;
-    for (std::size_t column = 0; column < row; ++column) {
-      const double a = x[1].at(0).number() + 0.5 * static_cast<double>(size - 2 - column);
-      const double share = simd::drawBeta(random, a, a);
-      cells[row * size + column] = Cell((2 * share - 1) * remaining);
-      remaining *= 2 * std::sqrt(share * (1 - share));
-    }
-    cells[row * size + row] = Cell(remaining);
-  }
-  return factor;
+Value studentDensity(Form form, const CallContext& context, Values x) {
+  const Value nu = toReal(x[1]);
+  require(nu, positiveFinite, "the degrees of freedom");
+  const std::size_t count = vectorCount(std::array{x[0], x[2]});
+  const Spread spread(form, x[3]);
+  Terms terms(context, count);
+  if (count == 0) return terms.total();
+  const Value residuals = residualsOf(x[0], x[2], spread.size(), count);
+  if (spread.size() == 0 || !terms.needs({0, 1, 2, 3})) return terms.total();
+  const double half = static_cast<double>(spread.size()) / 2;
+  const Value distances = sumDownColumns(square(spread.whitened(residuals)), spread.size());
+  terms.add(-(0.5 * nu + half) * log1p(distances / nu));
+  if (terms.needs({3})) terms.add(spread.logScaling());
+  if (terms.needs({1})) terms.add(simd::logGamma(half) - lbeta(0.5 * nu, half) - half * log(nu));
+  if (terms.needsConstants()) terms.add(-half * std::log(std::numbers::pi));
+  return terms.total();
 }
 
-void addLkj(Library& library) {
-  addDensity(
-      library, "lkj_corr_cholesky", {"(matrix, real) => real"},
-      [](const CallContext& context, Values x) { return lkj(context, checkedFactor(x[0]), x[1], true); });
-  addDensity(library, "lkj_corr", {"(matrix, real) => real"}, [](const CallContext& context, Values x) {
-    require(diagonalOf(x[0]), nearOne, "the diagonal of the variate");
-    return lkj(context, choleskyFactor(x[0], "the variate"), x[1], false);
-  });
-  addGenerator(library, "lkj_corr_cholesky", {"(int, real) => matrix"}, drawLkjFactor);
-  addGenerator(library, "lkj_corr", {"(int, real) => matrix"}, [](Random& random, Values x) {
-    const Value factor = drawLkjFactor(random, x);
-    return multiply(factor, transposed(factor));
-  });
+/// Infinite degrees of freedom give the normal distribution.
+Value drawVectors(Random& random, Form form, double freedom, const Value& location, const Value& matrix) {
+  const std::size_t count = vectorCount({&location, 1});
+  require(location, finite, "the location");
+  const Spread spread(form, matrix);
+  if (count == 0) return location;
+  const Value means = asColumns(location, spread.size(), count, "the location");
+  Value noise(Kind::Matrix, means.shape());
+  const std::span<Cell> cells = noise.write();
+  for (std::size_t column = 0; column < count; ++column) {
+    const double stretch =
+        std::isinf(freedom)
+            ? 1
+            : std::exp(0.5 * (std::log(freedom / 2) - simd::drawLogGamma(random, freedom / 2)));
+    for (std::size_t row = 0; row < spread.size(); ++row)
+      cells[row * count + column] = Cell(stretch * random.normal());
+  }
+  return transposed(means + multiply(spread.factor(), noise)).as(Kind::Vector, location.shape());
+}
+
+/// Each row of the variate is normal about zero, with the kernel over that row's weight as its covariance.
+Value processDensity(Form form, const CallContext& context, Values x) {
+  require(x[0], finite, "the variate");
+  require(x[2], positiveFinite, "the weight");
+  const Spread spread(form, x[1]);
+  requireSize(x[2].size(), rowCount(x[0]), "the vector of weights");
+  requireSize(columnCount(x[0]), spread.size(), "each row of the variate");
+  Terms terms(context, x[2].size());
+  if (x[0].size() == 0 || !terms.needs({0, 1, 2})) return terms.total();
+  const auto size = static_cast<double>(spread.size());
+  terms.add(-0.5 * x[2] * sumDownColumns(square(spread.whitened(transposed(x[0]))), spread.size()));
+  if (terms.needs({1})) terms.add(spread.logScaling());
+  if (terms.needs({2})) terms.add(size / 2 * log(x[2]));
+  if (terms.needsConstants()) terms.add(-simd::logSqrtTwoPi * size);
+  return terms.total();
 }
 
 }  // namespace
 
 void addMultivariateDistributions(Library& library) {
-  addMultivariateNormal(library, "multi_normal", factorOfCovariance);
-  addMultivariateNormal(library, "multi_normal_cholesky", checkedFactor);
-  addLkj(library);
+  const auto add = [&](const std::string& name, std::string_view signature, Form form,
+                       Value (*density)(Form, const CallContext&, Values)) {
+    addDensity(library, name, {signature},
+               [=](const CallContext& context, Values x) { return density(form, context, x); });
+  };
+  add("multi_normal_prec", "(vectors, vectors, matrix) => real", Form::Precision, normalDensity);
+  for (const Form form : {Form::Covariance, Form::Factor}) {
+    const std::string ending = form == Form::Factor ? "_cholesky" : "";
+    add("multi_normal" + ending, "(vectors, vectors, matrix) => real", form, normalDensity);
+    add("multi_student_t" + ending, "(vectors, real, vectors, matrix) => real", form, studentDensity);
+    add("multi_gp" + ending, "(matrix, matrix, vector) => real", form, processDensity);
+    addGenerator(
+        library, "multi_normal" + ending, {"(W, matrix) => vector", "(array[] W, matrix) => array[] vector"},
+        [=](Random& random, Values x) { return drawVectors(random, form, simd::infinity, x[0], x[1]); });
+    addGenerator(library, "multi_student_t" + ending,
+                 {"(real, W, matrix) => vector", "(real, array[] W, matrix) => array[] vector"},
+                 [=](Random& random, Values x) {
+                   require(x[0], positive, "the degrees of freedom");
+                   return drawVectors(random, form, x[0].at(0).number(), x[1], x[2]);
+                 });
+  }
 }
 
 }  // namespace credence::ops

@@ -30,6 +30,56 @@ struct NormalKernel : Primitive<3> {
   }
 };
 
+/// The same from the standard deviation, for rows that do not share one.
+struct NormalScaleKernel : Primitive<3> {
+  static constexpr auto name = "normal_scale_kernel";
+  static constexpr std::array ranges{anyRange, anyRange, positiveRange};
+  template <class V>
+  static V value(V y, V mean, V scale) {
+    return NormalKernel::value(y, mean, 1.0 / scale);
+  }
+  template <class V>
+  static Partials<V, 3> partials(V y, V mean, V scale, V /*result*/) {
+    const V precision = 1.0 / scale;
+    const V z = (y - mean) * precision;
+    const V pull = z * precision;
+    return {-pull, pull, z * pull};
+  }
+};
+
+/// -log(1 + z^2), for the Cauchy and Student densities. Where z^2 could overflow, it is -2 log |z|.
+struct CauchyKernel : CostlyPrimitive<3> {
+  static constexpr auto name = "cauchy_kernel";
+  static constexpr std::array ranges{anyRange, anyRange, positiveRange};
+  static constexpr double farFrom = 1e100;
+  template <class V>
+  static V value(V y, V centre, V precision) {
+    const V size = abs((y - centre) * precision);
+    return select(size > farFrom, -2.0, -1.0) * log1p(select(size > farFrom, size, size * size));
+  }
+  template <class V>
+  static Partials<V, 3> partials(V y, V centre, V precision, V /*result*/) {
+    const V z = (y - centre) * precision;
+    const auto isFar = abs(z) > farFrom;
+    const V slope = select(isFar, 2.0, 2.0 * z) / select(isFar, z, 1.0 + z * z);
+    return {-slope * precision, slope * precision, slope * (centre - y)};
+  }
+};
+
+/// 0 between the bounds, and minus infinity outside them.
+struct UniformKernel : Primitive<3> {
+  static constexpr auto name = "uniform_kernel";
+  static constexpr std::array ranges{fractionRange, TestRange{-3, 0}, TestRange{1, 3}};
+  template <class V>
+  static V value(V y, V lower, V upper) {
+    return zeroWhere(y >= lower && y <= upper, -infinity);
+  }
+  template <class V>
+  static Partials<V, 3> partials(V /*y*/, V /*lower*/, V /*upper*/, V /*result*/) {
+    return {0.0, 0.0, 0.0};
+  }
+};
+
 /// `sign` is 1 for a success and -1 for a failure.
 struct BernoulliKernel : CostlyPrimitive<2> {
   static constexpr auto name = "bernoulli_kernel";
@@ -87,7 +137,7 @@ struct PoissonLogKernel : CostlyPrimitive<2> {
   static constexpr std::array ranges{positiveRange, anyRange};
   template <class V>
   static V value(V count, V logRate) {
-    return zeroWhere(count == 0.0, count * logRate) - exp(logRate);
+    return zeroWhere(count == 0.0 || logRate == infinity, count * logRate) - exp(logRate);
   }
   template <class V>
   static Partials<V, 2> partials(V count, V logRate, V /*result*/) {
@@ -113,8 +163,8 @@ struct MultiplyLog1m : CostlyPrimitive<2> {
 }  // namespace
 
 void addDensityOps(std::vector<OpDefinition>& all) {
-  defineAll<NormalKernel, BernoulliKernel, BernoulliLogitKernel, BinomialLogitKernel, PoissonLogKernel,
-            MultiplyLog1m>(all);
+  defineAll<NormalKernel, NormalScaleKernel, CauchyKernel, UniformKernel, BernoulliKernel,
+            BernoulliLogitKernel, BinomialLogitKernel, PoissonLogKernel, MultiplyLog1m>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

@@ -11,6 +11,8 @@ void addConstantOps(std::vector<OpDefinition>& all);
 void addArithmeticOps(std::vector<OpDefinition>& all);
 void addExponentialOps(std::vector<OpDefinition>& all);
 void addSpecialOps(std::vector<OpDefinition>& all);
+void addProbabilityOps(std::vector<OpDefinition>& all);
+void addSeriesOps(std::vector<OpDefinition>& all);
 void addDensityOps(std::vector<OpDefinition>& all);
 void addFinitaryOps(std::vector<OpDefinition>& all);
 void addReductionOps(std::vector<OpDefinition>& all);

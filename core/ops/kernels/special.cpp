@@ -1,4 +1,4 @@
-// Functions whose values come from the C library or simd/special.h, lane by lane.
+// Functions whose values come from the C library, lane by lane.
 
 #include "core/simd/targets.h"
 
@@ -212,18 +212,6 @@ struct Erf : CostlyFunction<1> {
   }
 };
 
-struct Erfc : CostlyFunction<1> {
-  static constexpr auto name = "erfc";
-  template <class V>
-  static V value(V x) {
-    return eachLane([](double lane) { return std::erfc(lane); }, x);
-  }
-  template <class V>
-  static Partials<V, 1> partials(V x, V /*result*/) {
-    return {-2 * std::numbers::inv_sqrtpi * exp(-x * x)};
-  }
-};
-
 struct Gamma : CostlyFunction<1> {
   static constexpr auto name = "tgamma";
   static constexpr std::array ranges{positiveRange};
@@ -264,104 +252,11 @@ struct Hypot : CostlyFunction<2> {
   }
 };
 
-struct LogGamma : CostlyFunction<1> {
-  static constexpr auto name = "lgamma";
-  static constexpr std::array ranges{positiveRange};
-  template <class V>
-  static V value(V x) {
-    return eachLane(simd::logGamma, x);
-  }
-  template <class V>
-  static Partials<V, 1> partials(V x, V /*result*/) {
-    return {eachLane(simd::digamma, x)};
-  }
-};
-
-struct Digamma : CostlyFunction<1> {
-  static constexpr auto name = "digamma";
-  static constexpr std::array ranges{positiveRange};
-  template <class V>
-  static V value(V x) {
-    return eachLane(simd::digamma, x);
-  }
-  template <class V>
-  static Partials<V, 1> partials(V x, V /*result*/) {
-    return {eachLane(simd::trigamma, x)};
-  }
-};
-
-struct LogBeta : CostlyPrimitive<2> {
-  static constexpr auto name = "lbeta";
-  static constexpr std::array ranges{TestRange{0.2, 40}};
-  template <class V>
-  static V value(V a, V b) {
-    return eachLane(simd::logBeta, a, b);
-  }
-  template <class V>
-  static Partials<V, 2> partials(V a, V b, V /*result*/) {
-    return {eachLane(simd::logBetaSlope, a, b), eachLane(simd::logBetaSlope, b, a)};
-  }
-};
-
-struct NormalCdf : CostlyPrimitive<1> {
-  static constexpr auto name = "normal_cdf";
-  template <class V>
-  static V value(V x) {
-    return eachLane(simd::normalCdf, x);
-  }
-  template <class V>
-  static Partials<V, 1> partials(V x, V /*result*/) {
-    return {exp(-0.5 * x * x - simd::logSqrtTwoPi)};
-  }
-};
-
-struct LogNormalCdf : CostlyPrimitive<1> {
-  static constexpr auto name = "log_normal_cdf";
-  static constexpr std::array ranges{TestRange{-40, 5}};
-  template <class V>
-  static V value(V x) {
-    return eachLane(simd::logNormalCdf, x);
-  }
-  template <class V>
-  static Partials<V, 1> partials(V x, V /*result*/) {
-    return {eachLane(simd::logNormalCdfSlope, x)};
-  }
-};
-
-struct NormalQuantile : CostlyPrimitive<1> {
-  static constexpr auto name = "normal_quantile";
-  static constexpr std::array ranges{fractionRange};
-  template <class V>
-  static V value(V x) {
-    return eachLane(simd::normalQuantile, x);
-  }
-  template <class V>
-  static Partials<V, 1> partials(V /*x*/, V result) {
-    return {exp(0.5 * result * result + simd::logSqrtTwoPi)};
-  }
-};
-
-struct LogStudentCdf : CostlyPrimitive<2> {
-  static constexpr auto name = "log_student_cdf";
-  static constexpr std::array ranges{anyRange, TestRange{0.5, 40}};
-  template <class V>
-  static V value(V x, V freedom) {
-    return eachLane(simd::logStudentCdf, x, freedom);
-  }
-  template <class V>
-  static Partials<V, 2> partials(V x, V freedom, V result) {
-    const V logDensity = -0.5 * ((freedom + 1.0) * log1p(x * x / freedom) + log(freedom)) -
-                         eachLane(simd::logBeta, 0.5 * freedom, V(0.5));
-    return {exp(logDensity - result), eachLane(simd::logStudentCdfFreedomSlope, x, freedom)};
-  }
-};
-
 }  // namespace
 
 void addSpecialOps(std::vector<OpDefinition>& all) {
   defineAll<Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh, Cbrt, Log2, Log10, Exp2, Erf,
-            Erfc, Gamma, Atan2, Hypot, LogGamma, Digamma, LogBeta, NormalCdf, LogNormalCdf, NormalQuantile,
-            LogStudentCdf>(all);
+            Gamma, Atan2, Hypot>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

@@ -52,10 +52,7 @@ void addCovarianceFunctions(Library& library);
 void addSparseFunctions(Library& library);
 void addTransformFunctions(Library& library);
 void addHigherOrderFunctions(Library& library);
-void addContinuousDistributions(Library& library);
-void addDiscreteDistributions(Library& library);
-void addCategoricalDistributions(Library& library);
-void addMultivariateDistributions(Library& library);
-void addRegressionDistributions(Library& library);
+void addSpecialFunctions(Library& library);
+void addDistributions(Library& library);
 
 }  // namespace credence::ops

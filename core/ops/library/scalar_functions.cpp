@@ -67,37 +67,11 @@ void addLogarithms(Library& library) {
   });
 }
 
-void addSpecialFunctions(Library& library) {
-  library.addVectorised("lbeta", 2, [](Values x) {
-    for (const Value& argument : x) require(argument, nonNegative, "the argument");
-    return apply<"lbeta">(x[0], x[1]);
-  });
-  library.addVectorised("lchoose", 2, [](Values x) {
-    require(x[0], {-1, simd::infinity, "at least -1"}, "the first argument");
-    require(x[1], {-1, simd::infinity, "at least -1"}, "the second argument");
-    require(toReal(x[0]) - x[1], {-1, simd::infinity, "at least -1"}, "the difference of the arguments");
-    return logChoose(x[0], x[1]);
-  });
-  library.addVectorised("Phi", 1, [](Values x) {
-    require(x[0], anyNumber, "the argument");
-    return apply<"normal_cdf">(x[0]);
-  });
-  library.addVectorised("Phi_approx", 1, [](Values x) {
-    const Value z = toReal(x[0]);
-    return apply<"inv_logit">((0.07056 * square(z) + 1.5976) * z);
-  });
-  library.addVectorised("inv_Phi", 1, [](Values x) {
-    require(x[0], probability, "the probability");
-    return apply<"normal_quantile">(x[0]);
-  });
-}
-
 }  // namespace
 
 void addScalarFunctions(Library& library) {
   addLibraryOps(library);
   addLogarithms(library);
-  addSpecialFunctions(library);
   library.addVectorised("inv_sqrt", 1, [](Values x) { return 1.0 / sqrt(x[0]); });
   library.addVectorised("inv_square", 1, [](Values x) { return 1.0 / square(x[0]); });
   library.addVectorised("fdim", 2, [](Values x) { return apply<"max">(toReal(x[0]) - x[1], 0.0); });

@@ -1,0 +1,214 @@
+// The special functions beneath densities and cdfs.
+
+#include "core/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/ops/kernels/probability.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/ops/kernels/elementwise-inl.h"
+#include "core/simd/special/functions.h"
+#include "core/simd/special/gamma-inl.h"
+#include "core/simd/special/normal-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace credence::ops::HWY_NAMESPACE {
+namespace {
+
+struct LogGamma : CostlyFunction<1> {
+  static constexpr auto name = "lgamma";
+  static constexpr std::array ranges{TestRange{0.1, 12}};
+  template <class V>
+  static V value(V x) {
+    return logGamma(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {digamma(x)};
+  }
+};
+
+struct Digamma : CostlyFunction<1> {
+  static constexpr auto name = "digamma";
+  static constexpr std::array ranges{TestRange{0.2, 12}};
+  template <class V>
+  static V value(V x) {
+    return digamma(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {eachLane(simd::trigamma, x)};
+  }
+};
+
+struct LogBeta : CostlyPrimitive<2> {
+  static constexpr auto name = "lbeta";
+  static constexpr std::array ranges{TestRange{0.2, 15}};
+  template <class V>
+  static V value(V a, V b) {
+    return logBetaParts(a, b).value;
+  }
+  template <class V>
+  static Partials<V, 2> partials(V a, V b, V /*result*/) {
+    const LogBetaParts<V> parts = logBetaParts(a, b);
+    return {parts.firstSlope, parts.secondSlope};
+  }
+};
+
+struct Erfc : CostlyFunction<1> {
+  static constexpr auto name = "erfc";
+  template <class V>
+  static V value(V x) {
+    return erfc(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {-2 * std::numbers::inv_sqrtpi * bell(x, -1.0)};
+  }
+};
+
+struct NormalCdf : CostlyPrimitive<1> {
+  static constexpr auto name = "normal_cdf";
+  template <class V>
+  static V value(V x) {
+    return normalCdf(x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {normalPeak * bell(x, -0.5)};
+  }
+};
+
+struct LogNormalCdf : CostlyPrimitive<1> {
+  static constexpr auto name = "log_normal_cdf";
+  static constexpr std::array ranges{TestRange{-25, 5}};
+  template <class V>
+  static V value(V x) {
+    return logNormalCdfParts(x).value;
+  }
+  template <class V>
+  static Partials<V, 1> partials(V x, V /*result*/) {
+    return {logNormalCdfParts(x).slope};
+  }
+};
+
+struct NormalQuantile : CostlyPrimitive<1> {
+  static constexpr auto name = "normal_quantile";
+  static constexpr std::array ranges{fractionRange};
+  template <class V>
+  static V value(V x) {
+    return eachLane(simd::normalQuantile, x);
+  }
+  template <class V>
+  static Partials<V, 1> partials(V /*x*/, V result) {
+    return {exp(0.5 * result * result + simd::logSqrtTwoPi)};
+  }
+};
+
+// NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not compiled for the target
+
+/// The formula of a function of simd/special/functions.h, which takes one lane at a time.
+template <OpName Name, auto Function, TestRange... Ranges>
+struct LaneByLane : CostlyPrimitive<sizeof...(Ranges)> {
+  static constexpr const char* name = Name.text;
+  static constexpr std::array ranges{Ranges...};
+  static constexpr std::size_t count = sizeof...(Ranges);
+
+  template <std::size_t... I>
+  static double call(const double* x, double* slopes, std::index_sequence<I...> /*positions*/) {
+    return Function(x[I]..., slopes);
+  }
+
+  static double evaluate(const double* x, double* slopes) {
+    return call(x, slopes, std::make_index_sequence<count>());
+  }
+
+  static Pack evaluate(const Pack* x, Pack* slopes) {
+    double lanes[count][laneCount];
+    double results[laneCount];
+    for (std::size_t k = 0; k < count; ++k) store(x[k], lanes[k]);
+    for (std::size_t lane = 0; lane < laneCount; ++lane) {
+      double arguments[count];
+      double found[count]{};
+      for (std::size_t k = 0; k < count; ++k) arguments[k] = lanes[k][lane];
+      results[lane] = evaluate(arguments, slopes == nullptr ? nullptr : found);
+      for (std::size_t k = 0; k < count; ++k) lanes[k][lane] = found[k];
+    }
+    for (std::size_t k = 0; slopes != nullptr && k < count; ++k) slopes[k] = load(lanes[k]);
+    return load(results);
+  }
+
+  template <class V, class... Rest>
+  static V value(V first, Rest... rest) {
+    const V x[] = {first, rest...};
+    return evaluate(x, nullptr);
+  }
+
+  template <class V, class... Rest>
+  static Partials<V, count> partials(V first, Rest... restAndResult) {
+    const V x[] = {first, restAndResult...};
+    Partials<V, count> slopes{};
+    evaluate(x, slopes.of);
+    return slopes;
+  }
+};
+
+// NOLINTEND(*-avoid-c-arrays)
+
+constexpr TestRange shapeRange{0.3, 20};
+constexpr TestRange orderRange{0, 4};
+constexpr TestRange countRange{1, 9};
+constexpr TestRange spreadRange{0.05, 0.3};
+
+template <OpName Name, auto Function>
+using Wiener = LaneByLane<Name, Function, TestRange{0.2, 2}, TestRange{0.8, 2}, TestRange{0.3, 0.7}, anyRange,
+                          spreadRange, spreadRange, spreadRange>;
+
+}  // namespace
+
+void addProbabilityOps(std::vector<OpDefinition>& all) {
+  defineAll<LogGamma, Digamma, LogBeta, Erfc, NormalCdf, LogNormalCdf, NormalQuantile>(all);
+  defineAll<LaneByLane<"log_gamma_p", simd::logGammaP, shapeRange, shapeRange>,
+            LaneByLane<"log_gamma_q", simd::logGammaQ, shapeRange, shapeRange>,
+            LaneByLane<"log_incomplete_beta", simd::logIncompleteBeta, shapeRange, shapeRange, anyRange>,
+            LaneByLane<"inv_inc_beta", simd::inverseIncompleteBeta, shapeRange, shapeRange, fractionRange>,
+            LaneByLane<"log_bessel_i", simd::logBesselI, orderRange, TestRange{0.3, 50}>,
+            LaneByLane<"bessel_i", simd::besselI, orderRange, anyRange>,
+            LaneByLane<"bessel_j", simd::besselJ, orderRange, anyRange>,
+            LaneByLane<"bessel_k", simd::besselK, orderRange, TestRange{1, 6}>,
+            LaneByLane<"bessel_y", simd::besselY, orderRange, TestRange{1, 6}>,
+            LaneByLane<"owens_t", simd::owensT, anyRange, anyRange>,
+            LaneByLane<"lambert_w0", simd::lambertW0, TestRange{-0.3, 5}>,
+            LaneByLane<"lambert_wm1", simd::lambertWm1, TestRange{-0.3, -0.05}>,
+            LaneByLane<"trigamma", simd::trigammaWithSlope, shapeRange>,
+            LaneByLane<"normal_quantile_of_log", simd::normalQuantileOfLog, TestRange{-8, -0.1}>,
+            LaneByLane<"rising_factorial", simd::risingFactorial, anyRange, orderRange>>(all);
+  defineAll<LaneByLane<"log_student_cdf", simd::logStudentCdf, anyRange, shapeRange>,
+            LaneByLane<"log_skew_normal_cdf", simd::logSkewNormalCdf, anyRange, anyRange>,
+            LaneByLane<"log_von_mises_cdf", simd::logVonMisesCdf, anyRange, anyRange, shapeRange>,
+            LaneByLane<"log_beta_binomial_tail", simd::logBetaBinomialTail, countRange, TestRange{9, 20},
+                       shapeRange, shapeRange>,
+            LaneByLane<"log_beta_negative_binomial_cdf", simd::logBetaNegativeBinomialCdf, countRange,
+                       shapeRange, positiveRange, shapeRange>,
+            LaneByLane<"log_beta_negative_binomial_ccdf", simd::logBetaNegativeBinomialCcdf, countRange,
+                       shapeRange, positiveRange, shapeRange>,
+            LaneByLane<"log_passage_density", simd::logPassageDensity, fractionRange, fractionRange>,
+            Wiener<"log_wiener_density", simd::logWienerDensity>,
+            Wiener<"log_wiener_cdf", simd::logWienerCdf>, Wiener<"log_wiener_ccdf", simd::logWienerCcdf>>(
+      all);
+}
+
+}  // namespace credence::ops::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace credence::ops {
+
+HWY_EXPORT(addProbabilityOps);
+
+void addProbabilityOps(std::vector<OpDefinition>& all) {
+  HWY_DYNAMIC_DISPATCH(addProbabilityOps)(all);
+}
+
+}  // namespace credence::ops
+#endif

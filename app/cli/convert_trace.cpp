@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "app/cli/console.h"
+#include "core/base/files.h"
 #include "core/base/output.h"
 #include "core/base/text.h"
+#include "core/formats/containers.h"
 #include "core/formats/json/json_text.h"
 #include "core/formats/registry.h"
 #include "core/formats/trace_output.h"
@@ -17,14 +19,15 @@ namespace credence::cli {
 namespace fs = std::filesystem;
 
 void TraceConversion::declare(Options& options) {
-  options.add("--burn", "N", selection_.burn, "Of a trace: drop the first N draws of each chain");
-  options.add("--thin", "N", selection_.thin, "Of a trace: keep every N-th draw");
-  options.add("--chain", "ID", chainIds_, "Of a trace: keep only these chains");
-  options.add("--var", "PATTERN", selection_.patterns, "Of a trace: keep only these, as in theta or 'beta*'");
+  options.add("--burn", "N", draws_.request.burn, "Of a trace: drop the first N draws of each chain");
+  options.add("--thin", "N", draws_.request.thin, "Of a trace: keep every N-th draw");
+  options.add("--chain", "ID", draws_.request.chainIds, "Of a trace: keep only these chains");
+  options.add("--var", "PATTERN", patterns_, "Of a trace: keep only these, as in theta or 'beta*'");
 }
 
 bool TraceConversion::selects() const {
-  return selection_.burn > 0 || selection_.thin != 1 || !selection_.patterns.empty() || !chainIds_.empty();
+  return draws_.request.burn > 0 || draws_.request.thin != 1 || !patterns_.empty() ||
+         !draws_.request.chainIds.empty();
 }
 
 bool TraceConversion::applies(const fs::path& source, const fs::path& destination,
@@ -34,30 +37,13 @@ bool TraceConversion::applies(const fs::path& source, const fs::path& destinatio
   const std::string ending = toLowerAscii(destination.extension().string());
   const bool wantsArrays = format.empty() ? ending == ".npy" || ending == ".h5" || ending == ".hdf5"
                                           : std::ranges::none_of(formats::traceOutputFormats(), isAskedFor);
-  return !wantsArrays && formats::isTrace(source);
-}
-
-trace::Trace TraceConversion::select(const trace::Trace& whole) const {
-  trace::Selection selection = selection_;
-  for (const int id : chainIds_) {
-    const auto found = std::ranges::find(whole.chainIds, id);
-    if (found == whole.chainIds.end()) {
-      throw Error(fmt::format("there is no chain {}; the chains are {}", id,
-                              printable(fmt::to_string(fmt::join(whole.chainIds, ", ")), 200)));
-    }
-    const auto position = static_cast<std::size_t>(found - whole.chainIds.begin());
-    if (std::ranges::count(selection.chains, position) == 0) selection.chains.push_back(position);
-  }
-  for (const std::string& pattern : selection.patterns) {
-    if (!trace::selectElements(whole.posterior(), std::span(&pattern, 1)).empty()) continue;
-    throw Error(fmt::format("no variable matches '{}'", printable(pattern)));
-  }
-  return trace::subset(whole, selection);
+  // A folder that is no Zarr store can only be meant as a trace, whatever else lies in it.
+  return !wantsArrays &&
+         (formats::isTrace(source) || (isFolder(source) && !formats::detectArrayFormat(source)));
 }
 
 ExitStatus TraceConversion::run(const fs::path& source, const fs::path& destination, std::string_view format,
                                 bool overwrite, const Context& context) const {
-  if (selection_.thin == 0) throw UsageError("--thin must be at least 1");
   const formats::TraceOutputFormat* output = nullptr;
   try {
     output =
@@ -66,14 +52,14 @@ ExitStatus TraceConversion::run(const fs::path& source, const fs::path& destinat
     throw UsageError(error.what());
   }
   if (!overwrite) refuseExisting(destination);
-  const trace::Trace part = select(formats::openTrace(source));
-
-  WorkOptions work{.stop = context.stop};
-  if (terminalWidth() > 0) {
-    work.progress = [](std::size_t done, std::size_t total) {
-      showStatus(fmt::format("Converting: {}%", 100 * done / total));
-    };
+  auto [whole, selection] = draws_.open(source);
+  for (const std::string& pattern : patterns_) {
+    trace::requireMatch(whole.posterior(), std::span(&pattern, 1), source.string());
   }
+  selection.patterns = patterns_;
+  const trace::Trace part = trace::subset(whole, selection);
+
+  const WorkOptions work = draws_.work(context, "Converting");
   std::vector<std::string> warnings = part.warnings;
   std::ranges::move(formats::writeTrace(part, destination, *output, {overwrite, work}),
                     std::back_inserter(warnings));

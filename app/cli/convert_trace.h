@@ -1,11 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "app/cli/command.h"
-#include "core/trace/selection.h"
+#include "app/cli/trace_options.h"
 
 namespace credence::cli {
 
@@ -25,10 +26,8 @@ public:
                                std::string_view format, bool overwrite, const Context& context) const;
 
 private:
-  [[nodiscard]] trace::Trace select(const trace::Trace& whole) const;
-
-  trace::Selection selection_;
-  std::vector<int> chainIds_;
+  DrawOptions draws_;
+  std::vector<std::string> patterns_;
 };
 
 }  // namespace credence::cli

@@ -10,6 +10,7 @@
 #include "core/base/output.h"
 #include "core/base/text.h"
 #include "core/formats/arviz/arviz.h"
+#include "core/formats/containers.h"
 #include "core/formats/draws_csv/draws_csv.h"
 #include "core/formats/npz_trace/npz_trace.h"
 #include "core/formats/pymc3/pymc3.h"
@@ -41,7 +42,12 @@ std::string listed(std::string_view TraceOutputFormat::*field) {
 /// Leave to overwrite a trace is no leave to remove a folder of other things.
 void checkReplaceable(const fs::path& path) {
   if (!isFolder(path) || listFolder(path).empty()) return;
-  if (isFile(path / "run.json") || isFile(path / ".." / "run.json") || !isTrace(path)) {
+  const auto isChain = [](const fs::path& entry) {
+    return isTrace(entry) || (isFile(entry) && entry.filename().string().starts_with('.'));
+  };
+  const bool isExport =
+      isTrace(path) && (detectArrayFormat(path) || std::ranges::all_of(listFolder(path), isChain));
+  if (!isExport || isFile(path / ".." / "run.json")) {
     throw Error(fmt::format("{} holds more than an exported trace, so it is not overwritten; {} is free",
                             path.string(), nextFreeName(path).string()));
   }

@@ -38,9 +38,11 @@ ElementName scalar(std::string_view name) {
   if (name.size() <= 2 || !name.ends_with("__"))
     return {std::string(trace::posteriorGroup), std::string(name)};
   name.remove_suffix(2);
-  if (name == "n_divergent") name = "divergent";  // Before Stan 2.10.
+  std::string plain = toLowerAscii(name);
+  if (plain == "n_divergent") plain = "divergent";  // Before Stan 2.10.
+  const auto* known = std::ranges::find(statisticNames, plain, &StatisticNames::stan);
   return {std::string(trace::sampleStatsGroup),
-          std::string(translateStatistic(name, &StatisticNames::stan, &StatisticNames::arviz))};
+          std::string(known != statisticNames.end() ? known->arviz : name)};
 }
 
 /// The items that `('posterior', 'W[0,1]', 3)` starts with, up to the first that is not in quotes.

@@ -20,6 +20,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(filler) + 1);
 }
 
+/// A spreadsheet's `#DIV/0!` or `#N/A` in the first column starts a damaged row, and no comment.
+bool isComment(std::string_view line) {
+  const auto isShouted = [](char c) { return (c >= 'A' && c <= 'Z') || c == '/'; };
+  return line.starts_with('#') && (line.size() < 3 || !isShouted(line[1]) || !isShouted(line[2]));
+}
+
 void readSetting(std::string_view comment, ChainFile& file) {
   const std::size_t equals = comment.find('=');
   if (equals == std::string_view::npos) return;
@@ -38,17 +44,19 @@ std::size_t takeComments(std::string& text, ChainFile& file) {
   std::size_t headerLine = 0;
   std::size_t rows = 0;
   std::size_t kept = 0;
+  bool hasStarted = false;  // Whatever stands above the first comment is a title.
   for (std::size_t start = 0, number = 1; start < text.size(); ++number) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
     const std::string_view line = trimmed(std::string_view(text).substr(start, end - start));
-    if (line.starts_with('#')) {
+    if (isComment(line)) {
+      hasStarted = true;
       const std::string_view comment = trimmed(line.substr(1));
       if (headerLine == 0) readSetting(comment, file);
       if (comment.starts_with("Adaptation terminated")) file.rowsBeforeAdaptationEnded = rows;
     } else if (end == text.size()) {
       // Even with every field there, the last number may have lost digits.
       file.endsInsideRow = !line.empty();
-    } else if (!line.empty()) {
+    } else if (!line.empty() && hasStarted) {
       rows += headerLine > 0 ? 1 : 0;
       if (headerLine == 0) headerLine = number;
       std::memmove(&text[kept], &text[start], end - start);

@@ -33,9 +33,8 @@ bool isStanCsv(const fs::path& path) {
 bool isSideFile(const fs::path& path) {
   const std::string name = toLowerAscii(path.filename().string());
   std::error_code ignored;
-  return name.starts_with('.') || name.ends_with("_config.json") || name.ends_with("_metric.json") ||
-         name.ends_with("stdout.txt") ||
-         (name.find("profile") != std::string::npos && name.ends_with(".csv")) ||
+  return name.starts_with('.') || name.ends_with(".json") || name.ends_with(".txt") ||
+         name.ends_with(".log") || (name.find("profile") != std::string::npos && name.ends_with(".csv")) ||
          fs::file_size(path, ignored) == 0;
 }
 
@@ -174,7 +173,9 @@ Recognition detectTrace(const fs::path& path) {
   bool hasDraws = false;
   bool hasOthers = entries.size() > filesToDetect;
   for (const fs::path& entry : std::span(entries).first(std::min(entries.size(), filesToDetect))) {
-    if (!isSideFile(entry)) (isStanCsv(entry) ? hasDraws : hasOthers) = true;
+    const bool holdsDraws = isStanCsv(entry);
+    hasDraws = hasDraws || holdsDraws;
+    hasOthers = hasOthers || (!holdsDraws && !isSideFile(entry));
     if (hasDraws && hasOthers) return Recognition::Possible;
   }
   return hasDraws ? Recognition::Certain : Recognition::No;

@@ -140,12 +140,13 @@ private:
     return found == trace_.attributes.end() ? "" : found->second;
   }
 
-  /// The comments that readers go by, and nothing that the trace does not tell.
+  /// The comments that readers go by, and nothing that the trace does not tell. Old and new readers all take
+  /// 0 and 1 for a flag.
   [[nodiscard]] std::string settings(std::size_t chain, std::size_t warmup) const {
     std::string text = fmt::format(
         "# stan_version_major = 2\n# stan_version_minor = 39\n# stan_version_patch = 0\n"
         "# written_by = Credence {}\n# model = {}\n# method = sample\n#   sample\n#     num_samples = {}\n"
-        "#     num_warmup = {}\n#     save_warmup = {}\n#     thin = 1\n",
+        "#     num_warmup = {}\n#     save_warmup = {:d}\n#     thin = 1\n",
         version(), attribute("model").empty() ? "unknown" : asStanName(attribute("model")),
         trace_.posterior().lengths[chain], warmup, warmup > 0);
     if (header_.find("treedepth__,") != std::string::npos) {

@@ -176,6 +176,17 @@ private slots:
     QVERIFY(rstan.chainIds == Ids{3} && hasWarning(rstan, "2 of 3 draws"));
   }
 
+  void readsCmdStanAsASpreadsheetSavesIt() {
+    const trace::Trace trace = openTrace(write("fit.csv",
+                                               "sep=;\r\nMy fit;;\r\n# stan_version_major = 2;;\r\n\"# id = "
+                                               "4\";;\r\nLP__;Divergent__;a\r\n;;\r\n-1,25;1;0,5\r\n"));
+    QCOMPARE(trace.chainIds, Ids{4});
+    QCOMPARE(drawsOf(trace, "a"), Values{0.5});
+    QCOMPARE(drawsOf(trace, "diverging", "sample_stats"), Values{1});
+    write("data.json", "{}");
+    QVERIFY(isTrace(folder_));
+  }
+
   void followsCmdStanByteByByte() {
     const std::string whole = readBytes(data_ / "cmdstan_methods/chains/fit_1.csv");
     const Values all = drawsOf(openTrace(write("1.csv", whole)), "mu");
@@ -285,6 +296,9 @@ with h5py.File(f"{path}/emcee.h5", "w") as file:
     VERIFY_ERROR(openTrace(failsAfter("cmdstan_fixed_param", "output_1.csv", "1.2488342", "1.24x")),
                  "output_1.csv: row 41, column \"wait\": \"1.24x\" is not a number");
     VERIFY_ERROR(openTrace(failsAfter("cmdstan_fixed_param", "output_1.csv", "1.2488342,", "")), "row 41");
+    VERIFY_ERROR(
+        openTrace(failsAfter("cmdstan_fixed_param", "output_1.csv", "0,0,1.2488342", "#DIV/0!,0,1.2488342")),
+        "row 41");
     VERIFY_ERROR(openTrace(failsAfter("csv_pandas", "", "\n0,1,", "\n0,0,")),
                  "row 2 has the same chain and draw");
     VERIFY_ERROR(openTrace(failsAfter("csv_pandas", "", "theta[1]", "theta[0]")),

@@ -224,7 +224,8 @@ for load, ending in (netcdf, "nc"), (zarr, "zarr"):
                  "3 divergences\nand more"s);
       }
     }
-    for (const char* place : {"run", "run/trace.zarr", "."}) {
+    replaceFile(folder_ / "copy-stan-csv/data.json", "{}");
+    for (const char* place : {"run", "run/trace.zarr", ".", "copy-stan-csv"}) {
       VERIFY_ERROR(writeTrace(run, folder_ / place, traceOutputFormat("zarr"), {.overwrite = true}),
                    "is not overwritten");
     }

@@ -1,0 +1,291 @@
+#include "core/sweep/scheduler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/lang/ast.h"
+#include "core/lang/compile.h"
+#include "core/run/folder_claim.h"
+#include "core/sweep/command_trial.h"
+#include "core/sweep/executor.h"
+#include "core/sweep/model_inputs.h"
+#include "core/sweep/process.h"
+#include "core/sweep/slurm.h"
+#include "core/sweep/worker.h"
+
+namespace credence::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr milliseconds publishPeriod{200};
+// The state comes first, so that a half-removed sweep is no sweep.
+constexpr std::array sweepFiles{files::state,  files::results, files::inbox, files::trials,   files::workers,
+                                files::inputs, files::slurm,   files::spec,  files::dismissal};
+
+/// Whether the folder is empty, or holds only what a scheduler left that died before it recorded its sweep.
+bool holdsNothingOfValue(const fs::path& folder) {
+  const bool hadWriter = isFile(folder / FolderLock::fileName);
+  return std::ranges::all_of(listFolder(folder), [hadWriter](const fs::path& entry) {
+    const std::string name = entry.filename().string();
+    std::error_code ignored;
+    return hadWriter && (name.starts_with('.') || name == files::spec || name == files::inputs ||
+                         (name == files::results && fs::file_size(entry, ignored) == 0));
+  });
+}
+
+void requireRoom(const fs::path& folder, bool overwrite) {
+  std::error_code ignored;
+  if (!fs::exists(fs::symlink_status(folder, ignored)) || (isFolder(folder) && holdsNothingOfValue(folder))) return;
+  if (!isSweepFolder(folder)) {
+    throw Error(
+        fmt::format("{} exists and is not a sweep folder; choose another name for the output", folder.string()));
+  }
+  if (overwrite) return;
+  throw Error(fmt::format(
+      "{} already holds a sweep; choose another name, resume it, or give --overwrite to replace it", folder.string()));
+}
+
+/// Paths are stored as JSON text.
+fs::path storablePath(const fs::path& path) {
+  fs::path whole = fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename();
+  if (isValidUtf8(whole.string())) return whole;
+  throw Error(fmt::format("the path {} is not UTF-8; rename it", printable(repairUtf8(whole.string()), 300)));
+}
+
+/// Every trial reads these copies, so that editing a file does not change a sweep halfway.
+void copyInputs(const Spec& spec, SweepInfo& sweep, const fs::path& destination) {
+  const auto add = [&](const std::string& name, bool isProgram) {
+    if (sweep.inputs.contains(name)) return;
+    fs::path source = sweep.specFile.parent_path() / name;
+    if (!source.has_filename()) source = source.parent_path();
+    const fs::path copy = fs::path(std::to_string(sweep.inputs.size() + 1)) / source.filename();
+    sweep.inputs[name] = files::inputs / copy;
+    createFolder((destination / copy).parent_path());
+    if (isProgram) {
+      replaceFile(destination / copy, lang::compile(run::loadSource(source))->source.text);
+    } else {
+      fs::copy(source, destination / copy, fs::copy_options::recursive);
+    }
+  };
+  for (const Part& part : spec.parts()) {
+    if (!part.run->command.empty()) continue;
+    for (const std::string& name : programsOf(part)) add(name, true);
+    for (const std::string& name : part.run->data) add(name, false);
+  }
+}
+
+/// One process's work on a sweep whose lock it holds.
+class Scheduler {
+public:
+  Scheduler(SweepInfo sweep, const Control& control)
+      : sweep_(std::move(sweep)), spec_(readSpecOf(sweep_)), control_(control), secondsBefore_(sweep_.seconds) {
+    dismissWorkers(sweep_);
+    ledger_.emplace(sweep_.folder, spec_);
+  }
+
+  SweepInfo run(bool retriesFailures, const std::stop_token& stop) {
+    try {
+      const bool isOnSlurm = sweep_.placement.kind == Placement::Kind::Slurm;
+      if (!isOnSlurm) cancelJobs();
+      // Before any failure is reopened, so that it is not taken to be waiting in its old job.
+      executor_ = isOnSlurm ? makeSlurmExecutor(assignment()) : makeLocalExecutor(assignment());
+      if (retriesFailures) ledger_->reopenFailures();
+      settledBefore_ = ledger_->done() + ledger_->failed();
+      sweep_.status = Status::Running;
+      sweep_.error.clear();
+      publish();
+      return end(drive(stop));
+    } catch (const std::exception& error) {
+      fail(error.what());
+      throw;
+    }
+  }
+
+  void stop() {
+    cancelJobs();
+    end(Status::Stopped);
+  }
+
+private:
+  Assignment assignment() { return {sweep_, spec_, *ledger_, control_.workerProgram}; }
+
+  void cancelJobs() {
+    if (hasOpenArrays(sweep_.folder)) makeSlurmExecutor(assignment())->cancel();
+  }
+
+  Status drive(const std::stop_token& stop) {
+    try {
+      for (Clock::time_point next{}; !stop.stop_requested() && executor_->advance(stop);) {
+        if (control_.detaches && executor_->canDetach() && !stop.stop_requested()) return Status::Detached;
+        if (Clock::now() < next) continue;
+        publish();
+        next = Clock::now() + publishPeriod;
+      }
+    } catch (const Cancelled&) {
+      // The stop came during one of Slurm's commands.
+    }
+    executor_->cancel();
+    return Status::Stopped;
+  }
+
+  SweepInfo end(Status status) {
+    sweep_.status = ledger_->nextOpen(0) == spec_.count() ? Status::Finished : status;
+    executor_.reset();
+    publish();
+    return sweep_;
+  }
+
+  /// The disk may be what failed. The first failure is the one to report.
+  void fail(std::string_view reason) {
+    const auto attempt = [](const auto& step) {
+      try {
+        step();
+      } catch (const std::exception&) {
+      }
+    };
+    // Jobs on a cluster do no harm by going on, and resuming takes them over.
+    if (executor_ && sweep_.placement.kind == Placement::Kind::Local) attempt([this] { executor_->cancel(); });
+    executor_.reset();
+    sweep_.status = Status::Failed;
+    sweep_.error = reason;
+    attempt([this] { publish(); });
+  }
+
+  void publish() {
+    const double elapsed = std::chrono::duration<double>(Clock::now() - began_).count();
+    sweep_.done = ledger_->done();
+    sweep_.failed = ledger_->failed();
+    sweep_.running = executor_ ? executor_->running() : std::vector<std::uint64_t>();
+    sweep_.note = executor_ ? executor_->note() : "";
+    sweep_.seconds = secondsBefore_ + elapsed;
+    const std::uint64_t settled = sweep_.done + sweep_.failed;
+    sweep_.secondsLeft = executor_ && settled > settledBefore_
+                             ? elapsed * static_cast<double>(sweep_.count - settled) /
+                                   static_cast<double>(settled - settledBefore_)
+                             : -1;
+    writeState(sweep_);
+    if (control_.progress) control_.progress(sweep_);
+  }
+
+  SweepInfo sweep_;
+  Spec spec_;
+  const Control& control_;
+  Clock::time_point began_ = Clock::now();
+  double secondsBefore_;
+  std::uint64_t settledBefore_ = 0;
+  std::optional<Ledger> ledger_;
+  std::unique_ptr<Executor> executor_;
+};
+
+/// The folder's lock, and one token for a stop from either the caller or the folder.
+struct Claim {
+  Claim(const fs::path& folder, const std::stop_token& callersStop)
+      : forward(callersStop, [this] { stop.request_stop(); }), lock(folder, stop) {}
+
+  std::stop_source stop;
+  std::stop_callback<std::function<void()>> forward;
+  run::FolderClaim lock;
+};
+
+void removeSweep(const fs::path& folder, const Control& control) {
+  if (isSweepFolder(folder)) {
+    std::optional<Scheduler> earlier;
+    try {
+      earlier.emplace(readState(folder), control);
+    } catch (const Error&) {
+      // A damaged sweep can be replaced too.
+    }
+    if (earlier) earlier->stop();
+  }
+  for (const std::string_view name : sweepFiles) removePath(folder / name);
+}
+
+}  // namespace
+
+std::vector<std::string> checkRunnable(const Spec& spec, const fs::path& directory, Placement::Kind kind,
+                                       const std::stop_token& stop) {
+  std::vector<std::string> warnings = spec.warnings();
+  for (const Part& part : spec.parts()) {
+    if (!part.run) {
+      throw KeyError(joinPath(part.place, "run"),
+                     R"(it is missing; give {"model": FILE, "data": [FILE]} or {"command": [PROGRAM, ...]})");
+    }
+    if (part.run->command.empty()) {
+      checkModels(spec, part, [&directory](const std::string& name) { return directory / name; }, stop);
+    } else {
+      checkCommand(part, kind == Placement::Kind::Local ? &directory : nullptr, warnings);
+    }
+  }
+  if (spec.count() == 0) throw KeyError("num_samples", "it is 0, so there is nothing to run");
+  return warnings;
+}
+
+SweepInfo startSweep(const NewSweep& request, const Control& control) {
+  const std::string text = readSpecText(request.specFile);
+  const Spec spec = Spec::parse(text, request.specFile.string());
+  SweepInfo sweep{.specFile = storablePath(request.specFile),
+                  .specFingerprint = spec.fingerprint(),
+                  .placement = request.placement,
+                  .credenceVersion = std::string(version()),
+                  .count = spec.count()};
+  requireRoom(request.folder, request.overwrite);
+  try {
+    for (const std::string& warning :
+         checkRunnable(spec, sweep.specFile.parent_path(), request.placement.kind, control.stop)) {
+      if (control.warn) control.warn(warning);
+    }
+  } catch (const KeyError& error) {
+    throw KeyError(error.path(), error.problem(), request.specFile.string());
+  }
+  if (request.placement.kind == Placement::Kind::Slurm) slurm::checkPlacement(request.placement, control.stop);
+  if (control.stop.stop_requested()) throw Cancelled();
+
+  createFolder(request.folder);
+  sweep.folder = fs::canonical(request.folder);
+  const Claim claim(sweep.folder, control.stop);
+  // Another process may have come and gone during the checks.
+  requireRoom(request.folder, request.overwrite);
+  // Copied first, since they may lie inside the sweep that is being replaced.
+  const fs::path copies = sweep.folder / ".inputs";
+  removePath(copies);
+  copyInputs(spec, sweep, copies);
+  removeSweep(sweep.folder, {});
+  if (isFolder(copies)) fs::rename(copies, sweep.folder / files::inputs);
+  replaceFile(sweep.folder / files::spec, text);
+  replaceFile(sweep.folder / files::results, "");
+  sweep.started = std::chrono::duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+  writeState(sweep);
+  return Scheduler(std::move(sweep), control).run(false, claim.stop.get_token());
+}
+
+SweepInfo resumeSweep(const fs::path& folder, const Resumption& resumption, const Control& control) {
+  // Before the claim, which would leave a lock file in a folder that is no sweep.
+  static_cast<void>(readState(folder));
+  const Claim claim(folder, control.stop);
+  SweepInfo sweep = readState(fs::canonical(folder));
+  if (resumption.adjust) resumption.adjust(sweep.placement);
+  const bool hasWork = sweep.status != Status::Finished || (resumption.retriesFailures && sweep.failed > 0);
+  if (hasWork && sweep.placement.kind == Placement::Kind::Slurm && !hasOpenArrays(folder)) {
+    slurm::checkPlacement(sweep.placement, control.stop);
+  }
+  if (hasWork && sweep.credenceVersion != version() && control.warn) {
+    control.warn(fmt::format("The sweep began with Credence {} and goes on with {}, whose draws may differ.",
+                             sweep.credenceVersion, version()));
+  }
+  return Scheduler(std::move(sweep), control).run(resumption.retriesFailures, claim.stop.get_token());
+}
+
+void stopAbandonedSweep(const fs::path& folder) {
+  const Status status = readSweep(folder).status;
+  if (status == Status::Running || (status != Status::Interrupted && !hasOpenArrays(folder))) return;
+  const Claim claim(folder, {});
+  const Control control;
+  Scheduler(readState(fs::canonical(folder)), control).stop();
+}
+
+}  // namespace credence::sweep

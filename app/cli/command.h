@@ -44,5 +44,11 @@ std::unique_ptr<Command> makeLoo();
 std::unique_ptr<Command> makeSample();
 std::unique_ptr<Command> makeStop();
 std::unique_ptr<Command> makeResume();
+std::unique_ptr<Command> makeSweepPlan();
+std::unique_ptr<Command> makeSweepRun();
+std::unique_ptr<Command> makeSweepResume();
+std::unique_ptr<Command> makeSweepResults();
+std::unique_ptr<Command> makeSweepDraws();
+std::unique_ptr<Command> makeSweepWorker();
 
 }  // namespace credence::cli

@@ -27,7 +27,9 @@ ExitStatus runCommandLine(int count, const char* const* arguments) {
   Context context{.stop = catchInterrupts()};
   try {
     const std::array commands{
-        makeCheck(), makeLogDensity(), makeSample(), makeStop(), makeResume(), makeSummary(), makeLoo(),
+        makeCheck(),        makeLogDensity(), makeSample(),      makeStop(),     makeResume(),
+        makeSummary(),      makeLoo(),        makeSweepPlan(),   makeSweepRun(), makeSweepResume(),
+        makeSweepResults(), makeSweepDraws(), makeSweepWorker(),
     };
     Command* command = parseArguments(count, arguments, commands, context);
     return command != nullptr ? command->run(context) : ExitStatus::Success;

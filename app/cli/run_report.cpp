@@ -13,13 +13,6 @@
 namespace credence::cli {
 namespace {
 
-std::string describeTimeLeft(double seconds) {
-  if (seconds < 0) return "";
-  if (seconds < 90) return fmt::format(", {:.0f} s left", std::ceil(seconds));
-  if (seconds < 90 * 60) return fmt::format(", {:.0f} min left", seconds / 60);
-  return fmt::format(", {:.1f} h left", seconds / 3600);
-}
-
 std::string progressBar(const run::Progress& progress, std::size_t columns) {
   const std::size_t width = std::clamp<std::size_t>(columns, 60, 80) - 50;
   const auto filled = static_cast<std::size_t>(progress.fraction() * static_cast<double>(width));
@@ -29,14 +22,6 @@ std::string progressBar(const run::Progress& progress, std::size_t columns) {
   if (progress.divergences() > 0) line += fmt::format(", {} divergent", progress.divergences());
   // A line that wraps cannot be drawn over.
   return line.substr(0, columns - 1);
-}
-
-/// `text` as one word of a POSIX shell.
-std::string shellWord(const std::string& text) {
-  if (text.find_first_of(" \t\n'\"\\$`&|;<>()[]{}*?!#~") == std::string::npos) return text;
-  std::string word = "'";
-  for (const char character : text) word += character == '\'' ? "'\\''" : std::string(1, character);
-  return word + "'";
 }
 
 std::string asText(const run::RunInfo& run) {
@@ -69,6 +54,20 @@ std::string asJson(const run::RunInfo& run) {
 }
 
 }  // namespace
+
+std::string describeTimeLeft(double seconds) {
+  if (seconds < 0) return "";
+  if (seconds < 90) return fmt::format(", {:.0f} s left", std::ceil(seconds));
+  if (seconds < 90 * 60) return fmt::format(", {:.0f} min left", seconds / 60);
+  return fmt::format(", {:.1f} h left", seconds / 3600);
+}
+
+std::string shellWord(const std::string& text) {
+  if (text.find_first_of(" \t\n'\"\\$`&|;<>()[]{}*?!#~") == std::string::npos) return text;
+  std::string word = "'";
+  for (const char character : text) word += character == '\'' ? "'\\''" : std::string(1, character);
+  return word + "'";
+}
 
 void declareThreads(Options& options, std::size_t& threads) {
   options.add("--threads", "N", threads,

@@ -7,6 +7,7 @@
 #include "app/cli/console.h"
 #include "core/base/folder_lock.h"
 #include "core/run/run_info.h"
+#include "core/sweep/scheduler.h"
 
 namespace credence::cli {
 namespace {
@@ -15,12 +16,12 @@ constexpr std::chrono::seconds patience{60};
 
 class Stop final : public Command {
 public:
-  Stop() : Command("stop", "Stop a run, keeping its draws, and wait until it has ended") {}
+  Stop() : Command("stop", "Stop a run or a sweep, keeping its results, and wait until it has ended") {}
 
-  void declare(Options& options) override { options.argument("DIR", folder_, "A run folder"); }
+  void declare(Options& options) override { options.argument("DIR", folder_, "A run or sweep folder"); }
 
   ExitStatus run(const Context& context) override {
-    const bool wasRunning = run::requestStop(folder_);
+    bool wasRunning = run::requestStop(folder_);
     const auto deadline = std::chrono::steady_clock::now() + patience;
     while (FolderLock::isHeld(folder_)) {
       if (context.stop.stop_requested()) throw Cancelled();
@@ -31,7 +32,10 @@ public:
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
-    const std::string_view status = run::toString(run::readRun(folder_).status);
+    const bool isSweep = sweep::isSweepFolder(folder_);
+    if (isSweep && sweep::stopAbandonedSweep(folder_)) wasRunning = true;
+    const std::string_view status = isSweep ? sweep::toString(sweep::readSweep(folder_).status)
+                                            : run::toString(run::readRun(folder_).status);
     if (context.json) {
       printResult(fmt::format("{{\"was_running\": {}, \"status\": \"{}\"}}\n", wasRunning, status));
     } else {

@@ -35,7 +35,10 @@ public:
       trace::Variable variable{.name = column.name,
                                .dtype = column.dtype,
                                .source = trace::drawsInMemory(std::move(stored_[i].chains), stored_[i].size)};
-      for (const std::size_t side : column.shape) variable.dimensions.push_back({.size = side, .firstIndex = 1});
+      for (std::size_t axis = 0; axis < column.shape.size(); ++axis) {
+        variable.dimensions.push_back({.size = column.shape[axis], .firstIndex = 1});
+        if (axis < column.labels.size()) variable.dimensions.back().labels = column.labels[axis];
+      }
       posterior.variables.push_back(std::move(variable));
     }
     trace::Trace trace;

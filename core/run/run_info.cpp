@@ -37,7 +37,8 @@ void collectRuns(const fs::path& folder, int depth, std::vector<RunInfo>& runs) 
     }
     return;
   }
-  if (depth == 0) return;
+  // Another writer's folder, such as a sweep with a run for each trial, is not searched.
+  if (depth == 0 || isFile(folder / FolderLock::fileName)) return;
   for (const fs::directory_entry& entry : entriesOf(folder)) {
     std::error_code error;
     const bool isHidden = entry.path().filename().string().starts_with('.');

@@ -192,8 +192,9 @@ struct Claim {
   run::FolderClaim lock;
 };
 
-void removeSweep(const fs::path& folder, const Control& control) {
+void removeSweep(const fs::path& folder) {
   if (isSweepFolder(folder)) {
+    const Control control;
     std::optional<Scheduler> earlier;
     try {
       earlier.emplace(readState(folder), control);
@@ -254,7 +255,7 @@ SweepInfo startSweep(const NewSweep& request, const Control& control) {
   const fs::path copies = sweep.folder / ".inputs";
   removePath(copies);
   copyInputs(spec, sweep, copies);
-  removeSweep(sweep.folder, {});
+  removeSweep(sweep.folder);
   if (isFolder(copies)) fs::rename(copies, sweep.folder / files::inputs);
   replaceFile(sweep.folder / files::spec, text);
   replaceFile(sweep.folder / files::results, "");
@@ -280,12 +281,13 @@ SweepInfo resumeSweep(const fs::path& folder, const Resumption& resumption, cons
   return Scheduler(std::move(sweep), control).run(resumption.retriesFailures, claim.stop.get_token());
 }
 
-void stopAbandonedSweep(const fs::path& folder) {
+bool stopAbandonedSweep(const fs::path& folder) {
   const Status status = readSweep(folder).status;
-  if (status == Status::Running || (status != Status::Interrupted && !hasOpenArrays(folder))) return;
+  if (status == Status::Running || (status != Status::Interrupted && !hasOpenArrays(folder))) return false;
   const Claim claim(folder, {});
   const Control control;
   Scheduler(readState(fs::canonical(folder)), control).stop();
+  return true;
 }
 
 }  // namespace credence::sweep

@@ -1,0 +1,248 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/cli/console.h"
+#include "app/cli/sweep_report.h"
+#include "core/base/text.h"
+#include "core/sweep/export.h"
+#include "core/sweep/model_trial.h"
+#include "core/sweep/worker.h"
+
+namespace credence::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using sweep::Placement;
+
+class Plan final : public Command {
+public:
+  Plan() : Command("sweep plan", "Count a spec's trials and list the first, without running any") {}
+
+  void declare(Options& options) override {
+    options.argument("SPEC", file_, "A sweep's spec, in JSON");
+    options.add("--limit", "N", limit_, "Trials to list (default 1000)");
+    options.add("--from", "N", first_, "The first trial to list, counted from 0");
+  }
+
+  ExitStatus run(const Context& context) override {
+    const auto spec = sweep::Spec::parse(sweep::readSpecText(file_), file_.string());
+    for (const std::string& warning : spec.warnings()) printWarning(warning);
+    const std::uint64_t first = std::min(first_, spec.count());
+    const std::uint64_t end = first + std::min(limit_, spec.count() - first);
+    std::string text = context.json ? fmt::format(R"({{"count": {}, "warnings": {}, "trials": [)", spec.count(),
+                                                  jsonList(spec.warnings()))
+                                    : "";
+    for (std::uint64_t index = first; index < end; ++index) {
+      const sweep::Variant variant = spec.variant(index);
+      if (context.json) {
+        text += fmt::format("{}\n{{\"id\": \"{}\", \"tag\": {}, \"config\": {}}}", index == first ? "" : ",",
+                            spec.id(index), sweep::toJson(variant.tag()), sweep::toJson(variant.config));
+      } else {
+        text += fmt::format("{}  {}\n", spec.id(index), printable(variant.tag(), 1000));
+      }
+      if (context.stop.stop_requested()) throw Cancelled();
+      if (text.size() > 65536) printResult(std::exchange(text, {}));
+    }
+    printResult(text + (context.json ? "\n]}\n"
+                                     : fmt::format("{} trial{} in all.\n", spec.count(), spec.count() == 1 ? "" : "s")));
+    return ExitStatus::Success;
+  }
+
+private:
+  fs::path file_;
+  std::uint64_t limit_ = 1000;
+  std::uint64_t first_ = 0;
+};
+
+/// Where the trials run. What is not given stays as it was.
+class PlacementOptions {
+public:
+  void declare(Options& options) {
+    options.add({"--executor", "NAME", "Where trials run: local (default) or slurm", [this](const std::string& name) {
+                   kind_ = static_cast<Placement::Kind>(parseChoice(name, Placement::names));
+                 }});
+    options.add("--max-concurrent", "N", maxConcurrent_, "Trials that run at once, in place of the spec's");
+    options.add("--cpus", "N", cpus_, "Cores for each trial");
+    options.add("--partition", "NAME", partition_, "Slurm: the partition");
+    options.add("--time", "TIME", time_, "Slurm: each job's time limit, as minutes or [DAYS-]HH:MM:SS");
+    options.add("--memory,--mem", "SIZE", memory_, "Slurm: each job's memory, as in 500M or 4G");
+    options.add("--sbatch", "OPTION", sbatch_, "Slurm: any other option, as in --sbatch=--account=lab; may be repeated");
+    options.flag("--detach", detaches, "Slurm: end once the jobs are submitted; resume attaches again");
+  }
+
+  void applyTo(Placement& placement) const {
+    placement.kind = kind_.value_or(placement.kind);
+    placement.maxConcurrent = maxConcurrent_.value_or(placement.maxConcurrent);
+    placement.cpus = cpus_.value_or(placement.cpus);
+    placement.partition = partition_.value_or(placement.partition);
+    placement.time = time_.value_or(placement.time);
+    placement.memory = memory_.value_or(placement.memory);
+    if (!sbatch_.empty()) placement.sbatchOptions = sbatch_;
+    if (std::max(placement.maxConcurrent, placement.cpus) > INT32_MAX) {
+      throw UsageError("--max-concurrent and --cpus must be below 2^31");
+    }
+    if (placement.kind != Placement::Kind::Slurm && (partition_ || time_ || memory_ || !sbatch_.empty() || detaches)) {
+      throw UsageError("--partition, --time, --memory, --sbatch and --detach need --executor slurm");
+    }
+  }
+
+  bool detaches = false;
+
+private:
+  std::optional<Placement::Kind> kind_;
+  std::optional<std::uint64_t> maxConcurrent_;
+  std::optional<std::uint64_t> cpus_;
+  std::optional<std::string> partition_;
+  std::optional<std::string> time_;
+  std::optional<std::string> memory_;
+  std::vector<std::string> sbatch_;
+};
+
+class Run final : public Command {
+public:
+  Run() : Command("sweep run", "Run a spec's trials into a sweep folder") {}
+
+  void declare(Options& options) override {
+    options.argument("SPEC", request_.specFile, "A sweep's spec, in JSON");
+    options.add("-o,--output", "DIR", request_.folder, "The sweep folder to create").required = true;
+    options.flag("--overwrite", request_.overwrite, "Replace a sweep that is already there");
+    placement_.declare(options);
+  }
+
+  ExitStatus run(const Context& context) override {
+    placement_.applyTo(request_.placement);
+    return watchSweep(context, request_.folder, placement_.detaches,
+                      [this](const sweep::Control& control) { return sweep::startSweep(request_, control); });
+  }
+
+private:
+  sweep::NewSweep request_;
+  PlacementOptions placement_;
+};
+
+class Resume final : public Command {
+public:
+  Resume() : Command("sweep resume", "Continue a stopped or killed sweep, or attach to its Slurm jobs") {}
+
+  void declare(Options& options) override {
+    options.argument("DIR", folder_, "A sweep folder");
+    options.flag("--retry-failed", retries_, "Run the failed trials again too");
+    placement_.declare(options);
+  }
+
+  ExitStatus run(const Context& context) override {
+    const sweep::Resumption resumption{retries_, [this](Placement& placement) { placement_.applyTo(placement); }};
+    return watchSweep(context, folder_, placement_.detaches,
+                      [&](const sweep::Control& control) { return sweep::resumeSweep(folder_, resumption, control); });
+  }
+
+private:
+  fs::path folder_;
+  bool retries_ = false;
+  PlacementOptions placement_;
+};
+
+class Results final : public Command {
+public:
+  Results() : Command("sweep results", "Print a sweep's trials, also while it runs") {}
+
+  void declare(Options& options) override {
+    options.argument("DIR", folder_, "A sweep folder");
+    options.flag("--csv", isCsv_, "Print every column of the trials that have begun, as CSV");
+  }
+
+  ExitStatus run(const Context& context) override {
+    if (isCsv_ && context.json) throw UsageError("give --csv or --json, not both");
+    if (context.json) {
+      sweep::writeJson(folder_, {}, printResult);
+    } else if (isCsv_) {
+      const auto results = sweep::ResultsFollower(folder_).poll(context.stop);
+      for (const std::string& warning : results->warnings) printWarning(warning);
+      sweep::writeCsv(*results, results->rows, printResult);
+    } else {
+      printResult(describeSweep(folder_, SIZE_MAX));
+    }
+    return ExitStatus::Success;
+  }
+
+private:
+  fs::path folder_;
+  bool isCsv_ = false;
+};
+
+class Draws final : public Command {
+public:
+  Draws() : Command("sweep draws", "Make the draws of a model trial again, and keep them as a run") {}
+
+  void declare(Options& options) override {
+    options.argument("DIR", folder_, "A sweep folder");
+    options.argument("TRIAL", trial_, "The trial's id or number");
+  }
+
+  ExitStatus run(const Context& context) override {
+    const std::string run = sweep::recoverDraws(folder_, trial_, context.stop).string();
+    printResult(context.json ? fmt::format("{{\"output\": {}}}\n", sweep::toJson(run))
+                             : fmt::format("The draws are in {}.\n", run));
+    return ExitStatus::Success;
+  }
+
+private:
+  fs::path folder_;
+  std::string trial_;
+};
+
+class Worker final : public Command {
+public:
+  Worker() : Command("sweep worker", "Run trials for a scheduler, which starts this command itself") {}
+
+  void declare(Options& options) override {
+    options.argument("DIR", folder_, "A sweep folder");
+    options.add("--threads", "N", threads_, "For each model trial");
+    options.add("--array", "NAME", array_, "The Slurm job array that this is a task of");
+    options.add("--task", "N", task_, "Its position in that array");
+  }
+
+  ExitStatus run(const Context& context) override {
+    if (array_.empty()) {
+      sweep::serveTrials(folder_, threads_, context.stop, [] { printResult("\n"); });
+    } else {
+      sweep::runArrayTask(folder_, array_, task_, context.stop);
+    }
+    return ExitStatus::Success;
+  }
+
+private:
+  fs::path folder_;
+  std::size_t threads_ = 1;
+  std::string array_;
+  std::size_t task_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> makeSweepPlan() {
+  return std::make_unique<Plan>();
+}
+
+std::unique_ptr<Command> makeSweepRun() {
+  return std::make_unique<Run>();
+}
+
+std::unique_ptr<Command> makeSweepResume() {
+  return std::make_unique<Resume>();
+}
+
+std::unique_ptr<Command> makeSweepResults() {
+  return std::make_unique<Results>();
+}
+
+std::unique_ptr<Command> makeSweepDraws() {
+  return std::make_unique<Draws>();
+}
+
+std::unique_ptr<Command> makeSweepWorker() {
+  return std::make_unique<Worker>();
+}
+
+}  // namespace credence::cli

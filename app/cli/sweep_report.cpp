@@ -1,0 +1,133 @@
+#include "app/cli/sweep_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/cli/console.h"
+#include "app/cli/run_report.h"
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+#include "core/sweep/export.h"
+#include "core/sweep/process.h"
+
+namespace credence::cli {
+namespace {
+
+using sweep::Results;
+using sweep::Status;
+using sweep::TrialStatus;
+
+constexpr std::size_t mostColumns = 12;
+constexpr std::size_t mostFailuresShown = 5;
+constexpr std::size_t mostRowsAfterRunning = 30;
+
+std::string show(const sweep::Cell& cell) {
+  if (cell.isEmpty()) return "-";
+  if (cell.text != nullptr) return printable(*cell.text, 30);
+  const std::string exact = formatExact(cell.number);
+  const bool isShort = exact.size() <= 6 || exact.find_first_of(".e") == std::string::npos;
+  return isShort ? exact : formatSignificant(cell.number, 4);
+}
+
+/// A terminal has room for a quantity's mean, but not for its other figures.
+bool isDetail(const Results& results, std::size_t position) {
+  const sweep::Column& column = results.columns[position];
+  if (position == sweep::column::error) return true;
+  if (column.role != sweep::Column::Role::Metric || !results.spec->partOf(0).run->command.empty()) return false;
+  const std::string& name = column.name;
+  return name == "gradients" || name == "seed" || name == "ess_per_second" ||
+         (name.starts_with("loo_") && name != "loo_elpd") ||
+         (name.find('/') != std::string::npos && !name.ends_with("/mean"));
+}
+
+std::string tableOf(const Results& results, std::size_t mostRows) {
+  std::vector<std::size_t> order = results.readingOrder(false);
+  std::erase_if(order, [&results](std::size_t position) { return isDetail(results, position); });
+  order.resize(std::min(order.size(), mostColumns));
+  std::vector<std::vector<std::string>> lines(1);
+  for (const std::size_t position : order) lines[0].push_back(printable(results.columns[position].name, 30));
+  for (const auto& row : std::span(results.rows).first(std::min(results.rows.size(), mostRows))) {
+    std::vector<std::string>& cells = lines.emplace_back();
+    for (const std::size_t position : order) cells.push_back(show((*row)[position]));
+  }
+  const std::size_t more = results.rows.size() + 1 - lines.size();
+  return alignColumns(lines) + (more == 0 ? "" : fmt::format("and {} more\n", more));
+}
+
+std::string failuresOf(const Results& results) {
+  std::string text;
+  std::size_t count = 0;
+  for (const auto& row : results.rows) {
+    if (row->status != TrialStatus::Failed || ++count > mostFailuresShown) continue;
+    const std::string reason = (*row)[sweep::column::error].exactText();
+    text += fmt::format("Trial {} failed: {}\n", row->index, printable(reason.substr(0, reason.find('\n')), 400));
+  }
+  return text;
+}
+
+std::string progressLine(const sweep::SweepInfo& sweep, std::size_t columns) {
+  std::string line = fmt::format("{} of {} trials done", sweep.done, sweep.count);
+  if (sweep.failed > 0) line += fmt::format(", {} failed", sweep.failed);
+  line += fmt::format(", {} running{}", sweep.running.size(), describeTimeLeft(sweep.secondsLeft));
+  if (!sweep.note.empty()) line += "; " + sweep.note;
+  return repairUtf8(line.substr(0, columns - 1));
+}
+
+std::string nextStep(const sweep::SweepInfo& sweep, const std::string& folder) {
+  if (sweep.status != Status::Finished) return "resume " + folder;
+  return sweep.failed > 0 ? "resume " + folder + " --retry-failed" : "results " + folder + " --csv";
+}
+
+}  // namespace
+
+std::string alignColumns(const std::vector<std::vector<std::string>>& lines) {
+  std::vector<std::size_t> widths(lines.at(0).size());
+  for (const auto& cells : lines) {
+    for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], countCharacters(cells[i]));
+  }
+  std::string text;
+  for (const auto& cells : lines) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      text.append(cells[i]).append(i + 1 == cells.size() ? 0 : widths[i] + 2 - countCharacters(cells[i]), ' ');
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string describeSweep(const std::filesystem::path& folder, std::size_t mostRows) {
+  const std::shared_ptr<const Results> results = sweep::ResultsFollower(folder).poll();
+  for (const std::string& warning : results->warnings) printWarning(warning);
+  const auto countOf = [&results](TrialStatus status) {
+    return std::ranges::count(results->rows, status, [](const auto& row) { return row->status; });
+  };
+  const sweep::SweepInfo& info = results->sweep;
+  return (results->rows.empty() ? "" : tableOf(*results, mostRows) + "\n") + failuresOf(*results) +
+         fmt::format("{} is {}: {} of {} trials are done and {} failed.{}\n", folder.string(),
+                     sweep::toString(info.status), countOf(TrialStatus::Done), info.count,
+                     countOf(TrialStatus::Failed), info.error.empty() ? "" : " " + printable(info.error, 600));
+}
+
+ExitStatus watchSweep(const Context& context, const std::filesystem::path& folder, bool detaches,
+                      const std::function<sweep::SweepInfo(const sweep::Control&)>& work) {
+  const auto showProgress = [](const sweep::SweepInfo& sweep) {
+    if (const std::size_t columns = terminalWidth()) showStatus(progressLine(sweep, columns));
+  };
+  const sweep::SweepInfo sweep = work({sweep::ownProgram(), context.stop, detaches, showProgress, printWarning});
+  showStatus("");
+  if (context.json) {
+    sweep::writeJson(folder, {}, printResult);
+  } else {
+    printResult(describeSweep(folder, mostRowsAfterRunning) +
+                fmt::format("Next: credence-cli sweep {}\n", nextStep(sweep, shellWord(folder.string()))));
+  }
+  if (sweep.failed == sweep.count) {
+    printMessage("error: every trial failed");
+    return ExitStatus::Failure;
+  }
+  if (sweep.failed > 0) printWarning(fmt::format("{} of {} trials failed", sweep.failed, sweep.count));
+  return sweep.status == Status::Stopped ? ExitStatus::Interrupted : ExitStatus::Success;
+}
+
+}  // namespace credence::cli

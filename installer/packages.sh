@@ -1,8 +1,14 @@
 # shellcheck shell=bash
 # Sourced by installer/bootstrap and .ci/run.
 
-# Lists those of the given Debian packages that are missing, and installs them.
+# Lists those of the given Debian packages that are missing, and installs them. After --no-services, the
+# services that they bring are neither started nor left to start at boot.
 install_missing() {
+  local guard=()
+  if [[ $1 == --no-services ]]; then
+    guard=(bash "$(dirname "${BASH_SOURCE[0]}")/without-services")
+    shift
+  fi
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
     echo "This system has no apt, so nothing is installed. Credence needs its equivalents of: $*" >&2
     return
@@ -29,5 +35,6 @@ install_missing() {
   fi
   # One broken source in the user's list need not stop packages that come from the others.
   "${as_root[@]}" apt-get update >&2 || echo "warning: some package lists could not be updated" >&2
-  "${as_root[@]}" apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2
+  "${as_root[@]}" "${guard[@]}" apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=300 \
+    "${missing[@]}" >&2
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "app/cli/console.h"
 #include "app/cli/sweep_report.h"
@@ -30,8 +31,8 @@ public:
     for (const std::string& warning : spec.warnings()) printWarning(warning);
     const std::uint64_t first = std::min(first_, spec.count());
     const std::uint64_t end = first + std::min(limit_, spec.count() - first);
-    std::string text = context.json ? fmt::format(R"({{"count": {}, "warnings": {}, "trials": [)", spec.count(),
-                                                  jsonList(spec.warnings()))
+    std::string text = context.json ? fmt::format(R"({{"count": {}, "warnings": {}, "trials": [)",
+                                                  spec.count(), jsonList(spec.warnings()))
                                     : "";
     for (std::uint64_t index = first; index < end; ++index) {
       const sweep::Variant variant = spec.variant(index);
@@ -45,7 +46,8 @@ public:
       if (text.size() > 65536) printResult(std::exchange(text, {}));
     }
     printResult(text + (context.json ? "\n]}\n"
-                                     : fmt::format("{} trial{} in all.\n", spec.count(), spec.count() == 1 ? "" : "s")));
+                                     : fmt::format("{} trial{} in all.\n", spec.count(),
+                                                   spec.count() == 1 ? "" : "s")));
     return ExitStatus::Success;
   }
 
@@ -59,15 +61,17 @@ private:
 class PlacementOptions {
 public:
   void declare(Options& options) {
-    options.add({"--executor", "NAME", "Where trials run: local (default) or slurm", [this](const std::string& name) {
-                   kind_ = static_cast<Placement::Kind>(parseChoice(name, Placement::names));
-                 }});
+    options.add(
+        {"--executor", "NAME", "Where trials run: local (default) or slurm", [this](const std::string& name) {
+           kind_ = static_cast<Placement::Kind>(parseChoice(name, Placement::names));
+         }});
     options.add("--max-concurrent", "N", maxConcurrent_, "Trials that run at once, in place of the spec's");
     options.add("--cpus", "N", cpus_, "Cores for each trial");
     options.add("--partition", "NAME", partition_, "Slurm: the partition");
     options.add("--time", "TIME", time_, "Slurm: each job's time limit, as minutes or [DAYS-]HH:MM:SS");
     options.add("--memory,--mem", "SIZE", memory_, "Slurm: each job's memory, as in 500M or 4G");
-    options.add("--sbatch", "OPTION", sbatch_, "Slurm: any other option, as in --sbatch=--account=lab; may be repeated");
+    options.add("--sbatch", "OPTION", sbatch_,
+                "Slurm: any other option, as in --sbatch=--account=lab; may be repeated");
     options.flag("--detach", detaches, "Slurm: end once the jobs are submitted; resume attaches again");
   }
 
@@ -82,7 +86,8 @@ public:
     if (std::max(placement.maxConcurrent, placement.cpus) > INT32_MAX) {
       throw UsageError("--max-concurrent and --cpus must be below 2^31");
     }
-    if (placement.kind != Placement::Kind::Slurm && (partition_ || time_ || memory_ || !sbatch_.empty() || detaches)) {
+    if (placement.kind != Placement::Kind::Slurm &&
+        (partition_ || time_ || memory_ || !sbatch_.empty() || detaches)) {
       throw UsageError("--partition, --time, --memory, --sbatch and --detach need --executor slurm");
     }
   }
@@ -132,9 +137,11 @@ public:
   }
 
   ExitStatus run(const Context& context) override {
-    const sweep::Resumption resumption{retries_, [this](Placement& placement) { placement_.applyTo(placement); }};
-    return watchSweep(context, folder_, placement_.detaches,
-                      [&](const sweep::Control& control) { return sweep::resumeSweep(folder_, resumption, control); });
+    const sweep::Resumption resumption{retries_,
+                                       [this](Placement& placement) { placement_.applyTo(placement); }};
+    return watchSweep(context, folder_, placement_.detaches, [&](const sweep::Control& control) {
+      return sweep::resumeSweep(folder_, resumption, control);
+    });
   }
 
 private:

@@ -34,7 +34,8 @@ std::string show(const sweep::Cell& cell) {
 bool isDetail(const Results& results, std::size_t position) {
   const sweep::Column& column = results.columns[position];
   if (position == sweep::column::error) return true;
-  if (column.role != sweep::Column::Role::Metric || !results.spec->partOf(0).run->command.empty()) return false;
+  if (column.role != sweep::Column::Role::Metric || !results.spec->partOf(0).run->command.empty())
+    return false;
   const std::string& name = column.name;
   return name == "gradients" || name == "seed" || name == "ess_per_second" ||
          (name.starts_with("loo_") && name != "loo_elpd") ||
@@ -61,7 +62,8 @@ std::string failuresOf(const Results& results) {
   for (const auto& row : results.rows) {
     if (row->status != TrialStatus::Failed || ++count > mostFailuresShown) continue;
     const std::string reason = (*row)[sweep::column::error].exactText();
-    text += fmt::format("Trial {} failed: {}\n", row->index, printable(reason.substr(0, reason.find('\n')), 400));
+    text +=
+        fmt::format("Trial {} failed: {}\n", row->index, printable(reason.substr(0, reason.find('\n')), 400));
   }
   return text;
 }
@@ -89,7 +91,8 @@ std::string alignColumns(const std::vector<std::vector<std::string>>& lines) {
   std::string text;
   for (const auto& cells : lines) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      text.append(cells[i]).append(i + 1 == cells.size() ? 0 : widths[i] + 2 - countCharacters(cells[i]), ' ');
+      text.append(cells[i]).append(i + 1 == cells.size() ? 0 : widths[i] + 2 - countCharacters(cells[i]),
+                                   ' ');
     }
     text += '\n';
   }
@@ -106,7 +109,8 @@ std::string describeSweep(const std::filesystem::path& folder, std::size_t mostR
   return (results->rows.empty() ? "" : tableOf(*results, mostRows) + "\n") + failuresOf(*results) +
          fmt::format("{} is {}: {} of {} trials are done and {} failed.{}\n", folder.string(),
                      sweep::toString(info.status), countOf(TrialStatus::Done), info.count,
-                     countOf(TrialStatus::Failed), info.error.empty() ? "" : " " + printable(info.error, 600));
+                     countOf(TrialStatus::Failed),
+                     info.error.empty() ? "" : " " + printable(info.error, 600));
 }
 
 ExitStatus watchSweep(const Context& context, const std::filesystem::path& folder, bool detaches,
@@ -114,7 +118,8 @@ ExitStatus watchSweep(const Context& context, const std::filesystem::path& folde
   const auto showProgress = [](const sweep::SweepInfo& sweep) {
     if (const std::size_t columns = terminalWidth()) showStatus(progressLine(sweep, columns));
   };
-  const sweep::SweepInfo sweep = work({sweep::ownProgram(), context.stop, detaches, showProgress, printWarning});
+  const sweep::SweepInfo sweep =
+      work({sweep::ownProgram(), context.stop, detaches, showProgress, printWarning});
   showStatus("");
   if (context.json) {
     sweep::writeJson(folder, {}, printResult);

@@ -71,7 +71,9 @@ Sampled sampleInMemory(const InputFiles& files, const Settings& settings, const 
   const std::stop_callback forward(control.stop, [&stop] { stop.request_stop(); });
   const Inputs inputs = loadInputs(files);
   const Job job(inputs.program,
-                {inputs.program, inputs.data, {.seed = settings.seed, .print = control.print, .stop = stop.get_token()}},
+                {inputs.program,
+                 inputs.data,
+                 {.seed = settings.seed, .print = control.print, .stop = stop.get_token()}},
                 settings);
   const Chains chains = initialiseChains(job, stop.get_token());
   MemorySink sink(job.traceLayout());

@@ -34,7 +34,8 @@ std::string replaceBraces(std::string_view word, const Replace& replace) {
   for (std::size_t close = word.find('}'); close != std::string_view::npos; close = word.find('}')) {
     const std::size_t open = word.rfind('{', close);
     std::optional<std::string> text;
-    if (open != std::string_view::npos && open + 1 < close) text = replace(word.substr(open + 1, close - open - 1));
+    if (open != std::string_view::npos && open + 1 < close)
+      text = replace(word.substr(open + 1, close - open - 1));
     result.append(word.substr(0, text ? open : close + 1)).append(text.value_or(""));
     word.remove_prefix(close + 1);
   }
@@ -42,7 +43,9 @@ std::string replaceBraces(std::string_view word, const Replace& replace) {
 }
 
 bool looksLikePath(std::string_view text) {
-  const auto belongs = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '/' || c == '-'; };
+  const auto belongs = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '/' || c == '-';
+  };
   return std::isalpha(static_cast<unsigned char>(text.front())) != 0 && std::ranges::all_of(text, belongs);
 }
 
@@ -176,7 +179,8 @@ void checkCommand(const Part& part, const fs::path* directory, std::vector<std::
     replaceBraces(command[i], [&](std::string_view path) -> std::optional<std::string> {
       const bool isKnown = !part.nodesAt(path).empty();
       varies = varies || isKnown;
-      if (isKnown || !looksLikePath(path) || command[i].find(fmt::format("${{{}}}", path)) != std::string::npos) {
+      if (isKnown || !looksLikePath(path) ||
+          command[i].find(fmt::format("${{{}}}", path)) != std::string::npos) {
         return std::nullopt;
       }
       // In a line of a script, braces may well mean something else.
@@ -188,7 +192,8 @@ void checkCommand(const Part& part, const fs::path* directory, std::vector<std::
     if (i > 0 || varies || directory == nullptr || !findProgram(command[0], *directory).empty()) continue;
     std::string hint;
     if (command[0].find(' ') != std::string::npos) hint = "; no shell is used, so list each argument apart";
-    if (isFile(*directory / command[0])) hint = "; for a file beside the spec, make it executable and write ./NAME";
+    if (isFile(*directory / command[0]))
+      hint = "; for a file beside the spec, make it executable and write ./NAME";
     throw KeyError(place, fmt::format("cannot find the program \"{}\"{}", printable(command[0], 200), hint));
   }
 }

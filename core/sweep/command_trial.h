@@ -11,10 +11,11 @@ namespace credence::sweep {
 
 /// Throws KeyError for a placeholder that names nothing in the space. With `directory`, also for a program
 /// that cannot be found from there.
-void checkCommand(const Part& part, const std::filesystem::path* directory, std::vector<std::string>& warnings);
+void checkCommand(const Part& part, const std::filesystem::path* directory,
+                  std::vector<std::string>& warnings);
 
-/// The command with the trial's values in it. Braces around anything but a path of the space stay as they are.
-/// Throws Error for a path that only other trials have.
+/// The command with the trial's values in it. Braces around anything but a path of the space stay as they
+/// are. Throws Error for a path that only other trials have.
 std::vector<std::string> commandOf(const Variant& variant);
 
 /// Runs the command in `directory`, and keeps its output in `folder` and the last of each thing that it

@@ -88,7 +88,8 @@ const DomainKind* findDomainKind(std::string_view name) {
 }
 
 Domain::Domain(const DomainKind& kind, const Field& arguments) : kind_(&kind) {
-  if (!arguments || !arguments.value->list() || arguments.value->list()->size() != (kind.isQuantised ? 3 : 2)) {
+  if (!arguments || !arguments.value->list() ||
+      arguments.value->list()->size() != (kind.isQuantised ? 3 : 2)) {
     arguments.failExpecting(fmt::format("[{}]", kind.arguments()));
   }
   const std::vector<Field> given = arguments.entries();
@@ -124,7 +125,8 @@ void Domain::readIntegerBounds(const Field& all, std::span<const Field> argument
   high_ = step_ * std::floor(high_ / step_);
   if (low_ > high_) all.fail(fmt::format("no multiple of {} lies between the bounds", step_));
   if (low_ == high_ && kind_->shape == Shape::Uniform) {
-    all.fail(fmt::format("{} is the only multiple of {} between the bounds; give it as a constant", low_, step_));
+    all.fail(
+        fmt::format("{} is the only multiple of {} between the bounds; give it as a constant", low_, step_));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
 #include "core/formats/csv/csv_text.h"
 
@@ -18,8 +19,10 @@ struct Line {
 std::string headingOf(const Results& results, std::size_t position) {
   using Role = Column::Role;
   const Column& column = results.columns[position];
-  const bool isOwnName = column.name == "trial" || column.name == "id" || column.name == "status" || column.name == "error";
-  if (column.role == Role::Parameter && (isOwnName || column.name == "seconds" || results.find(column.name, Role::Metric))) {
+  const bool isOwnName =
+      column.name == "trial" || column.name == "id" || column.name == "status" || column.name == "error";
+  if (column.role == Role::Parameter &&
+      (isOwnName || column.name == "seconds" || results.find(column.name, Role::Metric))) {
     return "config/" + column.name;
   }
   return column.role == Role::Metric && isOwnName ? "metrics/" + column.name : column.name;
@@ -33,8 +36,9 @@ Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing,
   const std::vector<Trial> delivered = readInbox(folder, spec);
   std::map<std::uint64_t, Line> lines;
   JournalPosition position;
-  readJournal(folder, spec, position,
-              [&lines](const Trial& trial) { lines[trial.index] = {trial.status, formatTrial(trial)}; });
+  readJournal(folder, spec, position, [&lines](const Trial& trial) {
+    lines[trial.index] = {trial.status, formatTrial(trial)};
+  });
   const auto overlay = [&lines](const Trial& trial) {
     Line& line = lines[trial.index];
     if (supersedes(trial.status, line.status)) line = {trial.status, formatTrial(trial)};
@@ -51,7 +55,8 @@ Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing,
   if (position.damagedLines > 0) warnings.emplace_back(describeDamage(position));
   std::string text = fmt::format(
       R"({{"status": "{}", "output": {}, "count": {}, "done": {}, "failed": {}, "warnings": {}, "trials": [)",
-      toString(sweep.status), toJson(folder.string()), sweep.count, tally.done, tally.failed, toJson(warnings));
+      toString(sweep.status), toJson(folder.string()), sweep.count, tally.done, tally.failed,
+      toJson(warnings));
   const char* separator = "\n";
   const auto add = [&](std::uint64_t index, std::string_view line) {
     if (listing.includes && !listing.includes(index)) return;
@@ -61,7 +66,8 @@ Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing,
   std::uint64_t next = 0;
   std::uint64_t pending = 0;
   const auto addPendingBefore = [&](std::uint64_t end) {
-    for (; next < end && pending < listing.mostPending; ++next, ++pending) add(next, formatTrial(plannedTrial(spec, next)));
+    for (; next < end && pending < listing.mostPending; ++next, ++pending)
+      add(next, formatTrial(plannedTrial(spec, next)));
   };
   for (const auto& [index, line] : lines) {
     addPendingBefore(index);
@@ -73,7 +79,8 @@ Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing,
   return tally;
 }
 
-void writeCsv(const Results& results, std::span<const std::shared_ptr<const Row>> rows, const TextSink& write) {
+void writeCsv(const Results& results, std::span<const std::shared_ptr<const Row>> rows,
+              const TextSink& write) {
   const std::vector<std::size_t> order = results.readingOrder(true);
   std::string text = "id";
   for (const std::size_t position : order) formats::appendCsvText(text += ',', headingOf(results, position));

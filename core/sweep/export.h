@@ -25,10 +25,12 @@ struct Tally {
   std::uint64_t failed = 0;
 };
 
-/// `{"status", "count", "done", "failed", "warnings", "trials": [...]}`, with each trial's last record in order.
+/// `{"status", "count", "done", "failed", "warnings", "trials": [...]}`, with each trial's last record in
+/// order.
 Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing, const TextSink& write);
 
 /// A header and these rows, with every column and every digit.
-void writeCsv(const Results& results, std::span<const std::shared_ptr<const Row>> rows, const TextSink& write);
+void writeCsv(const Results& results, std::span<const std::shared_ptr<const Row>> rows,
+              const TextSink& write);
 
 }  // namespace credence::sweep

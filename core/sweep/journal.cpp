@@ -62,13 +62,13 @@ bool supersedes(TrialStatus delivered, TrialStatus recorded) {
 }
 
 std::string describeDamage(const JournalPosition& position) {
-  return fmt::format("Damaged lines in {} were skipped: {}. Resuming runs any trial that has no other record.",
-                     files::results, position.damagedLines);
+  return fmt::format(
+      "Damaged lines in {} were skipped: {}. Resuming runs any trial that has no other record.",
+      files::results, position.damagedLines);
 }
 
 void readJournal(const fs::path& folder, const Spec& spec, JournalPosition& position,
-                 const std::function<void(const Trial&)>& take,
-                 const std::stop_token& stop) {
+                 const std::function<void(const Trial&)>& take, const std::stop_token& stop) {
   constexpr std::uint64_t blockSize = 1 << 20;
   const File file(folder / files::results, File::Mode::Read);
   const std::uint64_t size = file.size();
@@ -96,8 +96,7 @@ void readJournal(const fs::path& folder, const Spec& spec, JournalPosition& posi
 Ledger::Ledger(fs::path folder, const Spec& spec)
     : folder_(std::move(folder)), spec_(spec), journal_(folder_ / files::results, File::Mode::Update) {
   JournalPosition position;
-  readJournal(folder_, spec_, position,
-              [this](const Trial& trial) { note(trial.index, trial.status); });
+  readJournal(folder_, spec_, position, [this](const Trial& trial) { note(trial.index, trial.status); });
   size_ = position.offset;
   // The record of a line that was cut short is still in the inbox.
   if (size_ != journal_.size()) fs::resize_file(folder_ / files::results, size_);

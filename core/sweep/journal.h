@@ -35,8 +35,7 @@ std::string describeDamage(const JournalPosition& position);
 
 /// Passes on each record after `position`, and advances it. The last for a trial counts.
 void readJournal(const std::filesystem::path& folder, const Spec& spec, JournalPosition& position,
-                 const std::function<void(const Trial&)>& take,
-                 const std::stop_token& stop = {});
+                 const std::function<void(const Trial&)>& take, const std::stop_token& stop = {});
 
 /// The scheduler's knowledge of which trials are settled. Its memory grows only with the failures.
 class Ledger {

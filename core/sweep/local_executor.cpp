@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <utility>
 
 #include "core/base/files.h"
 #include "core/sweep/executor.h"
@@ -89,7 +90,8 @@ private:
       slot->trial = next_;
       slot->overdueAt = Clock::time_point::max();
       if (const std::optional<double> limit = timeLimitOf(next_)) {
-        slot->overdueAt = Clock::now() + std::chrono::seconds(static_cast<std::int64_t>(*limit)) + overdueGrace;
+        slot->overdueAt =
+            Clock::now() + std::chrono::seconds(static_cast<std::int64_t>(*limit)) + overdueGrace;
       }
       slot->process.send(fmt::format("{}\n", next_++));
     }
@@ -147,13 +149,14 @@ private:
     if (!slot.trial) return false;
     work_.ledger.collect(*slot.trial);
     if (!exit) {
-      work_.ledger.recordFailure(*slot.trial,
-                                 fmt::format("it ran past its time limit of {} s", *timeLimitOf(*slot.trial)));
+      work_.ledger.recordFailure(
+          *slot.trial, fmt::format("it ran past its time limit of {} s", *timeLimitOf(*slot.trial)));
     } else if (exit->signal != 0) {
       if (exit->wasEndedFromOutside()) pause(signalGrace, {});
       work_.ledger.recordFailure(
-          *slot.trial, fmt::format("its worker {}{}", exit->describe(),
-                                   exit->wasEndedFromOutside() ? "; the system may have run out of memory" : ""));
+          *slot.trial,
+          fmt::format("its worker {}{}", exit->describe(),
+                      exit->wasEndedFromOutside() ? "; the system may have run out of memory" : ""));
     }
     return false;
   }

@@ -37,7 +37,8 @@ constexpr std::array settingTable{
               s.sampler.adaptation = static_cast<infer::AdaptationKind>(f.among(infer::adaptationNames));
             }},
     Setting{"target_accept", [](Settings& s, const Field& f) { s.sampler.targetAcceptance = f.finite(); }},
-    Setting{"max_depth", [](Settings& s, const Field& f) { s.sampler.maxDepth = static_cast<int>(f.count(INT32_MAX)); }},
+    Setting{"max_depth",
+            [](Settings& s, const Field& f) { s.sampler.maxDepth = static_cast<int>(f.count(INT32_MAX)); }},
     Setting{"step_size", [](Settings& s, const Field& f) { s.sampler.stepSize = f.finite(); }},
     Setting{"init_radius", [](Settings& s, const Field& f) { s.initRadius = f.finite(); }},
     Setting{"keep_warmup", [](Settings& s, const Field& f) { s.keepWarmup = f.truth(); }},

@@ -31,8 +31,9 @@ std::vector<std::string> outputNames(const lang::Program& program);
 /// Every program that the part's trials may run.
 std::vector<std::string> programsOf(const Part& part);
 
-/// Throws Error for whatever would spoil the trials, short of running them: a bad program, missing data, a name
-/// that no program declares, a setting out of range. A data value that breaks a constraint fails only its trial.
+/// Throws Error for whatever would spoil the trials, short of running them: a bad program, missing data, a
+/// name that no program declares, a setting out of range. A data value that breaks a constraint fails only
+/// its trial.
 void checkModels(const Spec& spec, const Part& part, const Locate& locate, const std::stop_token& stop);
 
 }  // namespace credence::sweep

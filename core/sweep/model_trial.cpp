@@ -25,15 +25,20 @@ constexpr std::string_view logLikelihood = "log_lik";
 run::NewRun requestOf(const SweepInfo& sweep, const Variant& variant, const fs::path& folder) {
   const Locate copyOf = [&sweep](const std::string& name) {
     const auto found = sweep.inputs.find(name);
-    if (found == sweep.inputs.end()) throw Error(fmt::format("the sweep has no copy of {}", printable(name, 200)));
+    if (found == sweep.inputs.end())
+      throw Error(fmt::format("the sweep has no copy of {}", printable(name, 200)));
     return sweep.folder / found->second;
   };
-  return {.inputs = inputFilesOf(variant, copyOf), .settings = settingsOf(variant), .folder = folder, .overwrite = true};
+  return {.inputs = inputFilesOf(variant, copyOf),
+          .settings = settingsOf(variant),
+          .folder = folder,
+          .overwrite = true};
 }
 
 /// Goes on from the checkpoints of an earlier attempt, if there was one.
 run::RunInfo sampleToFolder(const run::NewRun& request, const run::Control& control) {
-  const bool resumes = run::isRunFolder(request.folder) && run::readRun(request.folder).status != run::Status::Failed;
+  const bool resumes =
+      run::isRunFolder(request.folder) && run::readRun(request.folder).status != run::Status::Failed;
   run::RunInfo run = resumes ? run::resumeRun(request.folder, {}, control) : run::startRun(request, control);
   if (run.status != run::Status::Finished) throw Cancelled();
   return run;
@@ -50,7 +55,8 @@ std::set<std::string> defaultVariables(const trace::Group& posterior) {
   std::size_t count = 0;
   for (const bool wantsScalars : {true, false}) {
     for (const trace::Variable& variable : posterior.variables) {
-      if (variable.dimensions.empty() != wantsScalars || count + variable.size() > mostDefaultQuantities) continue;
+      if (variable.dimensions.empty() != wantsScalars || count + variable.size() > mostDefaultQuantities)
+        continue;
       if (variable.name == logLikelihood) continue;
       names.insert(variable.name);
       count += variable.size();
@@ -67,15 +73,20 @@ void addQuantities(const Runnable& runnable, const trace::Group& posterior, cons
     const auto matches = [&row](const std::string& pattern) {
       return trace::matchesPattern(pattern, row.variable) || trace::matchesPattern(pattern, row.label);
     };
-    if (runnable.quantities ? std::ranges::none_of(*runnable.quantities, matches) : !usual.contains(row.variable)) {
+    if (runnable.quantities ? std::ranges::none_of(*runnable.quantities, matches)
+                            : !usual.contains(row.variable)) {
       continue;
     }
     if (++count > mostChosenQuantities) {
       throw Error(fmt::format("run/quantities matches more than {} values; name fewer, or keep the draws",
                               mostChosenQuantities));
     }
-    for (const auto& [name, value] : {std::pair{"mean", row.mean}, {"sd", row.sd}, {"q5", row.q5}, {"q50", row.q50},
-                                      {"q95", row.q95}, {"mcse", row.mcseMean}}) {
+    for (const auto& [name, value] : {std::pair{"mean", row.mean},
+                                      {"sd", row.sd},
+                                      {"q5", row.q5},
+                                      {"q50", row.q50},
+                                      {"q95", row.q95},
+                                      {"mcse", row.mcseMean}}) {
       metrics.push_back({joinPath(row.label, name), figure(value)});
     }
   }
@@ -102,8 +113,10 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
     isDoubtful = isDoubtful || stats::doubtsAbout(row, summary.chains).any();
   }
   const double seconds = progress.seconds.prepare + progress.seconds.warmup + progress.seconds.sampling;
-  Value::Object metrics{{"seconds", seconds},     {"divergences", progress.divergences()},
-                        {"max_r_hat", figure(rHat)}, {"min_ess", figure(ess)},
+  Value::Object metrics{{"seconds", seconds},
+                        {"divergences", progress.divergences()},
+                        {"max_r_hat", figure(rHat)},
+                        {"min_ess", figure(ess)},
                         {"ess_per_second", figure(ess / seconds)}};
   addQuantities(runnable, trace.posterior(), summary, metrics);
   metrics.insert(metrics.end(), {{"gradients", progress.gradients()}, {"seed", settings.seed}});
@@ -112,8 +125,8 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
 
 }  // namespace
 
-Value runModelTrial(const SweepInfo& sweep, const Variant& variant, const fs::path& folder, std::size_t threads,
-                    const std::stop_token& stop) {
+Value runModelTrial(const SweepInfo& sweep, const Variant& variant, const fs::path& folder,
+                    std::size_t threads, const std::stop_token& stop) {
   using Rule = KeepDraws::Rule;
   const Runnable& runnable = variant.part->run.value();
   const KeepDraws& keep = runnable.keepDraws;

@@ -12,8 +12,8 @@ namespace credence::sweep {
 Value runModelTrial(const SweepInfo& sweep, const Variant& variant, const std::filesystem::path& folder,
                     std::size_t threads, const std::stop_token& stop);
 
-/// Makes the run folder of a trial whose draws were not kept, and returns it. The seed is the same, so the draws
-/// are those that its metrics came from.
+/// Makes the run folder of a trial whose draws were not kept, and returns it. The seed is the same, so the
+/// draws are those that its metrics came from.
 std::filesystem::path recoverDraws(const std::filesystem::path& sweepFolder, std::string_view trial,
                                    const std::stop_token& stop);
 

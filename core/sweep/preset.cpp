@@ -64,9 +64,9 @@ public:
     }
     if (node->kind == preset->kind) return merge(*node, *preset);
     if (node->constant.list() != nullptr || node->constant.object() != nullptr) return preset;
-    throw KeyError(preset->place, fmt::format("{} is no {}, so it has none of the parts named here",
-                                              printable(node->place, 200),
-                                              preset->kind == Kind::List ? "list" : "object"));
+    throw KeyError(preset->place,
+                   fmt::format("{} is no {}, so it has none of the parts named here",
+                               printable(node->place, 200), preset->kind == Kind::List ? "list" : "object"));
   }
 
 private:

@@ -54,10 +54,12 @@ struct Birth {
 int becomeProgram(void* data) {
   Birth& birth = *static_cast<Birth*>(data);
   ::setsid();
-  if (birth.parent != 0 && (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != birth.parent)) ::_exit(127);
+  if (birth.parent != 0 && (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != birth.parent))
+    ::_exit(127);
   struct sigaction usual {};
   usual.sa_handler = SIG_DFL;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ}) ::sigaction(signal, &usual, nullptr);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ})
+    ::sigaction(signal, &usual, nullptr);
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -78,7 +80,8 @@ pid_t spawn(Birth& birth) {
   sigset_t before;
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t id = ::clone(becomeProgram, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &birth);
+  const pid_t id =
+      ::clone(becomeProgram, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &birth);
   if (id < 0) birth.error = errno;
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (id > 0 && birth.error != 0) ::waitpid(id, nullptr, 0);
@@ -254,7 +257,8 @@ fs::path findProgram(const std::string& name, const fs::path& directory) {
   const std::string_view folders = variable != nullptr ? variable : "/usr/local/bin:/usr/bin:/bin";
   for (std::size_t start = 0; start <= folders.size();) {
     const std::size_t end = std::min(folders.find(':', start), folders.size());
-    if (fs::path file = runnable(fs::path(folders.substr(start, end - start)) / name); !file.empty()) return file;
+    if (fs::path file = runnable(fs::path(folders.substr(start, end - start)) / name); !file.empty())
+      return file;
     start = end + 1;
   }
   return {};

@@ -23,7 +23,7 @@ struct Launch {
   std::vector<std::string> words{};        ///< The program and its arguments. No shell sees them.
   std::filesystem::path directory{};       ///< Empty for ours.
   std::vector<std::string> environment{};  ///< Each `NAME=VALUE`, over ours.
-  std::string hiddenPrefix{};  ///< It gets none of our variables whose names start so.
+  std::string hiddenPrefix{};              ///< It gets none of our variables whose names start so.
   bool takesInput = false;                 ///< Otherwise its input is empty.
   bool outlivesUs = false;                 ///< Otherwise it is killed when the thread that started it ends.
 };

@@ -84,7 +84,8 @@ std::set<pid_t> markedFamily(const std::string& entryStart) {
   const std::map<pid_t, Relatives> processes = livingProcesses();
   std::set<pid_t> sessions;
   for (const auto& [id, relatives] : processes) {
-    if (('\0' + readAbout(id, "environ")).find(entryStart) != std::string::npos) sessions.insert(relatives.session);
+    if (('\0' + readAbout(id, "environ")).find(entryStart) != std::string::npos)
+      sessions.insert(relatives.session);
   }
   // Whoever is resuming is no trial, whatever it inherited. Session 0 stands for any outside our container.
   sessions.erase(::getsid(0));

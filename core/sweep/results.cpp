@@ -77,7 +77,8 @@ void ResultsFollower::put(Row& row, Role role, const std::string& name, const Va
   if (const std::optional<double> number = value.number()) cell.number = *number;
   const bool isInexact = value.integer() != nullptr && std::abs(cell.number) >= 0x1p53;
   if (isInexact || (!cell.isNumber() && !value.isNull())) cell.text = intern(toPlainText(value));
-  const bool isSpecial = cell.text != nullptr && (*cell.text == "NaN" || *cell.text == "Inf" || *cell.text == "-Inf");
+  const bool isSpecial =
+      cell.text != nullptr && (*cell.text == "NaN" || *cell.text == "Inf" || *cell.text == "-Inf");
   if (isSpecial) cell.number = *parseDouble(*cell.text);
 
   auto found = positions.find(name);
@@ -85,7 +86,8 @@ void ResultsFollower::put(Row& row, Role role, const std::string& name, const Va
     lacksColumns_ = lacksColumns_ || columns.size() == mostColumns;
     if (lacksColumns_) return;
     found = positions.emplace(name, columns.size()).first;
-    columns.push_back({.name = name, .role = role, .varies = role == Role::Parameter && !recorded_.rows.empty()});
+    columns.push_back(
+        {.name = name, .role = role, .varies = role == Role::Parameter && !recorded_.rows.empty()});
     firstCells_.push_back(cell);
   }
   const std::size_t position = found->second;
@@ -98,7 +100,8 @@ void ResultsFollower::put(Row& row, Role role, const std::string& name, const Va
 std::shared_ptr<const Row> ResultsFollower::rowOf(const Trial& trial) {
   Row row{trial.index, trial.status};
   row.cells.reserve(recorded_.columns.size());
-  row.cells = {{static_cast<double>(trial.index)}, {.text = intern(std::string(toString(trial.status)))}, {}, {}};
+  row.cells = {
+      {static_cast<double>(trial.index)}, {.text = intern(std::string(toString(trial.status)))}, {}, {}};
   if (trial.seconds) row.cells[column::seconds].number = *trial.seconds;
   if (!trial.error.empty()) {
     row.cells[column::error].text = intern(trial.error);
@@ -119,26 +122,28 @@ std::shared_ptr<const Results> ResultsFollower::poll(const std::stop_token& stop
   if (!recorded_.spec || sweep.started != recorded_.sweep.started) {
     *this = ResultsFollower(folder_);
     texts_ = std::make_shared<std::unordered_set<std::string>>();
-    recorded_ = {.sweep = sweep,
-                 .spec = std::make_shared<const Spec>(readSpecOf(sweep)),
-                 .columns = {{"trial"}, {"status", Role::Own, false}, {"seconds"}, {"error", Role::Own, false}},
-                 .texts = texts_};
+    recorded_ = {
+        .sweep = sweep,
+        .spec = std::make_shared<const Spec>(readSpecOf(sweep)),
+        .columns = {{"trial"}, {"status", Role::Own, false}, {"seconds"}, {"error", Role::Own, false}},
+        .texts = texts_};
     firstCells_.resize(recorded_.columns.size());
   }
   const Spec& spec = *recorded_.spec;
   const std::vector<Trial> delivered = readInbox(folder_, spec);
   readJournal(
-      folder_, spec, position_,
-      [this](const Trial& trial) { replaceRow(recorded_.rows, rowOf(trial)); }, stop);
+      folder_, spec, position_, [this](const Trial& trial) { replaceRow(recorded_.rows, rowOf(trial)); },
+      stop);
 
-  std::string revision =
-      fmt::format("{} {} {} {} {}", position_.offset, delivered.size(), toString(sweep.status), sweep.note, sweep.error);
+  std::string revision = fmt::format("{} {} {} {} {}", position_.offset, delivered.size(),
+                                     toString(sweep.status), sweep.note, sweep.error);
   for (const std::uint64_t index : sweep.running) revision += fmt::format(" {}", index);
   if (last_ && revision == revision_) return last_;
 
   Rows rows = recorded_.rows;
   for (const std::uint64_t index : sweep.running) {
-    if (!isSettled(statusIn(rows, index))) replaceRow(rows, rowOf(plannedTrial(spec, index, statusOfStarted(sweep))));
+    if (!isSettled(statusIn(rows, index)))
+      replaceRow(rows, rowOf(plannedTrial(spec, index, statusOfStarted(sweep))));
   }
   for (const Trial& trial : delivered) {
     if (supersedes(trial.status, statusIn(rows, trial.index))) replaceRow(rows, rowOf(trial));
@@ -146,7 +151,8 @@ std::shared_ptr<const Results> ResultsFollower::poll(const std::stop_token& stop
   Results results{std::move(sweep), recorded_.spec, recorded_.columns, std::move(rows), {}, texts_};
   if (position_.damagedLines > 0) results.warnings.push_back(describeDamage(position_));
   if (lacksColumns_) {
-    results.warnings.push_back(fmt::format("Only the first {} columns are in the table; JSON has them all.", mostColumns));
+    results.warnings.push_back(
+        fmt::format("Only the first {} columns are in the table; JSON has them all.", mostColumns));
   }
   revision_ = std::move(revision);
   return last_ = std::make_shared<const Results>(std::move(results));

@@ -55,7 +55,9 @@ struct Row {
   TrialStatus status = TrialStatus::Pending;
   std::vector<Cell> cells{};
 
-  [[nodiscard]] Cell operator[](std::size_t column) const { return column < cells.size() ? cells[column] : Cell(); }
+  [[nodiscard]] Cell operator[](std::size_t column) const {
+    return column < cells.size() ? cells[column] : Cell();
+  }
 };
 
 /// A snapshot, which threads may share. A column keeps its position from one to the next.

@@ -40,14 +40,16 @@ bool holdsNothingOfValue(const fs::path& folder) {
 
 void requireRoom(const fs::path& folder, bool overwrite) {
   std::error_code ignored;
-  if (!fs::exists(fs::symlink_status(folder, ignored)) || (isFolder(folder) && holdsNothingOfValue(folder))) return;
+  if (!fs::exists(fs::symlink_status(folder, ignored)) || (isFolder(folder) && holdsNothingOfValue(folder)))
+    return;
   if (!isSweepFolder(folder)) {
-    throw Error(
-        fmt::format("{} exists and is not a sweep folder; choose another name for the output", folder.string()));
+    throw Error(fmt::format("{} exists and is not a sweep folder; choose another name for the output",
+                            folder.string()));
   }
   if (overwrite) return;
   throw Error(fmt::format(
-      "{} already holds a sweep; choose another name, resume it, or give --overwrite to replace it", folder.string()));
+      "{} already holds a sweep; choose another name, resume it, or give --overwrite to replace it",
+      folder.string()));
 }
 
 /// Paths are stored as JSON text.
@@ -83,7 +85,10 @@ void copyInputs(const Spec& spec, SweepInfo& sweep, const fs::path& destination)
 class Scheduler {
 public:
   Scheduler(SweepInfo sweep, const Control& control)
-      : sweep_(std::move(sweep)), spec_(readSpecOf(sweep_)), control_(control), secondsBefore_(sweep_.seconds) {
+      : sweep_(std::move(sweep)),
+        spec_(readSpecOf(sweep_)),
+        control_(control),
+        secondsBefore_(sweep_.seconds) {
     dismissWorkers(sweep_);
     ledger_.emplace(sweep_.folder, spec_);
   }
@@ -149,7 +154,8 @@ private:
       }
     };
     // Jobs on a cluster do no harm by going on, and resuming takes them over.
-    if (executor_ && sweep_.placement.kind == Placement::Kind::Local) attempt([this] { executor_->cancel(); });
+    if (executor_ && sweep_.placement.kind == Placement::Kind::Local)
+      attempt([this] { executor_->cancel(); });
     executor_.reset();
     sweep_.status = Status::Failed;
     sweep_.error = reason;
@@ -217,7 +223,8 @@ std::vector<std::string> checkRunnable(const Spec& spec, const fs::path& directo
                      R"(it is missing; give {"model": FILE, "data": [FILE]} or {"command": [PROGRAM, ...]})");
     }
     if (part.run->command.empty()) {
-      checkModels(spec, part, [&directory](const std::string& name) { return directory / name; }, stop);
+      checkModels(
+          spec, part, [&directory](const std::string& name) { return directory / name; }, stop);
     } else {
       checkCommand(part, kind == Placement::Kind::Local ? &directory : nullptr, warnings);
     }
@@ -243,7 +250,8 @@ SweepInfo startSweep(const NewSweep& request, const Control& control) {
   } catch (const KeyError& error) {
     throw KeyError(error.path(), error.problem(), request.specFile.string());
   }
-  if (request.placement.kind == Placement::Kind::Slurm) slurm::checkPlacement(request.placement, control.stop);
+  if (request.placement.kind == Placement::Kind::Slurm)
+    slurm::checkPlacement(request.placement, control.stop);
   if (control.stop.stop_requested()) throw Cancelled();
 
   createFolder(request.folder);
@@ -259,7 +267,8 @@ SweepInfo startSweep(const NewSweep& request, const Control& control) {
   if (isFolder(copies)) fs::rename(copies, sweep.folder / files::inputs);
   replaceFile(sweep.folder / files::spec, text);
   replaceFile(sweep.folder / files::results, "");
-  sweep.started = std::chrono::duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+  sweep.started =
+      std::chrono::duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
   writeState(sweep);
   return Scheduler(std::move(sweep), control).run(false, claim.stop.get_token());
 }

@@ -45,7 +45,8 @@ struct Resumption {
 };
 
 /// Ends any local trial that outlived its scheduler, takes over any jobs on the cluster, and runs the rest.
-SweepInfo resumeSweep(const std::filesystem::path& folder, const Resumption& resumption, const Control& control);
+SweepInfo resumeSweep(const std::filesystem::path& folder, const Resumption& resumption,
+                      const Control& control);
 
 /// For a sweep with no scheduler: ends the trials and jobs that it left. False if it can have left none.
 bool stopAbandonedSweep(const std::filesystem::path& folder);

@@ -76,8 +76,9 @@ bool isInstalled() {
 
 void checkPlacement(const Placement& placement, const std::stop_token& stop) {
   if (!isInstalled()) {
-    throw Error("Slurm's commands (sbatch, squeue, scancel, scontrol) are not on the PATH; start the sweep on a "
-                "machine of the cluster");
+    throw Error(
+        "Slurm's commands (sbatch, squeue, scancel, scontrol) are not on the PATH; start the sweep on a "
+        "machine of the cluster");
   }
   Words words = sbatchWith(placement);
   words.insert(words.end(), {"--test-only", "--wrap=true"});
@@ -91,7 +92,8 @@ Limits readLimits(const std::stop_token& stop) {
   // Slurm's defaults.
   Limits limits{settingIn(config, "\nMaxArraySize").value_or(1001),
                 settingIn(config, "\nMaxJobCount").value_or(10000)};
-  limits.arraySize = std::min(limits.arraySize, settingIn(config, "max_array_tasks").value_or(limits.arraySize));
+  limits.arraySize =
+      std::min(limits.arraySize, settingIn(config, "max_array_tasks").value_or(limits.arraySize));
   if (limits.arraySize == 0) throw Error("this cluster has job arrays switched off (MaxArraySize is 0)");
   return limits;
 }
@@ -105,10 +107,11 @@ std::string submit(const SweepInfo& sweep, const JobArray& array, const Submissi
   const std::filesystem::path script = sweep.folder / files::slurm / "job.sh";
   replaceFile(script, jobScript);
   Words words = sbatchWith(sweep.placement);
-  words.insert(words.end(), {"--job-name=" + array.name,
-                             fmt::format("--array=0-{}{}", array.trials.size() - 1,
-                                         submission.cap == 0 ? "" : fmt::format("%{}", submission.cap)),
-                             "--chdir=" + sweep.folder.string(), "--output=" + taskLog(array, "%a").string()});
+  words.insert(words.end(),
+               {"--job-name=" + array.name,
+                fmt::format("--array=0-{}{}", array.trials.size() - 1,
+                            submission.cap == 0 ? "" : fmt::format("%{}", submission.cap)),
+                "--chdir=" + sweep.folder.string(), "--output=" + taskLog(array, "%a").string()});
   if (!submission.after.empty()) words.emplace_back("--dependency=afterany");
   for (const std::string& job : submission.after) words.back() += ":" + job;
   words.insert(words.end(),
@@ -137,8 +140,8 @@ std::map<std::string, QueuedArray> readQueue(std::span<const JobArray> arrays, c
   std::string names;
   for (const JobArray& array : arrays) names += (names.empty() ? "--name=" : ",") + array.name;
   // The user's own default filters would hide jobs, which would then count as lost.
-  std::istringstream lines(outputOf({.words = {"squeue", "--noheader", "--array", "--all", "--states=all", ownUser(),
-                                               names, "--format=%j %F %K %T %r"},
+  std::istringstream lines(outputOf({.words = {"squeue", "--noheader", "--array", "--all", "--states=all",
+                                               ownUser(), names, "--format=%j %F %K %T %r"},
                                      .hiddenPrefix = "SQUEUE_"},
                                     stop));
   for (std::string line; std::getline(lines, line);) {
@@ -156,7 +159,8 @@ std::map<std::string, QueuedArray> readQueue(std::span<const JobArray> arrays, c
 }
 
 void cancel(const JobArray& array) {
-  outputOf({.words = {"scancel", "--quiet", ownUser(), "--name=" + array.name}, .hiddenPrefix = "SCANCEL_"}, {});
+  outputOf({.words = {"scancel", "--quiet", ownUser(), "--name=" + array.name}, .hiddenPrefix = "SCANCEL_"},
+           {});
 }
 
 }  // namespace credence::sweep::slurm

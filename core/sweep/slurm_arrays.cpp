@@ -32,17 +32,19 @@ std::vector<fs::path> arrayFiles(const fs::path& folder) {
 
 JobArray newArray(std::vector<std::uint64_t> trials) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return {fmt::format("credence-{:011x}{:06x}", std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
+  return {fmt::format("credence-{:011x}{:06x}",
+                      std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
                       std::random_device()() >> 8U),
           std::move(trials)};
 }
 
 void writeArray(const fs::path& folder, const JobArray& array) {
   createFolder(arraysFolder(folder));
-  replaceFile(fileOf(folder, array.name),
-              toIndentedJson(Value::Object{{"job_id", array.jobId},
-                                           {"cancelled", array.isCancelled},
-                                           {"trials", Value::List(array.trials.begin(), array.trials.end())}}));
+  replaceFile(
+      fileOf(folder, array.name),
+      toIndentedJson(Value::Object{{"job_id", array.jobId},
+                                   {"cancelled", array.isCancelled},
+                                   {"trials", Value::List(array.trials.begin(), array.trials.end())}}));
 }
 
 std::optional<JobArray> readArray(const fs::path& folder, std::string_view name) {
@@ -62,7 +64,8 @@ std::optional<JobArray> readArray(const fs::path& folder, std::string_view name)
 std::vector<JobArray> readArrays(const fs::path& folder) {
   std::vector<JobArray> arrays;
   for (const fs::path& file : arrayFiles(folder)) {
-    if (std::optional<JobArray> array = readArray(folder, file.stem().string())) arrays.push_back(std::move(*array));
+    if (std::optional<JobArray> array = readArray(folder, file.stem().string()))
+      arrays.push_back(std::move(*array));
   }
   return arrays;
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -36,7 +37,8 @@ std::string describeEnd(const slurm::Task* task) {
 
 class SlurmExecutor final : public Executor {
 public:
-  explicit SlurmExecutor(Assignment assignment) : work_(std::move(assignment)), arrays_(readArrays(folder())) {
+  explicit SlurmExecutor(Assignment assignment)
+      : work_(std::move(assignment)), arrays_(readArrays(folder())) {
     for (const JobArray& array : arrays_) own(array);
   }
 
@@ -47,7 +49,8 @@ public:
     closeSettledArrays();
     if (Clock::now() >= nextLook_ && work_.ledger.nextOpen(0) < work_.spec.count()) {
       look(stop);
-      nextLook_ = Clock::now() + std::clamp((Clock::now() - began_) / 20, shortestQueuePeriod, longestQueuePeriod);
+      nextLook_ =
+          Clock::now() + std::clamp((Clock::now() - began_) / 20, shortestQueuePeriod, longestQueuePeriod);
     }
     if (arrays_.empty() && nextFree() == work_.spec.count()) return false;
     pause(inboxPeriod, stop);
@@ -62,7 +65,8 @@ public:
     // The last first, or cancelling one would release the next.
     std::for_each(arrays_.rbegin(), arrays_.rend(), slurm::cancel);
     for (const Clock::time_point deadline = Clock::now() + cancelPatience; anyTaskLives(); pause(500ms, {})) {
-      if (Clock::now() > deadline) throw Error("the jobs were cancelled, but Slurm has not ended them all yet");
+      if (Clock::now() > deadline)
+        throw Error("the jobs were cancelled, but Slurm has not ended them all yet");
     }
     work_.ledger.collectAll();
     for (const JobArray& array : std::exchange(arrays_, {})) closeArray(folder(), array);
@@ -103,7 +107,8 @@ private:
   void closeSettledArrays() {
     std::erase_if(owners_, [this](const auto& owner) { return work_.ledger.isSettled(owner.first); });
     std::erase_if(arrays_, [this](const JobArray& array) {
-      if (std::ranges::any_of(array.trials, [&](std::uint64_t trial) { return awaits(array, trial); })) return false;
+      if (std::ranges::any_of(array.trials, [&](std::uint64_t trial) { return awaits(array, trial); }))
+        return false;
       closeArray(folder(), array);
       missedSince_.erase(array.name);
       return true;
@@ -121,7 +126,8 @@ private:
 
   [[nodiscard]] bool anyTaskLives() const {
     return std::ranges::any_of(slurm::readQueue(arrays_, {}), [](const auto& named) {
-      return std::ranges::any_of(named.second.tasks, [](const auto& task) { return !task.second.hasEnded(); });
+      return std::ranges::any_of(named.second.tasks,
+                                 [](const auto& task) { return !task.second.hasEnded(); });
     });
   }
 
@@ -159,11 +165,13 @@ private:
     if (!running_.empty()) note_.clear();
     for (const std::string& name : neverSubmitted) withdraw(name);
     closeSettledArrays();
-    if (std::ranges::none_of(arrays_, [](const JobArray& array) { return array.jobId.empty(); })) fillQueue(stop);
+    if (std::ranges::none_of(arrays_, [](const JobArray& array) { return array.jobId.empty(); }))
+      fillQueue(stop);
   }
 
   bool isMissedForLong(const JobArray& array, std::uint64_t task) {
-    return Clock::now() - missedSince_[array.name].try_emplace(task, Clock::now()).first->second >= deliveryGrace;
+    return Clock::now() - missedSince_[array.name].try_emplace(task, Clock::now()).first->second >=
+           deliveryGrace;
   }
 
   void judge(const JobArray& array, const slurm::QueuedArray& queued) {
@@ -177,8 +185,9 @@ private:
       } else if ((task != nullptr && task->state != "COMPLETED") || isMissedForLong(array, number)) {
         const std::filesystem::path log = folder() / taskLog(array, std::to_string(number));
         const std::string said = isFile(log) ? lastLineOf(readBytes(log)) : "";
-        work_.ledger.recordFailure(trial, fmt::format("its Slurm job {}_{} {}{}", array.jobId, number,
-                                                      describeEnd(task), said.empty() ? "" : " (" + said + ")"));
+        work_.ledger.recordFailure(
+            trial, fmt::format("its Slurm job {}_{} {}{}", array.jobId, number, describeEnd(task),
+                               said.empty() ? "" : " (" + said + ")"));
       }
     }
   }

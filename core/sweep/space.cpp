@@ -86,14 +86,16 @@ private:
   /// A slip in a domain would otherwise run every trial with the slip as its value.
   void checkConstantMember(const Field& member, const std::string& key, bool isAlone) {
     const auto fail = [&member](std::string_view problem) {
-      member.fail(fmt::format("{} (to pass an object as it is, write {{\"{}\": OBJECT}})", problem, literalWord));
+      member.fail(
+          fmt::format("{} (to pass an object as it is, write {{\"{}\": OBJECT}})", problem, literalWord));
     };
     const bool isList = member.value->list() != nullptr;
     if (isKeyword(key) && isAlone) fail("expected a list after it");
     if (isKeyword(key) && isList) fail("it must be the only key of its object");
     if (!isAlone) return;
     if (key == "eval" || key == "sample_from") {
-      warnings_.push_back(printable(member.path, 200) + ": nothing in a spec is run, so this is passed as it is");
+      warnings_.push_back(printable(member.path, 200) +
+                          ": nothing in a spec is run, so this is passed as it is");
     }
     const std::string hint = isList ? lang::suggest(key, keywords()) : "";
     if (!hint.empty()) fail("unknown domain" + hint);
@@ -158,7 +160,8 @@ public:
     }
     Value::Object object;
     object.reserve(node.children.size());
-    for (std::size_t i = 0; i < node.keys.size(); ++i) object.push_back({node.keys[i], build(*node.children[i])});
+    for (std::size_t i = 0; i < node.keys.size(); ++i)
+      object.push_back({node.keys[i], build(*node.children[i])});
     return object;
   }
 
@@ -206,7 +209,8 @@ NodePtr completed(Node node) {
   std::vector<std::size_t> order(made->children.size());
   std::iota(order.begin(), order.end(), 0);
   if (made->kind == Kind::Object) {
-    std::ranges::sort(order, [&keys = made->keys](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
+    std::ranges::sort(order,
+                      [&keys = made->keys](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
   }
   for (const std::size_t position : order) {
     const Node& child = *made->children[position];

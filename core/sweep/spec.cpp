@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "core/base/files.h"
 #include "core/base/numbers.h"
@@ -76,7 +77,8 @@ void appendTagValue(std::string& tag, const Value& value) {
   if (tag.size() - before <= longestExact) return;
   std::array<char, 32> text{};
   tag.resize(before);
-  tag.append(text.data(), std::to_chars(text.begin(), text.end(), *number, std::chars_format::general, 6).ptr);
+  tag.append(text.data(),
+             std::to_chars(text.begin(), text.end(), *number, std::chars_format::general, 6).ptr);
 }
 
 }  // namespace

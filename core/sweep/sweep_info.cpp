@@ -44,7 +44,8 @@ void decode(const Field& state, SweepInfo& sweep) {
   sweep.started = state["started_ms"].whole();
   sweep.specFile = state["spec_file"].text();
   sweep.specFingerprint = state["spec_fingerprint"].count();
-  for (const Field& input : state["inputs"].entries()) sweep.inputs[input["name"].text()] = input["copy"].text();
+  for (const Field& input : state["inputs"].entries())
+    sweep.inputs[input["name"].text()] = input["copy"].text();
   sweep.placement = decodePlacement(state["executor"]);
   sweep.count = state["count"].count(mostTrials);
   sweep.done = state["done"].count(sweep.count);
@@ -70,9 +71,9 @@ bool isSweepFolder(const fs::path& folder) {
 
 SweepInfo readState(const fs::path& folder) {
   if (!isSweepFolder(folder)) {
-    throw Error(fmt::format("{} is not a sweep folder: {}", folder.string(),
-                            isFolder(folder) ? "it lacks state.json, spec.json or results.jsonl"
-                                             : "there is no such folder"));
+    throw Error(fmt::format(
+        "{} is not a sweep folder: {}", folder.string(),
+        isFolder(folder) ? "it lacks state.json, spec.json or results.jsonl" : "there is no such folder"));
   }
   const fs::path file = folder / files::state;
   const Value document = parseValue(readText(file), file.string());
@@ -112,7 +113,8 @@ SweepInfo readSweep(const fs::path& folder) {
 
 void writeState(const SweepInfo& sweep) {
   Value::List inputs;
-  for (const auto& [name, copy] : sweep.inputs) inputs.emplace_back(Value::Object{{"name", name}, {"copy", copy}});
+  for (const auto& [name, copy] : sweep.inputs)
+    inputs.emplace_back(Value::Object{{"name", name}, {"copy", copy}});
   const Value state = Value::Object{{"format", formatName},
                                     {"format_version", sweepFormatVersion},
                                     {"credence_version", sweep.credenceVersion},

@@ -34,7 +34,8 @@ Value readObject(JsonScanner& scanner, RepeatedKeys repeated) {
   for (bool more = scanner.enter(); more; more = scanner.next()) {
     std::string key = scanner.readKey();
     const auto searched = std::span(members).first(std::min(members.size(), mostSearched));
-    auto position = static_cast<std::size_t>(std::ranges::find(searched, key, &Member::key) - searched.begin());
+    auto position =
+        static_cast<std::size_t>(std::ranges::find(searched, key, &Member::key) - searched.begin());
     if (position == mostSearched) position = later.try_emplace(key, members.size()).first->second;
     if (position == members.size()) {
       members.push_back({std::move(key), {}});

@@ -71,7 +71,8 @@ struct Member {
 enum class RepeatedKeys : bool { Refuse, KeepLast };
 
 /// Takes bare NaN and Infinity. Throws an Error with `origin`, line and column.
-Value parseValue(std::string_view text, std::string_view origin, RepeatedKeys repeated = RepeatedKeys::Refuse);
+Value parseValue(std::string_view text, std::string_view origin,
+                 RepeatedKeys repeated = RepeatedKeys::Refuse);
 
 /// On one line. Numbers that are not finite become the strings "NaN", "Inf" and "-Inf".
 std::string toJson(const Value& value);

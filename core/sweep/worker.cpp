@@ -25,7 +25,8 @@ constexpr milliseconds dismissalGrace{4000};
 
 class Worker {
 public:
-  explicit Worker(const fs::path& folder) : sweep_(readState(fs::absolute(folder))), spec_(readSpecOf(sweep_)) {
+  explicit Worker(const fs::path& folder)
+      : sweep_(readState(fs::absolute(folder))), spec_(readSpecOf(sweep_)) {
     adoptOrphans();
   }
 
@@ -119,13 +120,15 @@ void serveTrials(const fs::path& folder, std::size_t threads, const std::stop_to
   if (end.stop_requested()) throw Cancelled();
 }
 
-void runArrayTask(const fs::path& folder, std::string_view array, std::size_t task, const std::stop_token& stop) {
+void runArrayTask(const fs::path& folder, std::string_view array, std::size_t task,
+                  const std::stop_token& stop) {
   const Worker worker(folder);
   // An array that was given up may still start, and its trials belong to another by then.
   const std::optional<JobArray> listed = readArray(folder, array);
   if (!listed) return;
   if (task >= listed->trials.size()) throw Error(fmt::format("the job array {} has no task {}", array, task));
-  worker.run(std::to_string(listed->trials[task]), std::max<std::size_t>(1, worker.sweep().placement.cpus), stop);
+  worker.run(std::to_string(listed->trials[task]), std::max<std::size_t>(1, worker.sweep().placement.cpus),
+             stop);
 }
 
 void dismissWorkers(const SweepInfo& sweep) {
@@ -134,8 +137,9 @@ void dismissWorkers(const SweepInfo& sweep) {
   awaitWorkers(sweep.folder, dismissalGrace);
   killMarked(markOf(sweep.folder, sweep.started));
   if (!awaitWorkers(sweep.folder, dismissalGrace)) {
-    throw Error(fmt::format("a trial of {} is still running on another machine and has been asked to end; try again",
-                            sweep.folder.string()));
+    throw Error(
+        fmt::format("a trial of {} is still running on another machine and has been asked to end; try again",
+                    sweep.folder.string()));
   }
   removePath(sweep.folder / files::dismissal);
   removePath(sweep.folder / files::workers);

@@ -1,0 +1,100 @@
+#include "tests/support/scratch_sweep.h"
+
+#include <fmt/core.h>
+
+#include <QDeadlineTimer>
+#include <QThread>
+#include <algorithm>
+#include <fstream>
+
+#include "core/base/files.h"
+
+namespace credence::testing {
+namespace {
+
+constexpr int patienceMs = 90'000;
+
+}  // namespace
+
+bool waitUntil(const std::function<bool()>& condition) {
+  for (const QDeadlineTimer deadline(patienceMs); !condition(); QThread::msleep(10)) {
+    if (deadline.hasExpired()) return false;
+  }
+  return true;
+}
+
+bool isAlive(const std::string& processId) {
+  std::string status;
+  std::getline(std::ifstream("/proc/" + processId + "/stat"), status);
+  return !status.empty() && status.find(") Z ") == std::string::npos;
+}
+
+ScratchSweep::~ScratchSweep() {
+  if (isFolder(folder())) cli({"stop", folder()});
+}
+
+void ScratchSweep::writeSpec(std::string spec) const {
+  std::ranges::replace(spec, '\'', '"');
+  write("sweep.json", spec);
+}
+
+void ScratchSweep::writeScript(const std::string& script, int count, const std::string& keys,
+                               const std::string& runKeys) const {
+  write("trial.sh", script);
+  sweep::Value::List numbers;
+  for (int n = 0; n < count; ++n) numbers.emplace_back(n);
+  writeSpec(fmt::format(
+      "{{'run': {{'command': ['sh', 'trial.sh', '{{n}}']{}{}}}, "
+      "'space': {{'n': {{'grid_search': {}}}, 'u': {{'uniform': [0, 1]}}}}{}{}}}",
+      runKeys.empty() ? "" : ", ", runKeys, sweep::toJson(numbers), keys.empty() ? "" : ", ", keys));
+}
+
+ScratchSweep::Words ScratchSweep::run(const Words& options) const {
+  Words words{"sweep", "run", path("sweep.json"), "--output", folder()};
+  words.insert(words.end(), options.begin(), options.end());
+  return words;
+}
+
+ScratchSweep::Words ScratchSweep::resume(const Words& options) const {
+  Words words{"sweep", "resume", folder()};
+  words.insert(words.end(), options.begin(), options.end());
+  return words;
+}
+
+std::unique_ptr<QProcess> ScratchSweep::start(const Words& words) {
+  QStringList arguments;
+  for (const std::string& word : words) arguments << QString::fromStdString(word);
+  auto process = std::make_unique<QProcess>();
+  process->start(CREDENCE_BIN_DIR "/credence-cli", arguments);
+  return process;
+}
+
+ScratchSweep::Outcome ScratchSweep::wait(QProcess& process) {
+  process.waitForFinished(patienceMs);
+  const bool exited = process.state() == QProcess::NotRunning && process.exitStatus() == QProcess::NormalExit;
+  return {exited ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
+          process.readAllStandardError().toStdString()};
+}
+
+sweep::Value::List ScratchSweep::trials() const {
+  const sweep::Value results =
+      sweep::parseValue(cli({"sweep", "results", folder(), "--json"}).output, "results");
+  return results.find("trials") != nullptr ? *results.find("trials")->list() : sweep::Value::List();
+}
+
+ScratchSweep::Words ScratchSweep::column(std::string_view path) const {
+  Words texts;
+  for (const sweep::Value& trial : trials()) {
+    texts.push_back(trial.findPath(path) != nullptr ? sweep::toPlainText(*trial.findPath(path)) : "");
+  }
+  return texts;
+}
+
+ScratchSweep::Words ScratchSweep::lines(std::string_view name) const {
+  Words found;
+  std::ifstream file(path(name));
+  for (std::string line; std::getline(file, line);) found.push_back(line);
+  return found;
+}
+
+}  // namespace credence::testing

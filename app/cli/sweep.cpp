@@ -43,7 +43,10 @@ public:
         text += fmt::format("{}  {}\n", spec.id(index), printable(variant.tag(), 1000));
       }
       if (context.stop.stop_requested()) throw Cancelled();
-      if (text.size() > 65536) printResult(std::exchange(text, {}));
+      if (text.size() > 65536) {
+        printResult(text);
+        text.clear();
+      }
     }
     printResult(text + (context.json ? "\n]}\n"
                                      : fmt::format("{} trial{} in all.\n", spec.count(),

@@ -61,7 +61,10 @@ Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing,
   const auto add = [&](std::uint64_t index, std::string_view line) {
     if (listing.includes && !listing.includes(index)) return;
     text.append(std::exchange(separator, ",\n")).append(line);
-    if (text.size() > 65536) write(std::exchange(text, {}));
+    if (text.size() > 65536) {
+      write(text);
+      text.clear();
+    }
   };
   std::uint64_t next = 0;
   std::uint64_t pending = 0;
@@ -95,7 +98,10 @@ void writeCsv(const Results& results, std::span<const std::shared_ptr<const Row>
         formats::appendCsvText(text, *cell.text);
       }
     }
-    if (text.size() > 65536) write(std::exchange(text, {}));
+    if (text.size() > 65536) {
+      write(text);
+      text.clear();
+    }
   }
   write(text + "\n");
 }

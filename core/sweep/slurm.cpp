@@ -63,6 +63,14 @@ std::optional<std::uint64_t> settingIn(std::string_view config, std::string_view
   return parseInteger(config.substr(0, config.find_first_not_of("0123456789")));
 }
 
+/// Slurm expands `%` in the whole path, even in the working directory before a relative one. It has no way to
+/// keep a backslash, so such a folder gets no logs.
+std::string logPattern(const std::filesystem::path& folder, const JobArray& array) {
+  std::string pattern;
+  for (const char character : folder.string()) pattern.append(character == '%' ? 2 : 1, character);
+  return holds(pattern, "\\") ? "/dev/null" : pattern + "/" + taskLog(array, "%a").string();
+}
+
 std::string ownUser() {
   return fmt::format("--user={}", ::getuid());
 }
@@ -111,7 +119,7 @@ std::string submit(const SweepInfo& sweep, const JobArray& array, const Submissi
                {"--job-name=" + array.name,
                 fmt::format("--array=0-{}{}", array.trials.size() - 1,
                             submission.cap == 0 ? "" : fmt::format("%{}", submission.cap)),
-                "--chdir=" + sweep.folder.string(), "--output=" + taskLog(array, "%a").string()});
+                "--chdir=" + sweep.folder.string(), "--output=" + logPattern(sweep.folder, array)});
   if (!submission.after.empty()) words.emplace_back("--dependency=afterany");
   for (const std::string& job : submission.after) words.back() += ":" + job;
   words.insert(words.end(),

@@ -207,7 +207,7 @@ private slots:
     QVERIFY(waitUntil(isQueueEmpty));
     QCOMPARE(scratch.column("status"), Words(9, "done"));
     QCOMPARE(ScratchSweep::cli(scratch.resume()).status, 0);
-    QCOMPARE(sweep::readSweep(scratch.folder()).status, sweep::Status::Finished);
+    QVERIFY(sweep::readSweep(scratch.folder()).status == sweep::Status::Finished);
     int live = 0;
     int most = 0;
     for (const std::string& line : scratch.lines("log")) most = std::max(most, live += line == "+" ? 1 : -1);
@@ -252,7 +252,7 @@ private slots:
       if (!isAttached) {
         scheduler->kill();
         scheduler->waitForFinished();
-        QCOMPARE(sweep::readSweep(scratch.folder()).status, sweep::Status::Detached);
+        QVERIFY(sweep::readSweep(scratch.folder()).status == sweep::Status::Detached);
       }
       VERIFY_HOLDS(ScratchSweep::cli({"stop", scratch.folder()}).output, "its status is stopped");
       QCOMPARE(ScratchSweep::wait(*scheduler).status, isAttached ? 130 : -1);

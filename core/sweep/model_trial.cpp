@@ -10,6 +10,7 @@
 #include "core/formats/registry.h"
 #include "core/run/in_memory.h"
 #include "core/stats/doubts.h"
+#include "core/stats/loo.h"
 #include "core/stats/summary.h"
 #include "core/sweep/model_inputs.h"
 
@@ -118,6 +119,19 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
                         {"max_r_hat", figure(rHat)},
                         {"min_ess", figure(ess)},
                         {"ess_per_second", figure(ess / seconds)}};
+  if (stats::hasLogLikelihood(trace)) {
+    try {
+      const stats::Loo loo = stats::estimateLoo(trace, {}, work);
+      metrics.insert(metrics.end(), {{"loo_elpd", figure(loo.elpd)},
+                                     {"loo_se", figure(loo.se)},
+                                     {"loo_p", figure(loo.p)},
+                                     {"loo_max_k", figure(loo.maxK)}});
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      metrics.push_back({"loo_error", error.what()});
+    }
+  }
   addQuantities(runnable, trace.posterior(), summary, metrics);
   metrics.insert(metrics.end(), {{"gradients", progress.gradients()}, {"seed", settings.seed}});
   return {std::move(metrics), isDoubtful};

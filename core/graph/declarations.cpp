@@ -36,6 +36,7 @@ ops::Shape Interpreter::shapeOf(const lang::DeclaredType& type) {
 
 std::size_t Interpreter::freeSizeOf(const lang::Declaration& declaration) {
   const lang::DeclaredType& type = *declaration.declared;
+  if (type.type.kind == Kind::Int) return 0;
   return located(declaration.nameSpan, declaration.name, [&] {
     return ops::Constraint(type.type.kind, shapeOf(type), ops::findTransform(type.keyword), {}).freeSize();
   });
@@ -62,12 +63,18 @@ void Interpreter::checkConstraint(const lang::Declaration& declaration) {
     located(declaration.nameSpan, "", [&] { constraint.check(value, declaration.name); });
 }
 
-void Interpreter::bindParameters(const Value& coordinates) {
+void Interpreter::bindParameters(const Value& coordinates, std::size_t dimension) {
   Value free = coordinates;
   const std::vector<std::uint32_t> order = freeOrder();
   for (std::size_t i = 0; i < order.size(); ++i) free.write()[order[i]] = coordinates.at(i);
   std::size_t used = 0;
   for (const lang::Declaration* declaration : declarationsOf(program_, lang::Block::Parameters)) {
+    if (declaration->declared->type.kind == Kind::Int) {
+      const ops::Shape shape = shapeOf(*declaration->declared);
+      frame_->values[declaration->slot] = ops::part(free, dimension, Kind::Int, shape);
+      dimension += shape.elementCount();
+      continue;
+    }
     const ops::Constraint constraint = constraintOf(*declaration);
     located(declaration->nameSpan, declaration->name, [&] {
       const std::size_t size = constraint.freeSize();
@@ -88,6 +95,10 @@ Interpreter::Flow Interpreter::execute(const lang::Declaration& declaration, lan
       frame_->values[slot++] = std::move(leaf);
     }
     return Flow::Next;
+  }
+  if (maskDepth_ != frame_->maskDepthOf(declaration.slot)) {
+    frame_->maskDepths.resize(frame_->values.size());
+    frame_->maskDepths[declaration.slot] = maskDepth_;
   }
   const Kind kind = declaration.declared->type.kind;
   const ops::Shape shape = shapeOf(*declaration.declared);

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "core/graph/prepared_model.h"
@@ -9,23 +7,46 @@
 namespace credence::graph {
 
 using lang::Block;
+using Role = Output::Role;
+using Reason = std::optional<lang::Diagnostic>;
 
 struct Evaluator::State {
   explicit State(std::shared_ptr<const PreparedModel> prepared)
       : model(std::move(prepared)),
         interpreter(*model->program, model->data, model->settings()),
-        prints(model->prints) {
+        prints(model->prints),
+        inputs(model->inputCount()) {
     if (model->densityPlan) density.emplace(model->densityPlan);
     if (model->outputPlan) outputs.emplace(model->outputPlan);
   }
 
+  void prepareForDraws() {
+    if (plans != nullptr) return;
+    plans = &model->drawPlans();
+    if (plans->quantities) quantities.emplace(plans->quantities);
+    if (plans->tables) tables.emplace(plans->tables);
+    entries.resize(2 * plans->conditional.entryCount());
+  }
+
+  [[nodiscard]] std::span<double> integers() { return std::span(inputs).subspan(model->dimension); }
+  [[nodiscard]] std::span<double> sums() { return std::span(entries).first(entries.size() / 2); }
+
+  /// Takes the point, with the most probable values of any integer parameters. False if none are possible.
+  bool moveTo(std::span<const double> point) {
+    CREDENCE_ASSERT(point.size() == model->dimension);
+    std::ranges::copy(point, inputs.begin());
+    if (!model->hasIntegers()) return true;
+    prepareForDraws();
+    tables->outputs(point, entries);
+    return plans->conditional.findMostProbable(std::span(entries).last(entries.size() / 2), integers());
+  }
+
   /// Runs the program on numbers up to and including a block.
-  std::optional<lang::Diagnostic> interpret(std::span<const double> point, Block last,
-                                            Interpreter::Settings settings) {
+  Reason interpret(Block last, Interpreter::Settings settings) {
     interpreter.restart();
     interpreter.settings() = std::move(settings);
     try {
-      interpreter.bindParameters(vectorOf(point));
+      interpreter.bindParameters(vectorOf(inputs), model->dimension);
       interpreter.run(Block::TransformedParameters);
       if (last == Block::Model) interpreter.run(Block::Model);
     } catch (const Rejected& rejected) {
@@ -34,20 +55,21 @@ struct Evaluator::State {
     return std::nullopt;
   }
 
-  /// For a program that branches on parameters. The last plan holds wherever its checks pass, since each
-  /// decision that shaped it is one of them.
-  std::optional<double> retrace(std::span<const double> point, std::span<double> gradient) {
+  /// A plan traced at a point holds wherever its checks pass, since each decision that shaped it is one of
+  /// them.
+  std::optional<double> traceHere(std::span<const double> point, std::span<double> gradient) {
+    if (const auto result = local ? local->target(point, gradient) : std::nullopt) return result;
     try {
       const PreparedModel::Traced traced = model->trace(point);
-      density.emplace(std::make_shared<Plan>(makePlan(traced.density, model->options.passes.tile)));
-      prints = traced.prints;
-      return density->target(point, gradient, true);
+      local.emplace(std::make_shared<Plan>(makePlan(traced.density, model->options.passes.tile)));
+      prints = model->prints || traced.prints;
+      return local->target(point, gradient, true);
     } catch (const Rejected&) {
       return std::nullopt;
     }
   }
 
-  void copyToDraw(Output::Role role, std::span<double> draw) {
+  void copyToDraw(Role role, std::span<double> draw) {
     for (std::size_t i = 0; i < model->outputs.size(); ++i) {
       if (model->outputs[i].role != role) continue;
       std::ranges::transform(model->outputValue(interpreter.variables(), i).cells(),
@@ -56,8 +78,8 @@ struct Evaluator::State {
   }
 
   void copyFromDraw(std::span<const double> draw) {
-    for (std::size_t i = 0;
-         i < model->outputs.size() && model->outputs[i].role != Output::Role::GeneratedQuantity; ++i) {
+    for (std::size_t i = 0; i < model->outputs.size() && model->outputs[i].role < Role::GeneratedQuantity;
+         ++i) {
       const Output& output = model->outputs[i];
       const lang::Declaration& declaration = *model->outputDeclarations[i];
       ops::Shape shape;
@@ -67,11 +89,68 @@ struct Evaluator::State {
     }
   }
 
+  Reason writeParameters(std::span<double> draw) {
+    if (outputs) {
+      outputs->outputs(inputs, draw);
+    } else if (Reason rejection = interpret(Block::TransformedParameters, model->settings())) {
+      std::ranges::fill(draw, simd::notANumber);
+      return rejection;
+    } else {
+      copyToDraw(Role::Parameter, draw);
+      copyToDraw(Role::TransformedParameter, draw);
+    }
+    return std::nullopt;
+  }
+
+  /// Writes the summaries of the integers, and replaces their most probable values by a draw.
+  void drawIntegers(simd::Random& random, std::span<double> draw) {
+    for (const IntegerParameter& parameter : model->integers.parameters) {
+      std::ranges::copy(integers().subspan(parameter.firstVariable, parameter.shape.elementCount()),
+                        draw.subspan(parameter.mostProbableOffset).begin());
+    }
+    plans->conditional.normalise(sums());
+    plans->conditional.draw(sums(), random, integers());
+    plans->conditional.addMarginals(sums(), model->integers.probabilityOffsets, draw);
+  }
+
+  Reason interpretQuantities(simd::Random& random, std::span<double> draw) {
+    if (outputs) copyFromDraw(draw);
+    interpreter.restart();
+    Interpreter::Settings& settings = interpreter.settings() = model->settings();
+    settings.random = &random;
+    if (model->options.print) settings.print = std::cref(model->options.print);
+    try {
+      interpreter.run(Block::GeneratedQuantities);
+    } catch (const Rejected& rejected) {
+      return rejected.diagnostic;
+    }
+    copyToDraw(Role::GeneratedQuantity, draw);
+    return std::nullopt;
+  }
+
+  /// The plan takes its random numbers in another order than the interpreter, so its failure cannot be
+  /// replayed. Drawing again until one succeeds would hide it; here that only looks for its cause.
+  Reason explainFailedQuantities(simd::Random random, std::span<double> draw) {
+    constexpr int attempts = 20;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+      if (Reason rejection = interpretQuantities(random, draw)) return rejection;
+    }
+    return lang::Diagnostic{
+        .span = model->program->block(Block::GeneratedQuantities).front().span,
+        .message = "in this block, a value that depends on a random draw was outside its domain"};
+  }
+
   std::shared_ptr<const PreparedModel> model;
   Interpreter interpreter;
-  std::optional<Workspace> density;
-  std::optional<Workspace> outputs;
   bool prints;
+  std::vector<double> inputs;
+  std::optional<Workspace> density;
+  std::optional<Workspace> local;  ///< Traced at an earlier point.
+  std::optional<Workspace> outputs;
+  const PreparedModel::DrawPlans* plans = nullptr;
+  std::optional<Workspace> quantities;
+  std::optional<Workspace> tables;
+  std::vector<double> entries;  ///< What `tables` gives.
 };
 
 Evaluator::Evaluator(const Model& model) : state_(std::make_unique<State>(model.prepared_)) {}
@@ -83,67 +162,67 @@ double Evaluator::logDensity(std::span<const double> point, std::span<double> gr
   State& state = *state_;
   const PreparedModel& model = *state.model;
   CREDENCE_ASSERT(point.size() == model.dimension && gradient.size() == model.dimension);
-  std::optional<double> result = state.density ? state.density->target(point, gradient) : std::nullopt;
-  const bool isTracedPerPoint = !model.densityPlan;
-  if (!result && isTracedPerPoint) result = state.retrace(point, gradient);
+  double result =
+      state.density ? state.density->target(point, gradient).value_or(simd::notANumber) : simd::notANumber;
+  // An arm that is not taken can still fail a guard, or spoil an op on a whole matrix.
+  const auto isNan = [](double value) { return std::isnan(value); };
+  const bool isTracedHere =
+      !state.density || (model.hasGuards && (isNan(result) || std::ranges::any_of(gradient, isNan)));
+  if (isTracedHere) result = state.traceHere(point, gradient).value_or(simd::notANumber);
   // A trace that was rejected does not say whether it would have printed.
-  if (model.options.print && (state.prints || (!result && isTracedPerPoint))) {
+  if (model.options.print && (state.prints || (isTracedHere && isNan(result)))) {
     Interpreter::Settings settings = model.settings();
     settings.print = model.options.print;
-    state.interpret(point, Block::Model, std::move(settings));
+    state.moveTo(point);
+    state.interpret(Block::Model, std::move(settings));
   }
-  const double value = result.value_or(-simd::infinity);
-  return std::isnan(value) ? -simd::infinity : value;
+  return isNan(result) ? -simd::infinity : result;
 }
 
-std::optional<lang::Diagnostic> Evaluator::explainRejection(std::span<const double> point) {
+Reason Evaluator::explainRejection(std::span<const double> point) {
   Interpreter::Settings settings = state_->model->settings();
   settings.vectorise = false;
   settings.rejectNonFiniteTerms = true;
-  return state_->interpret(point, Block::Model, std::move(settings));
+  state_->moveTo(point);
+  return state_->interpret(Block::Model, std::move(settings));
 }
 
-std::optional<lang::Diagnostic> Evaluator::constrain(std::span<const double> point, std::span<double> draw) {
-  using Role = Output::Role;
+Reason Evaluator::constrain(std::span<const double> point, std::span<double> draw) {
+  CREDENCE_ASSERT(draw.size() == state_->model->drawSize);
+  state_->moveTo(point);
+  return state_->writeParameters(draw);
+}
+
+Reason Evaluator::writeDraw(std::span<const double> point, simd::Random& random, std::span<double> draw) {
   State& state = *state_;
   const PreparedModel& model = *state.model;
-  CREDENCE_ASSERT(point.size() == model.dimension && draw.size() == model.drawSize);
-  if (state.outputs) {
-    state.outputs->outputs(point, draw);
-  } else if (auto rejection = state.interpret(point, Block::TransformedParameters, model.settings())) {
+  CREDENCE_ASSERT(draw.size() == model.drawSize);
+  state.prepareForDraws();
+  if (!state.moveTo(point)) {
     std::ranges::fill(draw, simd::notANumber);
-    return rejection;
-  } else {
-    state.copyToDraw(Role::Parameter, draw);
-    state.copyToDraw(Role::TransformedParameter, draw);
+    const lang::Declaration& first = *model.outputDeclarations[model.integers.parameters[0].output];
+    return lang::Diagnostic{.span = first.nameSpan,
+                            .message = "no values of the integer parameters are possible"};
   }
-  return std::nullopt;
-}
-
-std::optional<lang::Diagnostic> Evaluator::writeDraw(std::span<const double> point, simd::Random& random,
-                                                     std::span<double> draw) {
-  using Role = Output::Role;
-  State& state = *state_;
-  const PreparedModel& model = *state.model;
-  if (auto rejection = constrain(point, draw)) return rejection;
+  if (model.hasIntegers()) {
+    std::ranges::fill(draw, 0.0);
+    state.drawIntegers(random, draw);
+  }
+  if (state.quantities) {
+    const DrawingFrom drawing(random);
+    if (state.quantities->outputs(state.inputs, draw)) return std::nullopt;
+  }
+  if (Reason rejection = state.writeParameters(draw)) return rejection;
   if (model.program->block(Block::GeneratedQuantities).empty()) return std::nullopt;
 
-  if (state.outputs) state.copyFromDraw(draw);
-  state.interpreter.restart();
-  Interpreter::Settings& settings = state.interpreter.settings() = model.settings();
-  settings.random = &random;
-  if (model.options.print) settings.print = std::cref(model.options.print);
-  try {
-    state.interpreter.run(Block::GeneratedQuantities);
-  } catch (const Rejected& rejected) {
-    for (const Output& output : model.outputs) {
-      if (output.role == Role::GeneratedQuantity)
-        std::ranges::fill(draw.subspan(output.offset, output.size), simd::notANumber);
-    }
-    return rejected.diagnostic;
+  const bool hasFailedAtRandom = state.quantities && !state.plans->draws.empty();
+  Reason rejection = hasFailedAtRandom ? state.explainFailedQuantities(simd::Random(random.bits()), draw)
+                                       : state.interpretQuantities(random, draw);
+  for (const Output& output : model.outputs) {
+    if (rejection && output.role == Role::GeneratedQuantity)
+      std::ranges::fill(draw.subspan(output.offset, output.size), simd::notANumber);
   }
-  state.copyToDraw(Role::GeneratedQuantity, draw);
-  return std::nullopt;
+  return rejection;
 }
 
 }  // namespace credence::graph

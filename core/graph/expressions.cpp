@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include "core/graph/draws.h"
 #include "core/graph/interpreter.h"
 #include "core/ops/apply.h"
 #include "core/ops/arrange.h"
+#include "core/ops/reduce.h"
 #include "core/ops/small_vector.h"
 
 namespace credence::graph {
@@ -21,6 +23,31 @@ thread_local const char* stackBase = nullptr;
 Value withKind(Value value, Kind kind) {
   if (value.kind() == kind || kind == Kind::Void) return value;
   return value.as(kind);
+}
+
+/// Whether the function is a density of one number, here given containers of one length.
+bool isDensityOfEach(const ops::Function& function, ops::Values arguments) {
+  const auto container = std::ranges::find_if_not(arguments, &Value::isScalar);
+  if (!(function.name.ends_with("pdf") || function.name.ends_with("pmf")) || container == arguments.end())
+    return false;
+  std::vector<ops::Type> scalars;
+  for (const Value& argument : arguments) {
+    if (argument.lanes() > 1 || (!argument.isScalar() && argument.shape() != container->shape()))
+      return false;
+    scalars.push_back({.kind = argument.kind() == Kind::Int ? Kind::Int : Kind::Real});
+  }
+  return container->shape().rank() == 1 && container->size() > 1 && function.resultType(scalars);
+}
+
+/// With each observation in a lane, so that no shortcut over sums ties their integer parameters together.
+Value densityByRows(const ops::Function& function, ops::Values arguments) {
+  const std::size_t count = std::ranges::max(arguments, {}, &Value::size).size();
+  std::vector<Value> rows(arguments.begin(), arguments.end());
+  for (Value& row : rows) {
+    if (!row.isScalar())
+      row = ops::partsToLanes(row, count, row.kind() == Kind::Int ? Kind::Int : Kind::Real, {});
+  }
+  return ops::sumOfCells(function.bodies[rows.size()]({}, rows).withLanes(count));
 }
 
 }  // namespace
@@ -68,6 +95,10 @@ Value Interpreter::evaluate(const lang::Call& call, const lang::Expression& whol
     arguments[i] = isSizeOfVariable ? frame_->values[variable->slot] : evaluate(call.arguments[i]);
   }
   return located(whole.span, call.symbol.empty() ? std::string_view(call.name) : "", [&] {
+    if (settings_.draws != nullptr && call.name.ends_with("_rng")) {
+      return settings_.draws->record(*settings_.recorder, *call.builtin, arguments.span(), whole.type,
+                                     vectorLoop_ != nullptr ? vectorLoop_->rows().size() : 1);
+    }
     return withKind(invoke({call.builtin, call.user}, call, arguments.span(), call.unnormalised),
                     whole.type.kind);
   });
@@ -77,7 +108,9 @@ Value Interpreter::invoke(const lang::Callee& callee, const lang::Call& call, op
                           bool unnormalised) {
   if (callee.user != nullptr) return invokeUser(*callee.user, arguments, variesOf(call), unnormalised);
   ops::CallContext context{vectorLoop_ == nullptr ? settings_.random : nullptr};
-  if (unnormalised && unnormalised_) {
+  if (settings_.hasIntegers && settings_.recorder != nullptr && isDensityOfEach(*callee.builtin, arguments))
+    return densityByRows(*callee.builtin, arguments);
+  if (unnormalised && unnormalised_ && !settings_.hasIntegers) {
     std::uint32_t varying = 0;
     for (std::size_t i = 0; i < arguments.size(); ++i) varying |= mayVary(call.arguments[i]) ? 1U << i : 0U;
     context.varyingArguments = varying;
@@ -115,22 +148,6 @@ Value Interpreter::invokeUser(const lang::FunctionDefinition& function, ops::Val
   if (function.result.kind == Kind::Void) return {};
   if (flow != Flow::Return) throw ops::Misuse("the function ended without returning a value");
   return std::exchange(returned_, {});
-}
-
-bool Interpreter::isTrue(const lang::Expression& condition) {
-  const Value value = evaluate(condition);
-  if (value.kind() == Kind::Int && value.lanes() == 1) return !value.at(0).is(0);
-  return ops::decided(ops::equal(value, 0.0)).uniform() == 0;
-}
-
-Value Interpreter::evaluate(const lang::Logical& logical, const lang::Expression& /*whole*/) {
-  const bool left = isTrue(*logical.left);
-  return Value::integer((left == logical.isAnd ? isTrue(*logical.right) : left) ? 1 : 0);
-}
-
-Value Interpreter::evaluate(const lang::Conditional& conditional, const lang::Expression& whole) {
-  return withKind(evaluate(isTrue(*conditional.condition) ? *conditional.whenTrue : *conditional.whenFalse),
-                  whole.type.kind);
 }
 
 void Interpreter::fillSubscripts(const lang::Indexed& indexed, const ops::Shape& shape,

@@ -14,6 +14,12 @@ std::shared_ptr<SolverCache> makeSolverCache();
 struct Frame {
   explicit Frame(int slotCount) : values(slotCount), varies(slotCount) {}
 
+  /// Under how many masks the variable was declared. Assigning to it under more keeps its old value too.
+  [[nodiscard]] int maskDepthOf(std::size_t slot) const {
+    return slot < maskDepths.size() ? maskDepths[slot] : 0;
+  }
+
+  std::vector<int> maskDepths;
   std::vector<ops::Value> values;
   std::vector<std::uint8_t> varies;  ///< Whether Stan would give the variable an autodiff type.
   bool localsVary = false;           ///< The same, for those declared from now on.

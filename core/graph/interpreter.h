@@ -20,6 +20,15 @@ struct Rejected : std::exception {
   lang::Diagnostic diagnostic;
 };
 
+class Draws;
+
+/// An integer parameter that is a single number.
+struct IntegerRange {
+  lang::Slot slot = 0;
+  std::int64_t lowest = 0;
+  std::int64_t highest = 0;
+};
+
 /// The one evaluator of the language. On numbers it computes; on a recorder's parameters it traces.
 /// Its methods throw Rejected, lang::ProgramError, Cancelled and, while tracing, ops::NeedsPoint.
 class Interpreter {
@@ -31,6 +40,9 @@ public:
     std::function<void(std::string_view)> print{};
     std::stop_token stop{};
     bool rejectNonFiniteTerms = false;  ///< To find the statement that spoils a log density.
+    Draws* draws = nullptr;             ///< Lets random numbers be traced.
+    bool hasIntegers = false;           ///< As parameters. No term is then a constant that may be dropped.
+    std::span<const IntegerRange> scalarIntegers{};
   };
 
   /// `variables` are those of the blocks that have run already.
@@ -45,8 +57,9 @@ public:
 
   /// Runs a block's statements, then checks the constraints of its variables.
   void run(lang::Block block);
-  /// Constrains the parameters from a vector of free coordinates, and adds the Jacobian to the target.
-  void bindParameters(const ops::Value& coordinates);
+  /// Constrains the parameters from a vector of free coordinates, and adds the Jacobian to the target. The
+  /// values of integer parameters follow the first `dimension` of them.
+  void bindParameters(const ops::Value& coordinates, std::size_t dimension);
 
   [[nodiscard]] ops::Shape shapeOf(const lang::DeclaredType& type);
   [[nodiscard]] std::size_t freeSizeOf(const lang::Declaration& declaration);
@@ -73,12 +86,10 @@ private:
   ops::Value evaluate(const lang::NumberLiteral& literal, const lang::Expression& whole);
   ops::Value evaluate(const lang::Variable& variable, const lang::Expression& whole);
   ops::Value evaluate(const lang::Call& call, const lang::Expression& whole);
-  ops::Value evaluate(const lang::Logical& logical, const lang::Expression& whole);
-  ops::Value evaluate(const lang::Conditional& conditional, const lang::Expression& whole);
   ops::Value evaluate(const lang::Indexed& indexed, const lang::Expression& whole);
   ops::Value evaluate(const lang::ContainerLiteral& literal, const lang::Expression& whole);
   ops::Value evaluate(const lang::TargetValue& value, const lang::Expression& whole);
-  bool isTrue(const lang::Expression& condition);
+  bool isTrue(const lang::Expression& condition) { return holds(evaluate(condition)); }
   /// What the indices of `place` pick from `root`, the value of the innermost indexed expression.
   ops::Selection selectionOf(const lang::Expression& place, const ops::Value& root);
   void fillSubscripts(const lang::Indexed& indexed, const ops::Shape& shape,
@@ -111,16 +122,40 @@ private:
 
   // statements.cpp
   Flow execute(const lang::Statement& statement);
-  Flow execute(const lang::Sequence& sequence, lang::Span span);
   Flow execute(const lang::Assignment& assignment, lang::Span span);
   Flow execute(const lang::Increment& increment, lang::Span span);
   Flow execute(const lang::Tilde& tilde, lang::Span span);
   Flow execute(const lang::CallStatement& statement, lang::Span span);
-  Flow execute(const lang::If& branch, lang::Span span);
   Flow execute(const lang::Jump& jump, lang::Span span);
   Flow execute(const lang::Message& message, lang::Span span);
   void truncate(const lang::Tilde& tilde, ops::Values arguments);
   void addToTarget(const ops::Value& value);
+
+  // branches.cpp
+  /// A `reject` in an arm under a mask.
+  struct ArmRejects : std::exception {};
+  struct SizeMismatch : std::exception {
+    explicit SizeMismatch(ops::Value given) : value(std::move(given)) {}
+    ops::Value value;
+  };
+  /// Whether the decision stays in the graph.
+  [[nodiscard]] bool isOpen(const ops::Value& condition) const;
+  static bool holds(const ops::Value& condition);
+  /// False if the arm always fails, which a guard then stands for.
+  bool underMask(const ops::Value& condition, const std::function<void()>& arm);
+  /// With `endsIteration`, nothing follows in the loop's body.
+  Flow branch(const ops::Value& condition, const std::function<Flow()>& yes, const std::function<Flow()>& no,
+              bool endsIteration);
+  Flow execute(const lang::If& statement, lang::Span span);
+  Flow execute(const lang::Sequence& sequence, lang::Span span);
+  Flow executeAll(std::span<const lang::Statement> statements, bool endsIteration);
+  ops::Value evaluate(const lang::Logical& logical, const lang::Expression& whole);
+  ops::Value evaluate(const lang::Conditional& conditional, const lang::Expression& whole);
+  /// `combine` is the operator of a compound assignment, or null.
+  void store(lang::Slot slot, const ops::Selection& selection, ops::Value value,
+             const ops::Function* combine);
+  /// Where a statement must know an integer parameter, runs it for each value under that value's mask.
+  void executeByCases(const lang::Statement& statement);
 
   // declarations.cpp
   Flow execute(const lang::Declaration& declaration, lang::Span span);
@@ -145,6 +180,9 @@ private:
       throw Rejected(diagnose(span, subject, rejection.what()));
     } catch (const ops::Misuse& misuse) {
       throw lang::ProgramError(program_.source, diagnose(span, subject, misuse.what()));
+    } catch (ops::NeedsPoint& need) {
+      need.origin = need.origin.value_or(span.begin);
+      throw;
     }
   }
   static lang::Diagnostic diagnose(lang::Span span, std::string_view subject, std::string_view message);
@@ -163,6 +201,8 @@ private:
   std::vector<ops::Value> returnedLeaves_;
   std::vector<ops::Cell> terms_;
   bool unnormalised_ = true;
+  int maskDepth_ = 0;
+  const lang::Sequence* loopBody_ = nullptr;
   bool skippedPrint_ = false;
   std::uint32_t stepsSincePoll_ = 0;
 

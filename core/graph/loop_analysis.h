@@ -10,7 +10,7 @@
 namespace credence::graph {
 
 struct LoopFacts {
-  /// Why its rows can never run together; null if they may.
+  /// Why its rows cannot run together on numbers; null if they may.
   const char* obstacle = nullptr;
   /// The body can change the upper bound, which Stan evaluates before each iteration.
   bool boundChanges = false;

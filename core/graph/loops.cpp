@@ -111,6 +111,7 @@ Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span span) {
   frame_->varies[loop.slot] = mayVary(*loop.first) ? 1 : 0;
 
   std::size_t trips = countTrips();
+  const Scoped body(loopBody_, std::get_if<lang::Sequence>(&std::as_const(*loop.body).node));
   const std::string_view obstacle = runVectorised(loop, trips, variable);
   report(span, trips, obstacle);
   if (obstacle.empty()) return Flow::Next;
@@ -154,7 +155,7 @@ std::string_view Interpreter::runVectorised(const lang::For& loop, std::size_t t
   if (trips < fewestTrips) return "it is too short to gain from it";
   if (trips > ops::Cell::maxElements) return "it is too long";
   const LoopFacts& facts = factsAbout(loop);
-  if (facts.obstacle != nullptr) return facts.obstacle;
+  if (facts.obstacle != nullptr && settings_.draws == nullptr) return facts.obstacle;
   if (facts.boundChanges) return "it changes its own upper bound";
   if (facts.containerChanges) return "it assigns to the container that it goes through";
   LoopHistory& history = loopHistory_[&loop];
@@ -188,6 +189,8 @@ std::string_view Interpreter::runVectorised(const lang::For& loop, std::size_t t
           std::ranges::count(facts.accumulated, conflict.slot) > 0 ? Sharing::Accumulated : Sharing::Private;
     } catch (const ops::NeedsUnrolling& refusal) {
       history.obstacle = refusal.reason;
+    } catch (const ArmRejects&) {
+      history.obstacle = "it rejects";
     } catch (const Rejected&) {
       history.obstacle = "one of its rows is rejected";  // One by one, the right row fails first.
     } catch (const Cancelled&) {

@@ -6,8 +6,7 @@
 
 #include "core/graph/binding.h"
 #include "core/graph/prepared_model.h"
-#include "core/ops/arrange.h"
-#include "core/simd/special.h"
+#include "core/ops/apply.h"
 
 namespace credence::graph {
 namespace {
@@ -29,8 +28,9 @@ void listOutputs(Interpreter& interpreter, PreparedModel& model) {
       model.outputs.push_back(std::move(output));
       model.outputDeclarations.push_back(declaration);
       if (role != Role::Parameter) continue;
+      if (model.outputs.back().isInteger) model.addIntegerParameter(interpreter, *declaration);
       model.dimension += interpreter.freeSizeOf(*declaration);
-      if (model.dimension > ops::Cell::maxElements) {
+      if (model.inputCount() > ops::Cell::maxElements) {
         throw lang::ProgramError(
             model.program->source,
             {.span = declaration->nameSpan,
@@ -50,6 +50,7 @@ void prepare(PreparedModel& model, const array::DataSet& data) {
   bindData(interpreter, program, data);
   interpreter.run(Block::TransformedData);
   listOutputs(interpreter, model);
+  model.addIntegerSummaries();
   model.data = std::move(interpreter.variables());
 
   try {
@@ -57,57 +58,12 @@ void prepare(PreparedModel& model, const array::DataSet& data) {
     model.densityPlan = std::make_shared<Plan>(makePlan(traced.density, model.options.passes.tile));
     model.outputPlan = std::make_shared<Plan>(makePlan(traced.outputs, false));
     model.prints = traced.prints;
+    model.hasGuards = traced.hasGuards && !model.hasIntegers();
   } catch (const ops::NeedsPoint&) {  // NOLINT(bugprone-empty-catch): null plans say so
   }
 }
 
 }  // namespace
-
-ops::Value vectorOf(std::span<const double> numbers) {
-  ops::Value vector(ops::Kind::Vector, {numbers.size()});
-  std::ranges::transform(numbers, vector.write().begin(), [](double number) {
-    return ops::Cell(std::isnan(number) ? simd::notANumber : number);
-  });
-  return vector;
-}
-
-PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>> point) const {
-  const Passes& passes = options.passes;
-  ops::Recorder recorder(dimension,
-                         {.share = passes.share, .simplify = passes.simplify, .merge = passes.merge});
-  if (point) recorder.traceAt(*point);
-  Interpreter interpreter(*program, data, settings());
-  interpreter.settings().recorder = &recorder;
-  interpreter.bindParameters(recorder.parameters());
-  interpreter.run(Block::TransformedParameters);
-
-  // At a point, the interpreter gives the outputs.
-  Computation saved(point ? ops::Graph(dimension, false) : recorder.graph());
-  for (std::size_t i = 0; !point && i < outputs.size() && outputs[i].role != Output::Role::GeneratedQuantity;
-       ++i) {
-    const ops::Cells cells = outputValue(interpreter.variables(), i).cells();
-    saved.outputs.insert(saved.outputs.end(), cells.begin(), cells.end());
-  }
-
-  interpreter.run(Block::Model);
-  const ops::Cell target = interpreter.target().at(0);
-  Computation density(std::move(recorder.graph()));
-  density.addTerm(target, 1);
-  density.checks = std::move(recorder.checks());
-  optimise(density, passes);
-  optimise(saved, passes);
-  return {std::move(density), std::move(saved), interpreter.skippedPrint(), interpreter.loopReports()};
-}
-
-const ops::Value& PreparedModel::outputValue(const Frame& variables, std::size_t output) const {
-  const lang::Declaration& declaration = *outputDeclarations[output];
-  const ops::Value& value = variables.values[declaration.slot];
-  if (value.size() == outputs[output].size) return value;
-  throw lang::ProgramError(program->source,
-                           {.span = declaration.nameSpan,
-                            .message = fmt::format("{} is declared empty, but was given a value of size {}",
-                                                   declaration.name, value.shape().describe())});
-}
 
 Model::Model(std::shared_ptr<const lang::Program> program, const array::DataSet& data, ModelOptions options) {
   auto model = std::make_shared<PreparedModel>(PreparedModel{std::move(program), std::move(options)});
@@ -158,6 +114,12 @@ void Model::unconstrain(const array::DataSet& values, std::span<double> point) c
     for (const lang::Declaration* declaration : declarationsOf(program, Block::Parameters)) {
       // Bounds may depend on earlier parameters, so those that are not given need their values too.
       const ops::Constraint constraint = interpreter.constraintOf(*declaration);
+      if (constraint.kind() == ops::Kind::Int) {
+        interpreter.variables().values[declaration->slot] =
+            (ops::Value::filled(ops::Kind::Int, constraint.shape(), 0) + *constraint.bounds().lower)
+                .as(ops::Kind::Int);
+        continue;
+      }
       const std::span<double> free = rest.first(constraint.freeSize());
       rest = rest.subspan(free.size());
       ops::Value& variable = interpreter.variables().values[declaration->slot];

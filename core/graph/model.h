@@ -31,7 +31,8 @@ struct ModelOptions {
 
 /// A variable that each draw holds.
 struct Output {
-  enum class Role : std::uint8_t { Parameter, TransformedParameter, GeneratedQuantity };
+  /// In the order of a draw. An integer parameter z comes with z_most_probable and z_probability.
+  enum class Role : std::uint8_t { Parameter, TransformedParameter, GeneratedQuantity, IntegerSummary };
 
   std::string name;
   Role role = Role::Parameter;
@@ -50,7 +51,7 @@ public:
   /// Throws lang::ProgramError.
   Model(std::shared_ptr<const lang::Program> program, const array::DataSet& data, ModelOptions options = {});
 
-  /// The number of unconstrained parameters.
+  /// The number of unconstrained parameters. Integer parameters are summed out, and do not count.
   [[nodiscard]] std::size_t dimension() const;
   [[nodiscard]] std::span<const Output> outputs() const;
   /// The number of values in one draw, over all outputs.
@@ -86,7 +87,7 @@ public:
   /// The statement that rejects `point` or makes its log density non-finite, and the value at fault. Slow.
   std::optional<lang::Diagnostic> explainRejection(std::span<const double> point);
 
-  /// The part of writeDraw that comes before generated quantities.
+  /// The part of writeDraw that comes before generated quantities, with the most probable integers.
   std::optional<lang::Diagnostic> constrain(std::span<const double> point, std::span<double> draw);
 
   /// Fills `draw` with every output at `point`. If generated quantities reject, they are all NaN, integers

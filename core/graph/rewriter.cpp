@@ -7,9 +7,9 @@ using ops::Graph;
 using ops::NodeId;
 using ops::Operand;
 
-Rewriter::Rewriter(const Computation& source, const Passes& passes)
+Rewriter::Rewriter(const Computation& source, const Passes& passes, std::size_t dimension)
     : source_(source),
-      recorder_(source.graph.dimension(), {.share = passes.share, .simplify = passes.simplify}),
+      recorder_(dimension, {.share = passes.share, .simplify = passes.simplify, .merge = passes.merge}),
       moved_(source.graph.end(), Cell(0.0)),
       classes_(source.graph.end()) {
   moved_[Graph::parameterNode] = Cell(Graph::parameterNode, 0);
@@ -17,14 +17,15 @@ Rewriter::Rewriter(const Computation& source, const Passes& passes)
 
 Cell Rewriter::translate(Cell cell) const {
   if (!cell.isReference()) return cell;
-  const ops::RowClasses* classes = classes_[cell.node()].get();
+  const ops::RowClasses* classes = classesOf(cell.node());
   return moved_[cell.node()] + (classes != nullptr ? classes->classOf()[cell.element()] : cell.element());
 }
 
 Operand Rewriter::translate(Operand operand) {
   if (operand.size == 1) return {translate(operand.first), 1};
   const NodeId id = operand.first.node();
-  if (source_.graph.cells(id).empty() && !classes_[id]) return {translate(operand.first), operand.size};
+  if (source_.graph.cells(id).empty() && classesOf(id) == nullptr)
+    return {translate(operand.first), operand.size};
   cells_.resize(operand.size);
   for (std::size_t row = 0; row < operand.size; ++row)
     cells_[row] = translate(source_.graph.cellAt(operand, row));
@@ -39,6 +40,11 @@ void Rewriter::copy(NodeId id) {
 }
 
 void Rewriter::move(NodeId id, Cell first, std::shared_ptr<const ops::RowClasses> classes) {
+  // The source may have grown since.
+  if (id >= moved_.size()) {
+    moved_.resize(source_.graph.end(), Cell(0.0));
+    classes_.resize(source_.graph.end());
+  }
   moved_[id] = first;
   classes_[id] = std::move(classes);
 }
@@ -65,7 +71,9 @@ Computation Rewriter::finish() && {
   result.constant = source_.constant;
   for (NodeId id = 1; id < source_.graph.end(); ++id) {
     const std::vector<double>& weights = source_.weights[id];
-    for (std::size_t i = 0; i < weights.size(); ++i) result.addTerm(translate(Cell(id, i)), weights[i]);
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      if (weights[i] != 0) result.addTerm(translate(Cell(id, i)), weights[i]);
+    }
   }
   for (const ops::Check& check : source_.checks) translateCheck(check);
   result.checks = std::move(recorder_.checks());

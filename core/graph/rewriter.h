@@ -11,7 +11,10 @@ namespace credence::graph {
 /// cell went, and carries over the terms, checks and outputs.
 class Rewriter {
 public:
-  Rewriter(const Computation& source, const Passes& passes);
+  Rewriter(const Computation& source, const Passes& passes)
+      : Rewriter(source, passes, source.graph.dimension()) {}
+  /// For a result that has only the first inputs of the source.
+  Rewriter(const Computation& source, const Passes& passes, std::size_t dimension);
 
   [[nodiscard]] ops::Recorder& recorder() { return recorder_; }
   [[nodiscard]] ops::Graph& graph() { return recorder_.graph(); }
@@ -29,6 +32,9 @@ public:
   Computation finish() &&;
 
 private:
+  [[nodiscard]] const ops::RowClasses* classesOf(ops::NodeId id) const {
+    return id < classes_.size() ? classes_[id].get() : nullptr;
+  }
   void translateCheck(const ops::Check& check);
 
   const Computation& source_;

@@ -20,12 +20,21 @@ Interpreter::Interpreter(const lang::Program& program, Frame variables, Settings
 
 void Interpreter::restart() {
   terms_.clear();
+  skippedPrint_ = false;
   loopHistory_.clear();
 }
 
 void Interpreter::run(lang::Block block) {
   blockFrame_.localsVary = block == lang::Block::TransformedParameters || block == lang::Block::Model;
-  for (const lang::Statement& statement : program_.block(block)) execute(statement);
+  const bool mayHaveCases = settings_.recorder != nullptr && !settings_.scalarIntegers.empty() &&
+                            block != lang::Block::GeneratedQuantities;
+  for (const lang::Statement& statement : program_.block(block)) {
+    if (mayHaveCases) {
+      executeByCases(statement);
+    } else {
+      execute(statement);
+    }
+  }
   for (const lang::Statement& statement : program_.block(block)) {
     if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node))
       checkConstraint(*declaration);
@@ -38,47 +47,33 @@ Interpreter::Flow Interpreter::execute(const lang::Statement& statement) {
   });
 }
 
-Interpreter::Flow Interpreter::execute(const lang::Sequence& sequence, lang::Span /*span*/) {
-  for (const lang::Statement& statement : sequence.statements) {
-    if (const Flow flow = execute(statement); flow != Flow::Next) return flow;
-  }
-  return Flow::Next;
-}
-
 Interpreter::Flow Interpreter::execute(const lang::Assignment& assignment, lang::Span /*span*/) {
   const lang::Variable& name = *rootVariable(assignment.target);
-  Value& variable = frame_->values[name.slot];
-  const bool isWatched = vectorLoop_ != nullptr && vectorLoop_->watches(*frame_, name.slot);
   Value value = evaluate(assignment.value);
+  Value& variable = frame_->values[name.slot];
   const ops::Selection selection = selectionOf(assignment.target, variable);
-  if (assignment.combine != nullptr) {
-    const Value before =
-        isWatched ? vectorLoop_->readForUpdate(name.slot, selection) : ops::read(variable, selection);
-    value = assignment.combine->bodies[2]({}, std::array{before, value});
-  }
-
-  const bool isWhole = std::holds_alternative<lang::Variable>(assignment.target.node);
-  // Stan lets an empty variable take any size.
-  const bool fits = value.shape() == selection.shape || (value.size() == 0 && selection.size() == 0);
-  if (!fits && !(isWhole && variable.size() == 0)) {
-    throw ops::Misuse(fmt::format("cannot assign a value of size {} to {}{}, which has size {}",
-                                  value.shape().describe(), isWhole ? "" : "this part of ", name.name,
-                                  selection.shape.describe()));
-  }
-  if (isWatched) {
-    if (!fits) throw ops::NeedsUnrolling("it changes the size of a variable");
-    vectorLoop_->write(name.slot, selection, value);
-  } else if (isWhole) {
-    variable = value.as(variable.kind());
-  } else {
-    ops::write(variable, selection, value);
+  try {
+    store(name.slot, selection, std::move(value), assignment.combine);
+  } catch (const SizeMismatch& mismatch) {
+    const bool isWhole = std::holds_alternative<lang::Variable>(assignment.target.node);
+    if (!isWhole || variable.size() > 0) {
+      throw ops::Misuse(fmt::format("cannot assign a value of size {} to {}{}, which has size {}",
+                                    mismatch.value.shape().describe(), isWhole ? "" : "this part of ",
+                                    name.name, selection.shape.describe()));
+    }
+    // Stan lets an empty variable take any size.
+    if (maskDepth_ > frame_->maskDepthOf(name.slot)) throw ops::NeedsPoint();
+    if (vectorLoop_ != nullptr && vectorLoop_->watches(*frame_, name.slot))
+      throw ops::NeedsUnrolling("it changes the size of a variable");
+    variable = mismatch.value.as(variable.kind());
   }
   return Flow::Next;
 }
 
 void Interpreter::addToTarget(const Value& value) {
-  Value total = ops::sumOfCells(value);
-  if (vectorLoop_ != nullptr && value.lanes() == 1)
+  const Value taken = maskDepth_ > 0 ? ops::select(*settings_.recorder->mask, value, 0.0) : value;
+  Value total = ops::sumOfCells(taken);
+  if (vectorLoop_ != nullptr && taken.lanes() == 1)
     total = total * static_cast<double>(vectorLoop_->rows().size());
   const ops::Cell term = total.at(0);
   if (settings_.rejectNonFiniteTerms && !std::isfinite(term.number()))
@@ -157,11 +152,6 @@ Interpreter::Flow Interpreter::execute(const lang::CallStatement& statement, lan
   return Flow::Next;
 }
 
-Interpreter::Flow Interpreter::execute(const lang::If& branch, lang::Span /*span*/) {
-  if (isTrue(branch.condition)) return execute(*branch.whenTrue);
-  return branch.whenFalse ? execute(*branch.whenFalse) : Flow::Next;
-}
-
 Interpreter::Flow Interpreter::execute(const lang::Jump& jump, lang::Span /*span*/) {
   if (jump.form == lang::Jump::Form::Break) return Flow::Break;
   if (jump.form == lang::Jump::Form::Continue) return Flow::Continue;
@@ -174,12 +164,14 @@ Interpreter::Flow Interpreter::execute(const lang::Jump& jump, lang::Span /*span
 }
 
 Interpreter::Flow Interpreter::execute(const lang::Message& message, lang::Span span) {
+  if (maskDepth_ > 0 && message.form == lang::Message::Form::Reject) throw ArmRejects();
   if (vectorLoop_ != nullptr) throw ops::NeedsUnrolling("it prints or rejects");
   const bool isPrint = message.form == lang::Message::Form::Print;
   if (isPrint && settings_.recorder != nullptr) {
     skippedPrint_ = true;
     return Flow::Next;
   }
+  if (maskDepth_ > 0) throw ops::Misuse("fatal_error is reached");
   std::string text;
   for (const lang::Expression& part : message.parts) {
     const auto* literal = std::get_if<lang::StringLiteral>(&part.node);

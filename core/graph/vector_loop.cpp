@@ -141,6 +141,10 @@ void VectorLoop::stamp(lang::Slot slot, const ops::Selection& selection, bool wr
 }
 
 void VectorLoop::noteRead(lang::Slot slot, const ops::Selection& selection) {
+  if (selection.choice) {
+    for (const ops::Selection& alternative : selection.choice->alternatives) noteRead(slot, alternative);
+    return;
+  }
   Watched& variable = watched_.at(slot);
   if (variable.sharing == Sharing::Disjoint) stamp(slot, selection, false);
   if (variable.sharing != Sharing::Private) return;

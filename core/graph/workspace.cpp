@@ -189,9 +189,11 @@ std::optional<double> Workspace::target(std::span<const double> point, std::span
   return total;
 }
 
-void Workspace::outputs(std::span<const double> point, std::span<double> results) {
+bool Workspace::outputs(std::span<const double> point, std::span<double> results) {
   runForward(point);
+  if (!passesChecks()) return false;
   std::ranges::transform(plan_.outputs, results.begin(), [&](SlotIndex slot) { return values_[slot]; });
+  return true;
 }
 
 }  // namespace credence::graph

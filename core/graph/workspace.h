@@ -19,7 +19,8 @@ public:
   /// The target and its gradient, or nothing if a check fails. With `trusted`, checks are skipped.
   std::optional<double> target(std::span<const double> point, std::span<double> gradient,
                                bool trusted = false);
-  void outputs(std::span<const double> point, std::span<double> results);
+  /// False, with `results` untouched, if a check fails.
+  bool outputs(std::span<const double> point, std::span<double> results);
 
   /// For measuring: called each time that an instruction has run, in either direction.
   std::function<void(const Plan::Instruction&)> observer;

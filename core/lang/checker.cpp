@@ -95,11 +95,23 @@ private:
   void checkBlockVariable(const Declaration& declaration) {
     if (declaration.declared.get() != lastSized_) checkFixedSizes(*declaration.declared);
     lastSized_ = declaration.declared.get();
-    if ((scope_.isIn(Block::Parameters) || scope_.isIn(Block::TransformedParameters)) &&
-        holdsInts(declaration.declared->type))
-      reporter_.error(
-          declaration.nameSpan,
-          inQuotes(declaration.name) + " holds ints, but parameters and transformed parameters must be real");
+    if (!holdsInts(declaration.declared->type)) return;
+    if (scope_.isIn(Block::Parameters)) {
+      hasIntegerParameters_ = true;
+      if (!hasBoundedInts(*declaration.declared))
+        reporter_.error(
+            declaration.nameSpan,
+            inQuotes(declaration.name) + " is an integer parameter, so it needs a lower and an upper bound");
+    } else if (scope_.isIn(Block::TransformedParameters) && !hasIntegerParameters_) {
+      reporter_.error(declaration.nameSpan, inQuotes(declaration.name) +
+                                                " holds ints, but transformed parameters must be real unless "
+                                                "the program has integer parameters");
+    }
+  }
+
+  static bool hasBoundedInts(const DeclaredType& declared) {
+    if (declared.type.kind == Kind::Int) return declared.lower && declared.upper;
+    return std::ranges::all_of(declared.members, hasBoundedInts);
   }
 
   void check(Declaration& declaration, Span /*span*/) {
@@ -259,6 +271,7 @@ private:
   // `real a, b;` shares one type, whose errors are reported once.
   const DeclaredType* lastType_ = nullptr;
   const DeclaredType* lastSized_ = nullptr;
+  bool hasIntegerParameters_ = false;
   int loopDepth_ = 0;
 };
 

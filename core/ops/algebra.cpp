@@ -59,6 +59,14 @@ std::span<const SquaredResidual> squaredResiduals() {
   return table;
 }
 
+std::span<const Selector> selectors() {
+  static const std::vector<Selector> table{
+      {&op("select"), [](double condition) -> std::size_t { return condition == 0 ? 2 : 1; }},
+      {&op("pick"),
+       [](double index) { return index >= 1 && index < 0x1p32 ? static_cast<std::size_t>(index) : 0; }}};
+  return table;
+}
+
 const LinearForm* findLinearForm(const Op& op) {
   const auto table = linearForms();
   const auto found = std::ranges::find(table, &op, &LinearForm::op);

@@ -51,6 +51,12 @@ struct SquaredResidual {
   std::size_t scale = 0;
 };
 
+/// An op whose first argument says which of the others is the result.
+struct Selector {
+  const Op* op = nullptr;
+  std::size_t (*position)(double first) = nullptr;
+};
+
 std::span<const Monoid> monoids();
 std::span<const DistributivePair> distributivePairs();
 std::span<const Cancellation> cancellations();
@@ -58,6 +64,7 @@ std::span<const Cancellation> cancellations();
 std::span<const Cancellation> cancellationsWherePositive();
 std::span<const LinearForm> linearForms();
 std::span<const SquaredResidual> squaredResiduals();
+std::span<const Selector> selectors();
 
 const Monoid& monoidOf(const Op& combine);
 /// Null if the op is not a sum.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/ops/domain.h"
 #include "core/ops/failure.h"
 #include "core/ops/recorder.h"
 #include "core/ops/row_classes.h"
@@ -62,6 +63,17 @@ void applyToIntegers(const Op& op, std::span<const Cells> rows, std::span<Cell> 
   }
 }
 
+/// Doubles hold ints exactly, so only division differs from the op on reals.
+Value applyToOpenIntegers(const Op& integerOp, Values arguments) {
+  SmallVector<Value> reals(arguments.size());
+  std::ranges::transform(arguments, reals.data(), toReal);
+  const Value result = applyElementwise(integerOp, reals.span());
+  if (&integerOp != &op<"divide">()) return result.as(Kind::Int);
+  require(apply<"abs">(reals[1]), positive, "the size of the divisor");
+  // Not the simplified quotient, which multiplies by a rounded reciprocal.
+  return apply<"trunc">(apply<"safe_divide">(reals[0], reals[1])).as(Kind::Int);
+}
+
 /// The argument whose kind and shape the result takes; null if all are scalars.
 const Value* leadingContainer(Values arguments) {
   const Value* leader = nullptr;
@@ -97,6 +109,8 @@ Value applyElementwise(const Op& op, Values arguments) {
   const bool onIntegers =
       op.elementwise().integer != nullptr &&
       std::ranges::all_of(arguments, [](const Value& x) { return x.kind() == Kind::Int; });
+  if (onIntegers && !std::ranges::all_of(arguments, &Value::isConstant))
+    return applyToOpenIntegers(op, arguments);
   const Value* leader = leadingContainer(arguments);
   const Kind scalarKind = onIntegers ? Kind::Int : Kind::Real;
   const std::size_t lanes = lanesOf(arguments);
@@ -133,12 +147,20 @@ Value applyBlock(const Op& op, std::initializer_list<Value> arguments) {
   if (recorder != nullptr && areNumbers(rows.span())) recorder = nullptr;
 
   Value result(Kind::Vector, {op.block().size(op, sizes.span())}, 1, recorder);
-  if (recorder == nullptr) {
-    fold(op, rows.span(), result.write());
-  } else {
-    record(op, recorder->graph(), rows.span(), result.write());
-  }
+  applyBlockToRows(op, recorder, rows.span(), result.write());
   return result;
+}
+
+void applyBlockToRows(const Op& op, Recorder* recorder, std::span<const Cells> rows,
+                      std::span<Cell> results) {
+  if (recorder == nullptr || areNumbers(rows)) return fold(op, rows, results);
+  record(op, recorder->graph(), rows, results);
+}
+
+Value asInteger(const Value& value) {
+  const Recorder* recorder = value.recorder();
+  return (recorder != nullptr && recorder->selects() && !value.isConstant() ? value : decided(value))
+      .as(Kind::Int);
 }
 
 Value decided(const Value& value) {

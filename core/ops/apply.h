@@ -19,12 +19,18 @@ Value apply(const Arguments&... arguments) {
 /// An elementwise op on rows of cells, each of one cell or as long as `results`.
 void applyToRows(const Op& op, Recorder* recorder, std::span<const Cells> rows, std::span<Cell> results);
 
+/// The same for a block op, whose operands have any lengths.
+void applyBlockToRows(const Op& op, Recorder* recorder, std::span<const Cells> rows, std::span<Cell> results);
+
 /// A block op on all the cells of each argument, lanes included. The result is a vector with one lane.
 Value applyBlock(const Op& op, std::initializer_list<Value> arguments);
 
 /// The value with each reference replaced by its number at the point being traced, and a check that it stays
 /// so. Throws NeedsPoint if there is no point.
 Value decided(const Value& value);
+
+/// Whole numbers as ints. They are decided, unless the recorder lets ints depend on parameters.
+Value asInteger(const Value& value);
 
 /// Int becomes real; any other kind stays.
 inline Value toReal(const Value& value) {

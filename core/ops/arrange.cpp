@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/ops/failure.h"
+#include "core/ops/recorder.h"
 
 namespace credence::ops {
 
@@ -85,6 +86,10 @@ Value diagonalMatrix(const Value& diagonal) {
 
 Value partsToLanes(const Value& source, std::size_t count, Kind kind, const Shape& partShape) {
   CREDENCE_ASSERT(source.lanes() == 1);
+  // The parts would be taken for the rows that the mask speaks of.
+  const Value* mask = source.recorder() != nullptr ? source.recorder()->mask : nullptr;
+  if (mask != nullptr && mask->lanes() > 1)
+    throw NeedsUnrolling("a branch on parameters works on an array of vectors");
   return transposed(source, count, kind, source.shape()).as(kind, partShape, count);
 }
 

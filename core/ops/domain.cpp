@@ -17,6 +17,14 @@ namespace {
 
 constexpr Domain isTrue{1, 1, "true"};
 
+/// A number inside the domain wherever the arm that is being traced is not taken.
+Value masked(const Value& value, const Value& mask, const Domain& domain) {
+  const bool isByRow = mask.lanes() == 1 || mask.lanes() == value.lanes();
+  const Value taken =
+      isByRow ? mask : reduce(op<"max">(), apply<"abs">(toReal(mask)).as(Kind::Vector, {mask.lanes()}, 1));
+  return select(taken, value, std::clamp(1.0, domain.lower, domain.upper));
+}
+
 /// The first cell known to be outside the domain.
 std::optional<std::size_t> firstOutside(const Value& value, const Domain& domain) {
   const Cells cells = value.cells();
@@ -32,7 +40,9 @@ std::optional<std::size_t> firstOutside(const Value& value, const Domain& domain
     }
     if (!(number >= domain.lower && number <= domain.upper)) return i;
   }
-  if (recorder != nullptr) recorder->addChecks(cells, domain.lower, domain.upper);
+  if (value.isConstant()) return std::nullopt;
+  const Value checked = recorder->mask != nullptr ? masked(value, *recorder->mask, domain) : value;
+  recorder->addChecks(checked.cells(), domain.lower, domain.upper);
   return std::nullopt;
 }
 

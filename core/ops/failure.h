@@ -3,6 +3,7 @@
 // What a traced operation throws. The interpreter adds the place in the program.
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/base/error.h"
@@ -34,6 +35,8 @@ struct NeedsUnrolling : std::exception {
 };
 
 /// The program decides something by a parameter's value, so it can only be traced at a point.
-struct NeedsPoint : std::exception {};
+struct NeedsPoint : std::exception {
+  std::optional<std::uint32_t> origin{};  ///< Where in the program's text.
+};
 
 }  // namespace credence::ops

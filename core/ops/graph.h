@@ -68,6 +68,7 @@ public:
     }
   }
 
+  [[nodiscard]] Origin origin() const { return origin_; }
   /// For the nodes made from now on. Returns the one before.
   Origin setOrigin(Origin origin) { return std::exchange(origin_, origin); }
 

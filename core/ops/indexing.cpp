@@ -4,7 +4,9 @@
 
 #include "core/ops/apply.h"
 #include "core/ops/arrange.h"
+#include "core/ops/domain.h"
 #include "core/ops/failure.h"
+#include "core/ops/recorder.h"
 
 namespace credence::ops {
 namespace {
@@ -80,6 +82,39 @@ std::vector<std::uint32_t> listElements(const Shape& shape, std::span<const Subs
   return elements;
 }
 
+/// Every value that the index at `dimension` can take, of which it is checked to have one.
+Selection selectByChoice(Kind kind, const Shape& shape, std::span<const Subscript> subscripts,
+                         std::size_t dimension) {
+  constexpr std::size_t mostAlternatives = 1U << 14U;
+  const Subscript& open = subscripts[dimension];
+  const std::size_t size = shape[dimension];
+  std::size_t combinations = 1;
+  for (std::size_t i = 0; i < subscripts.size() && combinations <= mostAlternatives; ++i)
+    combinations *= subscripts[i].indices.isConstant() ? 1 : shape[i];
+  if (open.form == Form::Range || size == 0 || combinations > mostAlternatives) throw NeedsPoint();
+  Recorder& recorder = *open.indices.recorder();
+  const std::size_t firstCheck = recorder.checks().size();
+  const std::string bounds = fmt::format("an index is out of range: it must be between 1 and {}", size);
+  if (!holds(open.indices, {1, static_cast<double>(size), ""})) throw Misuse(bounds);
+  recorder.makeErrors(firstCheck, bounds);
+
+  auto choice = std::make_shared<Choice>(Choice{open.indices, {}});
+  std::vector<Subscript> fixed(subscripts.begin(), subscripts.end());
+  for (std::size_t index = 1; index <= size; ++index) {
+    fixed[dimension].indices = Value::filled(Kind::Int, open.indices.shape(), static_cast<double>(index));
+    choice->alternatives.push_back(select(kind, shape, fixed));
+  }
+  const Selection& any = choice->alternatives[0];
+  if (open.form == Form::List) {
+    const auto axis = static_cast<std::size_t>(std::ranges::count_if(
+        subscripts.first(dimension), [](const Subscript& before) { return before.form != Form::Single; }));
+    const std::size_t stride = any.shape.from(axis + 1).elementCount();
+    choice->index = rearrange(open.indices, Kind::Int, any.shape,
+                              [&](std::size_t i) { return i / stride % open.indices.size(); });
+  }
+  return {any.kind, any.shape, 1, 0, {}, choice};
+}
+
 }  // namespace
 
 Subscript Subscript::at(Value indices) {
@@ -93,6 +128,10 @@ Subscript Subscript::range(const Value& first, const Value& last) {
 
 Selection select(Kind kind, const Shape& shape, std::span<const Subscript> subscripts) {
   CREDENCE_ASSERT(subscripts.size() <= shape.rank());
+  for (std::size_t dimension = 0; dimension < subscripts.size(); ++dimension) {
+    if (!subscripts[dimension].indices.isConstant())
+      return selectByChoice(kind, shape, subscripts, dimension);
+  }
   Selection selection;
   selection.kind = kindAfter(kind, shape.rank(), subscripts);
   for (std::size_t dimension = 0; dimension < shape.rank(); ++dimension) {
@@ -125,8 +164,16 @@ Selection select(Kind kind, const Shape& shape, std::span<const Subscript> subsc
   return selection;
 }
 
-Selection select(const Selection& outer, std::span<const Subscript> subscripts) {
-  Selection inner = select(outer.kind, outer.shape, subscripts);
+namespace {
+
+Selection compose(const Selection& outer, Selection inner) {
+  if (inner.choice || outer.choice) {
+    auto choice = std::make_shared<Choice>(inner.choice ? *inner.choice : *outer.choice);
+    if (!inner.choice && !choice->index.isScalar()) choice->index = read(choice->index, inner).as(Kind::Int);
+    for (Selection& alternative : choice->alternatives)
+      alternative = inner.choice ? compose(outer, alternative) : compose(alternative, inner);
+    return {inner.kind, inner.shape, 1, 0, {}, choice};
+  }
   if (outer.elements.empty() && inner.elements.empty()) {
     inner.first += outer.first;
     return inner;
@@ -138,8 +185,20 @@ Selection select(const Selection& outer, std::span<const Subscript> subscripts) 
   return {inner.kind, inner.shape, lanes, 0, std::move(elements)};
 }
 
+}  // namespace
+
+Selection select(const Selection& outer, std::span<const Subscript> subscripts) {
+  return compose(outer, select(outer.kind, outer.shape, subscripts));
+}
+
 Value read(const Value& container, const Selection& selection) {
   if (selection.size() == 0) return {selection.kind, selection.shape};
+  if (selection.choice) {
+    std::vector<Value> arguments{toReal(selection.choice->index)};
+    for (const Selection& alternative : selection.choice->alternatives)
+      arguments.push_back(read(container, alternative));
+    return applyElementwise(op<"pick">(), arguments).as(selection.kind);
+  }
   if (selection.elements.empty()) return part(container, selection.first, selection.kind, selection.shape);
   const std::size_t lanes = std::max(container.lanes(), selection.lanes);
   Value result(selection.kind, selection.shape, lanes, container.recorder());
@@ -155,6 +214,7 @@ Value index(const Value& container, std::initializer_list<Subscript> subscripts)
 }
 
 void write(Value& container, const Selection& selection, const Value& values) {
+  if (selection.choice) throw NeedsPoint();
   const std::size_t lanes = std::max({container.lanes(), selection.lanes, values.lanes()});
   if (container.lanes() != lanes) container = container.withLanes(lanes);
   const std::span<Cell> cells = container.write(values.recorder());

@@ -23,18 +23,27 @@ struct Subscript {
   static Subscript run(Value first, std::size_t length) { return {Form::Range, std::move(first), length}; }
 };
 
+struct Choice;
+
 /// Some elements of a container, and the kind and shape that they have together.
 struct Selection {
   Kind kind = Kind::Real;
   Shape shape;
   std::size_t lanes = 1;
-  std::size_t first = 0;                ///< Where they start, if `elements` is empty.
-  std::vector<std::uint32_t> elements;  ///< Laid out like a value's cells; empty if they are adjacent.
+  std::size_t first = 0;                   ///< Where they start, if `elements` is empty.
+  std::vector<std::uint32_t> elements;     ///< Laid out like a value's cells; empty if they are adjacent.
+  std::shared_ptr<const Choice> choice{};  ///< In place of the elements, if an index depends on parameters.
 
   [[nodiscard]] std::size_t size() const { return shape.elementCount(); }
   [[nodiscard]] std::size_t at(std::size_t position, std::size_t lane) const {
     return elements.empty() ? first + position : elements[lanes == 1 ? position : position * lanes + lane];
   }
+};
+
+/// What each value of an index would select.
+struct Choice {
+  Value index;  ///< A scalar, or one for each element.
+  std::vector<Selection> alternatives;
 };
 
 /// Throws Misuse for an index out of range.
@@ -44,7 +53,7 @@ Selection select(const Selection& outer, std::span<const Subscript> subscripts);
 
 Value read(const Value& container, const Selection& selection);
 Value index(const Value& container, std::initializer_list<Subscript> subscripts);
-/// `values` has the selection's shape. The container gains lanes if either has them.
+/// `values` has the selection's shape, which has no choice. The container gains lanes if either has them.
 void write(Value& container, const Selection& selection, const Value& values);
 
 }  // namespace credence::ops

@@ -50,8 +50,27 @@ void Recorder::addChecks(Cells cells, double lower, double upper) {
       if (cell == run.first + run.size) ++run.size;
       if (cell.bits() - run.first.bits() < run.size) continue;
     }
-    checks_.push_back({{cell}, lower, upper});
+    checks_.push_back({{cell}, lower, upper, graph_.origin()});
   }
+}
+
+void Recorder::addGuard(const Value& taken, std::string error, Origin origin) {
+  // Some rows take the arm whatever the parameters are.
+  if (std::ranges::any_of(taken.cells(), [](Cell cell) { return !cell.isReference() && !cell.is(0); }))
+    throw NeedsPoint();
+  const std::size_t first = checks_.size();
+  addChecks(taken.cells(), 0, 0);
+  for (Check& check : std::span(checks_).subspan(first)) {
+    check.isGuard = true;
+    if (!error.empty()) check.origin = origin;
+  }
+  if (!error.empty()) makeErrors(first, std::move(error));
+}
+
+void Recorder::makeErrors(std::size_t first, std::string message) {
+  hasGuards = true;
+  if (errors.empty() || errors.back() != message) errors.push_back(std::move(message));
+  for (Check& check : std::span(checks_).subspan(first)) check.error = &errors.back();
 }
 
 void fold(const Op& op, std::span<const Cells> arguments, std::span<Cell> results) {

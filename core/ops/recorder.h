@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -12,6 +13,9 @@ struct Check {
   Operand cells;
   double lower = 0;
   double upper = 0;
+  Origin origin = 0;
+  bool isGuard = false;                ///< The cells are the mask of an arm that fails.
+  const std::string* error = nullptr;  ///< If failing is a fault of the program, and no rejection.
 };
 
 /// Collects the ops applied to values that depend on parameters, and the checks on their results.
@@ -20,7 +24,8 @@ public:
   struct Options {
     bool share = true;
     bool simplify = true;
-    bool merge = true;  ///< Apply an op to the few cells that a gather repeats, and gather the results.
+    bool merge = true;    ///< Apply an op to the few cells that a gather repeats, and gather the results.
+    bool select = false;  ///< Ints may depend on parameters, and decisions on them stay in the graph.
   };
 
   Recorder(std::size_t dimension, Options options) : graph_(dimension, options.share), options_(options) {}
@@ -38,11 +43,21 @@ public:
   Value parameters();
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] bool simplifies() const { return options_.simplify; }
+  [[nodiscard]] bool selects() const { return options_.select; }
   [[nodiscard]] bool merges() const { return options_.merge; }
 
   /// Ignores the cells that are numbers.
   void addChecks(Cells cells, double lower, double upper);
   [[nodiscard]] std::vector<Check>& checks() { return checks_; }
+  /// Checks that a mask is zero. With a message, it is an error at `origin` if it is not.
+  void addGuard(const Value& taken, std::string error, Origin origin = 0);
+  /// Makes errors of the checks from number `first` on.
+  void makeErrors(std::size_t first, std::string message);
+
+  /// In an arm of a branch on parameters: a scalar that is zero wherever the arm is not taken.
+  const Value* mask = nullptr;
+  bool hasGuards = false;  ///< A failed check need not mean that the program rejects the point.
+  std::deque<std::string> errors;
 
 private:
   Graph graph_;

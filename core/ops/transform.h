@@ -55,6 +55,7 @@ public:
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] const Bounds& bounds() const { return bounds_; }
   [[nodiscard]] std::size_t freeSize() const;
 
   /// `free` is a vector of `freeSize()` coordinates, in Stan's order.

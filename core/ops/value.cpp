@@ -126,7 +126,8 @@ Value Value::withLanes(std::size_t lanes) const {
 
 std::int64_t Value::uniform() const {
   const Cells all = cells();
-  CREDENCE_ASSERT(size() == 1 && !all[0].isReference());
+  CREDENCE_ASSERT(size() == 1);
+  if (!isConstant()) throw NeedsPoint();
   if (std::ranges::any_of(all, [&](Cell cell) { return cell.number() != all[0].number(); })) {
     std::vector<std::int64_t> keys(all.size());
     std::ranges::transform(all, keys.begin(),

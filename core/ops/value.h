@@ -90,7 +90,7 @@ public:
   /// With one lane repeated, if it has only one.
   [[nodiscard]] Value withLanes(std::size_t lanes) const;
 
-  /// A constant scalar as an int. Throws RowsDiverge if its lanes differ.
+  /// A scalar as an int. Throws RowsDiverge if its lanes differ, and NeedsPoint if it is not constant.
   [[nodiscard]] std::int64_t uniform() const;
   /// As Stan prints it. The value is constant and has one lane.
   [[nodiscard]] std::string describe() const;

@@ -129,6 +129,63 @@ struct FinitaryKernels {
   }
 };
 
+/// The argument after the first that the first names, counting from 1. NaN if there is none.
+struct PickKernels {
+  static std::size_t positionOf(double index, std::size_t count) {
+    return index >= 1 && index < static_cast<double>(count) ? static_cast<std::size_t>(index) : 0;
+  }
+
+  static std::size_t offsetOf(const KernelArgument& argument, Rows rows, std::size_t row) {
+    return argument.broadcast ? 0 : (argument.advances ? rows.first : 0) + row;
+  }
+
+  static double real(const double* arguments, std::size_t count) {
+    const std::size_t k = positionOf(arguments[0], count);
+    return k == 0 ? notANumber : arguments[k];
+  }
+
+  static void step(double* values, const std::uint32_t* slots, std::size_t count, double* partials) {
+    const std::size_t chosen = positionOf(values[slots[1]], count);
+    for (std::size_t k = 0; k < count; ++k) partials[k] = k == chosen && k > 0 ? 1 : 0;
+    values[slots[0]] = chosen == 0 ? notANumber : values[slots[chosen + 1]];
+  }
+
+  /// Also hands on the row's adjoint.
+  static double pick(KernelArguments arguments, Rows rows, std::size_t row, double adjoint) {
+    const std::size_t k =
+        positionOf(arguments[0].values[offsetOf(arguments[0], rows, row)], arguments.size());
+    if (k == 0) return notANumber;
+    const std::size_t offset = offsetOf(arguments[k], rows, row);
+    if (adjoint != 0 && arguments[k].adjoints != nullptr) arguments[k].adjoints[offset] += adjoint;
+    return arguments[k].values[offset];
+  }
+
+  static void forward(KernelArguments arguments, Rows rows, double* results) {
+    for (std::size_t row = 0; row < rows.count; ++row) results[row] = pick(arguments, rows, row, 0);
+  }
+
+  static void backward(KernelArguments arguments, Rows rows, const double* /*results*/,
+                       const double* adjoints) {
+    for (std::size_t row = 0; row < rows.count; ++row) pick(arguments, rows, row, adjoints[row]);
+  }
+
+  static double term(KernelArguments arguments, Rows rows, const KernelArgument& weights) {
+    double total = 0;
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      const double weight = weights.values[offsetOf(weights, rows, row)];
+      if (weight != 0) total += weight * pick(arguments, rows, row, weight);
+    }
+    return total;
+  }
+
+  static OpDefinition define() {
+    return {.name = "pick",
+            .arity = finitary,
+            .elementwise = {real, nullptr, step, forward, backward, term},
+            .testRanges = {{1.01, 2.99}, anyRange}};
+  }
+};
+
 /// The exponentials of the value serve the partials too.
 HWY_FLATTEN double logSumExpTerm(KernelArguments arguments, Rows rows, const KernelArgument& weights) {
   constexpr std::size_t mostKept = 64;
@@ -157,6 +214,7 @@ HWY_FLATTEN double logSumExpTerm(KernelArguments arguments, Rows rows, const Ker
 }  // namespace
 
 void addFinitaryOps(std::vector<OpDefinition>& all) {
+  all.push_back(PickKernels::define());
   all.push_back(FinitaryKernels<SumOf>::define());
   all.push_back(FinitaryKernels<LogSumExpOf>::define());
   all.back().elementwise.term = logSumExpTerm;

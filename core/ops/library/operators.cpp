@@ -6,9 +6,9 @@
 namespace credence::ops {
 namespace {
 
-/// A truth value as an int. One that depends on parameters is decided at the point being traced.
+/// A truth value as an int.
 Value truth(const Value& zeroOrOne) {
-  return decided(zeroOrOne).as(Kind::Int);
+  return asInteger(zeroOrOne);
 }
 
 Value quotient(Values x) {

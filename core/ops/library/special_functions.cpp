@@ -60,9 +60,9 @@ void addBetaFunctions(Library& library) {
   });
 }
 
-Value asInteger(const Value& whole) {
+Value checkedInteger(const Value& whole) {
   require(whole, anyInteger, "the result");
-  return (whole + 0.0).as(Kind::Int);  // Adding zero clears the sign of -0.
+  return asInteger(whole + 0.0);  // Adding zero clears the sign of -0.
 }
 
 /// The product of x[1] factors from x[0], each one more than the last or one less.
@@ -70,7 +70,7 @@ Value factorial(Values x, bool falling) {
   require(x[0], anyNumber, "the first argument");
   require(x[1], nonNegative, "the number of factors");
   const Value product = apply<"rising_factorial">(falling ? x[0] + (1.0 - x[1]) : x[0], x[1]);
-  return x[0].kind() == Kind::Int ? asInteger(product) : product;
+  return x[0].kind() == Kind::Int ? checkedInteger(product) : product;
 }
 
 void addCounting(Library& library) {
@@ -82,7 +82,7 @@ void addCounting(Library& library) {
   });
   library.add("choose", {"(int, int) => int", "(T, int) => T", "(int, T) => T", "(T, T) => T"}, [](Values x) {
     for (const Value& argument : x) require(argument, nonNegative, "the argument");
-    return asInteger(select(x[1] <= x[0], apply<"round">(exp(logChoose(x[0], x[1]))), 0.0));
+    return checkedInteger(select(x[1] <= x[0], apply<"round">(exp(logChoose(x[0], x[1]))), 0.0));
   });
   for (const bool falling : {false, true}) {
     library.add(falling ? "falling_factorial" : "rising_factorial",

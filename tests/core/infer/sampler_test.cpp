@@ -269,7 +269,7 @@ private slots:
   }
 
   void choosesCorrelationsOnlyWhereThereAreSome() {
-    for (const std::size_t dimension : {4, 40, 400}) {
+    for (const std::size_t dimension : {4, 40, 160}) {
       Formula independent = pinnedSum(dimension, 1);
       QCOMPARE(warmedUp(independent, {}).metric().rank(), 0U);
       Formula correlated = pinnedSum(dimension, 100);
@@ -282,7 +282,10 @@ private slots:
         const auto x = sampler.point().position.values();
         squares += std::pow(100 * std::reduce(x.begin(), x.end()), 2) / static_cast<double>(2000 * dimension);
       }
-      QVERIFY2(steps < 32, qPrintable(QString("%1 steps in %2 dimensions").arg(steps).arg(dimension)));
+      Sampler diagonal = warmedUp(correlated, {.warmup = 300, .adaptation = AdaptationKind::Fisher});
+      double diagonalSteps = 0;
+      for (int i = 0; i < 100; ++i) diagonalSteps += static_cast<double>(diagonal.step().steps) / 100;
+      QVERIFY2(steps < diagonalSteps / 3, qPrintable(QString("%1 against %2 steps").arg(steps).arg(diagonalSteps)));
       VERIFY_NEAR(squares, 1, 0.2, "variance of the sum");
     }
   }

@@ -256,7 +256,7 @@ private:
     QTest::newRow("model { for (i in @3) print(i); }") << "over a container";
     QTest::newRow("data { int<lower=@0.5> n; }") << "must be int";
     QTest::newRow("data { vector<lower=@[1]>[1] v; }") << "real or vector";
-    QTest::newRow("parameters { array[2] int @n; }") << "must be real";
+    QTest::newRow("parameters { array[2] int @n; }") << "needs a lower and an upper bound";
     QTest::newRow("model { @normal_lpdf(1 | 0, 1); }") << "put 'target +=' before it";
     QTest::newRow("model { @exp(1) = 2; }") << "only a variable";
     QTest::newRow("model { matrix[2, 2] m; @m[:][1] = m[1]; }") << "only the last brackets";

@@ -19,7 +19,7 @@ def rows_of(executable, arguments, folder):
 
 def record(executable):
     with tempfile.TemporaryDirectory() as folder:
-        diagnosis = rows_of(executable, "diagnose init=0.1 random seed=1", folder)
+        diagnosis = rows_of(executable, "diagnose test=gradient error=1e9 init=0.1 random seed=1", folder)
         dimension = sum(bool(re.match(r"#\s+\d+\s", row)) for row in diagnosis)
         points = [[0.5 * math.sin(1.7 * i + phase) for i in range(dimension)] for phase in (1, 2, 4)]
         Path(folder, "points.json").write_text(json.dumps({"params_r": points}))

@@ -1,0 +1,133 @@
+// Runs a program's blocks on a recorder, and plans what comes out.
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/graph/prepared_model.h"
+#include "core/simd/special.h"
+
+namespace credence::graph {
+namespace {
+
+using lang::Block;
+
+/// An interpreter with a recorder, which has been through the transformed parameters.
+struct Tracer {
+  Tracer(const PreparedModel& prepared, std::optional<std::span<const double>> point, bool vectorise)
+      : model(prepared),
+        recorder(model.inputCount(),
+                 {.share = model.options.passes.share,
+                  .simplify = model.options.passes.simplify,
+                  .merge = model.options.passes.merge,
+                  .select = !point && (model.options.passes.select || model.hasIntegers())}),
+        interpreter(*model.program, model.data, model.settings()) {
+    if (point) recorder.traceAt(*point);
+    interpreter.settings().recorder = &recorder;
+    interpreter.settings().vectorise = vectorise;
+    interpreter.bindParameters(recorder.parameters(), model.dimension);
+    interpreter.run(Block::TransformedParameters);
+  }
+
+  /// The cells of the program's own outputs up to and including those of a role.
+  [[nodiscard]] std::vector<ops::Cell> outputsThrough(Output::Role last) {
+    std::vector<ops::Cell> all;
+    for (std::size_t i = 0; i < model.outputs.size() && model.outputs[i].role <= last; ++i) {
+      const ops::Cells cells = model.outputValue(interpreter.variables(), i).cells();
+      all.insert(all.end(), cells.begin(), cells.end());
+    }
+    return all;
+  }
+
+  const PreparedModel& model;
+  ops::Recorder recorder;
+  Interpreter interpreter;
+};
+
+}  // namespace
+
+ops::Value vectorOf(std::span<const double> numbers) {
+  ops::Value vector(ops::Kind::Vector, {numbers.size()});
+  std::ranges::transform(numbers, vector.write().begin(), [](double number) {
+    return ops::Cell(std::isnan(number) ? simd::notANumber : number);
+  });
+  return vector;
+}
+
+PreparedModel::Traced PreparedModel::record(std::optional<std::span<const double>> point,
+                                            bool vectorise) const {
+  Tracer tracer(*this, point, vectorise);
+  // At a point, the interpreter gives the outputs.
+  Computation saved(point ? ops::Graph(inputCount(), false) : tracer.recorder.graph());
+  if (!point) saved.outputs = tracer.outputsThrough(Output::Role::TransformedParameter);
+
+  tracer.interpreter.run(Block::Model);
+  const ops::Cell target = tracer.interpreter.target().at(0);
+  Computation density(std::move(tracer.recorder.graph()));
+  density.addTerm(target, 1);
+  density.checks = std::move(tracer.recorder.checks());
+  return {std::move(density),
+          std::move(saved),
+          tracer.interpreter.skippedPrint(),
+          tracer.recorder.hasGuards,
+          tracer.interpreter.loopReports(),
+          std::move(tracer.recorder.errors)};
+}
+
+PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>> point) const {
+  Traced traced = hasIntegers() ? marginalise(false).traced : record(point, options.passes.vectorise);
+  optimise(traced.density, options.passes);
+  optimise(traced.outputs, options.passes);
+  return traced;
+}
+
+void PreparedModel::planQuantities(DrawPlans& plans) const {
+  try {
+    Tracer tracer(*this, std::nullopt, options.passes.vectorise);
+    tracer.recorder.checks().clear();
+    tracer.interpreter.restart();
+    tracer.interpreter.settings().draws = &plans.draws;
+    tracer.interpreter.run(Block::GeneratedQuantities);
+    if (tracer.interpreter.skippedPrint()) return;
+    std::vector<ops::Cell> cells = tracer.outputsThrough(Output::Role::GeneratedQuantity);
+    Computation all(std::move(tracer.recorder.graph()));
+    all.outputs = std::move(cells);
+    all.checks = std::move(tracer.recorder.checks());
+    optimise(all, options.passes);
+    plans.quantities = std::make_shared<Plan>(makePlan(all, false));
+    // NOLINTBEGIN(bugprone-empty-catch): the interpreter then runs the block, and says what is wrong with it
+  } catch (const ops::NeedsPoint&) {
+  } catch (const Rejected&) {
+  } catch (const lang::ProgramError&) {
+  } catch (const ops::Misuse&) {
+  }
+  // NOLINTEND(bugprone-empty-catch)
+}
+
+const PreparedModel::DrawPlans& PreparedModel::drawPlans() const {
+  const std::scoped_lock lock(*drawPlansMutex);
+  if (madeDrawPlans) return *madeDrawPlans;
+  auto plans = std::make_unique<DrawPlans>();
+  if (hasIntegers()) {
+    Marginalised marginalised = marginalise(true);
+    optimise(marginalised.traced.density, options.passes);
+    plans->tables = std::make_shared<Plan>(makePlan(marginalised.traced.density, false));
+    plans->conditional = {integers.variables, std::move(marginalised.steps)};
+  }
+  if (options.passes.select && outputPlan && !program->block(Block::GeneratedQuantities).empty())
+    planQuantities(*plans);
+  madeDrawPlans = std::move(plans);
+  return *madeDrawPlans;
+}
+
+const ops::Value& PreparedModel::outputValue(const Frame& variables, std::size_t output) const {
+  const lang::Declaration& declaration = *outputDeclarations[output];
+  const ops::Value& value = variables.values[declaration.slot];
+  if (value.size() == outputs[output].size) return value;
+  throw lang::ProgramError(program->source,
+                           {.span = declaration.nameSpan,
+                            .message = fmt::format("{} is declared empty, but was given a value of size {}",
+                                                   declaration.name, value.shape().describe())});
+}
+
+}  // namespace credence::graph

@@ -27,7 +27,7 @@ constexpr std::size_t mostColumns = 256;
 constexpr std::size_t mostSpreadValues = std::size_t{1} << 24U;
 constexpr std::size_t mostNodesOpened = 1024;
 
-/// The sum over rows of (multiplier * scale * residual)^2.
+/// The sum over rows of (multiplier * residual)^2, each under its scale.
 struct Squares {
   AffineRows residuals;
   std::vector<double> multipliers;
@@ -142,8 +142,8 @@ Squares squaresOf(const Computation& computation, NodeId id, const ops::SquaredR
   addExpanded(squares.residuals, graph, operands[roles.first], 1, opens);
   for (std::size_t row = 0; row < graph[id].size; ++row) {
     const Cell scale = graph.cellAt(operands[roles.scale], row);
-    squares.multipliers.push_back(std::sqrt(computation.weights[id][row]) *
-                                  (scale.isReference() ? 1 : scale.number()));
+    const double known = scale.isReference() ? 1 : scale.number();
+    squares.multipliers.push_back(std::sqrt(computation.weights[id][row]) * (roles.scaleDivides ? 1 / known : known));
     squares.scales.push_back(scale.isReference() ? scale : Cell(1.0));
   }
   return squares;

@@ -55,7 +55,7 @@ std::span<const Cancellation> cancellationsWherePositive() {
 }
 
 std::span<const SquaredResidual> squaredResiduals() {
-  static const std::vector<SquaredResidual> table{{&op("normal_kernel"), 0, 1, 2}};
+  static const std::vector<SquaredResidual> table{{&op("normal_kernel"), 0, 1, 2}, {&op("normal_scale_kernel"), 0, 1, 2, true}};
   return table;
 }
 

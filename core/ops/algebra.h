@@ -49,6 +49,7 @@ struct SquaredResidual {
   std::size_t first = 0;
   std::size_t second = 0;
   std::size_t scale = 0;
+  bool scaleDivides = false;
 };
 
 /// An op whose first argument says which of the others is the result.

@@ -145,7 +145,7 @@ private slots:
                               << "normal_kernel" << 22UL;
     QTest::newRow("scale by group") << "for (n in 1 : N) target += normal_lpdf(" + mean +
                                            " - y[n] | 0, exp(g[count[n] + 1]));"
-                                    << "normal_kernel" << 15UL;
+                                    << "normal_scale_kernel" << 15UL;
     QTest::newRow("linear") << "for (n in 1 : N) y[n] ~ logistic(" + mean + ", s);"
                             << "combine_columns" << 600UL;
     QTest::newRow("merge")

@@ -7,7 +7,7 @@ target_link_libraries(credence-cli PRIVATE credence_core CLI11::CLI11)
 
 if(CREDENCE_WINDOW)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
-  add_executable(credence window/main.cpp)
+  add_executable(credence window/main.cpp window/export_commands.cpp)
   target_link_libraries(credence PRIVATE credence_ui)
   # The window starts its runs as credence-cli processes.
   add_dependencies(credence credence-cli)

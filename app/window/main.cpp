@@ -3,6 +3,7 @@
 #include <clocale>
 #include <iostream>
 
+#include "app/window/export_commands.h"
 #include "core/base/version.h"
 #include "ui/shell/main_window.h"
 
@@ -13,8 +14,13 @@ constexpr int wrongUsage = 2;
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc > 1 && credence::window::isExportCommand(argv[1]))
+    return credence::window::runExportCommand(argc, argv);
+
   QCommandLineParser parser;
-  parser.setApplicationDescription("Opens the Credence window. For scripts there is credence-cli.");
+  parser.setApplicationDescription(
+      "Opens the Credence window. For scripts there are credence-cli, 'credence plot' and 'credence "
+      "report'.");
   parser.addPositionalArgument("PATH", "A Stan program, a data file, a run, a trace or a folder.",
                                "[PATH...]");
   const QCommandLineOption help({"h", "help"}, "Show this help.");

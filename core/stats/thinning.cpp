@@ -2,49 +2,60 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <limits>
 
 namespace credence::stats {
 namespace {
 
-void addExtremes(std::span<const double> values, std::size_t first, std::size_t end,
-                 std::vector<std::size_t>& positions) {
-  std::size_t lowest = end;
-  std::size_t highest = end;
-  std::size_t nonFinite = end;
-  for (std::size_t i = first; i < end; ++i) {
-    if (!std::isfinite(values[i])) {
-      nonFinite = i;
-      continue;
-    }
-    if (lowest == end || values[i] < values[lowest]) lowest = i;
-    if (highest == end || values[i] > values[highest]) highest = i;
+/// Points in one cell of a grid with this many each way hide each other.
+constexpr std::size_t cells = 150;
+
+struct Ends {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+
+  [[nodiscard]] std::size_t cellOf(double value) const {
+    const double share = (value / 2 - low / 2) / (high / 2 - low / 2);
+    return share > 0 ? std::min(cells - 1, static_cast<std::size_t>(share * cells)) : 0;
   }
-  for (const std::size_t position : {lowest, highest, nonFinite}) {
-    if (position != end) positions.push_back(position);
+
+  /// True for the first value that it is given at each end.
+  bool takeEnd(double value) {
+    if (value != low && value != high) return false;
+    (value == low ? low : high) = std::numeric_limits<double>::quiet_NaN();
+    return true;
   }
-}
+};
 
 }  // namespace
 
-std::vector<std::size_t> thinForDisplay(std::span<const double> values, std::size_t columns,
-                                        std::span<const std::size_t> keep) {
-  const std::size_t count = values.size();
-  columns = std::max<std::size_t>(columns, 1);
-  if (count / 2 <= columns) {
-    std::vector<std::size_t> all(count);
-    std::iota(all.begin(), all.end(), std::size_t{0});
-    return all;
+std::vector<std::size_t> thinForDisplay(std::span<const double> x, std::span<const double> y,
+                                        std::size_t most) {
+  const auto isPlaced = [&](std::size_t i) { return std::isfinite(x[i]) && std::isfinite(y[i]); };
+  Ends across;
+  Ends up;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (!isPlaced(i)) continue;
+    across = {std::min(across.low, x[i]), std::max(across.high, x[i])};
+    up = {std::min(up.low, y[i]), std::max(up.high, y[i])};
   }
-  std::vector<std::size_t> positions{0, count - 1};
-  for (std::size_t column = 0; column < columns; ++column) {
-    addExtremes(values, column * count / columns, (column + 1) * count / columns, positions);
+  const auto cellOf = [&](std::size_t i) { return up.cellOf(y[i]) * cells + across.cellOf(x[i]); };
+  const std::size_t stride = std::max<std::size_t>(1, (x.size() + most - 1) / most);
+  std::vector<bool> taken(cells * cells);
+  for (std::size_t i = 0; i < x.size(); i += stride) {
+    if (isPlaced(i)) taken[cellOf(i)] = true;
   }
-  for (const std::size_t position : keep) {
-    if (position < count) positions.push_back(position);
+  std::vector<std::size_t> positions;
+  Ends openAcross = across;
+  Ends openUp = up;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (!isPlaced(i)) continue;
+    const bool endsAcross = openAcross.takeEnd(x[i]);
+    const bool endsUp = openUp.takeEnd(y[i]);
+    if (i % stride != 0 && taken[cellOf(i)] && !endsAcross && !endsUp) continue;
+    taken[cellOf(i)] = true;
+    positions.push_back(i);
   }
-  std::ranges::sort(positions);
-  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
   return positions;
 }
 

@@ -6,9 +6,9 @@
 
 namespace credence::stats {
 
-/// The rising positions of the values that a line plot `columns` pixels wide needs to look the same: for each
-/// column the lowest, the highest and one non-finite value, besides both ends and every position in `keep`.
-std::vector<std::size_t> thinForDisplay(std::span<const double> values, std::size_t columns,
-                                        std::span<const std::size_t> keep = {});
+/// The rising positions of the points that a scatter plot needs to look the same: about `most` evenly spaced
+/// ones, the extremes, and every point that lies apart from those.
+std::vector<std::size_t> thinForDisplay(std::span<const double> x, std::span<const double> y,
+                                        std::size_t most);
 
 }  // namespace credence::stats

@@ -1,4 +1,4 @@
-// Item models, figures and workers, without a main window.
+// Item models and workers, without a main window.
 
 #include <QAbstractItemModelTester>
 #include <QSemaphore>
@@ -12,7 +12,6 @@
 #include "tests/ui/support/desktop.h"
 #include "ui/common/item_list.h"
 #include "ui/common/text.h"
-#include "ui/plots/plot_view.h"
 #include "ui/trace/summary_model.h"
 
 using namespace credence;
@@ -34,10 +33,6 @@ QStringList labelsOf(const QAbstractItemModel& model) {
   QStringList labels;
   for (int row = 0; row < model.rowCount(); ++row) labels << model.index(row, 0).data().toString();
   return labels;
-}
-
-trace::Variable scalarOf(const std::string& name, std::vector<double> draws) {
-  return {.name = name, .source = trace::drawsInMemory({std::move(draws)}, 1)};
 }
 
 }  // namespace
@@ -127,63 +122,6 @@ private slots:
     QTextDocument toolTip;
     toolTip.setHtml(model.index(0, Label).data(Qt::ToolTipRole).toString());
     QCOMPARE(toolTip.toPlainText(), "a[<b>R&amp;D</b>]");
-  }
-
-  void aLongTracePlotKeepsItsExtremeAndItsDivergence() {
-    constexpr std::size_t length = 250000;
-    std::vector<double> values(length);
-    for (std::size_t i = 0; i < length; ++i) values[i] = std::sin(static_cast<double>(i));
-    values[123456] = 50;
-    std::vector<double> diverging(length);
-    diverging[777] = 1;
-    const trace::Trace trace{.chainIds = {1},
-                             .groups = {{"posterior", {length}, {scalarOf("x", values)}},
-                                        {"sample_stats", {length}, {scalarOf("diverging", diverging)}}}};
-    const std::vector<ui::Quantity> quantities(1);
-    const ui::PlotKind& kind = *std::ranges::find(ui::plotKinds(), "trace", &ui::PlotKind::name);
-    const ui::Figure figure = kind.draw(ui::readDraws(trace, quantities, false).at(0));
-    const ui::Series& line = figure.series.at(0);
-    QVERIFY(line.x.size() < length / 50);
-    QCOMPARE(line.x.at(static_cast<std::size_t>(std::ranges::max_element(line.y) - line.y.begin())),
-             123457.0);
-    QCOMPARE(figure.series.at(1).x, std::vector<double>{778});
-  }
-
-  void oddDrawsArePlotted_data() {
-    QTest::addColumn<QList<double>>("values");
-    QTest::addColumn<bool>("visible");
-    QTest::newRow("ordinary") << QList<double>{1, 3, 2, 5} << true;
-    QTest::newRow("constant") << QList<double>{7, 7, 7} << true;
-    QTest::newRow("one") << QList<double>{-2} << true;
-    QTest::newRow("gaps") << QList<double>{1, 2, NAN, INFINITY, 3, 1} << true;
-    QTest::newRow("far from zero") << QList<double>{1e12, 1e12 + 1, 1e12 + 3} << true;
-    QTest::newRow("tiny") << QList<double>{1e-30, 3e-30, 2e-30} << true;
-    QTest::newRow("none finite") << QList<double>{NAN, NAN} << false;
-    QTest::newRow("none") << QList<double>{} << false;
-  }
-
-  void oddDrawsArePlotted() {
-    QFETCH(const QList<double>, values);
-    QFETCH(const bool, visible);
-    const trace::Trace trace{.chainIds = {1},
-                             .groups = {{"posterior",
-                                         {static_cast<std::size_t>(values.size())},
-                                         {scalarOf("x", {values.begin(), values.end()})}}}};
-    const std::vector<ui::Quantity> quantities(1);
-    for (const ui::PlotKind& kind : ui::plotKinds()) {
-      ui::PlotView plot;
-      plot.resize(400, 200);
-      plot.setSheet(std::make_shared<const ui::Sheet>(
-          ui::Sheet{.figures = {kind.draw(ui::readDraws(trace, quantities, false).at(0))}}));
-      const QImage image = plot.grab().toImage();
-      int blue = 0;
-      // Below the title and above the axis, only the first chain's colour is this blue.
-      for (int y = 25; y < 170; ++y) {
-        for (int x = 0; x < image.width(); ++x)
-          blue += qBlue(image.pixel(x, y)) > qRed(image.pixel(x, y)) + 60 ? 1 : 0;
-      }
-      QVERIFY2((blue > 0) == visible, kind.name.data());
-    }
   }
 
   void aWorkerDeliversOnlyItsNewestJob() {

@@ -80,8 +80,7 @@ double plottedLength(const Desktop& desktop) {
   if (plots.isEmpty() || plots[0]->sheet().figures.size() < 2) return 0;
   double least = INFINITY;
   for (const ui::Series& series : plots[0]->sheet().figures[1].series) {
-    if (series.style == ui::Series::Style::Line)
-      least = std::min(least, series.x.empty() ? 0 : series.x.back());
+    if (series.style == ui::Series::Style::Line) least = std::min(least, series.xAt(series.size() - 1));
   }
   return least;
 }
@@ -133,8 +132,8 @@ private slots:
     VERIFY_NEAR(figure(desktop, "mu", "Mean"), 2.5, 0.02, "mean");
     VERIFY_NEAR(figure(desktop, "mu", "SD"), 0.5, 0.03, "sd");
     VERIFY_NEAR(figure(desktop, "mu", "95%"), 2.5 + 1.6449 * 0.5, 0.03, "upper quantile");
-    QCOMPARE(desktop.text("divergences"), "No divergences");
-    QCOMPARE(desktop.text("convergence"), "R-hat and ESS are fine");
+    EVENTUALLY(desktop.text("verdict").startsWith("No problems found: the 3 chains agree"));
+    QVERIFY(desktop.text("verdict").endsWith("with no divergences."));
     QCOMPARE(firstRun(desktop).settings.seed, 1U);
 
     EVENTUALLY(desktop.shows("drawMore"));
@@ -151,7 +150,7 @@ private slots:
     desktop.choose("Run");
     EVENTUALLY(cell(desktop, "mu", "Mean").isValid());
     const QAbstractItemModelTester tester(&summaryOf(desktop));
-    EVENTUALLY(desktop.text("plotCaption").isEmpty());
+    EVENTUALLY(desktop.text("plotCaption").startsWith("Chains that have mixed"));
     QVERIFY(chainsMove(desktop));
 
     desktop.click("stop");
@@ -176,7 +175,7 @@ private slots:
     desktop.click("run");
     QVERIFY(chainsMove(desktop));
     QVERIFY(desktop.text("plotCaption").startsWith("Warm-up"));
-    QCOMPARE(summaryOf(desktop).rowCount(), 0);
+    QVERIFY(!cell(desktop, "mu", "Mean").isValid());
     QVERIFY(desktop.window().close());
 
     desktop.start();

@@ -34,21 +34,31 @@ QString askSavePath(QWidget* parent, const QString& name, const QString& kind, c
 }
 
 void FileSaver::save(const QString& path, Write write) {
+  saveWithNotes(path,
+                [write = std::move(write)](const std::filesystem::path& file, const std::stop_token& stop) {
+                  write(file, stop);
+                  return std::vector<std::string>();
+                });
+}
+
+void FileSaver::saveWithNotes(const QString& path, WriteWithNotes write) {
   std::stop_source stop;
   present(Tone::Note, tr("Saving %1…").arg(fileNameOf(path)));
   addButton(tr("Cancel"), [stop]() mutable { stop.request_stop(); });
   QThreadPool::globalInstance()->start(
       [banner = QPointer<Banner>(this), path, write = std::move(write), token = stop.get_token()] {
         QString failure;
+        QString notes;
         try {
-          write(toPath(path), token);
+          for (const std::string& note : write(toPath(path), token)) notes += '\n' + fromUtf8(note);
         } catch (const std::exception& error) {
           failure = QString::fromUtf8(error.what());
         }
-        QMetaObject::invokeMethod(qApp, [banner, path, failure, token] {
+        QMetaObject::invokeMethod(qApp, [banner, path, failure, notes, token] {
           if (!banner || (token.stop_requested() && !failure.isEmpty())) return;
           if (failure.isEmpty()) {
-            banner->present(Tone::Good, tr("Saved %1").arg(QDir::toNativeSeparators(path)));
+            banner->present(notes.isEmpty() ? Tone::Good : Tone::Note,
+                            tr("Saved %1").arg(QDir::toNativeSeparators(path)) + notes);
           } else {
             banner->present(Tone::Error, tr("%1 was not saved: %2").arg(fileNameOf(path), failure));
           }

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <functional>
 #include <stop_token>
+#include <string>
+#include <vector>
 
 #include "ui/common/banner.h"
 
@@ -18,12 +20,16 @@ QString askSavePath(QWidget* parent, const QString& name, const QString& kind, c
 class FileSaver : public Banner {
 public:
   using Write = std::function<void(const std::filesystem::path& path, const std::stop_token& stop)>;
+  using WriteWithNotes =
+      std::function<std::vector<std::string>(const std::filesystem::path& path, const std::stop_token& stop)>;
   using Make = std::function<std::string(const std::stop_token& stop)>;
 
   FileSaver() : Banner("saved") {}
 
   /// `write` must own all that it reads.
   void save(const QString& path, Write write);
+  /// The same for a writer that returns sentences on what the file could not hold.
+  void saveWithNotes(const QString& path, WriteWithNotes write);
   /// Replaces the file by what `make` returns, all at once.
   void saveBytes(const QString& path, Make make);
 };

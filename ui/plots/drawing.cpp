@@ -17,6 +17,10 @@ constexpr double slant = -40;
 /// The sine of the slant.
 constexpr double rise = 0.643;
 
+QString labelOf(const Axis& axis) {
+  return axis.showsLabel ? axis.label : QString();
+}
+
 double widestOf(const std::vector<Tick>& ticks, const QFont& font) {
   double widest = 0;
   for (const Tick& tick : ticks) widest = std::max(widest, widthOf(tick.text, font));
@@ -49,7 +53,7 @@ void drawXAxis(Canvas& canvas, const Look& look, const Axis& axis, const Frame& 
   const Stroke stroke{look.colours.faint, 0.8};
   canvas.rule(area.bottomLeft(), area.bottomRight(), stroke);
   const TicksAcross across = ticksAcross(look, axis, frame.view.x, area.width());
-  const double room = cell.bottom() - area.bottom() - edge - (axis.label.isEmpty() ? 0 : lineHeight);
+  const double room = cell.bottom() - area.bottom() - edge - (labelOf(axis).isEmpty() ? 0 : lineHeight);
   double taken = axis.isReversed ? cell.right() + 10 : cell.left() - 10;
   for (const Tick& tick : across.ticks) {
     const double x = frame.x.pixel(tick.position);
@@ -66,7 +70,7 @@ void drawXAxis(Canvas& canvas, const Look& look, const Axis& axis, const Frame& 
     taken = axis.isReversed ? x - half : x + half;
     canvas.text({x, area.bottom() + tickGap + 5}, text, {look.small, look.colours.muted, Anchor::Middle});
   }
-  if (axis.label.isEmpty()) return;
+  if (labelOf(axis).isEmpty()) return;
   canvas.text({area.center().x(), cell.bottom() - edge - lineHeight / 2 + 1},
               shortened(axis.label, look.label, area.width() + 20),
               {look.label, look.colours.text, Anchor::Middle});
@@ -81,7 +85,8 @@ void drawUprightLabel(Canvas& canvas, const Look& look, const QString& label, do
 void drawYAxis(Canvas& canvas, const Look& look, const Figure& figure, const Frame& frame,
                const QRectF& cell) {
   const QRectF& area = frame.area;
-  const double room = area.left() - cell.left() - tickGap - (figure.y.label.isEmpty() ? 0 : lineHeight + 2);
+  const double room =
+      area.left() - cell.left() - tickGap - (labelOf(figure.y).isEmpty() ? 0 : lineHeight + 2);
   const bool isNamed = !figure.y.ticks.empty();
   for (const Tick& tick : ticksUp(figure.y, frame.view.y, area.height())) {
     const double y = frame.y.pixel(tick.position);
@@ -89,7 +94,7 @@ void drawYAxis(Canvas& canvas, const Look& look, const Figure& figure, const Fra
     canvas.text({area.left() - tickGap, y}, shortened(tick.text, look.small, room),
                 {look.small, isNamed ? look.colours.text : look.colours.muted, Anchor::End});
   }
-  drawUprightLabel(canvas, look, figure.y.label, cell.left() + edge + lineHeight / 2 - 2, area);
+  drawUprightLabel(canvas, look, labelOf(figure.y), cell.left() + edge + lineHeight / 2 - 2, area);
   // Under rows with names, the values run across.
   if (!isNamed || !figure.x.ticks.empty()) return;
   for (const Tick& tick : ticksAcross(look, figure.x, frame.view.x, area.width()).ticks) {
@@ -126,7 +131,7 @@ QMarginsF marginsOf(const Look& look, const Figure& figure, const View& view, QS
   const auto lineFor = [](const QString& text) { return text.isEmpty() ? 0 : lineHeight; };
   const double top = edge + 2 + lineFor(figure.title + figure.note);
   const double height = cell.height() - top - 2 * lineHeight;
-  double left = edge + lineFor(figure.y.label);
+  double left = edge + lineFor(labelOf(figure.y));
   if (figure.y.showsTicks) {
     const double widest = widestOf(ticksUp(figure.y, view.y, 2 * height), look.small);
     left += std::min(std::max(widest, 14.0), 0.4 * cell.width()) + tickGap + 2;
@@ -137,7 +142,7 @@ QMarginsF marginsOf(const Look& look, const Figure& figure, const View& view, QS
             widestOf(ticksUp({}, view.colours, 2 * height), look.small);
   }
   const TicksAcross across = ticksAcross(look, figure.x, view.x, cell.width() - left - right);
-  double bottom = edge + lineFor(figure.x.label);
+  double bottom = edge + lineFor(labelOf(figure.x));
   if (across.isSlanted) {
     bottom += tickGap + std::min(across.widest * rise + 4, 0.35 * cell.height());
   } else if (figure.x.showsTicks) {

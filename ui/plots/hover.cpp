@@ -48,8 +48,9 @@ QStringList describePoint(const Figure& figure, const View& view, const Series& 
   if (i < series.notes.size() && !series.notes[i].isEmpty()) lines << series.notes[i].split('\n');
   if (!std::isnan(series.xAt(i))) lines << lineFor(figure.x, view.x, series.xAt(i), "x");
   if (i < series.y.size() && !std::isnan(series.y[i])) {
-    const double y = series.y[i] - (series.style == Style::Bars && !series.isSideways ? series.base : 0);
-    if (figure.y.ticks.empty() || series.base == 0) lines << lineFor(figure.y, view.y, y, "y");
+    lines << (standsInRow(figure, series)
+                  ? lineFor({}, view.y, series.y[i] - series.base, QObject::tr("Height"))
+                  : lineFor(figure.y, view.y, series.y[i], "y"));
   }
   if (i < series.low.size()) {
     const Axis& axis = series.isSideways ? figure.x : figure.y;

@@ -16,7 +16,7 @@ constexpr double rugHeight = 8;
 /// With more points than this in each dot of its width, a line is drawn as the area that it fills.
 constexpr double densePoints = 2;
 /// With more points than this, those that would hide each other are drawn once.
-constexpr std::size_t crowd = 5000;
+constexpr std::size_t crowd = 20000;
 
 bool isPlaced(QPointF point) {
   return !std::isnan(point.x()) && !std::isnan(point.y());
@@ -72,7 +72,10 @@ public:
       const QPointF from = at(along(i, -series_.barWidth / 2), std::isnan(base) ? across().start() : base);
       const QPointF to = at(along(i, series_.barWidth / 2), across().pixel(value));
       if (!isPlaced(from) || !isPlaced(to)) continue;
-      const QRectF area = QRectF(from, to).normalized() & frame_.area;
+      QRectF area = QRectF(from, to).normalized();
+      // A bar that is too narrow to measure still shows.
+      if (!series_.isSideways && area.width() < 0.2) area.setWidth(0.2);
+      area &= frame_.area;
       if (!area.isEmpty()) areas.push_back(area);
     }
     canvas_.boxes(areas, colour_);

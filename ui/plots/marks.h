@@ -21,6 +21,11 @@ struct Frame {
   Scale y;
 };
 
+/// Whether the series is a row of upright bars at a named tick, whose values count from its base.
+inline bool standsInRow(const Figure& figure, const Series& series) {
+  return series.style == Series::Style::Bars && !series.isSideways && !figure.y.ticks.empty();
+}
+
 void drawSeries(Canvas& canvas, const Look& look, const Frame& frame, const Series& series);
 /// Its sample in a legend.
 void drawSwatch(Canvas& canvas, const Look& look, const QRectF& area, const Series& series);

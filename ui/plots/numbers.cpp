@@ -4,6 +4,7 @@
 #include "core/base/numbers.h"
 #include "core/formats/csv/csv_text.h"
 #include "ui/plots/export.h"
+#include "ui/plots/marks.h"
 
 namespace credence::ui {
 namespace {
@@ -31,18 +32,15 @@ void appendPlace(std::string& csv, const Axis& axis, double value) {
 void appendSeries(std::string& csv, const std::string& start, const Figure& figure, const Series& series) {
   if (series.style == Series::Style::Rules) return;
   const std::string head = start + field(series.name);
-  // Bars that are stacked in rows report their own height.
-  const bool isRaised = series.style == Series::Style::Bars && !series.isSideways && series.base != 0;
   for (std::size_t i = 0; i < std::max(series.size(), series.low.size()); ++i) {
     csv += head;
     appendPlace(csv, figure.x, series.xAt(i));
     if (i >= series.y.size()) {
       csv += ',';
-    } else if (isRaised) {
+    } else if (standsInRow(figure, series)) {
       appendPlace(csv, {}, series.y[i] - series.base);
     } else {
-      appendPlace(csv, series.style == Series::Style::Bars && !series.isSideways ? Axis() : figure.y,
-                  series.y[i]);
+      appendPlace(csv, figure.y, series.y[i]);
     }
     appendNumber(csv, series.low, i);
     appendNumber(csv, series.high, i);

@@ -1,13 +1,13 @@
 #include "ui/plots/plot_panel.h"
 
+#include <QAbstractItemModel>
 #include <QApplication>
 #include <QClipboard>
-#include <QMenu>
-#include <QMimeData>
 #include <QPainter>
 #include <QScrollArea>
 #include <cmath>
 
+#include "ui/common/drop_down.h"
 #include "ui/common/file_saver.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -86,18 +86,12 @@ PlotPanel::PlotPanel()
   column->addWidget(empty_, 1);
 
   view_->setContextMenuPolicy(Qt::CustomContextMenu);
-  view_->addAction({}, QKeySequence::Copy, this, [this] { copy(std::nullopt); })
-      ->setShortcutContext(Qt::WidgetShortcut);
+  connect(view_, &PlotView::copy, this, [this] { copy(std::nullopt); });
   connect(view_, &QWidget::customContextMenuRequested, this, &PlotPanel::showContextMenu);
   connect(view_, &PlotView::pointClicked, this, &PlotPanel::pointClicked);
   connect(view_, &PlotView::zoomChanged, this, [this] { reset_->setVisible(view_->isZoomed()); });
   connect(reset_, &QPushButton::clicked, view_, &PlotView::resetZoom);
-  connect(export_, &QPushButton::clicked, this, [this] {
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    addExports(*menu, std::nullopt);
-    menu->popup(export_->mapToGlobal(QPoint(export_->width() - menu->sizeHint().width(), export_->height())));
-  });
+  connect(export_, &QPushButton::clicked, this, [this] { addExports(*makeDropDown(export_), std::nullopt); });
   setSheet({});
 }
 

@@ -32,6 +32,8 @@ public:
 
 signals:
   void zoomChanged();
+  /// The Edit menu invokes this by its name on the widget that has the focus.
+  void copy();
   /// `series` is -1 for a cell of the heat map.
   void pointClicked(int figure, int series, qsizetype point);
 

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "ui/common/text.h"
 #include "ui/runs/detached_process.h"
 
@@ -100,6 +101,23 @@ QString RunMonitor::start(const RunRequest& request) {
   for (const std::string& argument : run::toArguments(request.settings)) arguments << fromUtf8(argument);
   arguments.insert(1, program.fileName().startsWith('-') ? "./" + program.fileName() : program.fileName());
   launch(folder, arguments, directory.path());
+  return folder;
+}
+
+QString RunMonitor::repeat(const run::RunInfo& run, const run::Settings& settings) {
+  const std::filesystem::path kept = run.folder / run::files::program;
+  // Going by the original file, while it has the same text, lists the new run with that model's.
+  const bool isUnchanged = isFile(run.programFile) && readText(run.programFile) == readText(kept);
+  QString folder = fromPath(run::nextRunFolder(run.folder.parent_path(), run.programFile.stem().string()));
+  QStringList arguments{"sample", fromPath(isUnchanged ? run.programFile : kept), "--output=" + folder,
+                        "--data=" + fromPath(run.folder / run::files::data)};
+  for (std::size_t chain = 1; chain <= settings.chains; ++chain) {
+    const std::filesystem::path file =
+        run.folder / run::files::initialValues / (std::to_string(chain) + ".json");
+    if (isFile(file)) arguments << "--init=" + fromPath(file);
+  }
+  for (const std::string& argument : run::toArguments(settings)) arguments << fromUtf8(argument);
+  launch(folder, arguments, fromPath(run.folder.parent_path()));
   return folder;
 }
 

@@ -48,6 +48,9 @@ public:
 
   /// Returns the folder that the run will have if its program and data are accepted.
   QString start(const RunRequest& request);
+  /// The same for a run's own program, data and initial values, beside it. Throws Error if they cannot be
+  /// read.
+  QString repeat(const run::RunInfo& run, const run::Settings& settings);
   /// With `draws`, goes on to that many per chain.
   void resume(const QString& folder, std::optional<std::size_t> draws = {});
   void stop(const QString& folder);

@@ -19,6 +19,8 @@
 #include "ui/shell/page_tabs.h"
 #include "ui/shell/sidebar.h"
 #include "ui/theme/icons.h"
+#include "ui/trace/refusal.h"
+#include "ui/trace/trace_page.h"
 #include "ui/welcome/examples.h"
 #include "ui/welcome/welcome_page.h"
 
@@ -63,7 +65,7 @@ MainWindow::MainWindow(const QStringList& paths)
   resize(QSize(1360, 860).boundedTo(screen()->availableSize()));
 
   restoreSession();
-  for (const QString& path : paths) open(path);
+  for (const QString& path : TracePage::joinChains(paths)) open(path);
   followTabs();
   connect(sidebar_, &Sidebar::openRequested, this, &MainWindow::open);
   connect(tabs_, &PageTabs::stateChanged, this,
@@ -91,9 +93,9 @@ Page* MainWindow::open(const QString& path) {
       sidebar_->setFolder(place);
       saveSession();
     } else {
-      banner_->present(
-          Tone::Error,
-          tr("%1 is not a Stan program (.stan), Stan data (.json), a run or a trace.").arg(path));
+      presentRefusal(*banner_,
+                     tr("%1 is not a Stan program (.stan), Stan data (.json), a run or a trace.").arg(path),
+                     place);
     }
     return nullptr;
   }
@@ -133,9 +135,8 @@ void MainWindow::askForNewModel() {
 
 void MainWindow::askForFiles() {
   const QString filters = tr("Stan programs and data (*.stan *.json);;All files (*)");
-  for (const QString& path :
-       QFileDialog::getOpenFileNames(this, tr("Open File"), sidebar_->folder(), filters))
-    open(path);
+  const QStringList paths = QFileDialog::getOpenFileNames(this, tr("Open File"), sidebar_->folder(), filters);
+  for (const QString& path : TracePage::joinChains(paths)) open(path);
 }
 
 void MainWindow::askForFolder() {
@@ -153,9 +154,11 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
+  QStringList paths;
   for (const QUrl& url : event->mimeData()->urls()) {
-    if (url.isLocalFile()) open(url.toLocalFile());
+    if (url.isLocalFile()) paths << url.toLocalFile();
   }
+  for (const QString& path : TracePage::joinChains(paths)) open(path);
 }
 
 void MainWindow::followTabs() {

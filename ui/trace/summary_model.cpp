@@ -28,9 +28,9 @@ constexpr std::array columns{
     Column{"Quantity", "A parameter, transformed parameter or generated quantity, in the program's order."},
     Column{"Mean", "The posterior mean.", &Estimates::mean, Format::Location, &Doubts::notFinite},
     Column{"SD", "The posterior standard deviation.", &Estimates::sd, Format::Spread},
-    Column{"5%", "The lower end of the central 90% interval.", &Estimates::q5},
+    Column{"", "The lower end of the %1.", &Estimates::lower},
     Column{"Median", "The posterior median.", &Estimates::q50},
-    Column{"95%", "The upper end of the central 90% interval.", &Estimates::q95},
+    Column{"", "The upper end of the %1.", &Estimates::upper},
     Column{"MCSE", "Monte Carlo standard error: how far the mean may be off because the draws are finite.",
            &Estimates::mcseMean, Format::Error},
     Column{"Bulk ESS", "Effective sample size: how many independent draws would locate the centre as well.",
@@ -79,12 +79,22 @@ QString explainDoubt(const Column& column, std::size_t chains) {
       .arg(formatCount(stats::leastEssPerChain * chains), formatCount(stats::leastEssPerChain));
 }
 
-QString toolTipOf(const stats::SummaryRow& row, const Column& column, bool doubtful, std::size_t chains) {
+QString titleOf(const Column& column, stats::IntervalChoice interval) {
+  const bool isLower = column.figure == &Estimates::lower;
+  if (!isLower && column.figure != &Estimates::upper) return column.title;
+  if (interval.kind == stats::IntervalChoice::Kind::HighestDensity)
+    return isLower ? QObject::tr("HDI from") : QObject::tr("HDI to");
+  return QLocale().toString(50 * (isLower ? 1 - interval.level : 1 + interval.level)) + '%';
+}
+
+QString toolTipOf(const stats::SummaryRow& row, const Column& column, bool doubtful,
+                  const stats::Summary& summary) {
   if (column.figure == nullptr) return fromUtf8(row.label);
   const double value = row.*column.figure;
   const QString exact = std::isnan(value) ? QObject::tr("undefined") : QLocale().toString(value, 'g', 12);
-  const QString first = QObject::tr("%1 of %2: %3").arg(column.title, fromUtf8(row.label), exact);
-  return doubtful ? first + '\n' + explainDoubt(column, chains) : first;
+  const QString first =
+      QObject::tr("%1 of %2: %3").arg(titleOf(column, summary.interval), fromUtf8(row.label), exact);
+  return doubtful ? first + '\n' + explainDoubt(column, summary.chains) : first;
 }
 
 int alignmentOf(int column) {
@@ -95,9 +105,21 @@ int alignmentOf(int column) {
 
 void SummaryModel::setSummary(std::shared_ptr<const stats::Summary> summary) {
   const auto label = &stats::SummaryRow::label;
-  if (summary && summary_ && std::ranges::equal(summary->rows, summary_->rows, {}, label, label)) {
+  const std::size_t known = summary_ ? summary_->rows.size() : 0;
+  if (summary && known > 0 && summary->rows.size() >= known &&
+      std::ranges::equal(std::span(summary->rows).first(known), summary_->rows, {}, label, label)) {
     summary_ = std::move(summary);
-    if (sortColumn_ > 0) sort(sortColumn_, sortOrder_);
+    std::vector<std::size_t> added;
+    for (std::size_t i = known; i < summary_->rows.size(); ++i) {
+      if (accepts(summary_->rows[i])) added.push_back(i);
+    }
+    if (!added.empty()) {
+      beginInsertRows({}, rowCount(), rowCount() + static_cast<int>(added.size()) - 1);
+      shown_.insert(shown_.end(), added.begin(), added.end());
+      endInsertRows();
+    }
+    if (sortColumn_ > 0 || sortOrder_ == Qt::DescendingOrder) sort(sortColumn_, sortOrder_);
+    emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
     if (!shown_.empty()) emit dataChanged(index(0, 0), index(rowCount() - 1, columnCount() - 1));
     return;
   }
@@ -136,7 +158,7 @@ QVariant SummaryModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole:
       return column.figure != nullptr ? textOf(figures, column) : fromUtf8(figures.label);
     case Qt::ToolTipRole:
-      return plainToolTip(toolTipOf(figures, column, doubtful, summary_->chains));
+      return plainToolTip(toolTipOf(figures, column, doubtful, *summary_));
     case Qt::TextAlignmentRole:
       return alignmentOf(index.column());
     case doubtfulRole:
@@ -148,11 +170,12 @@ QVariant SummaryModel::data(const QModelIndex& index, int role) const {
 
 QVariant SummaryModel::headerData(int section, Qt::Orientation orientation, int role) const {
   if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) return {};
+  const stats::IntervalChoice interval = summary_ ? summary_->interval : stats::IntervalChoice();
   switch (role) {
     case Qt::DisplayRole:
-      return QString(columnAt(section).title);
+      return titleOf(columnAt(section), interval);
     case Qt::ToolTipRole:
-      return plainToolTip(columnAt(section).help);
+      return plainToolTip(QString(columnAt(section).help).replace("%1", fromUtf8(stats::describe(interval))));
     case Qt::TextAlignmentRole:
       return alignmentOf(section);
     default:
@@ -177,10 +200,21 @@ void SummaryModel::sort(int column, Qt::SortOrder order) {
   emit layoutChanged({}, VerticalSortHint);
 }
 
+bool SummaryModel::accepts(const stats::SummaryRow& row) const {
+  return filter_.accepts(row.variable, row.element, row.label);
+}
+
+stats::Summary SummaryModel::shown() const {
+  if (!summary_) return {};
+  stats::Summary result{.chains = summary_->chains, .draws = summary_->draws, .interval = summary_->interval};
+  for (const std::size_t i : shown_) result.rows.push_back(summary_->rows[i]);
+  return result;
+}
+
 void SummaryModel::selectRows() {
   shown_.clear();
   for (std::size_t i = 0; summary_ && i < summary_->rows.size(); ++i) {
-    if (filter_.accepts(summary_->rows[i].variable, summary_->rows[i].label)) shown_.push_back(i);
+    if (accepts(summary_->rows[i])) shown_.push_back(i);
   }
   sortRows();
 }

@@ -18,10 +18,12 @@ public:
   /// True for a figure that gives reason to distrust its row.
   static constexpr int doubtfulRole = Qt::UserRole;
 
-  /// Null for none. Selected rows stay selected as long as the quantities are the same.
+  /// Null for none. Selected rows stay selected as long as quantities are only added.
   void setSummary(std::shared_ptr<const stats::Summary> summary);
   void setFilter(QuantityFilter filter);
   [[nodiscard]] const stats::SummaryRow& row(int row) const;
+  /// The rows as they are filtered and sorted.
+  [[nodiscard]] stats::Summary shown() const;
 
   [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
   [[nodiscard]] int columnCount(const QModelIndex& parent = {}) const override;
@@ -31,6 +33,7 @@ public:
   void sort(int column, Qt::SortOrder order) override;
 
 private:
+  [[nodiscard]] bool accepts(const stats::SummaryRow& row) const;
   void selectRows();
   void sortRows();
 

@@ -1,13 +1,14 @@
 #include "ui/trace/trace_feed.h"
 
 #include <QElapsedTimer>
-#include <cmath>
+#include <atomic>
+#include <mutex>
 #include <optional>
 
 #include "core/base/error.h"
 #include "core/formats/registry.h"
-#include "core/run/run_info.h"
-#include "core/stats/doubts.h"
+#include "core/run/assessment.h"
+#include "core/stats/series.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
@@ -15,55 +16,9 @@ namespace {
 
 /// While chains run, a worker rests this many times as long as it worked, which leaves the cores to them.
 constexpr int restFactor = 4;
-
-std::shared_ptr<const SummarySnapshot> summarize(const trace::Trace& trace, const WorkOptions& work) {
-  SummarySnapshot result{.summary = stats::summarize(trace, {}, work)};
-  if (result.summary.draws == 0) return nullptr;
-  for (const stats::SummaryRow& row : result.summary.rows) {
-    if (stats::doubtsAbout(row, result.summary.chains).any()) ++result.doubtful;
-    if (!std::isnan(row.rHat)) ++result.judged;
-  }
-  return std::make_shared<const SummarySnapshot>(std::move(result));
-}
-
-std::vector<Quantity> choose(const trace::Group& group, const PlotChoice& choice) {
-  // One too many shows that there are more.
-  if (choice.picked.empty()) return choice.filter.sample(group, TraceFeed::mostPlots + 1);
-  std::vector<Quantity> quantities;
-  for (const auto& [name, element] : choice.picked) {
-    const trace::Variable* variable = group.find(name);
-    if (variable == nullptr || element >= variable->size()) continue;
-    quantities.push_back({static_cast<std::size_t>(variable - group.variables.data()), element});
-  }
-  return quantities;
-}
-
-Sheet drawSheet(const TraceSnapshot& snapshot, const PlotChoice& choice, const std::stop_token& stop) {
-  const trace::Group& posterior = snapshot.trace->posterior();
-  std::vector<Quantity> quantities = choose(posterior, choice);
-  Sheet sheet{.widths = {2, 3}, .rowHeight = 136};
-  if (quantities.empty()) {
-    sheet.caption = QObject::tr("No quantity matches.");
-  } else if (snapshot.isPreview) {
-    sheet.caption = QObject::tr("Warm-up: these are not yet draws from the posterior.");
-  } else if (!choice.picked.empty()) {
-    sheet.caption =
-        quantities.size() > TraceFeed::mostPlots
-            ? QObject::tr("The first %1 selected rows. Esc clears the selection.").arg(TraceFeed::mostPlots)
-            : QObject::tr("The selected rows. Esc clears the selection.");
-  } else if (quantities.size() > TraceFeed::mostPlots) {
-    sheet.caption =
-        QObject::tr("%1 of the quantities. Select rows above to plot others.").arg(TraceFeed::mostPlots);
-    quantities = choice.filter.sample(posterior, TraceFeed::mostPlots);
-  }
-  quantities.resize(std::min(quantities.size(), TraceFeed::mostPlots));
-
-  for (const QuantityDraws& draws : readDraws(*snapshot.trace, quantities, snapshot.isPreview)) {
-    if (stop.stop_requested()) throw Cancelled();
-    for (const PlotKind& kind : plotKinds()) sheet.figures.push_back(kind.draw(draws));
-  }
-  return sheet;
-}
+constexpr int progressIntervalMs = 200;
+/// However many cores there are, the summary's threads stay within this.
+constexpr std::size_t summaryBytes = std::size_t{80} << 20U;
 
 QElapsedTimer startClock() {
   QElapsedTimer clock;
@@ -71,25 +26,61 @@ QElapsedTimer startClock() {
   return clock;
 }
 
+std::size_t threadsFor(const PlotSource& source) {
+  std::size_t draws = 0;
+  for (const trace::DrawSlice& slice : trace::selectDraws(source.trace->posterior(), source.selection))
+    draws += slice.count;
+  return stats::threadsWithin(summaryBytes, draws);
+}
+
 }  // namespace
 
 /// Only the opener's jobs touch it.
 struct TraceFeed::Follower {
-  TraceSnapshot poll(const run::ShownTrace& shown) {
-    if (!follower || shown.path != path) follower.emplace(shown.path);
-    path = shown.path;
-    return {.trace = follower->poll(), .isPreview = shown.isPreview};
+  std::shared_ptr<const trace::Trace> poll(const std::vector<std::filesystem::path>& wanted) {
+    if (!follower || wanted != paths) follower.emplace(wanted);
+    paths = wanted;
+    return follower->poll();
   }
 
-  std::filesystem::path path;
+  std::vector<std::filesystem::path> paths;
   std::optional<formats::TraceFollower> follower;
 };
 
-TraceFeed::TraceFeed(QString path) : path_(std::move(path)), follower_(std::make_shared<Follower>()) {
+/// Where a summary under way leaves word for the window's thread.
+struct TraceFeed::Progress {
+  /// Each copy waits for a tenth more rows, so that all of them together cost little.
+  void offer(const stats::Summary& summary, std::size_t done) {
+    const std::scoped_lock lock(mutex);
+    if (!isWanted || done <= copied + copied / 10) return;
+    isWanted = false;
+    copied = done;
+    rows = std::make_shared<const stats::Summary>(
+        stats::Summary{.chains = summary.chains,
+                       .draws = summary.draws,
+                       .rows = {summary.rows.data(), summary.rows.data() + done},
+                       .interval = summary.interval});
+  }
+
+  std::shared_ptr<const stats::Summary> take() {
+    const std::scoped_lock lock(mutex);
+    isWanted = true;
+    return std::exchange(rows, nullptr);
+  }
+
+  std::atomic<double> fraction = 0;
+  std::mutex mutex;
+  bool isWanted = false;
+  std::size_t copied = 0;
+  std::shared_ptr<const stats::Summary> rows;
+};
+
+TraceFeed::TraceFeed(QStringList paths) : paths_(std::move(paths)), follower_(std::make_shared<Follower>()) {
   for (QTimer* rest : {&summaryRest_, &plotRest_}) {
     rest->setSingleShot(true);
     connect(rest, &QTimer::timeout, this, &TraceFeed::catchUp);
   }
+  connect(&progressTimer_, &QTimer::timeout, this, &TraceFeed::reportProgress);
 }
 
 void TraceFeed::refresh(const run::RunInfo* run) {
@@ -105,9 +96,36 @@ void TraceFeed::refresh(const run::RunInfo* run) {
   catchUp();
 }
 
-void TraceFeed::setPlotChoice(PlotChoice choice) {
-  choice_ = std::move(choice);
+void TraceFeed::setDraws(DrawChoice choice) {
+  const bool isSameGroup = choice.group == draws_.group;
+  draws_ = std::move(choice);
+  if (!snapshot_.trace) return;
+  if (!isSameGroup) showGroup();
+  restartSummary();
+  plot();
+}
+
+void TraceFeed::setPlot(PlotOrder order) {
+  order_ = std::move(order);
   if (snapshot_.trace) plot();
+}
+
+void TraceFeed::cancelSummary() {
+  isCancelled_ = true;
+  summariser_.cancel();
+  progressTimer_.stop();
+}
+
+void TraceFeed::restartSummary() {
+  isCancelled_ = false;
+  assessment_.reset();
+  if (snapshot_.trace && !snapshot_.isPreview) summarise();
+}
+
+PlotSource TraceFeed::source() const {
+  const QString more = paths_.size() > 1 ? tr(" and %1 more").arg(paths_.size() - 1) : QString();
+  return {shown_, draws_.selection, fileNameOf(paths_.front()) + more, snapshot_.isPreview,
+          run_ ? run_->folder / run::files::data : std::filesystem::path()};
 }
 
 bool TraceFeed::isLive() const {
@@ -117,57 +135,123 @@ bool TraceFeed::isLive() const {
 void TraceFeed::catchUp() {
   if (needsOpening_ && !opener_.isBusy()) open();
   if (needsPlots_ && !plotter_.isBusy() && !plotRest_.isActive()) plot();
-  // The last summary does not wait for one of fewer draws.
+  // The last summary does not wait for one of fewer draws, and the first leaves the disk to the first plot.
   const bool isFree = !summariser_.isBusy() || (summaryIsLive_ && !isLive());
-  if (needsSummary_ && isFree && !summaryRest_.isActive()) summarise();
+  if (needsSummary_ && isFree && hasPlotted_ && !isCancelled_ && !summaryRest_.isActive()) summarise();
 }
 
 void TraceFeed::open() {
   needsOpening_ = false;
   opener_.start(
-      [follower = follower_, run = run_, path = toPath(path_)](const std::stop_token& /*stop*/) {
-        return follower->poll(run ? run::traceToShow(*run) : run::ShownTrace{.path = path});
+      [follower = follower_, run = run_, names = paths_,
+       isFirst = !snapshot_.trace && !hasFailed_](const std::stop_token& /*stop*/) {
+        std::vector<std::filesystem::path> paths;
+        for (const QString& name : names) paths.push_back(toPath(name));
+        const run::ShownTrace shown = run ? run::traceToShow(*run) : run::ShownTrace{};
+        TraceSnapshot snapshot{follower->poll(run ? std::vector{shown.path} : paths), shown.isPreview};
+        // Opening says why what was never a trace is none.
+        if (!snapshot.trace && !run && isFirst)
+          snapshot.trace = std::make_shared<const trace::Trace>(formats::openTrace(paths));
+        if (snapshot.trace) snapshot.facts = readFacts(*snapshot.trace, run.get());
+        return snapshot;
       },
-      [this](const TraceSnapshot& snapshot) {
+      [this](TraceSnapshot snapshot) {
         if (snapshot.trace) {
-          snapshot_ = snapshot;
+          snapshot_ = std::move(snapshot);
           needsPlots_ = true;
-          needsSummary_ = !snapshot.isPreview;
-          emit opened(snapshot);
+          needsSummary_ = !snapshot_.isPreview;
+          showGroup();
+          emit opened();
         }
         catchUp();
       },
       [this, wasLive = isLive()](const QString& message) { fail(message, wasLive); });
 }
 
+void TraceFeed::showGroup() {
+  const trace::Trace& whole = *snapshot_.trace;
+  const trace::Group* group = whole.find(draws_.group);
+  shown_ = snapshot_.trace;
+  if (group == nullptr || group == &whole.posterior()) return;
+  trace::Trace part{.chainIds = whole.chainIds, .groups = {*group}};
+  part.groups.front().name = trace::posteriorGroup;
+  const trace::Group* statistics = whole.find(trace::sampleStatsGroup);
+  if (statistics != nullptr && trace::followsPosterior(whole, *group)) part.groups.push_back(*statistics);
+  shown_ = std::make_shared<const trace::Trace>(std::move(part));
+}
+
 void TraceFeed::summarise() {
   needsSummary_ = false;
   summaryIsLive_ = isLive();
+  progress_ = std::make_shared<Progress>();
+  // A summary of fewer draws stays in place until the new one is whole.
+  if (!assessment_) progressTimer_.start(progressIntervalMs);
   summariser_.start(
-      [trace = snapshot_.trace, threads = isLive() ? 1U : 0U](const std::stop_token& stop) {
-        return summarize(*trace, {.threads = threads, .stop = stop});
+      [source = source(), interval = draws_.interval, run = run_, progress = progress_,
+       isLive = isLive()](const std::stop_token& stop) {
+        stats::Assessment assessment = stats::assess(
+            *source.trace, source.selection,
+            {isLive ? 1 : threadsFor(source), stop,
+             [&](std::size_t done, std::size_t total) {
+               progress->fraction = static_cast<double>(done) / static_cast<double>(total);
+             }},
+            {interval,
+             [&](const stats::Summary& summary, std::size_t done) { progress->offer(summary, done); }});
+        if (run) run::addRunCounts(assessment, *run, source.selection);
+        return assessment.summary.draws > 0 ? std::make_shared<const stats::Assessment>(std::move(assessment))
+                                            : nullptr;
       },
-      [this, clock = startClock()](std::shared_ptr<const SummarySnapshot> summary) {
+      [this, clock = startClock()](std::shared_ptr<const stats::Assessment> assessment) {
+        progressTimer_.stop();
         summaryRest_.start(isLive() ? restFactor * static_cast<int>(clock.elapsed()) : 0);
-        emit summarised(std::move(summary));
+        assessment_ = std::move(assessment);
+        emit assessed();
       },
-      [this, wasLive = isLive()](const QString& message) { fail(message, wasLive); });
+      [this, wasLive = isLive()](const QString& message) {
+        progressTimer_.stop();
+        fail(message, wasLive);
+      });
+}
+
+void TraceFeed::reportProgress() {
+  emit progressed(progress_->fraction, progress_->take());
 }
 
 void TraceFeed::plot() {
   needsPlots_ = false;
-  plotter_.start([snapshot = snapshot_, choice = choice_](
-                     const std::stop_token& stop) { return drawSheet(snapshot, choice, stop); },
-                 [this, clock = startClock()](const Sheet& sheet) {
-                   plotRest_.start(isLive() ? restFactor * static_cast<int>(clock.elapsed()) : 0);
-                   emit plotted(sheet);
-                 },
-                 [this, wasLive = isLive()](const QString& message) { fail(message, wasLive); });
+  PlotRequest request{.sources = {source()}, .interval = draws_.interval};
+  if (!order_.dataFile.isEmpty()) request.sources.front().dataFile = toPath(order_.dataFile);
+  for (PlotSource other : order_.others) {
+    other.selection = {draws_.selection.burn, draws_.selection.thin};
+    request.sources.push_back(std::move(other));
+  }
+  if (assessment_ && assessment_->loo && !needsSummary_ && !summariser_.isBusy())
+    request.loo = {assessment_, &*assessment_->loo};
+  const auto deliver = [this, clock = startClock()](Sheet& sheet) {
+    hasPlotted_ = true;
+    plotRest_.start(isLive() ? restFactor * static_cast<int>(clock.elapsed()) : 0);
+    emit plotted(sheet);
+  };
+  plotter_.start(
+      [request, kind = order_.kind, choice = order_.choice](const std::stop_token& stop) {
+        PlotRequest stoppable = request;
+        stoppable.stop = stop;
+        // A pointer, so that handing it over copies no draws.
+        return std::make_shared<Sheet>(drawPlot(*kind, std::move(stoppable), choice));
+      },
+      [deliver](const std::shared_ptr<Sheet>& sheet) { deliver(*sheet); },
+      [this, deliver, wasLive = isLive()](const QString& message) {
+        Sheet excuse{.caption = tr("This plot cannot be drawn: %1").arg(message)};
+        hasPlotted_ = true;
+        if (!wasLive) deliver(excuse);
+        catchUp();
+      });
 }
 
 /// A running writer removes its preview and cuts its arrays as it ends, so a read may fail for no fault. Real
 /// damage fails again once the run has ended.
 void TraceFeed::fail(const QString& message, bool wasLive) {
+  hasFailed_ = true;
   if (!wasLive) emit failed(message);
   catchUp();
 }

@@ -4,32 +4,25 @@
 #include <QTimer>
 #include <memory>
 
-#include "core/stats/summary.h"
 #include "ui/common/worker.h"
-#include "ui/plots/figure.h"
-#include "ui/trace/quantity_filter.h"
-
-namespace credence::run {
-struct RunInfo;
-}
+#include "ui/trace/plots/plot_kinds.h"
+#include "ui/trace/selection_form.h"
+#include "ui/trace/trace_facts.h"
 
 namespace credence::ui {
 
 struct TraceSnapshot {
   std::shared_ptr<const trace::Trace> trace{};
   bool isPreview = false;  ///< It shows warm-up, and is no sample of the posterior.
+  TraceFacts facts{};
 };
 
-struct SummarySnapshot {
-  stats::Summary summary{};
-  std::size_t doubtful = 0;  ///< Rows with a doubtful figure.
-  std::size_t judged = 0;    ///< Rows that have an R-hat.
-};
-
-/// Which quantities to plot: those picked, or else a sample of what the filter accepts.
-struct PlotChoice {
-  QuantityFilter filter{};
-  std::vector<std::pair<std::string, std::size_t>> picked{};  ///< Variables and elements.
+/// All that decides a plot, besides the trace and the choice of draws.
+struct PlotOrder {
+  const PlotKind* kind = plotKinds().data();
+  PlotChoice choice{};
+  std::vector<PlotSource> others{};
+  QString dataFile{};  ///< Empty for a run's own.
 };
 
 /// Follows a trace and publishes immutable results. Opening, summarising and plotting each have a worker, and
@@ -38,43 +31,65 @@ class TraceFeed : public QObject {
   Q_OBJECT
 
 public:
-  static constexpr std::size_t mostPlots = 12;
-
-  explicit TraceFeed(QString path);
+  /// Several paths are the CmdStan files of one run.
+  explicit TraceFeed(QStringList paths);
 
   /// Looks for new draws. `run` is null for a trace that is no run's.
   void refresh(const run::RunInfo* run);
-  void setPlotChoice(PlotChoice choice);
+  void setDraws(DrawChoice choice);
+  void setPlot(PlotOrder order);
+  /// No summary is made until the next call of setDraws or restartSummary.
+  void cancelSummary();
+  void restartSummary();
+
+  [[nodiscard]] const TraceSnapshot& snapshot() const { return snapshot_; }
+  /// The chosen draws, with the chosen group as the posterior. Its trace is null until one is open.
+  [[nodiscard]] PlotSource source() const;
+  /// Null until the chosen draws have been judged, and while there are none.
+  [[nodiscard]] const std::shared_ptr<const stats::Assessment>& assessment() const { return assessment_; }
 
 signals:
-  void opened(const TraceSnapshot& snapshot);
-  /// Null while there are no draws after warm-up.
-  void summarised(std::shared_ptr<const SummarySnapshot> summary);
-  void plotted(const Sheet& sheet);
+  void opened();
+  /// Only for a summary that takes a while. `rows` are those that are done; null if there are no new ones.
+  void progressed(double fraction, std::shared_ptr<const credence::stats::Summary> rows);
+  void assessed();
+  /// The receiver may move from it.
+  void plotted(credence::ui::Sheet& sheet);
   void failed(const QString& message);
 
 private:
   struct Follower;
+  struct Progress;
 
   void open();
+  void showGroup();
   void summarise();
+  void reportProgress();
   void plot();
   void catchUp();
   void fail(const QString& message, bool wasLive);
   [[nodiscard]] bool isLive() const;
 
-  QString path_;
+  QStringList paths_;
   std::shared_ptr<const run::RunInfo> run_;
   std::shared_ptr<Follower> follower_;
   TraceSnapshot snapshot_;
-  PlotChoice choice_;
+  std::shared_ptr<const trace::Trace> shown_;
+  std::shared_ptr<const stats::Assessment> assessment_;
+  std::shared_ptr<Progress> progress_;
+  DrawChoice draws_;
+  PlotOrder order_;
   bool needsOpening_ = false;
   bool needsSummary_ = false;
   bool needsPlots_ = false;
+  bool hasPlotted_ = false;
+  bool hasFailed_ = false;
+  bool isCancelled_ = false;
   bool summaryIsLive_ = false;
   Worker opener_;
   Worker summariser_;
   Worker plotter_;
+  QTimer progressTimer_;
   QTimer summaryRest_;
   QTimer plotRest_;
 };

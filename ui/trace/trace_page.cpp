@@ -1,103 +1,85 @@
 #include "ui/trace/trace_page.h"
 
-#include <QAction>
+#include <QFileInfo>
 #include <QSplitter>
-#include <QTableView>
 
-#include "ui/common/status_line.h"
+#include "core/base/error.h"
+#include "core/formats/stan_csv/reader.h"
+#include "core/run/warnings.h"
+#include "ui/common/drop_down.h"
+#include "ui/common/file_memory.h"
+#include "ui/common/file_saver.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
-#include "ui/plots/plot_panel.h"
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/trace/run_notes.h"
-#include "ui/trace/summary_model.h"
-#include "ui/trace/summary_table.h"
+#include "ui/trace/trace_exports.h"
+#include "ui/trace/trace_plots.h"
+#include "ui/trace/trace_tables.h"
 #include "ui/trace/variable_panel.h"
+#include "ui/trace/verdict_panel.h"
 
 namespace credence::ui {
 namespace {
 
 constexpr int pollIntervalMs = 1000;
+constexpr auto otherChainsKey = "otherChains";
 
-void presentDivergences(StatusLine& line, std::optional<std::size_t> count) {
-  line.setVisible(count.has_value());
-  if (count == 0) {
-    line.present(Tone::Good, QObject::tr("No divergences"));
-  } else if (count) {
-    line.present(Tone::Warning, formatCount(*count, QObject::tr("divergence"), QObject::tr("divergences")));
+bool isChainFile(const QString& path) {
+  try {
+    return QFileInfo(path).isFile() &&
+           formats::stan_csv::detectTrace(toPath(path)) == formats::Recognition::Certain;
+  } catch (const Error&) {
+    // Opening it alone says what is wrong with it.
+    return false;
   }
 }
 
-void presentConvergence(StatusLine& line, const SummarySnapshot& result) {
-  if (result.doubtful > 0) {
-    line.present(Tone::Warning, QObject::tr("%1 of %2 doubtful")
-                                    .arg(formatCount(result.doubtful),
-                                         formatCount(result.summary.rows.size(), QObject::tr("quantity"),
-                                                     QObject::tr("quantities"))));
-  } else if (result.judged > 0) {
-    line.present(Tone::Good, QObject::tr("R-hat and ESS are fine"));
-  } else {
-    line.present(Tone::Quiet, QObject::tr("No R-hat: it needs several chains with varying draws"));
-  }
+QStringList filesOf(const QString& path) {
+  QStringList files = FileMemory(path).value(otherChainsKey).toStringList();
+  files.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
+  return QStringList{path} + files;
 }
 
 }  // namespace
+
+QStringList TracePage::joinChains(const QStringList& paths) {
+  QStringList pages;
+  QStringList chains;
+  for (const QString& path : paths) {
+    const bool isChain = isChainFile(path);
+    if (!isChain || chains.isEmpty()) pages << path;
+    if (isChain) chains << QFileInfo(path).canonicalFilePath();
+  }
+  if (!chains.isEmpty()) FileMemory(chains.front()).setValue(otherChainsKey, chains.mid(1));
+  return pages;
+}
 
 TracePage::TracePage(const QString& path, RunMonitor& monitor)
     : Page(path),
       monitor_(monitor),
       isRun_(run::isRunFolder(toPath(path))),
-      bar_(new RunBar(monitor, fileNameOf(path))),
+      feed_(filesOf(path)),
+      bar_(new RunBar(monitor, feed_.source().name)),
       drawMore_(makeButton(tr("Draw more"), "add", "drawMore")),
+      export_(makeButton(tr("Save as"), "export", "exportTrace")),
       notes_(new RunNotes),
+      saver_(new FileSaver),
       variables_(new VariablePanel),
-      size_(makeLabel({}, "muted")),
-      divergences_(new StatusLine("divergences", false)),
-      convergence_(new StatusLine("convergence", false)),
-      rows_(new SummaryModel(this)),
-      table_(makeSummaryTable(rows_)),
-      plots_(new PlotPanel),
-      feed_(path) {
-  drawMore_->setToolTip(tr("Continue the chains to twice as many draws"));
-  bar_->addButton(drawMore_);
-  bar_->setRun(path);
-  QSplitter* results = makeSplitter(Qt::Vertical, {makeSummarySide(), plots_});
-  results->setSizes({2000, 3000});
-  QSplitter* sides = makeSplitter(Qt::Horizontal, {variables_, results});
-  sides->setStretchFactor(1, 1);
-  sides->setSizes({180, 1});
-  QVBoxLayout* column = makeColumn(this);
-  column->addWidget(bar_);
-  column->addWidget(notes_);
-  column->addWidget(sides, 1);
-  setFocusProxy(table_);
-  addAction({}, Qt::Key_Escape, table_, &QTableView::clearSelection);
-
-  connect(&feed_, &TraceFeed::opened, this, [this](const TraceSnapshot& snapshot) {
-    snapshot_ = snapshot;
-    variables_->setTrace(snapshot.trace);
-    showFindings();
-  });
-  connect(&feed_, &TraceFeed::summarised, this, &TracePage::showSummary);
-  connect(&feed_, &TraceFeed::plotted, plots_, &PlotPanel::setSheet);
-  connect(&feed_, &TraceFeed::failed, this,
-          [this](const QString& message) { notes_->showError(tr("The draws cannot be read."), message); });
-  connect(variables_, &VariablePanel::filterChanged, this, [this] {
-    rows_->setFilter(variables_->filter());
-    choosePlots();
-  });
-  connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, &TracePage::choosePlots);
-  connect(drawMore_, &QPushButton::clicked, this, [this] {
-    if (const run::RunInfo* run = monitor_.find(this->path()))
-      monitor_.resume(this->path(), 2 * run->settings.draws);
-  });
+      selection_(new SelectionForm),
+      verdict_(new VerdictPanel),
+      tables_(new TraceTables),
+      plots_(new TracePlots(path, monitor)) {
+  layOut();
+  connectFeed();
+  connectControls();
   connect(&monitor_, &RunMonitor::changed, this, &TracePage::followRun);
   connect(&monitor_, &RunMonitor::failed, this, [this](const QString& folder, const QString& message) {
     if (folder == this->path()) notes_->showError(tr("The run failed."), message);
+    if (folder == repeated_) notes_->showError(tr("The new run could not start."), message);
   });
   connect(&pollTimer_, &QTimer::timeout, this, &TracePage::refreshFeed);
-
   if (isRun_) {
     monitor_.notice(path);
   } else {
@@ -106,31 +88,110 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
   followRun();
 }
 
-QWidget* TracePage::makeSummarySide() {
-  size_->setObjectName("size");
-  divergences_->setToolTip(
-      plainToolTip(tr("After a divergence the draws may miss part of the posterior. Raise the target "
-                      "acceptance, or reparameterise.")));
-  convergence_->setToolTip(plainToolTip(
-      tr("Doubtful figures are marked in the table. Sort by R-hat or ESS to bring them to the top.")));
-  QHBoxLayout* findings = makeRow(nullptr, 0, margin + gap / 2);
-  findings->setContentsMargins(margin, gap + 5, margin, gap);
-  findings->addWidget(size_);
-  findings->addWidget(divergences_);
-  findings->addWidget(convergence_);
-  findings->addStretch(1);
-  auto* side = new QWidget;
-  QVBoxLayout* column = makeColumn(side);
-  column->addLayout(findings);
-  column->addWidget(table_, 1);
-  return side;
+void TracePage::layOut() {
+  drawMore_->setToolTip(tr("Continue the chains to twice as many draws"));
+  export_->setToolTip(tr("A report, the summary, or the draws in another format"));
+  export_->setEnabled(false);
+  bar_->addButton(drawMore_);
+  bar_->addButton(export_);
+  bar_->setRun(path());
+
+  QFrame* left = makeFrame("surface");
+  left->setMinimumWidth(180);
+  QVBoxLayout* controls = makeColumn(left);
+  controls->addWidget(variables_, 1);
+  controls->addWidget(selection_);
+  QSplitter* results = makeSplitter(Qt::Vertical, {tables_, plots_});
+  results->setSizes({1800, 3200});
+  auto* right = new QWidget;
+  QVBoxLayout* findings = makeColumn(right);
+  findings->addWidget(verdict_);
+  findings->addWidget(results, 1);
+  QSplitter* sides = makeSplitter(Qt::Horizontal, {left, right});
+  sides->setStretchFactor(1, 1);
+  sides->setSizes({200, 1});
+  QVBoxLayout* column = makeColumn(this);
+  column->addWidget(bar_);
+  column->addWidget(notes_);
+  column->addWidget(saver_);
+  column->addWidget(body_ = sides, 1);
+  column->addStretch(0);
+  setFocusProxy(tables_);
+}
+
+void TracePage::connectFeed() {
+  connect(&feed_, &TraceFeed::opened, this, [this] {
+    if (!isRun_) notes_->clearError();
+    body_->show();
+    showDraws();
+    showWarnings();
+    if (feed_.snapshot().isPreview) showVerdict();
+    if (!feed_.snapshot().isPreview) tables_->show();
+    export_->setEnabled(!feed_.snapshot().isPreview);
+    emit stateChanged();
+  });
+  connect(&feed_, &TraceFeed::progressed, this,
+          [this](double fraction, std::shared_ptr<const stats::Summary> rows) {
+            verdict_->showProgress(fraction);
+            verdict_->setSize({});
+            // Rows of other draws must not pass for these.
+            if (rows || fraction == 0) tables_->setSummary(std::move(rows));
+          });
+  connect(&feed_, &TraceFeed::assessed, this, [this] {
+    const auto& assessment = feed_.assessment();
+    tables_->setSummary(assessment ? std::shared_ptr<const stats::Summary>(assessment, &assessment->summary)
+                                   : nullptr);
+    showVerdict();
+  });
+  connect(&feed_, &TraceFeed::plotted, this, [this](Sheet& sheet) { plots_->setSheet(std::move(sheet)); });
+  const auto showFailure = [this](const QString& message) {
+    notes_->showError(tr("The draws cannot be read."), message);
+  };
+  connect(tables_, &TraceTables::failed, this, showFailure);
+  connect(&feed_, &TraceFeed::failed, this, [this, showFailure](const QString& message) {
+    showFailure(message);
+    body_->setVisible(feed_.snapshot().trace != nullptr);
+    if (!feed_.assessment()) verdict_->showNote(tr("No verdict."));
+  });
+}
+
+void TracePage::connectControls() {
+  connect(variables_, &VariablePanel::filterChanged, this, [this] {
+    tables_->setFilter(variables_->filter());
+    tables_->setDraws(feed_.source(), variables_->filter());
+    choosePlots();
+  });
+  connect(selection_, &SelectionForm::changed, this, [this] {
+    feed_.setDraws(selection_->choice());
+    if (feed_.snapshot().trace) showDraws();
+  });
+  connect(tables_, &TraceTables::pickChanged, this, &TracePage::choosePlots);
+  connect(plots_, &TracePlots::changed, this, &TracePage::choosePlots);
+  connect(plots_, &TracePlots::failed, this, [this](const QString& message) {
+    saver_->present(Tone::Error, tr("That trace cannot be compared."), message);
+  });
+  connect(verdict_, &VerdictPanel::cancelled, this, [this] {
+    feed_.cancelSummary();
+    verdict_->showCancelled();
+  });
+  connect(verdict_, &VerdictPanel::restarted, &feed_, &TraceFeed::restartSummary);
+  connect(verdict_, &VerdictPanel::remedyChosen, this, &TracePage::applyRemedy);
+  connect(verdict_, &VerdictPanel::plotChosen, this, [this](const stats::Finding& finding) {
+    tables_->pick(finding.worst);
+    plots_->setKind(plotFor(finding));
+  });
+  connect(export_, &QPushButton::clicked, this, &TracePage::offerExports);
+  connect(drawMore_, &QPushButton::clicked, this, [this] {
+    if (const run::RunInfo* run = monitor_.find(path())) monitor_.resume(path(), 2 * run->settings.draws);
+  });
 }
 
 bool TracePage::can(Command command) const {
-  return bar_->can(command);
+  return command == Command::SaveAs ? export_->isEnabled() : bar_->can(command);
 }
 
 void TracePage::perform(Command command) {
+  if (command == Command::SaveAs) export_->click();
   bar_->perform(command);
 }
 
@@ -139,14 +200,21 @@ void TracePage::showEvent(QShowEvent* /*event*/) {
 }
 
 void TracePage::followRun() {
+  if (!repeated_.isEmpty() && !monitor_.isStarting(repeated_) && monitor_.find(repeated_) != nullptr)
+    emit openRequested(std::exchange(repeated_, {}));
   const run::RunInfo* run = monitor_.find(path());
   const bool wasActive = std::exchange(isActive_, monitor_.canStop(path()));
   drawMore_->setVisible(!isActive_ && run != nullptr && run->status == run::Status::Finished);
   if (isActive_ && !wasActive) notes_->clearError();
   if (!isActive_ && run != nullptr && run->status == run::Status::Failed) {
     notes_->showError(tr("The run failed."), fromUtf8(run->error));
+    if (!feed_.snapshot().trace) verdict_->showNote(tr("No draws."));
   }
-  showFindings();
+  if (feed_.assessment() ? isActive_ != wasActive : feed_.snapshot().isPreview) showVerdict();
+  // A long warm-up leaves the room of the empty summary to the plots. A short one would only flicker.
+  tables_->setHidden(isActive_ && feed_.snapshot().isPreview && run != nullptr &&
+                     run->progress.seconds.warmup > 2);
+  showWarnings();
   refreshFeed();
   emit stateChanged();
 }
@@ -159,34 +227,40 @@ void TracePage::refreshFeed() {
   if (isRun_) notes_->showPrinted(path() + '/' + fromUtf8(run::files::printed));
 }
 
-void TracePage::showSummary(std::shared_ptr<const SummarySnapshot> summary) {
-  summary_ = std::move(summary);
-  rows_->setSummary(summary_ ? std::shared_ptr<const stats::Summary>(summary_, &summary_->summary) : nullptr);
-  showFindings();
+void TracePage::showDraws() {
+  selection_->setTrace(*feed_.snapshot().trace);
+  variables_->setTrace(feed_.source().trace);
+  tables_->setDraws(feed_.source(), variables_->filter());
+  if (!feed_.assessment()) tables_->setFacts(feed_.snapshot().facts);
 }
 
-void TracePage::showFindings() {
-  const run::RunInfo* run = monitor_.find(path());
+void TracePage::showVerdict() {
   showWarnings();
-  convergence_->setVisible(summary_ != nullptr);
-  if (!summary_) {
-    const bool hasDraws =
-        snapshot_.trace && !snapshot_.isPreview &&
-        std::ranges::any_of(snapshot_.trace->posterior().lengths, [](std::size_t n) { return n > 0; });
-    const QString without = isActive_ ? tr("The summary begins when warm-up ends.") : tr("No draws.");
-    size_->setText(hasDraws ? tr("Summarising…") : without);
-    divergences_->hide();
+  const auto& assessment = feed_.assessment();
+  const DrawChoice choice = selection_->choice();
+  if (!assessment) {
+    const QString without = choice.selection.burn > 0 ? tr("The burn-in leaves no draws.") : tr("No draws.");
+    verdict_->setSize({});
+    verdict_->showNote(isActive_ && choice.selection.burn == 0 ? tr("The summary begins when warm-up ends.")
+                                                               : without);
     return;
   }
-  const stats::Summary& summary = summary_->summary;
-  const bool isCut = !summary.warnings.empty() && !isActive_;
-  size_->setText(formatCount(summary.chains, tr("chain"), tr("chains")) + " × " +
-                 formatCount(summary.draws, tr("draw"), tr("draws")) +
-                 (isCut ? tr(", cut to the shortest") : QString()));
-  // A run also counts the divergences that thinning dropped.
-  presentDivergences(*divergences_, run != nullptr && summary.divergences ? run->progress.divergences()
-                                                                          : summary.divergences);
-  presentConvergence(*convergence_, *summary_);
+  const stats::Summary& summary = assessment->summary;
+  const bool isCut =
+      !isActive_ &&
+      std::ranges::any_of(trace::selectDraws(feed_.source().trace->posterior(), choice.selection),
+                          [&](const trace::DrawSlice& slice) { return slice.count > summary.draws; });
+  verdict_->setSize(describeSize(summary) + (isCut ? tr(", cut to the shortest") : QString()));
+  TraceFacts facts = feed_.snapshot().facts;
+  facts.settings += describeChecks(*assessment);
+  tables_->setFacts(std::move(facts));
+  if (choice.group != trace::posteriorGroup) {
+    verdict_->showNote(tr("Only the posterior gets a verdict."));
+    return;
+  }
+  verdict_->showVerdict(assessment->verdict, !isActive_, [this](const stats::Finding& finding) {
+    return remedyOf(finding).value_or(RunRemedy()).text;
+  });
 }
 
 void TracePage::showWarnings() {
@@ -194,23 +268,52 @@ void TracePage::showWarnings() {
   const auto add = [&lines](const std::vector<std::string>& warnings) {
     for (const std::string& warning : warnings) lines << fromUtf8(warning);
   };
-  if (const run::RunInfo* run = monitor_.find(path())) add(run->progress.warnings);
+  if (const run::RunInfo* run = monitor_.find(path())) {
+    add(run->progress.warnings);
+    // The verdict says these, with a button.
+    for (const std::string& warning : run::samplingWarnings(run->settings, run->progress, {}))
+      lines.removeAll(fromUtf8(warning));
+  }
   // A run's chains differ in length until it finishes, which needs no warning.
-  if (!isRun_ && snapshot_.trace) add(snapshot_.trace->warnings);
-  if (!isRun_ && summary_) add(summary_->summary.warnings);
+  if (!isRun_ && feed_.snapshot().trace) add(feed_.snapshot().trace->warnings);
+  if (!isRun_ && feed_.assessment()) add(feed_.assessment()->summary.warnings);
   lines.removeDuplicates();
   notes_->showWarnings(lines);
 }
 
 void TracePage::choosePlots() {
-  PlotChoice choice{.filter = variables_->filter()};
-  for (const QItemSelectionRange& range : table_->selectionModel()->selection()) {
-    for (int row = range.top();
-         range.left() == 0 && row <= range.bottom() && choice.picked.size() <= TraceFeed::mostPlots; ++row) {
-      choice.picked.emplace_back(rows_->row(row).variable, rows_->row(row).element);
+  feed_.setPlot(
+      {&plots_->kind(), {variables_->filter(), tables_->picked()}, plots_->others(), plots_->dataFile()});
+}
+
+void TracePage::offerExports() {
+  addTraceExports(*makeDropDown(export_), *saver_,
+                  std::make_shared<const TraceExport>(
+                      TraceExport{feed_.snapshot().trace,
+                                  variables_->filter(),
+                                  tables_->shownSummary(),
+                                  {feed_.source(), feed_.assessment(), feed_.snapshot().facts}}));
+}
+
+std::optional<RunRemedy> TracePage::remedyOf(const stats::Finding& finding) const {
+  const run::RunInfo* run = monitor_.find(path());
+  if (run == nullptr || run->status != run::Status::Finished || isActive_ || !feed_.assessment())
+    return std::nullopt;
+  return remedyFor(finding.remedy, run->settings, feed_.assessment()->summary);
+}
+
+void TracePage::applyRemedy(const stats::Finding& finding) {
+  const std::optional<RunRemedy> remedy = remedyOf(finding);
+  if (!remedy || monitor_.isStarting(repeated_)) return;
+  try {
+    if (remedy->continues) {
+      monitor_.resume(path(), remedy->settings.draws);
+    } else {
+      repeated_ = monitor_.repeat(*monitor_.find(path()), remedy->settings);
     }
+  } catch (const Error& error) {
+    notes_->showError(tr("The new run could not start."), fromUtf8(error.what()));
   }
-  feed_.setPlotChoice(std::move(choice));
 }
 
 }  // namespace credence::ui

@@ -3,26 +3,30 @@
 #include <QTimer>
 
 #include "ui/common/page.h"
+#include "ui/trace/remedies.h"
 #include "ui/trace/trace_feed.h"
 
-class QLabel;
 class QPushButton;
-class QTableView;
 
 namespace credence::ui {
 
-class PlotPanel;
+class FileSaver;
 class RunBar;
 class RunMonitor;
 class RunNotes;
-class StatusLine;
-class SummaryModel;
+class TracePlots;
+class TraceTables;
 class VariablePanel;
+class VerdictPanel;
 
-/// The summary and plots of a run, live while it runs, or of any other trace.
+/// The verdict, summary and plots of a run, live while it runs, or of any other trace.
 class TracePage : public Page {
 public:
   TracePage(const QString& path, RunMonitor& monitor);
+
+  /// Of files that are opened together, those that need a page. The page of the first CmdStan file shows the
+  /// others as its further chains.
+  static QStringList joinChains(const QStringList& paths);
 
   [[nodiscard]] bool can(Command command) const override;
   void perform(Command command) override;
@@ -31,31 +35,37 @@ protected:
   void showEvent(QShowEvent* event) override;
 
 private:
-  QWidget* makeSummarySide();
+  void layOut();
+  void connectFeed();
+  void connectControls();
   void followRun();
   void refreshFeed();
-  void showSummary(std::shared_ptr<const SummarySnapshot> summary);
-  void showFindings();
+  void showDraws();
+  void showVerdict();
   void showWarnings();
   void choosePlots();
+  void offerExports();
+  /// Empty unless this is a finished run.
+  [[nodiscard]] std::optional<RunRemedy> remedyOf(const stats::Finding& finding) const;
+  void applyRemedy(const stats::Finding& finding);
 
   RunMonitor& monitor_;
   bool isRun_;
   bool isActive_ = false;
+  QString repeated_;  ///< The folder of a new run that has yet to appear.
+  TraceFeed feed_;
   RunBar* bar_;
   QPushButton* drawMore_;
+  QPushButton* export_;
   RunNotes* notes_;
+  FileSaver* saver_;
   VariablePanel* variables_;
-  QLabel* size_;
-  StatusLine* divergences_;
-  StatusLine* convergence_;
-  SummaryModel* rows_;
-  QTableView* table_;
-  PlotPanel* plots_;
-  TraceFeed feed_;
+  SelectionForm* selection_;
+  VerdictPanel* verdict_;
+  TraceTables* tables_;
+  TracePlots* plots_;
+  QWidget* body_ = nullptr;
   QTimer pollTimer_;
-  TraceSnapshot snapshot_;
-  std::shared_ptr<const SummarySnapshot> summary_;
 };
 
 }  // namespace credence::ui

@@ -6,10 +6,11 @@
 #include "ui/trace/quantity_filter.h"
 
 class QLineEdit;
+class QTreeView;
 
 namespace credence::ui {
 
-class ItemList;
+class VariableModel;
 
 /// A trace's variables under a search field. Together they make a QuantityFilter.
 class VariablePanel : public QFrame {
@@ -25,11 +26,12 @@ signals:
   void filterChanged();
 
 private:
-  void fillList();
+  void fillTree();
 
   std::shared_ptr<const trace::Trace> trace_;
   QLineEdit* search_;
-  ItemList* list_;
+  VariableModel* model_;
+  QTreeView* tree_;
 };
 
 }  // namespace credence::ui

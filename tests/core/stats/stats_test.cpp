@@ -203,15 +203,19 @@ private slots:
   }
 
   void thinningKeepsWhatMatters() {
-    Values values = normalDraws(100'000);
-    values[777] = 9;
-    values[778] = -9;
-    values[50'001] = NAN;
-    const auto kept = thinForDisplay(values, 100, std::vector<std::size_t>{12'345, 200'000});
-    QVERIFY(kept.size() <= 204 && std::ranges::is_sorted(kept) && kept.back() == 99'999);
-    for (const std::size_t position : {0, 777, 778, 12'345, 50'001})
+    Values x = normalDraws(100'000);
+    Values y = x;
+    x[777] = 9;
+    y[778] = -9;
+    // Ordinary in each coordinate, and far from every other point.
+    x[12'345] = 1;
+    y[12'345] = -1;
+    x[50'000] = NAN;
+    const auto kept = thinForDisplay(x, y, 1000);
+    QVERIFY(kept.size() < 1200 && std::ranges::is_sorted(kept) && !std::ranges::binary_search(kept, 50'000U));
+    for (const std::size_t position : {0, 777, 778, 12'345})
       QVERIFY(std::ranges::binary_search(kept, position));
-    QCOMPARE(thinForDisplay(Values(7), 100).size(), 7U);
+    QCOMPARE(thinForDisplay(Values(7), Values(7), 100).size(), 7U);
   }
 };
 

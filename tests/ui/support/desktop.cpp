@@ -1,9 +1,9 @@
 #include "tests/ui/support/desktop.h"
 
 #include <QAbstractButton>
+#include <QAbstractItemView>
 #include <QAction>
 #include <QLabel>
-#include <QListView>
 #include <QMenu>
 #include <QSettings>
 #include <QTabWidget>
@@ -81,7 +81,7 @@ QString Desktop::text(const QString& name) const {
 
 QStringList Desktop::lines(const QString& list) const {
   if (!shows(list)) return {};
-  const QAbstractItemModel* model = get<QListView>(list).model();
+  const QAbstractItemModel* model = get<QAbstractItemView>(list).model();
   QStringList result;
   for (int row = 0; row < model->rowCount(); ++row) {
     const QModelIndex index = model->index(row, 0);
@@ -100,7 +100,7 @@ void Desktop::click(const QString& button) const {
 }
 
 void Desktop::clickLine(const QString& list, const QString& title) const {
-  const auto& view = get<QListView>(list);
+  const auto& view = get<QAbstractItemView>(list);
   const QModelIndexList found =
       view.model()->match(view.model()->index(0, 0), Qt::DisplayRole, title, 1, Qt::MatchExactly);
   if (found.isEmpty()) throw std::runtime_error("the list has no line '" + title.toStdString() + "'");

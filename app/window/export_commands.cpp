@@ -1,0 +1,234 @@
+#include "app/window/export_commands.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QDir>
+#include <clocale>
+#include <cstring>
+#include <iostream>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/numbers.h"
+#include "core/base/output.h"
+#include "core/base/text.h"
+#include "core/formats/json/json_text.h"
+#include "core/formats/registry.h"
+#include "core/run/assessment.h"
+#include "core/trace/request.h"
+#include "ui/common/text.h"
+#include "ui/plots/export.h"
+#include "ui/trace/plots/plot_kinds.h"
+#include "ui/trace/report.h"
+
+namespace credence::window {
+namespace {
+
+class UsageError : public Error {
+public:
+  explicit UsageError(const QString& message) : Error(message.toStdString()) {}
+};
+
+QString kindIds() {
+  QStringList ids;
+  for (const ui::PlotKind& kind : ui::plotKinds()) ids << ui::fromUtf8(kind.id);
+  return ids.join(", ");
+}
+
+class ExportCommand {
+public:
+  explicit ExportCommand(QStringList arguments)
+      : isPlot_(arguments.takeAt(1) == "plot"), arguments_(std::move(arguments)) {
+    parser_.setApplicationDescription(
+        isPlot_ ? "Plots a trace, with no display. Further traces are laid over the first."
+                : "Writes a trace's verdict, summary and plots as one HTML file.");
+    parser_.addPositionalArgument("TRACE", "A run folder, or a trace in any format.",
+                                  isPlot_ ? "plot TRACE..." : "report TRACE");
+    parser_.addOption({{"o", "output"},
+                       isPlot_ ? "A .png, .pdf or .svg, or a .csv of the numbers." : "An .html file.",
+                       "FILE"});
+    if (isPlot_) {
+      parser_.addOptions({{"kind", "One of " + kindIds() + ".", "KIND", "overview"},
+                          {"var", "Plot only these, as in theta, 'theta[1,*]' or 'beta*'.", "PATTERN"},
+                          {"width", "The width [7].", "INCHES"},
+                          {"height", "The height [to suit the plots].", "INCHES"},
+                          {"dpi", "Pixels to the inch, for PNG [300].", "N"},
+                          {"dark", "Use the dark theme's colours."}});
+    }
+    parser_.addOptions(
+        {{"burn", "Drop the first N draws of each chain.", "N"},
+         {"thin", "Keep every N-th draw.", "N"},
+         {"chain", "Use only this chain; may be repeated.", "ID"},
+         {"level", "The probability inside intervals [0.9].", "SHARE"},
+         {"hdi", "Use highest-density intervals."},
+         {"data", "The observations, for a predictive check of a trace that lacks them.", "FILE"},
+         {"overwrite", "Replace the output if it exists."},
+         {"json", "Print one JSON object."},
+         {{"h", "help"}, "Show this help."}});
+  }
+
+  int run() {
+    try {
+      write();
+      return 0;
+    } catch (const UsageError& error) {
+      return fail(error, 2);
+    } catch (const std::exception& error) {
+      return fail(error, 1);
+    }
+  }
+
+private:
+  [[nodiscard]] int fail(const std::exception& error, int status) const {
+    std::cerr << "error: " << error.what() << '\n';
+    if (arguments_.contains("--json"))
+      std::cout << "{\"error\": " << formats::jsonString(error.what()) << "}\n";
+    return status;
+  }
+
+  void warn(const std::string& warning) {
+    std::cerr << "warning: " << warning << '\n';
+    warnings_ += (warnings_.empty() ? "" : ", ") + formats::jsonString(warning);
+  }
+
+  static double numberIn(const QString& option, const QString& text, double least, double most,
+                         bool isWhole) {
+    const std::optional<double> value = parseDouble(text.toStdString());
+    if (value && *value >= least && *value <= most &&
+        (!isWhole || *value == static_cast<double>(static_cast<qint64>(*value))))
+      return *value;
+    throw UsageError(QString("--%1 needs a %2 from %3 to %4, not '%5'")
+                         .arg(option, isWhole ? "whole number" : "number", ui::fromUtf8(formatExact(least)),
+                              ui::fromUtf8(formatExact(most)), text));
+  }
+
+  [[nodiscard]] double number(const QString& option, double usual, double least, double most,
+                              bool isWhole = false) const {
+    return parser_.isSet(option) ? numberIn(option, parser_.value(option), least, most, isWhole) : usual;
+  }
+
+  [[nodiscard]] stats::IntervalChoice interval() const {
+    using Kind = stats::IntervalChoice::Kind;
+    return {parser_.isSet("hdi") ? Kind::HighestDensity : Kind::EqualTailed,
+            number("level", 0.9, 0.001, 0.9999)};
+  }
+
+  ui::PlotSource open(const QString& name) {
+    constexpr double mostDraws = 1e12;
+    trace::DrawRequest request{static_cast<std::size_t>(number("burn", 0, 0, mostDraws, true)),
+                               static_cast<std::size_t>(number("thin", 1, 1, mostDraws, true))};
+    for (const QString& id : parser_.values("chain"))
+      request.chainIds.push_back(static_cast<std::uint64_t>(numberIn("chain", id, 0, mostDraws, true)));
+    const std::filesystem::path path = ui::toPath(name);
+    ui::PlotSource source{.trace = std::make_shared<const trace::Trace>(formats::openTrace(path)),
+                          .name = ui::fileNameOf(QDir(name).absolutePath())};
+    source.selection = trace::resolve(request, *source.trace, path.string());
+    if (run::isRunFolder(path)) source.dataFile = path / run::files::data;
+    if (parser_.isSet("data")) source.dataFile = ui::toPath(parser_.value("data"));
+    for (const std::string& warning : source.trace->warnings) warn(warning);
+    return source;
+  }
+
+  /// In the order of the patterns.
+  ui::PlotChoice choose(const trace::Group& posterior, const std::string& origin) {
+    std::vector<std::string> patterns;
+    for (const QString& pattern : parser_.values("var")) patterns.push_back(pattern.toStdString());
+    trace::requireMatch(posterior, patterns, origin);
+    ui::PlotChoice choice;
+    std::set<ui::Element> seen;
+    for (const std::string& pattern : patterns) {
+      const std::vector<trace::ElementRange> ranges = trace::selectElements(posterior, {&pattern, 1});
+      if (ranges.empty()) warn("no variable matches '" + printable(pattern) + "'");
+      for (const auto& [variable, elements] : ranges) {
+        for (std::size_t i = elements.first; i < elements.end(); ++i) {
+          if (seen.emplace(variable->name, i).second) choice.picked.emplace_back(variable->name, i);
+        }
+      }
+    }
+    return choice;
+  }
+
+  std::string plot(const QStringList& traces, const QString& output) {
+    const ui::PlotKind* kind = ui::findPlotKind(parser_.value("kind").toStdString());
+    if (kind == nullptr)
+      throw UsageError(
+          QString("there is no kind '%1'; the kinds are %2").arg(parser_.value("kind"), kindIds()));
+    const std::optional<ui::PlotFormat> format = ui::plotFormatOf(output);
+    if (!format) throw UsageError(output + " must end in .png, .pdf, .svg or .csv");
+    ui::Picture picture{.dotsPerInch = static_cast<int>(number("dpi", 300, 10, 2400, true)),
+                        .look = ui::Look(parser_.isSet("dark") ? ui::darkTheme() : ui::lightTheme())};
+    const QSizeF asked(number("width", 0, 1, 200), number("height", 0, 1, 200));
+
+    ui::PlotRequest request{.interval = interval()};
+    for (const QString& trace : traces) request.sources.push_back(open(trace));
+    std::set<QString> names;
+    for (const ui::PlotSource& source : request.sources) names.insert(source.name);
+    for (std::size_t i = 0; names.size() < request.sources.size() && i < request.sources.size(); ++i)
+      request.sources[i].name = traces[static_cast<qsizetype>(i)];
+    const ui::PlotChoice choice =
+        choose(request.sources.front().trace->posterior(), traces.front().toStdString());
+    picture.sheet = std::make_shared<const ui::Sheet>(ui::drawPlot(*kind, request, choice));
+    const std::string caption = picture.sheet->caption.toStdString();
+    if (picture.sheet->figures.empty()) throw Error(traces.front().toStdString() + ": " + caption);
+    if (!caption.empty()) warn(caption);
+    const QSizeF suited = picture.size() / ui::pixelsPerInch;
+    picture.inches = {asked.width() > 0 ? asked.width() : suited.width(),
+                      asked.height() > 0 ? asked.height() : suited.height()};
+    return ui::encode(picture, *format).toStdString();
+  }
+
+  std::string report(const QStringList& traces) {
+    if (traces.size() > 1) throw UsageError("a report is of one trace");
+    const stats::SummaryOptions options{interval()};
+    const ui::PlotSource source = open(traces.front());
+    const std::filesystem::path path = ui::toPath(traces.front());
+    const std::optional<run::RunInfo> info =
+        run::isRunFolder(path) ? std::optional(run::readRun(path)) : std::nullopt;
+    stats::Assessment assessment = stats::assess(*source.trace, source.selection, {}, options);
+    if (info) run::addRunCounts(assessment, *info, source.selection);
+    return ui::toHtml({source, std::make_shared<const stats::Assessment>(std::move(assessment)),
+                       ui::readFacts(*source.trace, info ? &*info : nullptr)});
+  }
+
+  void write() {
+    if (!parser_.parse(arguments_)) throw UsageError(parser_.errorText());
+    if (parser_.isSet("help")) parser_.showHelp();
+    const QStringList traces = parser_.positionalArguments();
+    const QString output = parser_.value("output");
+    if (traces.isEmpty() || output.isEmpty()) throw UsageError("give a TRACE and --output FILE; see --help");
+    const std::filesystem::path path = ui::toPath(output);
+    if (!parser_.isSet("overwrite")) refuseExisting(path);
+    replaceFile(path, isPlot_ ? plot(traces, output) : report(traces));
+    if (parser_.isSet("json"))
+      std::cout << "{\"output\": " << formats::jsonString(path.string()) << ", \"warnings\": [" << warnings_
+                << "]}\n";
+  }
+
+  bool isPlot_;
+  QStringList arguments_;
+  QCommandLineParser parser_;
+  std::string warnings_;  ///< As the entries of a JSON list.
+};
+
+}  // namespace
+
+bool isExportCommand(const char* word) {
+  return std::strcmp(word, "plot") == 0 || std::strcmp(word, "report") == 0;
+}
+
+int runExportCommand(int argc, char** argv) {
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  qunsetenv("QT_QPA_PLATFORMTHEME");
+  // Qt remarks on a missing desktop, which a script has no use for.
+  qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& /*context*/, const QString& message) {
+    if (type == QtCriticalMsg || type == QtFatalMsg) std::cerr << message.toStdString() << '\n';
+  });
+  const QApplication application(argc, argv);
+  std::setlocale(LC_NUMERIC, "C");
+  // The same command gives the same file wherever it is run.
+  QLocale::setDefault(QLocale(QLocale::English, QLocale::UnitedStates));
+  ui::applyTheme(ui::Appearance::Light);
+  return ExportCommand(QApplication::arguments()).run();
+}
+
+}  // namespace credence::window

@@ -1,0 +1,339 @@
+// Plots, their exports, and the Trace page on traces that are no run's.
+
+#include <QAbstractItemModelTester>
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QProcess>
+#include <QTabBar>
+#include <QTableView>
+#include <QTest>
+#include <QTreeView>
+#include <QXmlStreamReader>
+#include <cmath>
+
+#include "core/formats/trace_output.h"
+#include "core/simd/random.h"
+#include "tests/support/near.h"
+#include "tests/ui/support/desktop.h"
+#include "ui/common/text.h"
+#include "ui/plots/plot_panel.h"
+#include "ui/plots/plot_view.h"
+#include "ui/trace/plots/plot_kinds.h"
+#include "ui/trace/trace_plots.h"
+
+using namespace credence;
+using testing::Desktop;
+using Values = std::vector<double>;
+using Style = ui::Series::Style;
+
+namespace {
+
+constexpr auto hostile = "<b>R&D</b>";
+
+trace::Variable variableOf(const std::string& name, std::vector<Values> chains, std::size_t size = 1) {
+  trace::Variable variable{.name = name, .source = trace::drawsInMemory(std::move(chains), size)};
+  if (size > 1) variable.dimensions = {{.name = name + "_axis", .size = size}};
+  return variable;
+}
+
+/// Two chains of 200 draws with every group that a plot needs. One draw of each diverges.
+trace::Trace fullTrace(double shift = 0) {
+  simd::Random random(1, 0);
+  const auto draw = [&](const std::string& name, std::size_t size, auto value) {
+    std::vector<Values> chains(2);
+    for (Values& chain : chains) {
+      for (std::size_t i = 0; i < 200 * size; ++i) chain.push_back(value(i));
+    }
+    return variableOf(name, chains, size);
+  };
+  const auto normal = [&](std::size_t /*i*/) { return shift + random.normal(); };
+  trace::Variable state =
+      draw("state", 3, [](std::size_t i) { return i % 3 == 0 || i % 12 == 1 ? 1.0 : 2.0; });
+  state.dtype = array::DType::Int64;
+  trace::Variable site = draw("site", 2, normal);
+  site.dimensions[0].labels = {hostile, "=1+1"};
+  const std::vector<std::size_t> lengths{200, 200};
+  return {
+      .chainIds = {0, 1},
+      .groups = {
+          {"posterior", lengths, {draw("mu", 1, normal), site, state}},
+          {"sample_stats",
+           lengths,
+           {draw("energy", 1, normal),
+            draw("diverging", 1, [](std::size_t i) { return i == 77 ? 1.0 : 0.0; })}},
+          {"log_likelihood", lengths, {draw("y", 20, [&](std::size_t i) { return 0.1 * normal(i) - 1; })}},
+          {"posterior_predictive", lengths, {draw("y", 4, normal)}},
+          {"observed_data", {1}, {variableOf("y", {{-1, 0.2, 0.5, 1.1}}, 4)}, false}}};
+}
+
+ui::Sheet plot(const char* kind, const std::vector<trace::Trace>& traces,
+               const trace::Selection& selection = {}) {
+  ui::PlotRequest request;
+  for (const trace::Trace& trace : traces)
+    request.sources.push_back({std::make_shared<const trace::Trace>(trace), selection,
+                               "fit " + QString::number(request.sources.size())});
+  return ui::drawPlot(*ui::findPlotKind(kind), request, {});
+}
+
+ui::Picture pictureOf(ui::Sheet sheet) {
+  return {.sheet = std::make_shared<const ui::Sheet>(std::move(sheet)), .dotsPerInch = 96};
+}
+
+/// The bounds of the pixels that are plainly blue or, for a negative `sign`, red.
+QRect coloured(const QImage& image, int sign = 1) {
+  QRect bounds;
+  for (int y = 0; y < image.height(); ++y) {
+    const auto* line = reinterpret_cast<const QRgb*>(image.scanLine(y));
+    for (int x = 0; x < image.width(); ++x) {
+      if (sign * (qBlue(line[x]) - qRed(line[x])) > 60) bounds |= QRect(x, y, 1, 1);
+    }
+  }
+  return bounds;
+}
+
+/// Empty unless the document is well formed.
+QStringList textsIn(const QByteArray& svg) {
+  QStringList texts;
+  QXmlStreamReader reader(svg);
+  while (!reader.atEnd()) {
+    if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text")
+      texts << reader.readElementText();
+  }
+  return reader.hasError() ? QStringList() : texts;
+}
+
+QStringList tickTexts(const ui::Axis& axis, ui::Extent extent, double room) {
+  QStringList texts;
+  for (const ui::Tick& tick : ui::chooseTicks(axis, extent, room)) texts << tick.text;
+  return texts;
+}
+
+QString save(const Desktop& desktop, const QString& name, const trace::Trace& trace) {
+  const std::filesystem::path path = ui::toPath(desktop.path(name));
+  formats::writeTrace(trace, path, formats::traceOutputFormatOf(path));
+  return desktop.path(name);
+}
+
+int credenceWith(const QStringList& arguments) {
+  QProcess process;
+  QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+  for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
+  process.setProcessEnvironment(environment);
+  process.start(CREDENCE_BIN_DIR "/credence", arguments);
+  process.waitForFinished(-1);
+  return process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
+}
+
+}  // namespace
+
+class PlotsTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void init() {
+    QLocale::setDefault(QLocale(QLocale::English, QLocale::UnitedKingdom));
+    ui::applyTheme(ui::Appearance::Light);
+  }
+
+  void ticksAreRoundAndTellThemselvesApart() {
+    QCOMPARE(tickTexts({}, {-0.32, 0.31}, 4), (QStringList{"−0.2", "0.0", "0.2"}));
+    QCOMPARE(tickTexts({.isWhole = true}, {0.9, 3.1}, 20), (QStringList{"1", "2", "3"}));
+    QCOMPARE(tickTexts({}, {1e6, 1e6 + 0.011}, 3),
+             (QStringList{"1,000,000.000", "1,000,000.005", "1,000,000.010"}));
+    QCOMPARE(tickTexts({}, {0, 2.1e-30}, 3), (QStringList{"0", "1e−30", "2e−30"}));
+    QCOMPARE(tickTexts({.isLog = true}, {-2.1, 1}, 4), (QStringList{"0.01", "0.1", "1", "10"}));
+    QCOMPARE(tickTexts({.ticks = ui::ticksNamed({"a", "b", "c", "d", "e"})}, {0.5, 4.5}, 2),
+             (QStringList{"c", "e"}));
+  }
+
+  void aLongTraceKeepsItsExtremeAndItsDivergence() {
+    constexpr std::size_t length = 250000;
+    Values values(length);
+    for (std::size_t i = 0; i < length; ++i) values[i] = std::sin(static_cast<double>(i));
+    values[123456] = 50;
+    Values diverging(length);
+    diverging[77777] = 1;
+    const trace::Trace trace{.chainIds = {1},
+                             .groups = {{"posterior", {length}, {variableOf("x", {values})}},
+                                        {"sample_stats", {length}, {variableOf("diverging", {diverging})}}}};
+    // The thinning drops the divergent draw, and not its tick.
+    for (const std::size_t thin : {1, 2}) {
+      ui::PlotView view;
+      view.setSheet(pictureOf(plot("trace", {trace}, {.thin = thin})).sheet);
+      view.resize(600, 300);
+      const QImage image = view.grab().toImage();
+      const ui::Frame frame = view.frameOf(0);
+      QVERIFY(std::abs(coloured(image).top() - frame.y.pixel(50)) < 2);
+      QVERIFY(std::abs(coloured(image, -1).center().x() - frame.x.pixel(77778)) < 2);
+      QVERIFY(ui::toSvg(view.picture()).size() < 200'000);
+    }
+  }
+
+  void oddDrawsArePlotted_data() {
+    QTest::addColumn<QList<double>>("values");
+    QTest::addColumn<bool>("visible");
+    QTest::newRow("ordinary") << QList<double>{1.5, 3, 2, 5} << true;
+    QTest::newRow("constant") << QList<double>{7.5, 7.5, 7.5, 7.5} << true;
+    QTest::newRow("one") << QList<double>{-2} << true;
+    QTest::newRow("gaps") << QList<double>{1, 2.5, NAN, INFINITY, 3, 1} << true;
+    QTest::newRow("far from zero") << QList<double>{1e12, 1e12 + 1, 1e12 + 3} << true;
+    QTest::newRow("tiny") << QList<double>{1e-30, 3e-30, 2e-30} << true;
+    QTest::newRow("huge") << QList<double>{-1e308, 1e300, 1e308} << true;
+    QTest::newRow("none finite") << QList<double>{NAN, NAN} << false;
+    QTest::newRow("none") << QList<double>{} << false;
+  }
+
+  void oddDrawsArePlotted() {
+    QFETCH(const QList<double>, values);
+    QFETCH(const bool, visible);
+    const trace::Variable x = variableOf("x", {{values.begin(), values.end()}});
+    const trace::Trace trace{.chainIds = {1},
+                             .groups = {{"posterior", {static_cast<std::size_t>(values.size())}, {x, x, x}}}};
+    for (const ui::PlotKind& kind : ui::plotKinds()) {
+      ui::Sheet sheet = plot(kind.id.data(), {trace});
+      const QByteArray svg = ui::encode(pictureOf(sheet), ui::PlotFormat::Svg);
+      QVERIFY2(!svg.contains("nan") && !svg.contains("inf"), kind.id.data());
+      if (kind.id != "trace" && kind.id != "density") continue;
+      for (ui::Figure& figure : sheet.figures) figure.series.front().isInLegend = false;
+      QVERIFY2(coloured(ui::toImage(pictureOf(sheet))).isValid() == visible, kind.id.data());
+    }
+  }
+
+  void everyKindExportsInEveryFormat() {
+    for (const ui::PlotKind& kind : ui::plotKinds()) {
+      ui::Picture picture = pictureOf(plot(kind.id.data(), {fullTrace(), fullTrace(0.5)}));
+      QVERIFY2(!picture.sheet->figures.empty(), kind.id.data());
+      picture.inches = {6, 5};
+      picture.dotsPerInch = 50;
+      const QImage image = QImage::fromData(ui::encode(picture, ui::PlotFormat::Png));
+      QVERIFY(image.size() == QSize(300, 250) && qRound(image.dotsPerMeterX() * 0.0254) == 50);
+      const QByteArray pdf = ui::encode(picture, ui::PlotFormat::Pdf);
+      QVERIFY2(pdf.contains("/ToUnicode") && pdf.contains("/MediaBox [0 0 432"), kind.id.data());
+      QVERIFY2(textsIn(ui::encode(picture, ui::PlotFormat::Svg)).size() > 3, kind.id.data());
+      QVERIFY2(ui::encode(picture, ui::PlotFormat::Csv).count('\n') > 3, kind.id.data());
+    }
+  }
+
+  void exportsHoldTheNumbersAndKeepLabelsAsText() {
+    const ui::Sheet forest = plot("forest", {fullTrace()});
+    QVERIFY(textsIn(ui::encode(pictureOf(forest), ui::PlotFormat::Svg))
+                .contains(QString("site[%1]").arg(hostile)));
+    QVERIFY(ui::toCsv(forest).contains(",1,state[0],1,1,,90% interval\n"));
+    QVERIFY(ui::toCsv(plot("categories", {fullTrace()})).contains("\n2,state[1],,2,0.75,,,,\n"));
+    const ui::Sheet map = plot("category-map", {fullTrace()});
+    QCOMPARE(map.figures.at(0).heatMap->values, (Values{1, 0.25, 0, 0, 0.75, 1}));
+    QVERIFY(
+        ui::toCsv({.figures = {{.title = "=A1", .series = {{.y = {2}}}}}}).endsWith("\n1,'=A1,,0,2,,,,\n"));
+    const ui::Series divergent = plot("pair", {fullTrace()}).figures.at(4).series.back();
+    QCOMPARE(divergent.x,
+             (Values{trace::readSeries(fullTrace().posterior().variables[0], 0, {0, 77, 1})[0],
+                     trace::readSeries(fullTrace().posterior().variables[0], 0, {1, 77, 1})[0]}));
+  }
+
+  void plotsZoomPanResetAndShowValues() {
+    ui::PlotPanel panel;
+    const ui::Figure figure{
+        .x = {.label = "time", .link = 1},
+        .y = {.isLog = true},
+        .series = {{.style = Style::Points, .name = "A", .x = {0, 5, 10}, .y = {1, 10, 100}}}};
+    panel.setSheet({.figures = {figure, figure}});
+    panel.resize(600, 600);
+    panel.show();
+    QVERIFY(QTest::qWaitForWindowExposed(&panel));
+    ui::PlotView& view = panel.view();
+    const QPoint middle = view.frameOf(0).area.center().toPoint();
+    QTest::mouseMove(&view, middle + QPoint(2, 2));
+    EVENTUALLY(view.hover().has_value());
+    QCOMPARE(view.hover()->lines, (QStringList{"A", "time: 5", "y: 10"}));
+
+    const ui::View home = view.view(0);
+    QTest::keyClick(&view, Qt::Key_Plus);
+    VERIFY_NEAR(view.view(0).x.size(), home.x.size() / 1.25, 0.01, "zoom");
+    const double before = view.frameOf(0).x.pixel(5);
+    QTest::mousePress(&view, Qt::LeftButton, {}, middle);
+    QTest::mouseMove(&view, middle + QPoint(50, 0));
+    QTest::mouseRelease(&view, Qt::LeftButton, {}, middle + QPoint(50, 0));
+    VERIFY_NEAR(view.frameOf(0).x.pixel(5), before + 50, 0.01, "pan");
+    QVERIFY(view.view(1).x == view.view(0).x && view.view(1).y == home.y);
+    panel.setSheet({.figures = {figure, figure}});
+    QVERIFY(view.isZoomed());
+    QTest::mouseDClick(&view, Qt::LeftButton, {}, middle);
+    QVERIFY(view.view(1) == home);
+
+    emit view.copy();
+    EVENTUALLY(QApplication::clipboard()->image().width() == 2100);
+  }
+
+  void aTraceOpensWithItsVerdictControlsAndDraws() {
+    Desktop desktop;
+    desktop.start({save(desktop, "fit.zarr", fullTrace())});
+    EVENTUALLY(desktop.text("size") == "2 chains × 200 draws");
+    QVERIFY(desktop.text("finding").startsWith("2 of 400 transitions (0.5%) diverged") &&
+            !desktop.shows("remedy"));
+    const ui::PlotView& view = desktop.get<ui::PlotView>();
+    desktop.click("showFinding");
+    EVENTUALLY(view.sheet().name == "fit.zarr pair");
+
+    desktop.fill("burn", "100");
+    desktop.fill("thinning", "4");
+    EVENTUALLY(desktop.text("size") == "2 chains × 25 draws" &&
+               !desktop.text("finding").contains("diverged"));
+    auto& tree = desktop.get<QTreeView>("variables");
+    const QAbstractItemModelTester treeTester(tree.model());
+    tree.setCurrentIndex(tree.model()->index(1, 0, tree.model()->index(3, 0)));
+    const QAbstractItemModel& summary = *desktop.get<QTableView>("summary").model();
+    QVERIFY(summary.rowCount() == 1 && summary.index(0, 0).data() == "state[1]");
+
+    desktop.get<QTabBar>("tables").setCurrentIndex(1);
+    QAbstractItemModel& draws = *desktop.get<QTableView>("drawsTable").model();
+    const QAbstractItemModelTester drawsTester(&draws);
+    QVERIFY(draws.rowCount() == 50 && draws.index(26, 0).data() == "1" && draws.index(26, 1).data() == "105");
+    EVENTUALLY(draws.index(26, 2).data() == "1");
+
+    desktop.get<QComboBox>("plotKind").setCurrentText("Density");
+    desktop.get<ui::TracePlots>().compareWith(save(desktop, "other.zarr", fullTrace(1)));
+    EVENTUALLY(view.sheet().figures.size() == 1 &&
+               view.sheet().figures[0].series.back().name == "other.zarr");
+  }
+
+  void aDivergentRunIsOneClickFromABetterOne() {
+    Desktop desktop;
+    desktop.start({desktop.write(
+        "funnel.stan",
+        "parameters { real v; vector[5] x; } model { v ~ normal(0, 5); x ~ normal(0, exp(v)); }")});
+    desktop.fill("seed", "1");
+    desktop.fill("draws", "200");
+    desktop.click("run");
+    EVENTUALLY(desktop.shows("drawMore") && desktop.shows("finding"));
+    if (desktop.shows("moreFindings")) desktop.click("moreFindings");
+    desktop.click("Run again with acceptance 0.95");
+    EVENTUALLY(desktop.currentTab() == "funnel-2");
+    const run::RunInfo again = run::readRun(ui::toPath(desktop.path("runs/funnel-2")));
+    QVERIFY(again.settings.sampler.targetAcceptance == 0.95 && again.settings.draws == 200);
+  }
+
+  void plotsAndReportsNeedNoDisplay() {
+    Desktop desktop;
+    const QString fit = save(desktop, "fit.zarr", fullTrace());
+    const QStringList command{"plot",  fit,    "--kind",   "rank",
+                              "--var", "site", "--output", desktop.path("a.svg")};
+    QCOMPARE(credenceWith(command), 0);
+    const QStringList texts = textsIn(desktop.read("a.svg"));
+    QVERIFY(texts.contains("site[=1+1]") && !texts.contains("mu"));
+    QCOMPARE(credenceWith(command), 1);
+    QCOMPARE(credenceWith({"plot", fit, "--kind", "pie", "-o", desktop.path("b.png")}), 2);
+    QCOMPARE(credenceWith({"plot", fit, "--var", "nu", "-o", desktop.path("b.png")}), 1);
+    QVERIFY(!QFile::exists(desktop.path("b.png")));
+
+    QCOMPARE(credenceWith({"report", fit, "-o", desktop.path("fit.html")}), 0);
+    const QByteArray html = desktop.read("fit.html");
+    QVERIFY(html.count("<svg") == 8 && html.contains("2 of 400 transitions") &&
+            html.contains("site[&lt;b&gt;R&amp;D"));
+    QVERIFY(!html.contains(hostile) && !html.contains("<script") && !html.contains("src=") &&
+            !html.contains("href=\"http"));
+  }
+};
+
+QTEST_MAIN(PlotsTest)
+#include "plots_test.moc"

@@ -1,0 +1,135 @@
+#include "ui/trace/plots/plot_kinds.h"
+
+#include <QObject>
+#include <algorithm>
+#include <array>
+
+#include "core/stats/histograms.h"
+#include "ui/common/text.h"
+
+namespace credence::ui {
+namespace {
+
+/// The draws that one sheet may hold: 32 MB.
+constexpr std::size_t mostValues = std::size_t{1} << 22U;
+
+constexpr std::array kinds{
+    PlotKind{"overview", "Density and trace",
+             "Chains that have mixed have the same density, and traces that look like noise. Red ticks are "
+             "divergences.",
+             drawOverview, 12, 60, true},
+    PlotKind{"trace", "Trace", "The draws in order. Red ticks are divergences.", drawTraces, 12, 60, true},
+    PlotKind{"density", "Density", "A smooth estimate for each chain or trace, or bars for integers.",
+             drawDensities, 12, 60, true},
+    PlotKind{"histogram", "Histogram", "All chains together, with the interval and the median on the axis.",
+             drawHistograms, 12, 60, true},
+    PlotKind{"forest", "Forest", "Medians, with the 50% interval and the chosen one.", drawForest, 40, 400,
+             true},
+    PlotKind{"pair", "Pairs", "Divergences that gather in one place show where the sampler struggles.",
+             drawPairs, 4, 8, true},
+    PlotKind{"rank", "Rank", "Chains that have mixed have level bars, near the dashed line.", drawRanks, 12,
+             60},
+    PlotKind{"autocorrelation", "Autocorrelation",
+             "The sooner it falls into the grey band, the more each draw is worth.", drawAutocorrelations, 12,
+             60},
+    PlotKind{"ess", "ESS against draws",
+             "Effective draws should grow in a straight line, and pass the dashed one.", drawEssGrowth, 12,
+             60},
+    PlotKind{"energy", "Energy",
+             "If the transitions are much narrower than the energy itself, the tails are explored slowly.",
+             drawEnergy},
+    PlotKind{"ppc", "Predictive check",
+             "The observations should look like one of the data sets that the model simulates.",
+             drawPredictiveCheck},
+    PlotKind{"pareto-k", "Pareto k", "Observations above the dashed line sway the fit too much for LOO.",
+             drawParetoK},
+    PlotKind{"compare", "Comparison by LOO", "Higher predicts better. Lines are one standard error each way.",
+             drawComparison, 0, 0, true},
+    PlotKind{"categories", "Category probabilities", "The probability of each value of an integer.",
+             drawCategories, 12, 60, true, true},
+    PlotKind{"category-map", "Category map", "The probability of each value along an array of integers.",
+             drawCategoryMap, 2000, 20000, false, true}};
+
+/// Text formats do not say which variables are integers, so a few draws decide.
+bool holdsIntegers(const trace::Group& group, const trace::Variable& variable) {
+  constexpr std::size_t looked = 50;
+  if (variable.isDiscrete()) return true;
+  const auto longest = std::ranges::max_element(group.lengths);
+  const trace::DrawSlice slice{static_cast<std::size_t>(longest - group.lengths.begin()), 0,
+                               std::min(*longest, looked)};
+  return stats::areWhole(trace::readSeries(variable, {0, std::min(variable.size(), looked)}, {&slice, 1}));
+}
+
+std::size_t countDraws(const PlotSource& source) {
+  std::size_t count = 0;
+  for (const trace::DrawSlice& slice : trace::selectDraws(source.trace->posterior(), source.selection))
+    count += slice.count;
+  return count;
+}
+
+/// Returns what there is to say about the choice.
+QString choose(const PlotKind& kind, const PlotChoice& choice, PlotRequest& request) {
+  const trace::Group& group = request.sources.front().trace->posterior();
+  std::size_t draws = 0;
+  for (const PlotSource& source : request.sources) draws += countDraws(source);
+  const bool isAsked = !choice.picked.empty() || choice.filter.namesQuantities();
+  const std::size_t most =
+      std::clamp<std::size_t>(mostValues / draws, 2, isAsked ? kind.mostQuantities : kind.usualQuantities);
+  const auto suits = [&](const trace::Variable& variable) {
+    return !kind.needsIntegers || holdsIntegers(group, variable);
+  };
+
+  std::vector<Quantity>& quantities = request.quantities;
+  for (const auto& [name, element] : choice.picked) {
+    const trace::Variable* variable = group.find(name);
+    if (variable != nullptr && element < variable->size() && suits(*variable))
+      quantities.push_back({static_cast<std::size_t>(variable - group.variables.data()), element});
+  }
+  bool hasMore = quantities.size() > most;
+  if (choice.picked.empty()) {
+    const QuantityFilter::Sample sample = choice.filter.sample(group, most, suits);
+    quantities = sample.quantities;
+    hasMore = sample.hasMore;
+  }
+  quantities.resize(std::min(quantities.size(), most));
+  if (quantities.empty())
+    return kind.needsIntegers ? QObject::tr("No integer quantity matches.")
+                              : QObject::tr("No quantity matches.");
+  return hasMore ? QObject::tr("Only %1 of the quantities are shown.").arg(formatCount(most)) : QString();
+}
+
+}  // namespace
+
+std::span<const PlotKind> plotKinds() {
+  return kinds;
+}
+
+const PlotKind* findPlotKind(std::string_view id) {
+  const auto* found = std::ranges::find(kinds, id, &PlotKind::id);
+  return found == kinds.end() ? nullptr : found;
+}
+
+Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choice) {
+  if (countDraws(request.sources.front()) == 0)
+    return {.caption = QObject::tr("There are no draws to plot.")};
+  QStringList remarks;
+  if (!kind.overlays && request.sources.size() > 1) {
+    request.sources.resize(1);
+    remarks << QObject::tr("This plot shows %1 alone.").arg(request.sources.front().name);
+  }
+  if (kind.usualQuantities > 0) {
+    remarks << choose(kind, choice, request);
+    if (request.quantities.empty()) return {.caption = remarks.back()};
+  }
+  Sheet sheet = kind.draw(request);
+  sheet.name = request.sources.front().name + ' ' + fromUtf8(kind.id);
+  if (sheet.figures.empty()) return sheet;
+  if (request.sources.front().isPreview)
+    remarks = QStringList{QObject::tr("Warm-up: these are not yet draws from the posterior.")};
+  remarks.prepend(sheet.caption);
+  remarks.removeAll(QString());
+  sheet.caption = remarks.join(' ');
+  return sheet;
+}
+
+}  // namespace credence::ui

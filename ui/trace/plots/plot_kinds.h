@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "ui/trace/plots/plot_request.h"
+#include "ui/trace/quantity_filter.h"
+
+namespace credence::ui {
+
+/// A way to plot a trace. To add one, write its function and list it in plot_kinds.cpp.
+struct PlotKind {
+  std::string_view id;  ///< As `credence plot --kind` takes it.
+  const char* title;
+  const char* help;  ///< How to read it.
+  /// A sheet with no figures says in its caption why the plot cannot be made.
+  Sheet (*draw)(const PlotRequest& request);
+  std::size_t usualQuantities = 0;  ///< How many it shows unasked; 0 if it shows none.
+  std::size_t mostQuantities = 0;
+  bool overlays = false;  ///< It shows the other traces too.
+  bool needsIntegers = false;
+};
+
+std::span<const PlotKind> plotKinds();
+/// Null if there is none.
+const PlotKind* findPlotKind(std::string_view id);
+
+/// Which quantities to plot: those picked, or else a sample of what the filter accepts.
+struct PlotChoice {
+  QuantityFilter filter{};
+  std::vector<Element> picked{};
+};
+
+/// Chooses the request's quantities, as many as the kind and memory allow, and draws them. The caption says
+/// what is left out. Slow; throws Cancelled, or Error if a trace is damaged.
+Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choice);
+
+Figure densityOf(const PlotRequest& request, const QuantityDraws& draws);
+
+Sheet drawOverview(const PlotRequest& request);
+Sheet drawTraces(const PlotRequest& request);
+Sheet drawRanks(const PlotRequest& request);
+Sheet drawAutocorrelations(const PlotRequest& request);
+Sheet drawEssGrowth(const PlotRequest& request);
+Sheet drawEnergy(const PlotRequest& request);
+
+Sheet drawDensities(const PlotRequest& request);
+Sheet drawHistograms(const PlotRequest& request);
+Sheet drawForest(const PlotRequest& request);
+Sheet drawPairs(const PlotRequest& request);
+Sheet drawCategories(const PlotRequest& request);
+Sheet drawCategoryMap(const PlotRequest& request);
+
+Sheet drawPredictiveCheck(const PlotRequest& request);
+Sheet drawParetoK(const PlotRequest& request);
+Sheet drawComparison(const PlotRequest& request);
+
+}  // namespace credence::ui

@@ -1,0 +1,196 @@
+// Plots of how well the model predicts.
+
+#include <QObject>
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/run/inputs.h"
+#include "core/stats/density.h"
+#include "core/stats/histograms.h"
+#include "core/stats/predictive.h"
+#include "ui/common/text.h"
+#include "ui/trace/plots/plot_kinds.h"
+
+namespace credence::ui {
+namespace {
+
+using Style = Series::Style;
+
+Figure curvesOf(const stats::PredictiveCheck& check) {
+  constexpr std::size_t mostCurves = 50;
+  Figure figure{.y = {.label = QObject::tr("Density"), .lower = 0}};
+  const std::size_t stride = (check.replicates.size() + mostCurves - 1) / mostCurves;
+  std::vector<double> lows;
+  std::vector<double> highs;
+  for (std::size_t i = 0; i < check.replicates.size(); i += stride) {
+    const stats::Density density = stats::estimateDensity(check.replicates[i]);
+    if (density.x.empty()) continue;
+    figure.series.push_back({.style = Style::Curve,
+                             .name = QObject::tr("Simulated"),
+                             .ink = Ink::palette(4),
+                             .x = density.x,
+                             .y = density.y,
+                             .weight = 0.55,
+                             .opacity = 0.45});
+    lows.push_back(density.x.front());
+    highs.push_back(density.x.back());
+  }
+  const stats::Density density = stats::estimateDensity(check.observed);
+  figure.series.push_back({.style = Style::Curve,
+                           .name = QObject::tr("Observed"),
+                           .ink = {Ink::Role::Strong},
+                           .x = density.x,
+                           .y = density.y,
+                           .weight = 1.4});
+  if (lows.empty() || density.x.empty()) return figure;
+  // One wild simulation should not squeeze the rest.
+  std::ranges::sort(lows);
+  std::ranges::sort(highs, std::greater());
+  const double low = std::min(density.x.front(), lows[lows.size() / 5]);
+  const double high = std::max(density.x.back(), highs[highs.size() / 5]);
+  figure.x.lower = low - 0.03 * (high - low);
+  figure.x.upper = high + 0.03 * (high - low);
+  return figure;
+}
+
+Figure barsOf(const stats::PredictiveCheck& check, stats::IntervalChoice choice) {
+  const stats::PredictedShares shares = stats::predictShares(check, choice);
+  const stats::Bins& bins = shares.bins;
+  return {.x = {.isWhole = true},
+          .y = {.label = QObject::tr("Share of observations"), .lower = 0},
+          .series = {{.style = Style::Bars,
+                      .name = QObject::tr("Observed"),
+                      .ink = {Ink::Role::Muted},
+                      .y = shares.observed,
+                      .firstX = bins.firstCentre,
+                      .stepX = bins.width,
+                      .barWidth = 0.8 * bins.width,
+                      .opacity = 0.4},
+                     {.style = Style::Intervals,
+                      .name = QObject::tr("Simulated: median and %1").arg(fromUtf8(stats::describe(choice))),
+                      .y = shares.median,
+                      .low = shares.lower,
+                      .high = shares.upper,
+                      .firstX = bins.firstCentre,
+                      .stepX = bins.width,
+                      .weight = 1.2}}};
+}
+
+stats::Loo looOf(const PlotRequest& request, std::size_t index) {
+  if (index == 0 && request.loo) return *request.loo;
+  const PlotSource& source = request.sources[index];
+  return stats::estimateLoo(*source.trace, source.selection, {.stop = request.stop});
+}
+
+/// Empty if all is well.
+QString whyNoLoo(const PlotRequest& request) {
+  for (const PlotSource& source : request.sources) {
+    if (stats::hasLogLikelihood(*source.trace)) continue;
+    return QObject::
+        tr("%1 has no log likelihood. In Stan, add a generated quantity log_lik with one element for each "
+           "observation; in PyMC, call compute_log_likelihood.")
+            .arg(source.name);
+  }
+  return {};
+}
+
+}  // namespace
+
+Sheet drawPredictiveCheck(const PlotRequest& request) {
+  const PlotSource& source = request.sources.front();
+  const array::DataSet data =
+      source.dataFile.empty() ? array::DataSet() : run::loadData({&source.dataFile, 1});
+  std::vector<Figure> figures;
+  for (const stats::PredictiveCheck& check :
+       stats::readPredictiveChecks(*source.trace, source.selection, data, request.stop)) {
+    figures.push_back(check.isWhole ? barsOf(check, request.interval) : curvesOf(check));
+    figures.back().title = fromUtf8(check.name);
+  }
+  if (!figures.empty()) return gridOf(std::move(figures), 200);
+  return {.caption = QObject::tr("A predictive check needs observations and simulations of the same size: "
+                                 "the groups observed_data and "
+                                 "posterior_predictive, or data y with a generated quantity y_rep.")};
+}
+
+Sheet drawParetoK(const PlotRequest& request) {
+  if (const QString reason = whyNoLoo(request); !reason.isEmpty()) return {.caption = reason};
+  const stats::Loo loo = looOf(request, 0);
+  const double weight = loo.paretoK.size() > 500 ? 0.6 : 1.1;
+  Series good{.style = Style::Points, .name = QObject::tr("Reliable"), .weight = weight, .opacity = 0.8};
+  Series bad{
+      .style = Style::Points, .name = QObject::tr("Unreliable"), .ink = {Ink::Role::Alert}, .weight = 1.2};
+  Series infinite{.style = Style::Rug, .name = QObject::tr("Infinite k"), .ink = {Ink::Role::Alert}};
+  for (std::size_t i = 0; i < loo.paretoK.size(); ++i) {
+    const double k = loo.paretoK[i];
+    Series& finite = k > stats::highestGoodParetoK ? bad : good;
+    Series& series = std::isinf(k) ? infinite : finite;
+    series.x.push_back(static_cast<double>(i + 1));
+    series.y.push_back(k);
+    series.notes.push_back(fromUtf8(loo.labels[i]));
+  }
+  Figure figure{
+      .title = QObject::tr("Pareto k"),
+      .note = QObject::tr("elpd %1 ± %2, effective parameters %3")
+                  .arg(formatNumber(loo.elpd, 4), formatNumber(loo.se, 2), formatNumber(loo.p, 2)),
+      .x = {.label = QObject::tr("Observation"), .isWhole = true},
+      .y = {.label = QObject::tr("Shape k")},
+      .series = {{.style = Style::Rules, .ink = {Ink::Role::Alert}, .y = {stats::highestGoodParetoK}},
+                 std::move(good),
+                 std::move(bad),
+                 std::move(infinite)}};
+  return {.figures = {std::move(figure)}};
+}
+
+Sheet drawComparison(const PlotRequest& request) {
+  if (request.sources.size() < 2)
+    return {.caption = QObject::tr("A comparison needs a second trace, of another model of the same data.")};
+  if (const QString reason = whyNoLoo(request); !reason.isEmpty()) return {.caption = reason};
+  std::vector<stats::Loo> models;
+  for (std::size_t i = 0; i < request.sources.size(); ++i) models.push_back(looOf(request, i));
+  const std::vector<stats::Standing> standings = stats::compareModels(models);
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < models.size(); ++i) order.push_back(i);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return standings[i].rank; });
+
+  Series own{.style = Style::Intervals,
+             .name = QObject::tr("elpd"),
+             .ink = {Ink::Role::Strong},
+             .isSideways = true,
+             .weight = 1.3};
+  Series paired{.style = Style::Intervals,
+                .name = QObject::tr("With the error of its difference from the best"),
+                .isSideways = true,
+                .shift = 0.2,
+                .weight = 1.3};
+  Figure figure{.x = {.label = QObject::tr("Expected log predictive density (LOO) ± standard error")},
+                .y = {.isReversed = true}};
+  Sheet sheet{.rowHeight = 70 + 44 * static_cast<int>(models.size())};
+  for (const std::size_t i : order) {
+    const auto row = static_cast<double>(figure.y.ticks.size());
+    figure.y.ticks.push_back({row, request.sources[i].name});
+    for (const auto& [series, error] :
+         {std::pair(&own, models[i].se), {&paired, standings[i].differenceSe}}) {
+      if (series == &paired && i == order.front()) continue;
+      series->y.push_back(row);
+      series->x.push_back(models[i].elpd);
+      series->low.push_back(models[i].elpd - error);
+      series->high.push_back(models[i].elpd + error);
+      series->notes.push_back(QObject::tr("Difference %1, stacking weight %2")
+                                  .arg(formatNumber(standings[i].difference))
+                                  .arg(standings[i].weight, 0, 'f', 2));
+    }
+    if (models[i].maxK > stats::highestGoodParetoK)
+      figure.note = QObject::tr("unreliable: some Pareto k are above 0.7");
+  }
+  figure.title = (standings[order[1]].isClearlyBehind() ? QObject::tr("%1 predicts best")
+                                                        : QObject::tr("%1 is not clearly ahead"))
+                     .arg(request.sources[order.front()].name);
+  figure.series = {{.style = Style::Rules, .ink = {Ink::Role::Muted}, .x = {models[order.front()].elpd}},
+                   std::move(own),
+                   std::move(paired)};
+  sheet.figures.push_back(std::move(figure));
+  return sheet;
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,79 @@
+#include "ui/trace/trace_exports.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QFileInfo>
+#include <QMenu>
+
+#include "core/formats/summary/summary_table.h"
+#include "core/formats/trace_output.h"
+#include "core/trace/views.h"
+#include "ui/common/file_saver.h"
+#include "ui/common/text.h"
+
+namespace credence::ui {
+namespace {
+
+using Shown = std::shared_ptr<const TraceExport>;
+
+QString stemOf(const Shown& shown) {
+  return QFileInfo(shown->report.source.name).baseName();
+}
+
+void addSummary(QMenu& menu, FileSaver& saver, const Shown& shown) {
+  menu.setEnabled(shown->report.assessment != nullptr);
+  QMenu* copies = menu.addMenu(QObject::tr("Copy as"));
+  for (const formats::SummaryFormat& format : formats::summaryFormats()) {
+    const QString name = fromUtf8(format.name);
+    copies->addAction(name, &saver, [shown, &format] {
+      QApplication::clipboard()->setText(fromUtf8(format.write(shown->shownSummary)));
+    });
+    menu.addAction(QObject::tr("Save as %1…").arg(name), &saver, [&saver, shown, &format, name] {
+      const QString path = askSavePath(&saver, stemOf(shown) + " summary", name, fromUtf8(format.suffix));
+      if (!path.isEmpty())
+        saver.saveBytes(path, [shown, &format](const std::stop_token& /*stop*/) {
+          return format.write(shown->shownSummary);
+        });
+    });
+  }
+}
+
+void saveTrace(FileSaver& saver, const Shown& shown, const formats::TraceOutputFormat& format, bool isWhole) {
+  const QString path = askSavePath(&saver, stemOf(shown) + (isWhole ? "" : " selection"),
+                                   fromUtf8(format.name), fromUtf8(format.ending).mid(1));
+  if (path.isEmpty()) return;
+  // The dialog asks before it replaces a file, but not a folder.
+  const bool overwrite = QFileInfo(path).isFile();
+  saver.saveWithNotes(path, [shown, &format, isWhole, overwrite](const std::filesystem::path& file,
+                                                                 const std::stop_token& stop) {
+    const PlotSource& source = shown->report.source;
+    trace::Selection selection = source.selection;
+    if (!isWhole) selection.patterns = shown->filter.patternsIn(source.trace->posterior());
+    return formats::writeTrace(isWhole ? *shown->whole : trace::subset(*source.trace, selection), file,
+                               format, {overwrite, {.stop = stop}});
+  });
+}
+
+}  // namespace
+
+void addTraceExports(QMenu& menu, FileSaver& saver, const Shown& shown) {
+  menu.addAction(QObject::tr("Report as HTML…"), &saver,
+                 [&saver, shown] {
+                   const QString path = askSavePath(&saver, stemOf(shown) + " report", "HTML", "html");
+                   if (!path.isEmpty())
+                     saver.saveBytes(
+                         path, [shown](const std::stop_token& stop) { return toHtml(shown->report, stop); });
+                 })
+      ->setEnabled(shown->report.assessment != nullptr);
+  addSummary(*menu.addMenu(QObject::tr("Summary")), saver, shown);
+  menu.addSeparator();
+  for (const bool isWhole : {true, false}) {
+    QMenu* list =
+        menu.addMenu(isWhole ? QObject::tr("Whole trace") : QObject::tr("Selected draws and quantities"));
+    for (const formats::TraceOutputFormat& format : formats::traceOutputFormats())
+      list->addAction(fromUtf8(format.name) + "…", &saver,
+                      [&saver, shown, &format, isWhole] { saveTrace(saver, shown, format, isWhole); });
+  }
+}
+
+}  // namespace credence::ui

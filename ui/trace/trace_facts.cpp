@@ -1,0 +1,87 @@
+#include "ui/trace/trace_facts.h"
+
+#include <QDateTime>
+#include <QLocale>
+
+#include "core/base/files.h"
+#include "core/run/run_info.h"
+#include "ui/common/text.h"
+
+namespace credence::ui {
+namespace {
+
+TraceFacts factsOf(const run::RunInfo& run) {
+  const run::Settings& settings = run.settings;
+  const infer::SamplerOptions& sampler = settings.sampler;
+  QStringList files;
+  for (const std::filesystem::path& file : run.dataFiles) files << fromPath(file.filename());
+  QStringList stepSizes;
+  for (const run::ChainProgress& chain : run.progress.chains) stepSizes << formatNumber(chain.stepSize);
+  QStringList options;
+  for (const std::string& argument : run::toArguments(settings)) options << fromUtf8(argument);
+  const run::Seconds& seconds = run.progress.seconds;
+  return {{{QObject::tr("Program"), fromPath(run.programFile.filename())},
+           {QObject::tr("Data"), files.isEmpty() ? QObject::tr("none") : files.join(", ")},
+           {QObject::tr("Started"),
+            QLocale().toString(QDateTime::fromMSecsSinceEpoch(run.started), QLocale::ShortFormat)},
+           {QObject::tr("Chains"), formatCount(settings.chains)},
+           {QObject::tr("Warm-up"), formatCount(sampler.warmup)},
+           {QObject::tr("Draws"), formatCount(settings.draws)},
+           {QObject::tr("Thinning"), formatCount(settings.thin)},
+           {QObject::tr("Seed"), QString::number(settings.seed)},
+           {QObject::tr("Adaptation"),
+            fromUtf8(infer::adaptationNames.at(static_cast<std::size_t>(sampler.adaptation)))},
+           {QObject::tr("Target acceptance"), QLocale().toString(sampler.targetAcceptance)},
+           {QObject::tr("Maximum depth"), QString::number(sampler.maxDepth)},
+           {QObject::tr("Step sizes"), stepSizes.join(", ")},
+           {QObject::tr("Time"), formatDuration(seconds.prepare + seconds.warmup + seconds.sampling)},
+           {QObject::tr("Options"), options.join(' ')},
+           {QObject::tr("Credence"), fromUtf8(run.credenceVersion)}},
+          fromUtf8(readText(run.folder / run::files::program))};
+}
+
+}  // namespace
+
+TraceFacts readFacts(const trace::Trace& trace, const run::RunInfo* run) {
+  constexpr qsizetype longestValue = 2000;
+  if (run != nullptr) return factsOf(*run);
+  TraceFacts facts;
+  for (const auto& [name, value] : trace.attributes) {
+    if (name == trace::programAttribute) {
+      facts.program = fromUtf8(value);
+    } else {
+      facts.settings.append({fromUtf8(name), fromUtf8(value).left(longestValue)});
+    }
+  }
+  QStringList groups;
+  for (const trace::Group& group : trace.groups) groups << fromUtf8(group.name);
+  facts.settings.append({QObject::tr("Groups"), groups.join(", ")});
+  return facts;
+}
+
+QList<std::pair<QString, QString>> describeChecks(const stats::Assessment& assessment) {
+  const stats::SamplerChecks& sampler = assessment.sampler;
+  QList<std::pair<QString, QString>> lines;
+  for (const auto& [title, count] : {std::pair(QObject::tr("Divergences"), sampler.divergences),
+                                     {QObject::tr("At the depth limit"), sampler.atMaxDepth}}) {
+    if (count)
+      lines.append(
+          {title, QObject::tr("%1 of %2").arg(formatCount(*count), formatCount(sampler.transitions))});
+  }
+  QStringList fractions;
+  for (const auto& chain : sampler.energies) fractions << formatNumber(chain.bfmi, 2);
+  if (!fractions.isEmpty()) lines.append({QObject::tr("E-BFMI by chain"), fractions.join(", ")});
+  if (const auto& loo = assessment.loo) {
+    lines.append({QObject::tr("LOO elpd"), formatNumber(loo->elpd, 4) + " ± " + formatNumber(loo->se, 2)});
+    lines.append({QObject::tr("Effective parameters"), formatNumber(loo->p)});
+    lines.append({QObject::tr("Largest Pareto k"), formatNumber(loo->maxK, 2)});
+  }
+  return lines;
+}
+
+QString describeSize(const stats::Summary& summary) {
+  return formatCount(summary.chains, QObject::tr("chain"), QObject::tr("chains")) + " × " +
+         formatCount(summary.draws, QObject::tr("draw"), QObject::tr("draws"));
+}
+
+}  // namespace credence::ui

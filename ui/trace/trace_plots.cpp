@@ -1,0 +1,112 @@
+#include "ui/trace/trace_plots.h"
+
+#include <QComboBox>
+#include <QFileDialog>
+#include <algorithm>
+
+#include "core/formats/registry.h"
+#include "ui/common/drop_down.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/plots/plot_panel.h"
+#include "ui/runs/run_monitor.h"
+
+namespace credence::ui {
+
+TracePlots::TracePlots(QString path, RunMonitor& monitor)
+    : path_(std::move(path)),
+      monitor_(monitor),
+      panel_(new PlotPanel),
+      kinds_(makeComboBox()),
+      compare_(makeButton(tr("Compare"), "add", "compare")),
+      observations_(makeButton(tr("Observations…"), "data", "observations")) {
+  kinds_->setObjectName("plotKind");
+  kinds_->setAccessibleName(tr("Kind of plot"));
+  kinds_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  kinds_->setMaxVisibleItems(static_cast<int>(plotKinds().size()));
+  for (const PlotKind& one : plotKinds()) {
+    kinds_->addItem(one.title);
+    kinds_->setItemData(kinds_->count() - 1, plainToolTip(one.help), Qt::ToolTipRole);
+  }
+  compare_->setToolTip(tr("Lay other traces over this one"));
+  observations_->setToolTip(tr("Choose the data that the model was fitted to"));
+  for (QWidget* control : std::initializer_list<QWidget*>{kinds_, compare_, observations_})
+    panel_->addControl(control);
+  observations_->hide();
+  makeColumn(this)->addWidget(panel_);
+
+  connect(kinds_, &QComboBox::currentIndexChanged, this, [this] {
+    observations_->hide();
+    emit changed();
+  });
+  connect(compare_, &QPushButton::clicked, this, [this] { fillComparisons(*makeDropDown(compare_)); });
+  connect(observations_, &QPushButton::clicked, this, [this] {
+    const QString file = QFileDialog::getOpenFileName(this, tr("Observations"), QFileInfo(path_).path());
+    if (file.isEmpty()) return;
+    dataFile_ = file;
+    emit changed();
+  });
+}
+
+const PlotKind& TracePlots::kind() const {
+  return plotKinds()[static_cast<std::size_t>(kinds_->currentIndex())];
+}
+
+void TracePlots::setKind(std::string_view id) {
+  kinds_->setCurrentIndex(static_cast<int>(findPlotKind(id) - plotKinds().data()));
+}
+
+void TracePlots::setSheet(Sheet sheet) {
+  observations_->setVisible(kind().id == "ppc" && (sheet.figures.empty() || !dataFile_.isEmpty()));
+  if (sheet.caption.isEmpty()) sheet.caption = kind().help;
+  panel_->setSheet(std::move(sheet));
+}
+
+void TracePlots::compareWith(const QString& path) {
+  if (path.isEmpty() || path == path_ || otherPaths_.contains(path)) return;
+  opener_.start(
+      [path](const std::stop_token& /*stop*/) {
+        return std::make_shared<const trace::Trace>(formats::openTrace(toPath(path)));
+      },
+      [this, path](std::shared_ptr<const trace::Trace> trace) {
+        const QFileInfo file(path);
+        const bool isTaken = file.fileName() == fileNameOf(path_) ||
+                             std::ranges::count(others_, file.fileName(), &PlotSource::name) > 0;
+        others_.push_back({.trace = std::move(trace),
+                           .name = isTaken ? file.dir().dirName() + '/' + file.fileName() : file.fileName()});
+        otherPaths_ << path;
+        if (!kind().overlays) setKind("density");
+        emit changed();
+      },
+      [this](const QString& message) { emit failed(message); });
+}
+
+void TracePlots::fillComparisons(QMenu& menu) {
+  constexpr qsizetype mostListed = 15;
+  for (const QString& path : otherPaths_) {
+    QAction* action = menu.addAction(plainCaption(fileNameOf(path)), this, [this, path] {
+      others_.erase(others_.begin() + otherPaths_.indexOf(path));
+      otherPaths_.removeOne(path);
+      emit changed();
+    });
+    action->setCheckable(true);
+    action->setChecked(true);
+  }
+  for (const run::RunInfo* run : monitor_.runs()) {
+    const QString folder = fromPath(run->folder);
+    if (folder == path_ || otherPaths_.contains(folder) || run->status == run::Status::Failed ||
+        menu.actions().size() >= mostListed)
+      continue;
+    menu.addAction(plainCaption(fileNameOf(folder)), this, [this, folder] { compareWith(folder); })
+        ->setCheckable(true);
+  }
+  menu.addSeparator();
+  const QString near = QFileInfo(path_).path();
+  menu.addAction(tr("A trace file…"), this,
+                 [this, near] { compareWith(QFileDialog::getOpenFileName(this, tr("Compare With"), near)); });
+  menu.addAction(tr("A run or a trace folder…"), this, [this, near] {
+    compareWith(QFileDialog::getExistingDirectory(this, tr("Compare With"), near));
+  });
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/common/worker.h"
+#include "ui/trace/plots/plot_kinds.h"
+
+class QComboBox;
+class QMenu;
+class QPushButton;
+
+namespace credence::ui {
+
+class PlotPanel;
+class RunMonitor;
+
+/// The plots of a trace, with the choice of their kind and of other traces to lay over them.
+class TracePlots : public QWidget {
+  Q_OBJECT
+
+public:
+  TracePlots(QString path, RunMonitor& monitor);
+
+  [[nodiscard]] const PlotKind& kind() const;
+  void setKind(std::string_view id);
+  /// The traces to lay over the page's own.
+  [[nodiscard]] const std::vector<PlotSource>& others() const { return others_; }
+  /// Opens one off the window's thread and adds it.
+  void compareWith(const QString& path);
+  /// Empty unless the user has chosen a file of observations.
+  [[nodiscard]] const QString& dataFile() const { return dataFile_; }
+  void setSheet(Sheet sheet);
+
+signals:
+  void changed();
+  void failed(const QString& message);
+
+private:
+  void fillComparisons(QMenu& menu);
+
+  QString path_;
+  RunMonitor& monitor_;
+  std::vector<PlotSource> others_;
+  QStringList otherPaths_;
+  QString dataFile_;
+  PlotPanel* panel_;
+  QComboBox* kinds_;
+  QPushButton* compare_;
+  QPushButton* observations_;
+  Worker opener_;
+};
+
+}  // namespace credence::ui

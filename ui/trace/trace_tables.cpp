@@ -1,0 +1,157 @@
+#include "ui/trace/trace_tables.h"
+
+#include <QAction>
+#include <QHeaderView>
+#include <QPlainTextEdit>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QStandardItemModel>
+#include <QTabBar>
+#include <QTableView>
+#include <algorithm>
+
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/editor/highlighter.h"
+#include "ui/theme/theme.h"
+#include "ui/trace/draws_model.h"
+#include "ui/trace/summary_model.h"
+#include "ui/trace/summary_table.h"
+
+namespace credence::ui {
+namespace {
+
+/// One more than any plot shows.
+constexpr std::size_t mostPicked = 20'001;
+
+class ProgramView : public QPlainTextEdit {
+public:
+  ProgramView() : highlighter_(new Highlighter(document())) {
+    setObjectName("program");
+    setAccessibleName(tr("Program"));
+    setReadOnly(true);
+    setFont(codeFont());
+    setLineWrapMode(NoWrap);
+    setPlaceholderText(tr("The trace does not hold its program."));
+  }
+
+protected:
+  void changeEvent(QEvent* event) override {
+    if (event->type() == QEvent::PaletteChange) highlighter_->rehighlight();
+    QPlainTextEdit::changeEvent(event);
+  }
+
+private:
+  Highlighter* highlighter_;
+};
+
+}  // namespace
+
+TraceTables::TraceTables()
+    : rows_(new SummaryModel(this)),
+      summary_(makeSummaryTable(rows_)),
+      draws_(new DrawsModel(this)),
+      drawsTable_(makeTable(draws_, "drawsTable")),
+      settings_(new QStandardItemModel(0, 2, this)),
+      program_(new ProgramView),
+      pages_(new QStackedWidget) {
+  drawsTable_->setAccessibleName(tr("Draws"));
+  drawsTable_->horizontalHeader()->setDefaultSectionSize(fontMetrics().horizontalAdvance("-0.000000000") +
+                                                         gap);
+  drawsTable_->horizontalHeader()->setTextElideMode(Qt::ElideMiddle);
+  QTableView* settings = makeTable(settings_, "facts");
+  settings->setAccessibleName(tr("Settings"));
+  settings->horizontalHeader()->hide();
+  settings->horizontalHeader()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+  settings->horizontalHeader()->setStretchLastSection(true);
+  settings->setStyleSheet("QTableView::item { padding-left: 13px; }");
+  QSplitter* details = makeSplitter(Qt::Horizontal, {settings, program_});
+  details->setSizes({1000, 1200});
+
+  auto* tabs = new QTabBar;
+  tabs->setObjectName("tables");
+  tabs->setProperty("role", "inner");
+  tabs->setExpanding(false);
+  for (const auto& [title, page] : std::initializer_list<std::pair<QString, QWidget*>>{
+           {tr("Summary"), summary_}, {tr("Draws"), drawsTable_}, {tr("Program and settings"), details}}) {
+    tabs->addTab(title);
+    pages_->addWidget(page);
+  }
+  QVBoxLayout* column = makeColumn(this);
+  column->addWidget(tabs);
+  column->addWidget(pages_, 1);
+  setFocusProxy(summary_);
+  addAction({}, Qt::Key_Escape, summary_, &QTableView::clearSelection);
+
+  connect(tabs, &QTabBar::currentChanged, this, [this](int index) {
+    pages_->setCurrentIndex(index);
+    showDraws();
+  });
+  connect(summary_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+          &TraceTables::pickChanged);
+  connect(draws_, &DrawsModel::failed, this, &TraceTables::failed);
+}
+
+void TraceTables::setSummary(std::shared_ptr<const stats::Summary> summary) {
+  const bool hadPick = summary_->selectionModel()->hasSelection();
+  rows_->setSummary(std::move(summary));
+  if (hadPick && !summary_->selectionModel()->hasSelection()) emit pickChanged();
+}
+
+void TraceTables::setFilter(const QuantityFilter& filter) {
+  rows_->setFilter(filter);
+}
+
+void TraceTables::setDraws(PlotSource source, QuantityFilter filter) {
+  waitingDraws_.emplace(std::move(source), std::move(filter));
+  showDraws();
+}
+
+void TraceTables::showDraws() {
+  if (!waitingDraws_ || pages_->currentWidget() != drawsTable_) return;
+  draws_->show(waitingDraws_->first, waitingDraws_->second);
+  waitingDraws_.reset();
+  for (int column = 0; column < DrawsModel::leadingColumns; ++column)
+    drawsTable_->setColumnWidth(column, fontMetrics().horizontalAdvance("0,000,000") + gap);
+}
+
+void TraceTables::setFacts(TraceFacts facts) {
+  if (facts == facts_) return;
+  if (facts.program != facts_.program) program_->setPlainText(facts.program);
+  facts_ = std::move(facts);
+  settings_->setRowCount(static_cast<int>(facts_.settings.size()));
+  for (int row = 0; row < settings_->rowCount(); ++row) {
+    const auto& [name, value] = facts_.settings[row];
+    settings_->setData(settings_->index(row, 0), name);
+    settings_->setData(settings_->index(row, 1), value.simplified());
+    settings_->setData(settings_->index(row, 1), plainToolTip(value), Qt::ToolTipRole);
+  }
+}
+
+stats::Summary TraceTables::shownSummary() const {
+  return rows_->shown();
+}
+
+std::vector<Element> TraceTables::picked() const {
+  std::vector<Element> elements;
+  for (const QItemSelectionRange& range : summary_->selectionModel()->selection()) {
+    for (int row = range.top(); range.left() == 0 && row <= range.bottom() && elements.size() < mostPicked;
+         ++row)
+      elements.emplace_back(rows_->row(row).variable, rows_->row(row).element);
+  }
+  return elements;
+}
+
+void TraceTables::pick(const std::vector<std::string>& labels) {
+  QItemSelection selection;
+  for (const std::string& label : labels) {
+    int row = 0;
+    while (row < rows_->rowCount() && rows_->row(row).label != label) ++row;
+    if (row < rows_->rowCount())
+      selection.select(rows_->index(row, 0), rows_->index(row, rows_->columnCount() - 1));
+  }
+  summary_->selectionModel()->select(selection, QItemSelectionModel::ClearAndSelect);
+  if (!selection.isEmpty()) summary_->scrollTo(selection.front().topLeft());
+}
+
+}  // namespace credence::ui

@@ -1,5 +1,6 @@
 // Autoregressive time series
-// Explains each value of a series by the two before it, then forecasts the next twelve.
+// Explains each value of a series by the two before it, then forecasts the next
+// twelve.
 
 // The data are simulated, with level = 10, phi = (0.9, -0.4) and sigma = 1.
 
@@ -19,7 +20,8 @@ model {
   phi ~ normal(0, 0.5);
   sigma ~ exponential(1);
 
-  // The first P values are taken as given. Slices shift the series by one lag at a time.
+  // The first P values are taken as given. Slices shift the series by one lag at a
+  // time.
   vector[T - P] expected = rep_vector(level, T - P);
   for (p in 1:P) {
     expected += phi[p] * (y[(P + 1 - p):(T - p)] - level);

@@ -2,8 +2,8 @@
 // Fits a curve that levels off, written as a function of the program's own.
 // Finds the dose that gives nine tenths of the full effect.
 
-// The data are simulated, with baseline = 5, full_effect = 20, half_dose = 12, steepness = 1.5
-// and sigma = 1.5.
+// The data are simulated, with baseline = 5, full_effect = 20, half_dose = 12,
+// steepness = 1.5 and sigma = 1.5.
 
 functions {
   // The share of the full effect at a dose: the Hill equation.
@@ -31,7 +31,8 @@ model {
   sigma ~ exponential(0.5);
 
   for (n in 1:N) {
-    response[n] ~ normal(baseline + full_effect * hill(dose[n], half_dose, steepness), sigma);
+    response[n] ~ normal(
+      baseline + full_effect * hill(dose[n], half_dose, steepness), sigma);
   }
 }
 generated quantities {

@@ -2,8 +2,8 @@
 // Pools eight noisy estimates of what coaching adds to a test score.
 // The classic small hierarchical model, in the non-centred form that samples well.
 
-// The data are from D. B. Rubin (1981), "Estimation in parallel randomized experiments",
-// Journal of Educational Statistics 6(4), 377-401.
+// The data are from D. B. Rubin (1981), "Estimation in parallel randomized
+// experiments", Journal of Educational Statistics 6(4), 377-401.
 
 data {
   int<lower=1> J;            // schools
@@ -16,7 +16,8 @@ parameters {
   vector[J] z;        // each school's distance from the mean, in units of tau
 }
 transformed parameters {
-  // Sampling theta itself would make a funnel, whose neck at small tau causes divergences.
+  // Sampling theta itself would make a funnel, whose neck at small tau causes
+  // divergences.
   vector[J] theta = mu + tau * z;
 }
 model {

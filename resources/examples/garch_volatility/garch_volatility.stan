@@ -1,7 +1,9 @@
 // Changing volatility
-// A GARCH(1,1) model of daily returns, in which a large move makes the next days more volatile.
+// A GARCH(1,1) model of daily returns, in which a large move makes the next days
+// more volatile.
 
-// The data are simulated, with mu = 0.05, typical = 1, persistence = 0.85 and reaction = 0.25.
+// The data are simulated, with mu = 0.05, typical = 1, persistence = 0.85 and
+// reaction = 0.25.
 
 data {
   int<lower=2> T;
@@ -10,16 +12,18 @@ data {
 parameters {
   real mu;                             // the mean return
   real<lower=0> typical;               // the volatility in the long run
-  real<lower=0, upper=1> persistence;  // how much of today's variance carries on to tomorrow
-  real<lower=0, upper=1> reaction;     // the share of that which comes from today's move
+  real<lower=0, upper=1> persistence;  // how much variance carries on to tomorrow
+  real<lower=0, upper=1> reaction;     // the share of that from today's move
 }
 transformed parameters {
   // The last element is the forecast for the day after the data end.
   vector[T + 1] volatility;
   volatility[1] = typical;
   for (t in 1:T) {
-    real recent = reaction * square(y[t] - mu) + (1 - reaction) * square(volatility[t]);
-    volatility[t + 1] = sqrt((1 - persistence) * square(typical) + persistence * recent);
+    real recent = reaction * square(y[t] - mu)
+                  + (1 - reaction) * square(volatility[t]);
+    volatility[t + 1] = sqrt((1 - persistence) * square(typical)
+                             + persistence * recent);
   }
 }
 model {
@@ -31,6 +35,6 @@ model {
   y ~ normal(mu, volatility[1:T]);
 }
 generated quantities {
-  real half_life = log(0.5) / log(persistence);  // days until half of a shock has faded
+  real half_life = log(0.5) / log(persistence);  // days for a shock to halve
   real y_next = normal_rng(mu, volatility[T + 1]);
 }

@@ -2,7 +2,8 @@
 // Models whether a patient recovers from their treatment and age.
 // Turns the coefficients into an odds ratio and a difference in risk.
 
-// The data are simulated, with alpha = -0.4, beta_treated = 0.9 and beta_age = -0.5.
+// The data are simulated, with alpha = -0.4, beta_treated = 0.9 and
+// beta_age = -0.5.
 
 data {
   int<lower=1> N;                       // patients
@@ -27,13 +28,15 @@ model {
 }
 generated quantities {
   real odds_ratio = exp(beta_treated);
-  real risk_difference;  // the gain in the chance of recovery, averaged over these patients
+  real risk_difference;  // the average gain in the chance of recovery
   vector[N] log_lik;     // for cross-validation
   {
     vector[N] untreated = alpha + beta_age * decades;
-    risk_difference = mean(inv_logit(untreated + beta_treated) - inv_logit(untreated));
+    risk_difference = mean(inv_logit(untreated + beta_treated)
+                           - inv_logit(untreated));
     for (n in 1:N) {
-      log_lik[n] = bernoulli_logit_lpmf(recovered[n] | untreated[n] + beta_treated * treated[n]);
+      log_lik[n] = bernoulli_logit_lpmf(
+        recovered[n] | untreated[n] + beta_treated * treated[n]);
     }
   }
 }

@@ -1,8 +1,9 @@
 // Normal mixture
-// Separates measurements that come from two groups when nobody recorded which is which.
-// Each point's unknown group is summed out, then recovered as a probability.
+// Separates measurements that come from two groups when nobody recorded which is
+// which. Each point's unknown group is summed out, then recovered as a probability.
 
-// The data are simulated, with weight = 0.35, mu = (-2, 2.5) and sigma = (0.8, 1.2).
+// The data are simulated, with weight = 0.35, mu = (-2, 2.5) and sigma = (0.8,
+// 1.2).
 
 data {
   int<lower=1> N;
@@ -10,7 +11,7 @@ data {
 }
 parameters {
   real<lower=0, upper=1> weight;  // the share of the first group
-  ordered[2] mu;                  // ordered, so that chains agree on which group is the first
+  ordered[2] mu;                  // so that chains agree on which group is first
   vector<lower=0>[2] sigma;
 }
 model {

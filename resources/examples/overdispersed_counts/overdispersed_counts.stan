@@ -1,6 +1,6 @@
 // Overdispersed counts
-// A negative binomial regression of insects caught in traps that stood for different times.
-// It allows more spread than a Poisson model would.
+// A negative binomial regression of insects caught in traps that stood for
+// different times. It allows more spread than a Poisson model would.
 
 // The data are simulated, with alpha = 0.5, beta = 0.7 and phi = 3.
 

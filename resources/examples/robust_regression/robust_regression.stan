@@ -1,5 +1,6 @@
 // Robust regression
-// Fits a line through data with outliers, which Student's t noise keeps from pulling on it.
+// Fits a line through data with outliers, which Student's t noise keeps from
+// pulling on it.
 
 // The data are simulated, with alpha = 1, beta = 2, sigma = 0.5 and nu = 3.
 
@@ -12,7 +13,7 @@ parameters {
   real alpha;
   real beta;
   real<lower=0> sigma;  // the scale of the noise
-  real<lower=1> nu;     // small for heavy tails; above 30 the noise is nearly normal
+  real<lower=1> nu;     // small for heavy tails; nearly normal above 30
 }
 model {
   alpha ~ normal(0, 5);
@@ -23,7 +24,7 @@ model {
   y ~ student_t(nu, alpha + beta * x, sigma);
 }
 generated quantities {
-  vector[N] influence;  // each point's weight in the fit: about 1 for most, near 0 for an outlier
+  vector[N] influence;  // each point's weight: about 1, or near 0 for an outlier
   vector[N] log_lik;    // for cross-validation
   for (n in 1:N) {
     real mu = alpha + beta * x[n];

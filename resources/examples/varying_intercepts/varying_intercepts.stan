@@ -1,6 +1,6 @@
 // Varying intercepts
-// A hierarchical regression of pupils' scores on hours of study, with a baseline for each class.
-// Small classes borrow strength from the others.
+// A hierarchical regression of pupils' scores on hours of study, with a baseline
+// for each class. Small classes borrow strength from the others.
 
 // The data are simulated, with mu = 50, tau = 6, beta = 2 and sigma = 5.
 
@@ -41,6 +41,7 @@ generated quantities {
   real alpha_new = normal_rng(mu, tau);  // the baseline of a class not yet seen
   vector[N] log_lik;                     // for cross-validation
   for (n in 1:N) {
-    log_lik[n] = normal_lpdf(score[n] | alpha[group[n]] + beta * extra_hours[n], sigma);
+    log_lik[n] = normal_lpdf(
+      score[n] | alpha[group[n]] + beta * extra_hours[n], sigma);
   }
 }

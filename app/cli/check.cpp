@@ -1,11 +1,48 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
 
 #include "app/cli/console.h"
 #include "app/cli/model_options.h"
+#include "core/base/text.h"
 #include "core/formats/json/json_text.h"
 
 namespace credence::cli {
 namespace {
+
+/// Where each variable came from, so that a wrong column is seen before anything is sampled.
+std::string describeData(std::span<const run::BoundVariable> variables) {
+  if (variables.empty()) return {};
+  std::vector<std::array<std::string, 4>> rows{{"Variable", "Shape", "Source", "Values"}};
+  for (const run::BoundVariable& variable : variables) {
+    rows.push_back({variable.name, fmt::to_string(fmt::join(variable.shape, " x ")),
+                    printable(variable.source, 100), printable(variable.preview, 48)});
+  }
+  std::array<std::size_t, 3> widths{};
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], countCharacters(row[i]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < widths.size(); ++i) text += fmt::format("{:<{}}  ", row[i], widths[i]);
+    text += row.back() + '\n';
+  }
+  return text + '\n';
+}
+
+std::string dataAsJson(const run::Inputs& inputs) {
+  using formats::jsonString;
+  std::vector<std::string> variables;
+  for (const run::BoundVariable& variable : inputs.variables) {
+    variables.push_back(fmt::format(R"({{"name": {}, "shape": [{}], "source": {}}})",
+                                    jsonString(variable.name), fmt::join(variable.shape, ", "),
+                                    jsonString(variable.source)));
+  }
+  std::vector<std::string> labels;
+  for (const auto& [size, names] : inputs.labels) labels.push_back(jsonString(size) + ": " + jsonList(names));
+  return fmt::format(R"([{}], "labels": {{{}}})", fmt::join(variables, ", "), fmt::join(labels, ", "));
+}
 
 class Check final : public Command {
 public:
@@ -17,14 +54,14 @@ public:
   }
 
   ExitStatus run(const Context& context) override {
-    const run::Inputs inputs = run::loadInputs(files_);
+    const run::Inputs inputs = run::loadInputs(files_, {.stop = context.stop});
     for (const std::string& warning : inputs.warnings) printWarning(warning);
-    const bool hasData = !files_.data.empty() || !files_.assignments.empty();
     std::optional<graph::Model> model;
-    if (hasData || engine_.showGraph || run::dataNames(*inputs.program).empty()) {
+    if (files_.hasData() || engine_.showGraph || run::dataNames(*inputs.program).empty()) {
       model = engine_.prepare(inputs, context);
     }
-    printResult(context.json ? asJson(inputs, model) : asText(model));
+    printResult(context.json ? asJson(inputs, model)
+                             : (model ? describeData(inputs.variables) : "") + asText(model));
     return ExitStatus::Success;
   }
 
@@ -42,6 +79,7 @@ private:
     std::string text =
         fmt::format(R"({{"ok": true, "dim": {}, "warnings": {})",
                     model ? std::to_string(model->dimension()) : "null", jsonList(inputs.warnings));
+    if (model) text += ", \"data\": " + dataAsJson(inputs);
     if (model && engine_.showGraph) text += ", \"graph\": " + formats::jsonString(model->describeGraph());
     return text + "}\n";
   }

@@ -6,6 +6,7 @@
 
 #include "app/cli/console.h"
 #include "core/base/text.h"
+#include "core/formats/csv/records.h"
 
 namespace credence::cli {
 namespace {
@@ -27,11 +28,25 @@ void switchOff(std::string_view list, graph::Passes& passes) {
   }
 }
 
+/// The columns are one row of CSV, so a name with a comma in it takes quotes. A first 1 is an intercept.
+void bindColumns(std::string_view text, run::Bindings& choices) {
+  const std::size_t equals = text.find('=');
+  formats::csv::Records columns(text.substr(equals + 1), ',');
+  if (equals == std::string_view::npos || equals == 0 || !columns.next() || columns.isBlank()) {
+    throw UsageError("expected NAME=COLUMN, such as y=weight or X=1,age,dose, but got \"" + printable(text) +
+                     "\"");
+  }
+  run::VariableChoice& choice = choices.variables[std::string(trim(text.substr(0, equals)))];
+  choice.intercept = columns.raw().starts_with("1,");
+  choice.from.assign(columns.fields().begin() + (choice.intercept ? 1 : 0), columns.fields().end());
+}
+
 }  // namespace
 
 void declareInputs(Options& options, run::InputFiles& files) {
   options.argument("MODEL", files.program, "A Stan program");
-  options.add("--data", "FILE", files.data, "Data in Stan's JSON format; may be repeated");
+  options.add("--data", "FILE", files.data,
+              "A table, Stan's JSON, an R dump, .npy, .npz, HDF5, Zarr or a bindings file; may be repeated");
   const auto takeAssignment = [&files](const std::string& text) {
     if (text.find('=') == std::string::npos || text.starts_with('=')) {
       throw UsageError("expected NAME=JSON, such as N=10, but got \"" + printable(text) + "\"");
@@ -40,6 +55,17 @@ void declareInputs(Options& options, run::InputFiles& files) {
   };
   options.add(
       {"--set", "NAME=JSON", "Set one data variable, over any file; may be repeated", takeAssignment, true});
+  run::Bindings& choices = files.choices;
+  options.add({"--bind", "NAME=COLUMN,...",
+               "Take a variable from this column or dataset, or a matrix from these columns; may be repeated",
+               [&choices](const std::string& text) { bindColumns(text, choices); }, true});
+  options.add({"--standardize", "NAME",
+               "Give a vector, or each column of a matrix, mean 0 and sd 1; may be repeated",
+               [&choices](const std::string& name) { choices.variables[name].standardize = true; }, true});
+  options.add({"--indices", "NAME", "Treat a column of codes as labels; may be repeated",
+               [&choices](const std::string& name) { choices.variables[name].indices = true; }, true});
+  options.flag("--drop-incomplete", choices.dropIncompleteRows,
+               "Leave out rows that lack a value which is needed");
 }
 
 void EngineOptions::declare(Options& options) {

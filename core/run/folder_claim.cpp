@@ -10,6 +10,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/run/binding/saved_data.h"
 #include "core/run/run_info.h"
 
 namespace credence::run {
@@ -55,7 +56,8 @@ bool holdsNothingOfValue(const fs::path& folder) {
   if (error) throw Error(fmt::format("cannot read {}: {}", folder.string(), error.message()));
   return std::all_of(fs::begin(entries), fs::end(entries), [hadWriter](const fs::directory_entry& entry) {
     const std::string name = entry.path().filename().string();
-    const bool isOurs = name.starts_with('.') || std::ranges::find(runFiles, name) != runFiles.end();
+    const bool isOurs =
+        name.starts_with('.') || SavedData::owns(name) || std::ranges::find(runFiles, name) != runFiles.end();
     return hadWriter && isOurs && name != files::info && name != files::checkpoint;
   });
 }
@@ -83,6 +85,9 @@ void requireRoomForRun(const fs::path& folder, bool overwrite) {
 
 void removeRunFiles(const fs::path& folder) {
   for (const std::string_view name : runFiles) removePath(folder / name);
+  for (const fs::path& file : listFolder(folder)) {
+    if (SavedData::owns(file.filename().string())) removePath(file);
+  }
 }
 
 }  // namespace credence::run

@@ -9,6 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/stan_json/stan_json.h"
+#include "core/graph/interpreter.h"
 #include "core/lang/ast.h"
 #include "core/lang/compile.h"
 
@@ -60,6 +61,39 @@ Inputs loadProgram(const std::filesystem::path& file) {
   return inputs;
 }
 
+/// Adds what each bindings file says, and opens every other file once.
+std::vector<DataFilePtr> openFiles(const InputFiles& given, Bindings& bindings, const WorkOptions& work) {
+  std::vector<DataFilePtr> plain;
+  for (const std::filesystem::path& path : given.data) {
+    DataFilePtr file = openDataFile({path}, work);
+    bindings.merge(file->bindings ? *file->bindings : Bindings{.files = {{path}}});
+    if (!file->bindings) plain.push_back(std::move(file));
+  }
+  bindings.merge(given.choices);
+  std::vector<DataFilePtr> files;
+  for (const BoundFile& file : bindings.files) {
+    const auto known = std::ranges::find(plain, file.path, &DataFile::path);
+    const bool isOpen = known != plain.end() && file.csv == formats::CsvOptions{};
+    refuseNestedBindings(*files.emplace_back(isOpen ? *known : openDataFile(file, work)));
+  }
+  return files;
+}
+
+/// graph::Model would stop at a size that could not be inferred, and not at the variable that is to blame.
+void reportCauses(const lang::Program& program, std::span<const BoundVariable> variables) {
+  if (std::ranges::none_of(variables, &BoundVariable::isKnockOn)) return;
+  const auto declarations = graph::declarationsOf(program, lang::Block::Data);
+  std::optional<lang::Diagnostic> first;
+  std::string errors;
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    if (variables[i].problem.empty() || variables[i].isKnockOn) continue;
+    const lang::Diagnostic diagnostic{.span = declarations[i]->nameSpan, .message = variables[i].problem};
+    if (!first) first = diagnostic;
+    errors += (errors.empty() ? "" : "\n") + lang::render(program.source, diagnostic);
+  }
+  if (first) throw ProgramErrors(program.source, *first, errors);
+}
+
 }  // namespace
 
 lang::Source loadSource(const std::filesystem::path& file) {
@@ -70,7 +104,11 @@ array::DataSet loadData(std::span<const std::filesystem::path> files,
                         std::span<const std::string> assignments) {
   array::DataSet data;
   for (const std::filesystem::path& file : files) {
-    array::DataSet repeated = formats::readStanJson(file);
+    const DataFilePtr opened = openDataFile({file});
+    if (opened->table || opened->container || opened->bindings) {
+      throw Error(fmt::format("{}: expected Stan's JSON or an R dump", file.string()));
+    }
+    array::DataSet repeated = opened->values;
     data.merge(repeated);
     for (const auto& [name, value] : repeated) {
       array::DataArray& earlier = data.at(name);
@@ -100,17 +138,33 @@ std::vector<std::string> dataNames(const lang::Program& program) {
   return names;
 }
 
-Inputs loadInputs(const InputFiles& files) {
+Inputs loadInputs(const InputFiles& files, const WorkOptions& work) {
   Inputs inputs = loadProgram(files.program);
-  const std::vector<std::string> declared = dataNames(*inputs.program);
+  Bindings assigned;
   for (const std::string& assignment : files.assignments) {
     const std::string name = assignedName(assignment);
-    if (std::ranges::find(declared, name) != declared.end()) continue;
-    throw Error(fmt::format("cannot set `{}`: the data block of {} declares no such variable",
-                            printable(name), files.program.string()));
+    const std::string value = assignment.substr(assignment.find('=') + 1);
+    formats::parseStanValue(value, name, "--set");
+    assigned.variables[name].value = value;
   }
-  array::DataSet given = loadData(files.data, files.assignments);
-  for (const std::string& name : declared) inputs.data.insert(given.extract(name));
+  const std::vector<std::string> declared = dataNames(*inputs.program);
+  for (const Bindings* named : {&files.choices, &std::as_const(assigned)}) {
+    for (const auto& [name, choice] : named->variables) {
+      if (std::ranges::find(declared, name) != declared.end()) continue;
+      throw Error(fmt::format("cannot set `{}`: the data block of {} declares no such variable",
+                              printable(name), files.program.string()));
+    }
+  }
+
+  Bindings bindings;
+  const std::vector<DataFilePtr> opened = openFiles(files, bindings, work);
+  bindings.merge(assigned);
+  BoundData bound = bindData(*inputs.program, bindings, opened, {.stop = work.stop});
+  if (files.hasData()) reportCauses(*inputs.program, bound.variables);
+  inputs.data = std::move(bound.data);
+  inputs.labels = std::move(bound.labels);
+  inputs.variables = std::move(bound.variables);
+  inputs.warnings.insert(inputs.warnings.end(), bound.warnings.begin(), bound.warnings.end());
   return inputs;
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/array/data_set.h"
 #include "core/lang/diagnostic.h"
+#include "core/run/binding/bind.h"
 
 namespace credence::lang {
 struct Program;
@@ -19,7 +20,8 @@ namespace credence::run {
 lang::Source loadSource(const std::filesystem::path& file);
 
 /// The variables of all `files`, then of `assignments` (each `NAME=JSON`), which override them. Two files
-/// may hold the same variable only with the same value. Throws Error.
+/// may hold the same variable only with the same value. It reads Stan's JSON and R dumps; other formats need
+/// a program, and so loadInputs. Throws Error.
 array::DataSet loadData(std::span<const std::filesystem::path> files,
                         std::span<const std::string> assignments = {});
 
@@ -28,18 +30,25 @@ std::vector<std::string> dataNames(const lang::Program& program);
 
 struct InputFiles {
   std::filesystem::path program{};
-  std::vector<std::filesystem::path> data{};
-  std::vector<std::string> assignments{};
+  std::vector<std::filesystem::path> data{};  ///< Of any format, bindings included.
+  std::vector<std::string> assignments{};     ///< Each `NAME=JSON`; they override all else.
+  Bindings choices{};                         ///< They override those of the files.
+
+  [[nodiscard]] bool hasData() const {
+    return !data.empty() || !assignments.empty() || !choices.files.empty();
+  }
 };
 
 struct Inputs {
   std::shared_ptr<const lang::Program> program{};
   array::DataSet data{};  ///< Only what the program declares; graph::Model checks it.
   std::vector<std::string> warnings{};
+  Labels labels{};
+  std::vector<BoundVariable> variables{};
 };
 
-/// Reads and checks a program, and reads its data. Throws lang::ProgramError, whose text has every error in
+/// Reads and checks a program, and binds its data. Throws lang::ProgramError, whose text has every error in
 /// the program, or Error. To assign a variable that the program does not declare is an error.
-Inputs loadInputs(const InputFiles& files);
+Inputs loadInputs(const InputFiles& files, const WorkOptions& work = {});
 
 }  // namespace credence::run

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/run/binding/data_block.h"
+
 namespace credence::run {
 
 Job::Job(std::shared_ptr<const lang::Program> checked, graph::Model prepared, Settings chosen,
@@ -31,10 +33,18 @@ formats::TraceLayout Job::traceLayout() const {
   formats::TraceLayout layout{.chains = settings.chains,
                               .draws = settings.draws,
                               .warmupDraws = warmupDrawsIn(warmupIterations()),
-                              .variables = outputs.columns()};
+                              .variables = labelledColumns(outputs)};
   if (hasParameters()) layout.statistics = statisticColumns();
   layout.attributes["seed"] = std::to_string(settings.seed);
   return layout;
+}
+
+std::vector<formats::TraceColumn> Job::labelledColumns(const OutputSelection& selection) const {
+  std::vector<formats::TraceColumn> columns = selection.columns();
+  if (labels.empty()) return columns;
+  for (formats::TraceColumn& column : columns)
+    column.labels = labelsOfVariable(*program, labels, column.name, column.shape);
+  return columns;
 }
 
 }  // namespace credence::run

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/graph/model.h"
+#include "core/run/binding/bindings.h"
 #include "core/run/columns.h"
 #include "core/run/settings.h"
 
@@ -27,12 +28,15 @@ struct Job {
   [[nodiscard]] std::size_t warmupDrawsIn(std::size_t iterations) const;
 
   [[nodiscard]] formats::TraceLayout traceLayout() const;
+  /// The columns of some outputs, with the labels that the data gives their axes.
+  [[nodiscard]] std::vector<formats::TraceColumn> labelledColumns(const OutputSelection& selection) const;
 
   std::shared_ptr<const lang::Program> program;
   graph::Model model;
   Settings settings;
   std::vector<array::DataSet> initialValues;
   OutputSelection outputs;
+  Labels labels;
 };
 
 }  // namespace credence::run

@@ -9,6 +9,7 @@
 #include "core/base/version.h"
 #include "core/formats/stan_json/stan_json.h"
 #include "core/lang/ast.h"
+#include "core/run/binding/saved_data.h"
 #include "core/run/folder_claim.h"
 #include "core/run/recorder.h"
 #include "core/run/run_record.h"
@@ -40,7 +41,8 @@ public:
     requireRoomForRun(request.folder, request.overwrite);
     prepare(request.inputs, request.initialValues, request.settings);
     chains_ = initialiseChains(*job_, stop_.get_token());
-    const std::string data = formats::formatStanJson(std::exchange(inputs_.data, {}));
+    SavedData saved(std::exchange(inputs_.data, {}), inputs_.labels);
+    const std::string data = saved.fingerprint();
     if (stop_.stop_requested()) throw Cancelled();
 
     createFolder(request.folder);
@@ -48,7 +50,8 @@ public:
     // Another process may have come and gone while the model was being prepared.
     requireRoomForRun(request.folder, request.overwrite);
     removeRunFiles(request.folder);
-    writeInputs(request.folder, data);
+    std::move(saved).write(request.folder);
+    writeInputs(request.folder);
 
     RunInfo run{.folder = request.folder, .programFile = absolutePath(request.inputs.program)};
     for (const fs::path& file : request.inputs.data) run.dataFiles.push_back(absolutePath(file));
@@ -72,8 +75,8 @@ public:
     while (isFile(initialValuesFile(folder, initial.size()))) {
       initial.push_back(initialValuesFile(folder, initial.size()));
     }
-    prepare({folder / files::program, {folder / files::data}}, initial, settings);
-    inputs_.data.clear();
+    prepare({folder / files::program, {SavedData::fileIn(folder)}}, initial, settings);
+    const std::string data = SavedData(std::exchange(inputs_.data, {}), {}).fingerprint();
     printed_.discard();
     if (run.credenceVersion != version()) {
       inputs_.warnings.push_back(fmt::format(
@@ -81,7 +84,7 @@ public:
           "an unbroken run.",
           run.credenceVersion, version()));
     }
-    Checkpoints checkpoints(folder, inputs_.program->source.text, readText(folder / files::data), settings);
+    Checkpoints checkpoints(folder, inputs_.program->source.text, data, settings);
     const formats::DrawCounts saved = restoreChains(checkpoints);
     if (stop_.stop_requested()) throw Cancelled();
     const bool isFresh =
@@ -109,7 +112,7 @@ private:
   }
 
   void prepare(const InputFiles& files, std::span<const fs::path> initialFiles, const Settings& settings) {
-    inputs_ = loadInputs(files);
+    inputs_ = loadInputs(files, {.threads = control_.threads, .stop = stop_.get_token()});
     std::vector<array::DataSet> initial;
     for (const fs::path& file : initialFiles) initial.push_back(formats::readStanJson(file));
     graph::Model model(inputs_.program, inputs_.data,
@@ -117,12 +120,12 @@ private:
                         .print = [this](std::string_view line) { printed_.add(line); },
                         .stop = stop_.get_token()});
     job_.emplace(inputs_.program, std::move(model), settings, std::move(initial));
+    job_->labels = inputs_.labels;
     for (std::string& warning : initialValueWarnings(*job_)) inputs_.warnings.push_back(std::move(warning));
   }
 
-  void writeInputs(const fs::path& folder, std::string_view data) const {
+  void writeInputs(const fs::path& folder) const {
     replaceFile(folder / files::program, inputs_.program->source.text);
-    replaceFile(folder / files::data, data);
     for (std::size_t i = 0; i < job_->initialValues.size(); ++i) {
       createFolder(folder / files::initialValues);
       replaceFile(initialValuesFile(folder, i), formats::formatStanJson(job_->initialValues[i]));

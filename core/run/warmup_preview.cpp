@@ -19,7 +19,7 @@ WarmupPreview::WarmupPreview(const Job& job, std::filesystem::path folder)
       parameters_(job.outputs.parametersOnly()),
       layout_{.chains = job.settings.chains,
               .draws = std::min(mostRows, job.warmupIterations()),
-              .variables = parameters_.columns(),
+              .variables = job.labelledColumns(parameters_),
               .statistics = statisticColumns()},
       stride_((job.warmupIterations() + evenRows - 1) / evenRows),
       due_(job.settings.chains) {

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/run/binding/data_file.h"
+
+namespace credence::lang {
+struct Program;
+}
+
+// Gives each variable of a program's data block its value.
+namespace credence::run {
+
+/// How one variable fared.
+struct BoundVariable {
+  std::string name{};
+  std::string type{};  ///< As declared.
+  std::size_t rank = 0;
+  bool isInt = false;
+  std::string source{};             ///< For people: `county in radon.csv, as 85 labels`, `the length of y`.
+  std::filesystem::path file{};     ///< Where it was read, if it was.
+  std::vector<std::string> from{};  ///< The entries of that file.
+  bool hasValue = false;
+  std::vector<std::size_t> shape{};
+  std::string preview{};  ///< Its first values.
+  std::string problem{};
+  bool isKnockOn = false;  ///< Its problem is only that of another variable.
+};
+
+struct BoundData {
+  /// A variable that could not be bound has its `problem` set here too, for graph::Model to report in place.
+  array::DataSet data{};
+  Labels labels{};
+  std::vector<BoundVariable> variables{};  ///< In the program's order.
+  std::size_t incompleteRows = 0;          ///< With a missing cell that is needed, whether dropped or not.
+  std::vector<std::string> warnings{};
+};
+
+struct BindOptions {
+  /// Plain values are otherwise left for graph::Model to hold against their declarations, which saves doing
+  /// so twice.
+  bool checkEverything = false;
+  std::stop_token stop{};
+};
+
+/// `files` are those of `bindings`, opened. Throws only Cancelled.
+BoundData bindData(const lang::Program& program, const Bindings& bindings, std::span<const DataFilePtr> files,
+                   const BindOptions& options = {});
+
+}  // namespace credence::run

@@ -1,0 +1,213 @@
+#include "core/run/binding/columns.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace credence::run {
+namespace {
+
+using array::CellKind;
+using array::Column;
+
+std::optional<double> truthOf(std::string_view text) {
+  const std::string word = toLowerAscii(text);
+  if (word == "true" || word == "yes") return 1;
+  if (word == "false" || word == "no") return 0;
+  return std::nullopt;
+}
+
+/// `$12`, `12%`, `(12)` or `12 kg`, but not `12b`, `1990s`, `18-25` or a date.
+bool isAmount(std::string_view text) {
+  constexpr std::string_view numeric = "0123456789.,-";
+  const std::size_t first = text.find_first_of("0123456789");
+  if (first == std::string_view::npos) return false;
+  const std::size_t last = std::min(text.find_first_not_of(numeric, first), text.size());
+  const std::string_view before = trim(text.substr(0, first));
+  const std::string_view after = trim(text.substr(last));
+  const auto isSign = [](std::string_view mark) {
+    return mark == "$" || mark == "-$" || mark == "\u20AC" || mark == "\u00A3" || mark == "%";
+  };
+  return (isSign(before) && after.empty()) || (before.empty() && isSign(after)) ||
+         (before == "(" && after == ")");
+}
+
+/// A spreadsheet's `#DIV/0!` or `#NAME?`.
+bool isFormulaError(std::string_view text) {
+  return text.starts_with('#') && (text.ends_with('!') || text.ends_with('?'));
+}
+
+[[noreturn]] void refuse(const Cells& cells, const Column& column, std::size_t row,
+                         std::string_view expected) {
+  const std::string place = cells.table.placeOf(row, column);
+  const std::string text = printable(column.text(row));
+  if (!isAbsent(column, row)) {
+    const bool mayBeUnits = row == 0 && column.numbers.size() > 1 && column.isNumber(1);
+    throw Error(fmt::format("{} holds \"{}\", but {} needs {}{}", place, text, cells.variable, expected,
+                            mayBeUnits ? "; if that row gives units or more names, remove it" : ""));
+  }
+  const auto absent =
+      std::ranges::count_if(cells.rows, [&](std::size_t each) { return isAbsent(column, each); });
+  throw Error(fmt::format("{} is {}, but {} needs {}; fill {} in, or drop incomplete rows", place,
+                          text.empty() ? "empty" : text, cells.variable, expected,
+                          absent > 1 ? fmt::format("the column's {} missing cells", absent) : "it"));
+}
+
+}  // namespace
+
+Content contentOf(const Column& column) {
+  if (!column.firstText()) return Content::Numbers;
+  bool allTruths = true;
+  std::vector<std::uint8_t> isNumeric{1};
+  for (const auto& [text, kind] : column.spellings) {
+    isNumeric.push_back(kind == CellKind::Number || (kind == CellKind::Text && isAmount(text)) ? 1 : 0);
+    allTruths = allTruths && (kind == CellKind::Missing || truthOf(text) || toLowerAscii(text) == "nan");
+  }
+  if (allTruths) return Content::Truths;
+  std::size_t present = 0;
+  std::size_t numeric = 0;
+  for (std::size_t row = 0; row < column.codes.size(); ++row) {
+    if (isAbsent(column, row)) continue;
+    ++present;
+    numeric += isNumeric[column.codes[row]];
+  }
+  // One county in ten may be called by a number; beyond that the text is more likely the mistake.
+  return 10 * numeric > present ? Content::Numbers : Content::Words;
+}
+
+bool isAbsent(const Column& column, std::size_t row) {
+  if (!std::isnan(column.numbers[row])) return false;
+  const CellKind kind = column.kind(row);
+  // Nan is also a name.
+  return kind == CellKind::Missing || (kind == CellKind::Number && column.text(row) != "Nan");
+}
+
+Levels::Levels(const std::vector<std::string>& fixed) {
+  for (const std::string& label : fixed) indexOf(label);
+  isFixed_ = true;
+}
+
+std::uint32_t Levels::indexOf(const std::string& label) {
+  if (const auto found = indices_.find(label); found != indices_.end()) return found->second;
+  if (isFixed_) return 0;
+  labels_.push_back(label);
+  return indices_[label] = static_cast<std::uint32_t>(labels_.size());
+}
+
+std::vector<double> Cells::numbers() const {
+  const std::size_t width = columns.size();
+  std::vector<std::vector<std::optional<double>>> truths(width);
+  for (std::size_t i = 0; i < width; ++i) {
+    if (columns[i] == nullptr) continue;
+    if (!columns[i]->problem.empty()) throw Error(columns[i]->problem);
+    if (contentOf(*columns[i]) != Content::Truths) continue;
+    for (const array::Spelling& spelling : columns[i]->spellings) truths[i].push_back(truthOf(spelling.text));
+  }
+  std::vector<double> values;
+  values.reserve(rows.size() * width);
+  for (const std::uint32_t row : rows) {
+    for (std::size_t i = 0; i < width; ++i) {
+      values.push_back(columns[i] == nullptr ? 1 : columns[i]->numbers[row]);
+      if (!std::isnan(values.back())) continue;
+      const std::optional<double> truth =
+          truths[i].empty() ? std::nullopt : truths[i][columns[i]->codes[row] - 1];
+      if (!truth) refuse(*this, *columns[i], row, "a number");
+      values.back() = *truth;
+    }
+  }
+  return values;
+}
+
+std::vector<double> Cells::indices(Levels& levels) const {
+  std::vector<std::vector<std::uint32_t>> known;
+  for (const Column* column : columns) known.emplace_back(column->spellings.size() + 1);
+  std::vector<double> values;
+  values.reserve(rows.size() * columns.size());
+  for (const std::uint32_t row : rows) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const Column& column = *columns[i];
+      const std::uint32_t code = column.codes.empty() ? 0 : column.codes[row];
+      std::uint32_t& index = known[i][code];
+      if (index == 0 || code == 0) {
+        const std::string label = column.text(row);
+        if (isAbsent(column, row) || isFormulaError(label)) refuse(*this, column, row, "a label");
+        if (code == 0 && std::abs(column.numbers[row]) >= 0x1p53)
+          refuse(*this, column, row,
+                 "a label, and a number this long loses digits; put a letter before each");
+        index = levels.indexOf(label);
+        if (index == 0) refuse(*this, column, row, "one of the labels that the bindings list");
+      }
+      values.push_back(index);
+    }
+  }
+  return values;
+}
+
+RowList Cells::oneRowPerGroup(const std::vector<double>& groups, std::string_view grouping) const {
+  constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+  RowList firsts;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!(groups[i] >= 1 && groups[i] <= static_cast<double>(rows.size()))) {
+      throw Error(fmt::format("{} takes one value for each {}, but row {} of {} has the {} {}", variable,
+                              grouping, table.rowNumbers[rows[i]], table.origin, grouping, groups[i]));
+    }
+    const auto group = static_cast<std::size_t>(groups[i]);
+    firsts.resize(std::max(firsts.size(), group), none);
+    std::uint32_t& first = firsts[group - 1];
+    if (first == none) first = rows[i];
+    for (const Column* column : columns) {
+      if (column == nullptr || column->numbers[first] == column->numbers[rows[i]]) continue;
+      if (isAbsent(*column, first)) refuse(*this, *column, first, "a value");
+      if (column->text(first) == column->text(rows[i])) continue;
+      refuse(*this, *column, rows[i],
+             fmt::format("one value for each {}, and row {} has \"{}\" for the same one", grouping,
+                         table.rowNumbers[first], printable(column->text(first))));
+    }
+  }
+  if (const auto gap = std::ranges::find(firsts, none); gap != firsts.end()) {
+    throw Error(fmt::format("{} takes one value for each {}, but no row of {} has the {} {}", variable,
+                            grouping, table.origin, grouping, gap - firsts.begin() + 1));
+  }
+  return firsts;
+}
+
+std::vector<Scaling> standardize(array::DataArray& array, std::size_t firstColumn,
+                                 std::string_view variable) {
+  if (array.shape.empty() || array.shape.size() > 2 || array.shape[0] < 2) {
+    throw Error(
+        fmt::format("cannot standardise {}: it must be a vector or a matrix of two rows or more", variable));
+  }
+  const std::size_t width = array.shape.size() == 2 ? array.shape[1] : 1;
+  const auto count = static_cast<double>(array.shape[0]);
+  std::vector<double>& values = array.values;
+  std::vector<Scaling> scalings;
+  for (std::size_t column = firstColumn; column < width; ++column) {
+    // Measured from the first value, a large common part cannot cancel, and a constant gives exactly zero.
+    const double shift = values[column];
+    double sum = 0;
+    double squares = 0;
+    for (std::size_t i = column; i < values.size(); i += width) sum += values[i] -= shift;
+    for (std::size_t i = column; i < values.size(); i += width) {
+      values[i] -= sum / count;
+      squares += values[i] * values[i];
+    }
+    const double sd = std::sqrt(squares / (count - 1));
+    if (!(sd > 0 && std::isfinite(sd))) {
+      throw Error(fmt::format("cannot standardise {}{}: {}",
+                              array.shape.size() == 2 ? fmt::format("column {} of ", column + 1) : "",
+                              variable,
+                              sd == 0 ? "its values are all the same" : "its spread is not finite"));
+    }
+    for (std::size_t i = column; i < values.size(); i += width) values[i] /= sd;
+    scalings.push_back({shift + sum / count, sd});
+  }
+  return scalings;
+}
+
+}  // namespace credence::run

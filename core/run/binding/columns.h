@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/array/data_set.h"
+#include "core/array/table.h"
+
+// From a table's cells to a variable's numbers. A cell that will not do is an Error that names row and
+// column.
+namespace credence::run {
+
+using RowList = std::vector<std::uint32_t>;
+
+/// What a column holds, apart from missing values.
+enum class Content : std::uint8_t {
+  Numbers,  ///< Or what was meant to be: amounts with units, or numbers with a slip among them.
+  Truths,   ///< Only true, false, yes and no.
+  Words,
+};
+Content contentOf(const array::Column& column);
+
+/// Missing, or NaN, which is how many programs write a missing value.
+bool isAbsent(const array::Column& column, std::size_t row);
+
+/// Labels and their indices, from 1.
+class Levels {
+public:
+  Levels() = default;
+  /// No others can be added.
+  explicit Levels(const std::vector<std::string>& fixed);
+
+  /// 0 for a label that cannot be added.
+  std::uint32_t indexOf(const std::string& label);
+  [[nodiscard]] const std::vector<std::string>& labels() const { return labels_; }
+
+private:
+  std::vector<std::string> labels_;
+  std::unordered_map<std::string, std::uint32_t> indices_;
+  bool isFixed_ = false;
+};
+
+/// Some rows of some columns of one table, for one variable.
+struct Cells {
+  const array::Table& table;
+  std::vector<const array::Column*> columns;  ///< Null for a column of ones.
+  const RowList& rows;
+  std::string_view variable;
+
+  /// Row by row. True and false become 1 and 0.
+  [[nodiscard]] std::vector<double> numbers() const;
+  /// Row by row, adding labels as they first appear.
+  [[nodiscard]] std::vector<double> indices(Levels& levels) const;
+  /// The first of `rows` in each group, where `groups` gives each one's group from 1. A group's cells must
+  /// agree.
+  [[nodiscard]] RowList oneRowPerGroup(const std::vector<double>& groups, std::string_view grouping) const;
+};
+
+struct Scaling {
+  double mean = 0;
+  double sd = 0;
+};
+
+/// Makes a vector, or each column of a matrix from `firstColumn` on, have mean 0 and a sample standard
+/// deviation of 1.
+std::vector<Scaling> standardize(array::DataArray& array, std::size_t firstColumn, std::string_view variable);
+
+}  // namespace credence::run

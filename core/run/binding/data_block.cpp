@@ -1,0 +1,160 @@
+#include "core/run/binding/data_block.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/graph/interpreter.h"
+#include "core/lang/walk.h"
+
+namespace credence::run {
+namespace {
+
+using lang::Expression;
+
+std::string_view textOf(const lang::Program& program, lang::Span span) {
+  return std::string_view(program.source.text).substr(span.begin, span.end - span.begin);
+}
+
+const lang::NumberLiteral* literalOf(const Expression* expression) {
+  return expression == nullptr ? nullptr : std::get_if<lang::NumberLiteral>(&expression->node);
+}
+
+DeclaredAxis axisOf(const lang::Program& program, const Expression& size) {
+  DeclaredAxis axis{.key = std::string(textOf(program, size.span))};
+  std::erase_if(axis.key, [](char c) { return static_cast<unsigned char>(c) <= ' '; });
+  if (const auto* variable = std::get_if<lang::Variable>(&size.node)) return {variable->name, variable->name};
+  const auto* call = std::get_if<lang::Call>(&size.node);
+  if (call == nullptr || (call->symbol != "+" && call->symbol != "-") || call->arguments.size() != 2)
+    return axis;
+  const auto* variable = std::get_if<lang::Variable>(&call->arguments[0].node);
+  const lang::NumberLiteral* offset = literalOf(&call->arguments[1]);
+  if (variable == nullptr || offset == nullptr) return axis;
+  axis.size = variable->name;
+  axis.offset = static_cast<std::int64_t>(call->symbol == "+" ? offset->value : -offset->value);
+  return axis;
+}
+
+std::vector<DeclaredAxis> axesOf(const lang::Program& program, const lang::Declaration& declaration) {
+  const lang::DeclaredType& type = *declaration.declared;
+  std::vector<DeclaredAxis> axes;
+  const auto add = [&](const Expression& size) {
+    axes.push_back(literalOf(&size) != nullptr
+                       ? DeclaredAxis{fmt::format("{}#{}", declaration.name, axes.size() + 1)}
+                       : axisOf(program, size));
+  };
+  std::ranges::for_each(type.arraySizes, add);
+  std::ranges::for_each(type.sizes, add);
+  if (type.type.kind == ops::Kind::Matrix && type.sizes.size() == 1) add(type.sizes.front());
+  return axes;
+}
+
+/// The variable under any indices, and how many of its axes they use up; nothing if they are not all single.
+std::pair<const lang::Variable*, std::size_t> rootOf(const Expression& expression) {
+  const auto* indexed = std::get_if<lang::Indexed>(&expression.node);
+  if (indexed == nullptr) return {std::get_if<lang::Variable>(&expression.node), 0};
+  const auto [root, used] = rootOf(*indexed->base);
+  const auto isSingle = [](const lang::Index& index) {
+    return !index.isRange && index.first->type.isScalar();
+  };
+  return {std::ranges::all_of(indexed->indices, isSingle) ? root : nullptr, used + indexed->indices.size()};
+}
+
+void addIndex(DataVariable& variable, const DeclaredAxis& axis) {
+  if (!variable.isInt || variable.axes.empty()) return;
+  if (std::ranges::count(variable.indexes, axis.key, &DeclaredAxis::key) == 0)
+    variable.indexes.push_back(axis);
+}
+
+/// Finds `alpha[group]` and `alpha[group[n]]`, and every name that a size is made of.
+class UseFinder {
+public:
+  UseFinder(const lang::Program& program, std::vector<DataVariable>& variables)
+      : program_(program), variables_(variables) {}
+
+  void visit(const lang::Statement& statement) {
+    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node)) {
+      for (const DeclaredAxis& axis : axes_[declaration->slot] = axesOf(program_, *declaration)) {
+        const auto size = std::ranges::find(variables_, axis.size, &DataVariable::name);
+        if (size != variables_.end()) size->isSize = size->isInt && size->axes.empty();
+      }
+    }
+    lang::forEachChild(
+        statement, [this](const Expression& child) { visit(child); },
+        [this](const lang::Statement& child) { visit(child); });
+  }
+
+private:
+  void visit(const Expression& expression) {
+    lang::forEachChild(expression, [this](const Expression& child) { visit(child); });
+    const auto* indexed = std::get_if<lang::Indexed>(&expression.node);
+    if (indexed == nullptr) return;
+    const auto [base, used] = rootOf(*indexed->base);
+    if (base == nullptr) return;
+    const std::vector<DeclaredAxis>& axes = axes_[base->slot];
+    for (std::size_t i = 0; i < indexed->indices.size() && used + i < axes.size(); ++i) {
+      const lang::Index& index = indexed->indices[i];
+      const lang::Variable* pointer = index.isRange ? nullptr : rootOf(*index.first).first;
+      if (pointer == nullptr) continue;
+      const auto variable = std::ranges::find(variables_, pointer->name, &DataVariable::name);
+      if (variable != variables_.end()) addIndex(*variable, axes[used + i]);
+    }
+  }
+
+  const lang::Program& program_;
+  std::vector<DataVariable>& variables_;
+  std::map<lang::Slot, std::vector<DeclaredAxis>> axes_;
+};
+
+}  // namespace
+
+std::vector<DataVariable> describeDataBlock(const lang::Program& program) {
+  using ops::Kind;
+  std::vector<DataVariable> variables;
+  for (const lang::Declaration* declaration : graph::declarationsOf(program, lang::Block::Data)) {
+    const lang::DeclaredType& type = *declaration->declared;
+    const Kind kind = type.type.kind;
+    DataVariable& variable = variables.emplace_back(
+        DataVariable{.declaration = declaration,
+                     .name = declaration->name,
+                     .type = std::string(textOf(program, type.span)),
+                     .axes = axesOf(program, *declaration),
+                     .isInt = kind == Kind::Int,
+                     .isTuple = kind == Kind::Tuple,
+                     .isPlain = kind == Kind::Int || kind == Kind::Real || kind == Kind::Vector ||
+                                kind == Kind::RowVector || kind == Kind::Matrix});
+    // With a lower bound of 0, the upper one is more likely a number of trials than of groups.
+    const lang::NumberLiteral* lower = literalOf(type.lower.get());
+    if (lower != nullptr && lower->value == 1 && type.upper && literalOf(type.upper.get()) == nullptr &&
+        type.upper->type.isScalar()) {
+      addIndex(variable, axisOf(program, *type.upper));
+    }
+  }
+  UseFinder finder(program, variables);
+  for (const std::vector<lang::Statement>& block : program.blocks) {
+    for (const lang::Statement& statement : block) finder.visit(statement);
+  }
+  return variables;
+}
+
+std::vector<std::vector<std::string>> labelsOfVariable(const lang::Program& program, const Labels& labels,
+                                                       std::string_view name,
+                                                       const std::vector<std::size_t>& shape) {
+  std::vector<DeclaredAxis> axes;
+  for (const std::vector<lang::Statement>& block : program.blocks) {
+    for (const lang::Statement& statement : block) {
+      const auto* declaration = std::get_if<lang::Declaration>(&statement.node);
+      if (declaration != nullptr && declaration->name == name) axes = axesOf(program, *declaration);
+    }
+  }
+  std::vector<std::vector<std::string>> byAxis(shape.size());
+  for (std::size_t axis = 0; axis < std::min(axes.size(), shape.size()); ++axis) {
+    const auto found = labels.find(axes[axis].key);
+    if (found == labels.end() || found->second.size() > shape[axis]) continue;
+    std::vector<std::string>& names = byAxis[axis] = found->second;
+    while (names.size() < shape[axis]) names.push_back(fmt::format("#{}", names.size() + 1));
+  }
+  return byAxis;
+}
+
+}  // namespace credence::run

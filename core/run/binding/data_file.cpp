@@ -1,0 +1,86 @@
+#include "core/run/binding/data_file.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/formats/containers.h"
+#include "core/formats/csv/foreign_files.h"
+#include "core/formats/rdump/rdump.h"
+#include "core/formats/stan_json/stan_json.h"
+
+namespace credence::run {
+namespace {
+
+void parse(DataFile& file, std::string_view text, const formats::CsvOptions& csv, const WorkOptions& work) {
+  // The ending only decides which reader explains a file that is broken from its start.
+  const std::string ending = toLowerAscii(file.path.extension().string());
+  if (ending == ".json" || trim(text).starts_with('{')) {
+    if (looksLikeBindings(text)) {
+      file.bindings = parseBindings(text, file.path);
+    } else {
+      file.values = formats::parseStanJson(text, file.origin);
+    }
+  } else if (ending == ".r" || ending == ".rdump" || formats::looksLikeRDump(text)) {
+    file.values = formats::parseRDump(text, file.origin);
+  } else {
+    file.table = formats::parseCsv(text, file.origin, csv, work);
+    for (const array::Column& column : file.table->columns) file.names.push_back(column.name);
+  }
+  for (const auto& [name, value] : file.values) file.names.push_back(name);
+}
+
+}  // namespace
+
+array::DataArray DataFile::read(std::size_t entry) const {
+  if (!container) return values.at(names[entry]);
+  const array::Array whole = container->dataset(names[entry])->readAll();
+  return {whole.shape(), whole.toDoubles(), array::describePlace(origin, names[entry])};
+}
+
+std::optional<array::Table> DataFile::readText(std::size_t entry) const {
+  const array::DatasetPtr dataset = container ? container->dataset(names[entry]) : nullptr;
+  if (!dataset || !dataset->isText() || dataset->shape().size() != 1) return std::nullopt;
+  array::Table texts{.origin = origin};
+  array::Column& column = texts.columns.emplace_back();
+  column.name = names[entry];
+  std::map<std::string, std::uint32_t, std::less<>> codes;
+  for (const std::string& text : dataset->readStrings()) {
+    const auto [code, isNew] = codes.emplace(trim(text), codes.size() + 1);
+    if (isNew) {
+      column.spellings.push_back(
+          {code->first, code->first.empty() ? array::CellKind::Missing : array::CellKind::Text});
+    }
+    column.codes.push_back(code->second);
+    texts.rowNumbers.push_back(static_cast<std::uint32_t>(column.codes.size()));
+  }
+  column.numbers.assign(column.codes.size(), std::numeric_limits<double>::quiet_NaN());
+  return texts;
+}
+
+DataFilePtr openDataFile(const BoundFile& file, const WorkOptions& work, std::string origin) {
+  auto opened = std::make_shared<DataFile>();
+  opened->path = file.path;
+  opened->origin = origin.empty() ? file.path.string() : std::move(origin);
+  // A pipe can be read only once, so nothing may look into it first.
+  if ((isFile(file.path) || isFolder(file.path)) && formats::detectArrayFormat(file.path)) {
+    opened->container = formats::openContainer(file.path);
+    opened->names = array::datasetPaths(*opened->container);
+  } else {
+    formats::refuseForeignTable(file.path);
+    parse(*opened, credence::readText(file.path), file.csv, work);
+  }
+  return opened;
+}
+
+void refuseNestedBindings(const DataFile& file) {
+  if (file.bindings)
+    throw Error(fmt::format("{} holds bindings, which other bindings cannot list", file.origin));
+}
+
+}  // namespace credence::run

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/array/data_set.h"
+#include "core/array/table.h"
+#include "core/run/binding/bindings.h"
+
+namespace credence::array {
+class Container;
+}
+
+namespace credence::run {
+
+/// A file that data may come from, of any format. One of the four kinds of content is set. Threads may share
+/// one.
+struct DataFile {
+  std::filesystem::path path{};
+  std::string origin{};  ///< What messages call it.
+  /// Its entries: columns, variables or the paths of datasets. The one array of a .npy file has no name.
+  std::vector<std::string> names{};
+
+  std::optional<array::Table> table{};
+  array::DataSet values{};  ///< Of Stan's JSON or an R dump.
+  std::shared_ptr<const array::Container> container{};
+  std::optional<Bindings> bindings{};
+
+  /// An entry of anything but a table. Throws Error if it cannot be read.
+  [[nodiscard]] array::DataArray read(std::size_t entry) const;
+  /// A dataset of text along one axis as a table of one column; nothing for any other entry.
+  [[nodiscard]] std::optional<array::Table> readText(std::size_t entry) const;
+};
+
+using DataFilePtr = std::shared_ptr<const DataFile>;
+
+/// Tells the format by content. An empty `origin` stands for the path. Throws Error.
+DataFilePtr openDataFile(const BoundFile& file, const WorkOptions& work = {}, std::string origin = {});
+
+/// Throws Error if the file holds bindings, for one that other bindings list.
+void refuseNestedBindings(const DataFile& file);
+
+}  // namespace credence::run

@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/run/binding/slot.h"
+
+namespace credence::run {
+namespace {
+
+void settle(Slot& size, double value, std::string source) {
+  size.value = {{}, {value}, {}};
+  size.source = std::move(source);
+}
+
+bool inferFromShape(Slot& size, const Slot& other) {
+  const std::vector<DeclaredAxis>& axes = other.declared.axes;
+  const auto axis = std::ranges::find(axes, size.declared.name, &DeclaredAxis::size);
+  if (axis == axes.end() || !other.value) return false;
+  const std::vector<std::size_t>& shape = other.value->shape;
+  const auto position = static_cast<std::size_t>(axis - axes.begin());
+  if (position >= shape.size()) return false;
+  std::string source = "the length of ";
+  if (axes.size() > 1) {
+    source = position > 1    ? fmt::format("size {} of ", position + 1)
+             : position == 0 ? "the rows of "
+                             : "the columns of ";
+  }
+  source += other.declared.name;
+  if (axis->offset != 0)
+    source += fmt::format(" {} {}", axis->offset > 0 ? "less" : "plus", std::abs(axis->offset));
+  settle(size, static_cast<double>(shape[position]) - static_cast<double>(axis->offset), source);
+  return true;
+}
+
+bool pointsInto(const Slot& index, const Slot& size) {
+  return std::ranges::count(index.declared.indexes, size.declared.name, &DeclaredAxis::key) > 0;
+}
+
+void inferFromIndices(Slot& size, std::span<const Slot> slots, BoundData& result) {
+  const std::string& name = size.declared.name;
+  double largest = 0;
+  std::string source;
+  std::vector<const Slot*> indices;
+  if (const auto labels = result.labels.find(name); labels != result.labels.end()) {
+    largest = static_cast<double>(labels->second.size());
+    source = "the number of labels";
+  }
+  for (const Slot& index : slots) {
+    if (!pointsInto(index, size) || !index.value || index.value->values.empty()) continue;
+    if (index.levels) {
+      source = "the labels of " + index.declared.name;
+      continue;
+    }
+    indices.push_back(&index);
+    // A value that is no index is left for the check of its own variable to name.
+    for (const double value : index.value->values)
+      largest = value < 0x1p31 - 1 ? std::max(largest, std::ceil(value)) : largest;
+    if (source.empty()) source = "the largest " + index.declared.name;
+  }
+  if (source.empty()) return;
+  settle(size, std::max(largest, 1.0), source);
+  if (indices.empty() || result.labels.contains(name)) return;
+
+  std::vector<bool> occurs(static_cast<std::size_t>(largest) + 1);
+  for (const Slot* index : indices) {
+    for (const double value : index->value->values) {
+      if (value >= 1 && value <= largest) occurs[static_cast<std::size_t>(value)] = true;
+    }
+  }
+  const auto unused = std::count(occurs.begin() + 1, occurs.end(), false);
+  if (unused == 0) return;
+  result.warnings.push_back(
+      fmt::format("{} is taken to be {}, {}, but {} of the numbers up to it never occur{}. If they are "
+                  "codes, use them as labels.",
+                  name, largest, source, unused, unused == 1 ? "s" : ""));
+}
+
+}  // namespace
+
+void inferSizes(std::span<Slot> slots, BoundData& result) {
+  for (Slot& size : slots) {
+    if (size.value || !size.problem.empty() || !size.declared.isInt || !size.declared.axes.empty()) continue;
+    const auto showsIt = [&size](const Slot& other) { return inferFromShape(size, other); };
+    if (std::ranges::any_of(slots, showsIt)) continue;
+    const auto wouldShowIt = [&size](const Slot& other) {
+      return !other.problem.empty() &&
+             (pointsInto(other, size) ||
+              std::ranges::count(other.declared.axes, size.declared.name, &DeclaredAxis::size) > 0);
+    };
+    if (const auto failed = std::ranges::find_if(slots, wouldShowIt); failed != slots.end()) {
+      size.problem = failed->problem;
+      size.isKnockOn = true;
+    } else {
+      inferFromIndices(size, slots, result);
+    }
+  }
+}
+
+}  // namespace credence::run

@@ -1,0 +1,90 @@
+#include "core/run/binding/saved_data.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "core/base/files.h"
+#include "core/base/numbers.h"
+#include "core/formats/containers.h"
+#include "core/formats/stan_json/stan_json.h"
+#include "core/run/run_info.h"
+
+namespace credence::run {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Beyond this, text would take longer to write than the first draws take to make.
+constexpr std::size_t mostValuesInJson = 100000;
+constexpr std::string_view bindingsName = "bindings.json";
+constexpr std::string_view arrayPrefix = "data-";
+
+/// FNV-1a over whole numbers, with a shift so that their high bits reach the low ones.
+std::uint64_t hashOf(const std::vector<double>& values) {
+  std::uint64_t hash = 0xCBF29CE484222325U;
+  for (const double value : values) {
+    hash = (hash ^ (std::isnan(value) ? 1 : std::bit_cast<std::uint64_t>(value))) * 0x100000001B3U;
+    hash ^= hash >> 32U;
+  }
+  return hash;
+}
+
+void writeNpy(const fs::path& path, array::DataArray value) {
+  array::Array stored(array::DType::Float64, value.shape);
+  std::memcpy(stored.bytes().data(), value.values.data(), stored.bytes().size());
+  value.values = {};
+  const auto writer = formats::createContainer(path, formats::ArrayFormat::Npy);
+  writer->addDataset("", *array::inMemory(std::move(stored)), {}, {});
+  writer->commit();
+}
+
+}  // namespace
+
+SavedData::SavedData(array::DataSet data, Labels labels) : labels_(std::move(labels)) {
+  for (auto entry = data.begin(); entry != data.end();) {
+    const auto current = entry++;
+    // A name with a dot is a part of a tuple, which has no source of its own.
+    if (current->second.values.size() > mostValuesInJson && current->first.find('.') == std::string::npos)
+      large_.insert(data.extract(current));
+  }
+  json_ = formats::formatStanJson(data);
+}
+
+std::string SavedData::fingerprint() const {
+  std::string text = json_;
+  for (const auto& [name, value] : large_)
+    text += fmt::format("{} {} {}\n", name, fmt::join(value.shape, "x"), hashOf(value.values));
+  return text;
+}
+
+void SavedData::write(const fs::path& runFolder) && {
+  Bindings bindings{.files = {{runFolder / files::data}}, .labels = std::move(labels_)};
+  replaceFile(bindings.files.front().path, std::exchange(json_, {}));
+  for (auto& [name, value] : large_) {
+    // The number keeps `x` and `X` apart where the file system ignores case.
+    const fs::path path = runFolder / fmt::format("{}{}-{}.npy", arrayPrefix, bindings.files.size(), name);
+    writeNpy(path, std::move(value));
+    bindings.files.push_back({path});
+    bindings.variables[name].file = path;
+  }
+  if (large_.empty() && bindings.labels.empty()) return;
+  replaceFile(runFolder / bindingsName, formatBindings(bindings, runFolder / bindingsName));
+}
+
+fs::path SavedData::fileIn(const fs::path& runFolder) {
+  return runFolder / (isFile(runFolder / bindingsName) ? bindingsName : files::data);
+}
+
+bool SavedData::owns(std::string_view fileName) {
+  const std::string_view rest = fileName.substr(std::min(arrayPrefix.size(), fileName.size()));
+  const bool isArray = fileName.starts_with(arrayPrefix) && rest.ends_with(".npy") &&
+                       parseInteger(rest.substr(0, rest.find('-'))).has_value();
+  return isArray || fileName == files::data || fileName == bindingsName;
+}
+
+}  // namespace credence::run

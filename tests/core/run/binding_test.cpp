@@ -1,0 +1,310 @@
+#include <fmt/format.h>
+
+#include <QTest>
+#include <cmath>
+
+#include "core/base/files.h"
+#include "core/formats/rdump/rdump.h"
+#include "core/formats/registry.h"
+#include "core/graph/model.h"
+#include "core/run/sample.h"
+#include "tests/support/failure.h"
+#include "tests/support/python.h"
+#include "tests/support/scratch_run.h"
+
+using namespace credence;
+using namespace credence::run;
+using namespace std::string_literals;
+using Texts = std::vector<std::string>;
+using Files = std::vector<std::pair<std::string, std::string>>;
+
+namespace {
+
+constexpr auto grouped = "int N; int J; array[N] int<lower=1, upper=J> county; vector[N] y;";
+constexpr auto radon = "County ,floor,Y,u\nAitkin,0,1.5,7\nAnoka,1,2,8\nAitkin,1,-3,7\n";
+
+/// `name=1,2 other=3`, in the program's order.
+std::string spell(const Inputs& inputs) {
+  Texts parts;
+  for (const std::string& name : dataNames(*inputs.program)) {
+    const auto found = inputs.data.find(name);
+    if (found != inputs.data.end())
+      parts.push_back(fmt::format("{}={:.9g}", name, fmt::join(found->second.values, ",")));
+  }
+  return fmt::to_string(fmt::join(parts, " "));
+}
+
+Texts labelsIn(const std::filesystem::path& folder, std::string_view name) {
+  const trace::Trace trace = formats::openTrace(folder);
+  Texts labels;
+  for (const trace::Variable& variable : trace.posterior().variables) {
+    for (std::size_t i = 0; variable.name == name && i < variable.size(); ++i)
+      labels.push_back(variable.label(i));
+  }
+  return labels;
+}
+
+}  // namespace
+
+class BindingTest : public QObject {
+  Q_OBJECT
+
+  std::optional<testing::ScratchRun> scratch_;
+  Bindings choices_;
+  Inputs inputs_;
+
+  InputFiles write(const std::string& data, const Files& files, const std::string& rest = "") {
+    InputFiles inputs{.program = scratch_->write("m.stan", "data {" + data + "}" + rest),
+                      .choices = choices_};
+    for (const auto& [name, text] : files) inputs.data.emplace_back(scratch_->write(name, text));
+    return inputs;
+  }
+
+  std::string bind(const InputFiles& files) {
+    inputs_ = loadInputs(files);
+    const graph::Model checked(inputs_.program, inputs_.data);
+    return spell(inputs_);
+  }
+
+  std::string bind(const std::string& data, const Files& files, const std::string& rest = "") {
+    return bind(write(data, files, rest));
+  }
+
+  [[nodiscard]] bool warns(std::string_view part) const {
+    return std::ranges::any_of(inputs_.warnings,
+                               [part](const std::string& text) { return text.find(part) != text.npos; });
+  }
+
+private slots:
+  void init() {
+    scratch_.emplace();
+    choices_ = {};
+  }
+
+  void bindsColumnsByNameAndInfersSizes() {
+    QCOMPARE(bind(grouped, {{"t.csv", radon}}), "N=3 J=2 county=1,2,1 y=1.5,2,-3"s);
+    QCOMPARE(inputs_.labels.at("J"), (Texts{"Aitkin", "Anoka"}));
+    QCOMPARE(inputs_.variables[2].source, "County in t.csv, as 2 labels"s);
+    QVERIFY(inputs_.warnings.empty());
+    QCOMPARE(bind("int T; vector[T + 1] log_y;", {{"t.csv", "Log Y\n1\n2\n"}}), "T=1 log_y=1,2"s);
+    QCOMPARE(bind("int N; int K; matrix[N, K] X;", {{"d.json", R"({"X": [[1, 2, 3]]})"}}),
+             "N=1 K=3 X=1,2,3"s);
+    QCOMPARE(bind("int N; real s; vector[N] y;", {{"t.csv", "y,s\n1,5\n2,\n"}}), "N=2 s=5 y=1,2"s);
+  }
+
+  void doesNotGuessBetweenNames() {
+    QCOMPARE(bind("int N; array[N] int n;", {{"t.csv", "n\n7\n7\n"}}), "N=2 n=7,7"s);
+    QCOMPARE(bind("int N; array[N] int n;", {{"t.csv", "N\n7\n8\n"}}), "N=2 n=7,8"s);
+    QCOMPARE(bind("vector[1] y;", {{"t.csv", "Y,y\n1,2\n"}}), "y=2"s);
+    VERIFY_ERROR(bind("vector[1] ab;", {{"t.csv", "Ab,AB\n1,2\n"}}), "column 1 (\"Ab\")");
+    VERIFY_ERROR(bind("vector[1] y;", {{"t.csv", "y,y\n1,2\n"}}), "and another in column 2");
+    VERIFY_ERROR(bind("vector[1] x; vector[1] X;", {{"t.csv", "x\n1\n"}}), "the data have no X");
+    VERIFY_ERROR(bind("int N; vector[N] floors;", {{"t.csv", radon}}),
+                 "has County, floor, Y, u; did you mean 'floor'?");
+    VERIFY_ERROR(bind("vector[1] y;", {{"d.json", R"({"Y": [1]})"}}), "names are case sensitive");
+    // A number of trials is not the largest count.
+    VERIFY_ERROR(bind("int K; array[2] int<lower=0, upper=K> y;", {{"t.csv", "y\n1\n3\n"}}),
+                 "the data have no K");
+  }
+
+  void namesTheRowAndColumnOfABadCell() {
+    const auto cell = [this](const std::string& type, const std::string& text) {
+      return bind("int N; " + type + " y;", {{"t.csv", "Title\n\nx,Y\n0,1\n\n0," + text + "\n"}});
+    };
+    QCOMPARE(cell("array[N] int", "1e+06"), "N=2 y=1,1000000"s);
+    QCOMPARE(cell("array[N] int", "3.0"), "N=2 y=1,3"s);
+    VERIFY_ERROR(cell("array[N] int", "3.5"), "t.csv: row 6, column \"Y\": y[2] is 3.5, but must be an int");
+    VERIFY_ERROR(cell("array[N] int", "3e10"), "row 6, column \"Y\": y[2] is");
+    VERIFY_ERROR(cell("array[N] int", "4x"), "row 6, column \"Y\" holds \"4x\", but y needs a number");
+    VERIFY_ERROR(cell("vector[N]", ""), "row 6, column \"Y\" is empty");
+    VERIFY_ERROR(cell("vector[N]", "NA"), "row 6, column \"Y\" is NA");
+    VERIFY_ERROR(cell("vector[N]", "nan"), "row 6, column \"Y\" is NaN");
+    VERIFY_ERROR(cell("vector<lower=0>[N]", "-2"), "row 6, column \"Y\": y[2] is -2");
+    VERIFY_ERROR(cell("array[N] int<upper=N>", "3"), "row 6, column \"Y\": y[2] is 3");
+    VERIFY_ERROR(cell("real", "2"), "row 6, column \"Y\" holds 2, but y is a single number");
+    VERIFY_ERROR(bind("array[2] int y;", {{"t.csv", "y,x\n$4,1\n$5,2\n"}}), "holds \"$4\"");
+    VERIFY_ERROR(bind("vector[1] y;", {{"t.csv", "y;x\n1.234;1\n"}}), "may mean 1.234 or 1234");
+    VERIFY_ERROR(bind("matrix<lower=0>[2, 2] X;", {{"t.csv", "X1,X2\n1,2\n3,-4\n"}}),
+                 "row 3, column \"X2\": X[2,2]");
+    VERIFY_ERROR(bind("int N; vector[N] y; vector[N] x;", {{"a.csv", "y\n1\n"}, {"b.csv", "x\n1\n2\n"}}),
+                 "(N is the length of y)");
+  }
+
+  void makesIndicesOfText() {
+    QCOMPARE(bind("int N; int T; array[N] int<lower=1, upper=T> home; array[N] int<lower=1, upper=T> away;",
+                  {{"t.csv", "home,away\nB,A\nC,B\n"}}),
+             "N=2 T=3 home=1,2 away=3,1"s);
+    QCOMPARE(bind("int N; int J; array[N] int g;", {{"t.csv", "g\nb\na\nB\n"}},
+                  "parameters { matrix[2, J] a; } model { for (n in 1:N) a[1][g[n]] ~ std_normal(); }"),
+             "N=3 J=3 g=1,2,3"s);
+    QVERIFY(warns("both \"b\" and \"B\""));
+    QCOMPARE(bind("array[2] int y; vector[2] x;", {{"t.csv", "y,x\nTRUE,no\nFALSE,Yes\n"}}), "y=1,0 x=0,1"s);
+    VERIFY_ERROR(bind("array[2] int<upper=1> y;", {{"t.csv", "y\nM\nF\n"}}), "this cell is \"F\"");
+    VERIFY_ERROR(bind(grouped, {{"t.csv", "county,y\nA,1\n,2\n"}}), "row 3, column \"county\" is empty");
+
+    const Files codes{{"t.csv", "county,y\n7,1\n3,2\n7,3\n"}};
+    QCOMPARE(bind(grouped, codes), "N=3 J=7 county=7,3,7 y=1,2,3"s);
+    QVERIFY(warns("5 of the numbers up to it never occur"));
+    choices_.variables["county"].indices = true;
+    QCOMPARE(bind(grouped, codes), "N=3 J=2 county=1,2,1 y=1,2,3"s);
+    choices_ = {.labels = {{"J", {"Zed", "Anoka", "Aitkin"}}}};
+    QCOMPARE(bind(grouped, {{"t.csv", radon}}), "N=3 J=3 county=3,2,3 y=1.5,2,-3"s);
+    VERIFY_ERROR(bind(grouped, {{"t.csv", "county,y\nBecker,1\n"}}), "one of the labels");
+  }
+
+  void linesUpAValueForEachGroup() {
+    const std::string data = grouped + " vector[J] u;"s;
+    const std::pair homes{"homes.csv"s, "county,y\nB,1\nA,2\nB,3\n"s};
+    QCOMPARE(bind(data, {{"t.csv", radon}}), "N=3 J=2 county=1,2,1 y=1.5,2,-3 u=7,8"s);
+    QCOMPARE(bind(data, {{"c.csv", "county,u\nA,10\nC,30\nB,20\n"}, homes}),
+             "N=3 J=2 county=1,2,1 y=1,2,3 u=20,10"s);
+    QCOMPARE(bind(data, {{"h.csv", "county,y\n1,1\n2,2\n"}, {"c.csv", "county,u\n2,20\n1,10\n"}}),
+             "N=2 J=2 county=1,2 y=1,2 u=10,20"s);
+    VERIFY_ERROR(bind(data, {homes, {"c.csv", "county,u\nA,10\nC,30\n"}}), "has 0 rows for \"B\"");
+    VERIFY_ERROR(bind(data, {{"t.csv", "county,y,u\nA,1,5\nA,2,6\n"}}), "row 3, column \"u\" holds \"6\"");
+    bind(data, {homes, {"d.json", R"({"u": [1, 2]})"}});
+    QVERIFY(warns("in the order of those of county: B, A."));
+  }
+
+  void makesMatricesAndStandardises() {
+    const std::string data = "int N; int K; matrix[N, K] X;";
+    QCOMPARE(bind(data, {{"t.csv", "X.2,X.1\n1,2\n3,4\n"}}), "N=2 K=2 X=2,1,4,3"s);
+    QCOMPARE(bind(data, {{"X.csv", "1.5,2\n3,4\n"}}), "N=2 K=2 X=1.5,2,3,4"s);
+    choices_.variables["X"] = {.from = {"b", "A"}, .intercept = true, .standardize = true};
+    QCOMPARE(bind(data, {{"t.csv", "a,b\n1000000001,30\n1000000002,20\n1000000003,10\n"}}),
+             "N=3 K=3 X=1,1,-1,1,0,0,1,-1,1"s);
+    QCOMPARE(inputs_.labels.at("K"), (Texts{"intercept", "b", "a"}));
+    VERIFY_ERROR(bind(data, {{"t.csv", "a,b\n0.1,1\n0.1,2\n0.1,3\n"}}),
+                 "column 3 of X: its values are all the same");
+    VERIFY_ERROR(bind(data, {{"t.csv", "b\n1\n"}}), "X is bound to \"A\"");
+  }
+
+  void dropsIncompleteRowsAndSaysHowMany() {
+    choices_.dropIncompleteRows = true;
+    const std::string rows = "county,y,note\nA,,x\nB,2,\nNA,3,x\nC,4,x\n";
+    QCOMPARE(bind(grouped, {{"t.csv", rows}}), "N=2 J=2 county=1,2 y=2,4"s);
+    QCOMPARE(inputs_.labels.at("J"), (Texts{"B", "C"}));
+    QVERIFY(warns("2 of 4 rows were dropped for a missing value in county, y"));
+    VERIFY_ERROR(bind(grouped, {{"t.csv", rows + "D,oops,x\n"}}), "row 6, column \"y\"");
+  }
+
+  void setValuesOverrideEverything() {
+    InputFiles files = write(grouped, {{"t.csv", radon}});
+    files.choices.variables["y"] = {.from = {"u"}, .standardize = true};
+    files.assignments = {"J=4", "y=[7,8,9]"};
+    QCOMPARE(bind(files), "N=3 J=4 county=1,2,1 y=7,8,9"s);
+  }
+
+  void keepsBindingsInAFile() {
+    const std::filesystem::path file = bindingsFileOf(scratch_->path("m.stan"));
+    const Bindings saved{
+        .files = {{scratch_->write("t.csv", "x\ng;v\nb;1.234\na;-9\na;2\n"), {',', 2, {"-9"}}}},
+        .variables = {{"county", {.from = {"g"}, .indices = true}},
+                      {"y", {.from = {"v"}, .file = scratch_->path("t.csv")}},
+                      {"s", {.value = "[1, \"Inf\"]"}}},
+        .labels = {{"J", {"a", "b", "\"c\""}}},
+        .dropIncompleteRows = true};
+    const std::string text = formatBindings(saved, file);
+    QVERIFY(parseBindings(text, file) == saved);
+    QVERIFY(text.find(scratch_->path()) == std::string::npos);
+    QCOMPARE(bind(grouped + " vector[2] s;"s, {{"m.bindings.json", text}}),
+             "N=2 J=3 county=2,1 y=1234,2 s=1,inf"s);
+    VERIFY_ERROR(parseBindings(R"({"credence_bindings": 2})", file), "use a newer one");
+    VERIFY_ERROR(parseBindings(R"({"variables": {"y": {"form": "x"}}})", file),
+                 ":1:22: \"form\" is not a setting");
+    VERIFY_ERROR(bind("real s;", {{"b.json", R"({"credence_bindings": 1, "files": "b.json"})"}}),
+                 "cannot list");
+  }
+
+  void readsEveryFormOfJsonAndRDump() {
+    const std::string data = "int N; matrix[2, N] X; array[1] int one;";
+    const std::string json = "{\"X\": [[1, 3, 5], [2, 4, 6e0]],\n \"one\": [1.0], \"note\": \"été\"}";
+    const std::string dump = "# été\n\"X\" <-\nstructure(c(1L, 2:5, 6e+00), .Dim = 2:3); one = 1\n";
+    for (const QString& text : {QString::fromStdString(json), QString::fromStdString(dump)}) {
+      const QString windows = QString(text).replace("\n", "\r\n");
+      const QByteArray wide(reinterpret_cast<const char*>(windows.utf16()), 2 * windows.size());
+      for (const QByteArray& bytes : QByteArrayList{text.toUtf8(), "\xEF\xBB\xBF" + windows.toUtf8(),
+                                                    windows.toLatin1(), "\xFF\xFE" + wide, wide})
+        QCOMPARE(bind(data, {{"d.txt", bytes.toStdString()}}), "N=3 X=1,3,5,2,4,6 one=1"s);
+    }
+  }
+
+  void readsWhatRWrites() {
+    const array::DataSet data = formats::parseRDump(
+        "a <- structure(1:12, dim = c(2L, 3L, 2L), dimnames = list(NULL, c(\"x\", 'y)'), NULL))\n"
+        "b <- c(x = -Inf, y = TRUE) c <- 2:-1 d <- integer(2) e <- structure(double(), .Dim = c(2, 0))\n"
+        "f <- c(1, NA) `g h` <- list(1) i <- structure(c(2L, 1L), levels = c(\"u\", \"v\"), class = "
+        "\"factor\")",
+        "d.R");
+    using Values = std::vector<double>;
+    QCOMPARE(data.at("a").values, (Values{1, 7, 3, 9, 5, 11, 2, 8, 4, 10, 6, 12}));
+    QCOMPARE(data.at("b").values, (Values{-HUGE_VAL, 1}));
+    QCOMPARE(data.at("c").values, (Values{2, 1, 0, -1}));
+    QCOMPARE(data.at("d").values, (Values{0, 0}));
+    QCOMPARE(data.at("e").shape, (array::Shape{2, 0}));
+    QVERIFY(data.at("f").problem.starts_with("d.R:3:11: f holds NA"));
+    QVERIFY(!data.at("g h").problem.empty());
+    QCOMPARE(data.at("i").values, (Values{2, 1}));
+    const auto parse = [](const std::string& text) { formats::parseRDump(text, "d.R"); };
+    VERIFY_ERROR(parse("a <- 1\na <- 2"), "d.R:2:1: 'a' is given a second time");
+    VERIFY_ERROR(parse("a <- 2 * 3"), "found '* 3'");
+    VERIFY_ERROR(parse("a <- 1,5"), "found ',5'");
+    VERIFY_ERROR(parse("a <- c(1,000)"), "leading zero");
+    VERIFY_ERROR(parse("a <- c(1, 2"), "the text ends here");
+    VERIFY_ERROR(parse("a <- 1:1e12"), "asks for");
+    VERIFY_ERROR(parse("a <- structure(1:5, .Dim = c(2, 3))"), "has 5 values, but its dimensions need 6");
+    VERIFY_ERROR(parse("a <- " + QString("c(").repeated(1000).toStdString()), "nested");
+  }
+
+  void bindsArraysOfEveryFormat() {
+    const std::string script = R"(
+import os, h5py, numpy, zarr
+os.chdir(path)
+numpy.save("X.npy", numpy.asfortranarray([[1, 2], [3, 4], [5, 6]], dtype=">f4"))
+numpy.savez("more.npz", Y=numpy.array([True, False, True]), unused=numpy.zeros(9))
+with h5py.File("groups.h5", "w") as file:
+    file["survey/county"] = ["b", "a", "b"]
+    file["survey/s"] = 2.5
+zarr.save("w.zarr", numpy.array([7, 8, 9], dtype="uint8"))
+)";
+    VERIFY_PYTHON(script, scratch_->path());
+    InputFiles files = write(grouped + " int K; matrix[N, K] X; real s; array[N] int w;"s, {});
+    for (const char* name : {"X.npy", "more.npz", "groups.h5", "w.zarr"})
+      files.data.emplace_back(scratch_->path(name));
+    QCOMPARE(bind(files), "N=3 J=2 county=1,2,1 y=1,0,1 K=2 X=1,2,3,4,5,6 s=2.5 w=7,8,9"s);
+  }
+
+  void aRunKeepsItsLabelsAndLargeArrays() {
+    std::string rows = "county,y\n";
+    for (int row = 0; row <= 100000; ++row)
+      rows += fmt::format("{},{}\n", row % 2 == 0 ? "Aitkin" : "\"Lac, Qui\"", row % 7);
+    NewRun request{.inputs = write(grouped, {{"t.csv", rows}},
+                                   "transformed data { real m = mean(y); } parameters { matrix[2, J] a; } "
+                                   "model { to_vector(a) ~ normal(m, 1); }"),
+                   .settings = {.chains = 1, .draws = 10},
+                   .folder = scratch_->path("run")};
+    const std::string bound = bind(request.inputs);
+    startRun(request);
+    const Texts labels{"a[1,Aitkin]", "a[1,Lac, Qui]", "a[2,Aitkin]", "a[2,Lac, Qui]"};
+    QCOMPARE(labelsIn(request.folder, "a"), labels);
+    QVERIFY(readBytes(request.folder / "data.json").size() < 100);
+    QVERIFY(isFile(request.folder / "data-2-y.npy"));
+    QVERIFY(bind({request.inputs.program, {request.folder / "bindings.json"}}) == bound);
+
+    removePath(scratch_->path("t.csv"));
+    QVERIFY(resumeRun(request.folder, 20).status == Status::Finished);
+    QCOMPARE(labelsIn(request.folder, "a"), labels);
+    std::string edited = readBytes(request.folder / "data-2-y.npy");
+    edited[edited.size() - 2] ^= 1;
+    replaceFile(request.folder / "data-2-y.npy", edited);
+    VERIFY_ERROR(resumeRun(request.folder, 30), "have been edited");
+
+    request.inputs.data = {scratch_->write("d.json", R"({"county": [1, 2], "y": [0, 1]})")};
+    request.overwrite = true;
+    startRun(request);
+    QVERIFY(!isFile(request.folder / "data-2-y.npy") && !isFile(request.folder / "bindings.json"));
+  }
+};
+
+QTEST_GUILESS_MAIN(BindingTest)
+#include "binding_test.moc"

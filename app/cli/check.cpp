@@ -11,13 +11,20 @@
 namespace credence::cli {
 namespace {
 
+/// Cut between values, since part of a number would mislead.
+std::string shortened(const std::string& preview) {
+  constexpr std::size_t width = 48;
+  const std::size_t end = preview.size() > width ? preview.find_last_of(",;", width) : std::string::npos;
+  return end == std::string::npos ? preview : preview.substr(0, end + 1) + " ...";
+}
+
 /// Where each variable came from, so that a wrong column is seen before anything is sampled.
 std::string describeData(std::span<const run::BoundVariable> variables) {
   if (variables.empty()) return {};
   std::vector<std::array<std::string, 4>> rows{{"Variable", "Shape", "Source", "Values"}};
   for (const run::BoundVariable& variable : variables) {
     rows.push_back({variable.name, fmt::to_string(fmt::join(variable.shape, " x ")),
-                    printable(variable.source, 100), printable(variable.preview, 48)});
+                    printable(variable.source, 100), shortened(variable.preview)});
   }
   std::array<std::size_t, 3> widths{};
   for (const auto& row : rows) {

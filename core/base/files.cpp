@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "core/base/error.h"
+#include "core/base/large_memory.h"
 #include "core/base/platform.h"
 #include "core/base/text.h"
 
@@ -62,7 +63,9 @@ std::string readBytes(const fs::path& path) {
   checkSize(expected);
 
   // The spare byte lets the last read see the end without growing the buffer.
-  std::string bytes(expected + 1, '\0');
+  std::string bytes;
+  platform::reserveLarge(bytes, expected + 1);
+  bytes.resize(expected + 1);
   std::size_t filled = 0;
   while (const std::size_t count = file.readSome(std::span(bytes).subspan(filled))) {
     filled += count;

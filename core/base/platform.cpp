@@ -5,17 +5,20 @@
 #include <fmt/core.h>
 #include <iconv.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <memory>
 #include <system_error>
 #include <thread>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/large_memory.h"
 
 namespace credence::platform {
 namespace {
@@ -172,6 +175,12 @@ void* loadSymbol(const char* library, const char* name) {
   if (symbol == nullptr)
     throw Error(fmt::format("a library that this needs cannot be loaded: {}", ::dlerror()));
   return symbol;
+}
+
+void preferLargePages(void* memory, std::size_t bytes) {
+  constexpr std::size_t largePage = std::size_t{2} << 20U;
+  if (bytes < 2 * largePage || std::align(largePage, largePage, memory, bytes) == nullptr) return;
+  ::madvise(memory, bytes - bytes % largePage, MADV_HUGEPAGE);
 }
 
 std::int64_t processId() {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/large_memory.h"
 #include "core/base/text.h"
 #include "core/formats/csv/csv_text.h"
 #include "core/formats/csv/records.h"
@@ -110,6 +111,7 @@ private:
     if (capacity * width_ > 16 * layout_.body.size() + minBlockBytes) width_ = minWidth_;
     body_.table.columns.resize(width_);
     parallelFor(width_, quiet_, [&](std::size_t column, std::size_t) {
+      platform::reserveLarge(body_.table.columns[column].numbers, capacity);
       body_.table.columns[column].numbers.resize(capacity);
     });
     parallelFor(blocks_.size(), work_, [this](std::size_t index, std::size_t) { readBlock(blocks_[index]); });

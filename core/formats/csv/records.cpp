@@ -5,6 +5,15 @@
 #include "core/base/text.h"
 
 namespace credence::formats::csv {
+namespace {
+
+/// Few fields have anything to trim, and finding that out must be cheap.
+std::string_view trimmed(std::string_view field) {
+  const auto isPlain = [](char c) { return static_cast<signed char>(c) > ' '; };
+  return field.empty() || (isPlain(field.front()) && isPlain(field.back())) ? field : trim(field);
+}
+
+}  // namespace
 
 bool Records::next() {
   if (at_ >= text_.size()) return false;
@@ -18,10 +27,7 @@ bool Records::next() {
     if (delimiter_ == ' ' && at_ == lineEnd_ && !fields_.empty()) break;
     if (at_ == lineEnd_ || text_[at_] != '"' || !readQuoted()) {
       const std::size_t end = fieldEnd(at_);
-      const std::string_view field(text_.data() + at_, end - at_);
-      const auto isPlain = [](char c) { return static_cast<signed char>(c) > ' '; };
-      fields_.push_back(field.empty() || (isPlain(field.front()) && isPlain(field.back())) ? field
-                                                                                           : trim(field));
+      fields_.push_back(trimmed({text_.data() + at_, end - at_}));
       at_ = end;
     }
     if (at_ == lineEnd_) break;
@@ -72,7 +78,7 @@ bool Records::readQuoted() {
     for (std::size_t i = 0; i < field.size(); i += field[i] == '"' ? 2 : 1) plain += field[i];
     field = plain;
   }
-  fields_.push_back(trim(field));
+  fields_.push_back(trimmed(field));
   at_ = end;
   return true;
 }

@@ -48,18 +48,6 @@ BoundVariable reportOn(const Slot& slot) {
   return report;
 }
 
-/// The parts of a tuple are the entries `name.1`, `name.2` and so on.
-void addParts(const std::string& name, std::span<const DataFilePtr> files, BoundData& result) {
-  const std::string prefix = name + '.';
-  for (const DataFilePtr& file : files) {
-    for (auto part = file->values.lower_bound(prefix);
-         part != file->values.end() && part->first.starts_with(prefix); ++part) {
-      result.data.insert(*part);
-      result.variables.back().source = file->path.filename().string();
-    }
-  }
-}
-
 }  // namespace
 
 BoundData bindData(const lang::Program& program, const Bindings& bindings, std::span<const DataFilePtr> files,
@@ -73,7 +61,6 @@ BoundData bindData(const lang::Program& program, const Bindings& bindings, std::
     Slot& slot = slots.emplace_back(
         Slot{variable, choice == bindings.variables.end() ? VariableChoice{} : choice->second,
              std::move(matches[slots.size()])});
-    if (variable.isTuple) slot.match = {};
     slot.problem = slot.match.problem;
   }
 
@@ -92,7 +79,6 @@ BoundData bindData(const lang::Program& program, const Bindings& bindings, std::
     result.variables.push_back(reportOn(slot));
     if (!slot.problem.empty()) slot.value = {{}, {}, {}, slot.problem};
     if (slot.value) result.data.emplace(slot.declared.name, std::move(*slot.value));
-    if (slot.declared.isTuple) addParts(slot.declared.name, files, result);
   }
   return result;
 }

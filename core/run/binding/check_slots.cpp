@@ -55,8 +55,7 @@ public:
         interpreter_(program, graph::Frame(program.slotCount), {.stop = stop}) {}
 
   void check(Slot& slot) {
-    // A tuple's parts are separate entries, which graph::Model puts together.
-    if (!slot.problem.empty() || slot.declared.isTuple) return;
+    if (!slot.problem.empty()) return;
     const Slot* needed = unsettledIn(*slot.declared.declaration->declared);
     try {
       if (!slot.value) return explainAbsence(slot, needed);

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "core/base/error.h"
+#include "core/base/large_memory.h"
 #include "core/base/text.h"
 
 namespace credence::run {
@@ -88,6 +89,21 @@ bool isAbsent(const Column& column, std::size_t row) {
   return kind == CellKind::Missing || (kind == CellKind::Number && column.text(row) != "Nan");
 }
 
+std::string skeletonOf(std::string_view label) {
+  std::u32string skeleton;
+  for (char32_t c : toUtf32(label)) {
+    if (c >= 0xFF01 && c <= 0xFF5E) c -= 0xFF01 - '!';  // Full-width forms.
+    const bool isAccent = c >= 0x300 && c < 0x370;
+    const bool isAccented = (c >= 0xC0 && c < 0x250) || (c >= 0x1E00 && c < 0x1F00);
+    if (isAccent && !skeleton.empty()) skeleton.pop_back();
+    if (c > ' ' && c != 0xA0) skeleton += isAccent || isAccented ? U'?' : c;
+  }
+  if (skeleton.ends_with('.')) skeleton.pop_back();
+  std::string text;
+  for (const char32_t c : skeleton) appendUtf8(text, c);
+  return toLowerAscii(text);
+}
+
 Levels::Levels(const std::vector<std::string>& fixed) {
   for (const std::string& label : fixed) indexOf(label);
   isFixed_ = true;
@@ -110,7 +126,7 @@ std::vector<double> Cells::numbers() const {
     for (const array::Spelling& spelling : columns[i]->spellings) truths[i].push_back(truthOf(spelling.text));
   }
   std::vector<double> values;
-  values.reserve(rows.size() * width);
+  platform::reserveLarge(values, rows.size() * width);
   for (const std::uint32_t row : rows) {
     for (std::size_t i = 0; i < width; ++i) {
       values.push_back(columns[i] == nullptr ? 1 : columns[i]->numbers[row]);
@@ -128,7 +144,7 @@ std::vector<double> Cells::indices(Levels& levels) const {
   std::vector<std::vector<std::uint32_t>> known;
   for (const Column* column : columns) known.emplace_back(column->spellings.size() + 1);
   std::vector<double> values;
-  values.reserve(rows.size() * columns.size());
+  platform::reserveLarge(values, rows.size() * columns.size());
   for (const std::uint32_t row : rows) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const Column& column = *columns[i];

@@ -25,6 +25,10 @@ Content contentOf(const array::Column& column);
 /// Missing, or NaN, which is how many programs write a missing value.
 bool isAbsent(const array::Column& column, std::size_t row);
 
+/// The same for labels that differ only in case, spaces, a final dot, or how accents and wide letters are
+/// encoded.
+std::string skeletonOf(std::string_view label);
+
 /// Labels and their indices, from 1.
 class Levels {
 public:

@@ -120,7 +120,6 @@ std::vector<DataVariable> describeDataBlock(const lang::Program& program) {
                      .type = std::string(textOf(program, type.span)),
                      .axes = axesOf(program, *declaration),
                      .isInt = kind == Kind::Int,
-                     .isTuple = kind == Kind::Tuple,
                      .isPlain = kind == Kind::Int || kind == Kind::Real || kind == Kind::Vector ||
                                 kind == Kind::RowVector || kind == Kind::Matrix});
     // With a lower bound of 0, the upper one is more likely a number of trials than of groups.

@@ -29,8 +29,7 @@ struct DataVariable {
   std::string type{};  ///< As written.
   std::vector<DeclaredAxis> axes{};
   bool isInt = false;
-  bool isTuple = false;
-  bool isPlain = true;  ///< Not complex and not a tuple, so that `axes` is the whole shape of its numbers.
+  bool isPlain = true;  ///< Not complex, so that `axes` is the whole shape of its numbers.
   bool isSize = false;  ///< An int that counts the elements of other variables.
   /// For an array of ints, the axes that it points into: by its upper bound, or where the program uses it.
   std::vector<DeclaredAxis> indexes{};

@@ -111,6 +111,7 @@ private:
   /// `x.npy` is not also the file of `X` if both are declared.
   [[nodiscard]] bool isNamesake(const DataVariable& variable, const DataFile& file) const {
     const std::string stem = stemOf(file);
+    if (variable.axes.empty()) return stem == variable.name && !file.table;
     return stem == variable.name || (!isDeclared(stem) && looseName(stem) == looseName(variable.name));
   }
 

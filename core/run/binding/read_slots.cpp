@@ -316,8 +316,7 @@ private:
   void warnOfNearLabels(const Slot& slot) {
     std::map<std::string, std::string_view> seen;
     for (const std::string& label : slot.levels->labels()) {
-      const auto [earlier, isNew] =
-          seen.emplace(toLowerAscii(label.ends_with('.') ? label.substr(0, label.size() - 1) : label), label);
+      const auto [earlier, isNew] = seen.emplace(skeletonOf(label), label);
       if (isNew) continue;
       result_.warnings.push_back(fmt::format("{} has both \"{}\" and \"{}\", which count as two labels.",
                                              slot.declared.name, printable(earlier->second),

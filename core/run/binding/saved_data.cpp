@@ -48,9 +48,7 @@ void writeNpy(const fs::path& path, array::DataArray value) {
 SavedData::SavedData(array::DataSet data, Labels labels) : labels_(std::move(labels)) {
   for (auto entry = data.begin(); entry != data.end();) {
     const auto current = entry++;
-    // A name with a dot is a part of a tuple, which has no source of its own.
-    if (current->second.values.size() > mostValuesInJson && current->first.find('.') == std::string::npos)
-      large_.insert(data.extract(current));
+    if (current->second.values.size() > mostValuesInJson) large_.insert(data.extract(current));
   }
   json_ = formats::formatStanJson(data);
 }

@@ -92,6 +92,11 @@ private slots:
     QCOMPARE(bind("int N; real s; vector[N] y;", {{"t.csv", "y,s\n1,5\n2,\n"}}), "N=2 s=5 y=1,2"s);
   }
 
+  void bindsTheMembersOfATuple() {
+    QCOMPARE(bind("int N; array[N] tuple(int, real) t;", {{"d.json", "{\"t\": [{\"1\": 4, \"2\": 0.5}]}"}}),
+             "N=1 t.1=4 t.2=0.5"s);
+  }
+
   void doesNotGuessBetweenNames() {
     QCOMPARE(bind("int N; array[N] int n;", {{"t.csv", "n\n7\n7\n"}}), "N=2 n=7,7"s);
     QCOMPARE(bind("int N; array[N] int n;", {{"t.csv", "N\n7\n8\n"}}), "N=2 n=7,8"s);
@@ -121,7 +126,8 @@ private slots:
     VERIFY_ERROR(cell("vector[N]", "nan"), "row 6, column \"Y\" is NaN");
     VERIFY_ERROR(cell("vector<lower=0>[N]", "-2"), "row 6, column \"Y\": y[2] is -2");
     VERIFY_ERROR(cell("array[N] int<upper=N>", "3"), "row 6, column \"Y\": y[2] is 3");
-    VERIFY_ERROR(cell("real", "2"), "row 6, column \"Y\" holds 2, but y is a single number");
+    VERIFY_ERROR(bind("real y;", {{"t.csv", "y\n1\n2\n"}}),
+                 "row 3, column \"y\" holds 2, but y is a single number");
     VERIFY_ERROR(bind("array[2] int y;", {{"t.csv", "y,x\n$4,1\n$5,2\n"}}), "holds \"$4\"");
     VERIFY_ERROR(bind("vector[1] y;", {{"t.csv", "y;x\n1.234;1\n"}}), "may mean 1.234 or 1234");
     VERIFY_ERROR(bind("matrix<lower=0>[2, 2] X;", {{"t.csv", "X1,X2\n1,2\n3,-4\n"}}),
@@ -138,6 +144,8 @@ private slots:
                   "parameters { matrix[2, J] a; } model { for (n in 1:N) a[1][g[n]] ~ std_normal(); }"),
              "N=3 J=3 g=1,2,3"s);
     QVERIFY(warns("both \"b\" and \"B\""));
+    bind("array[2] int g;", {{"t.csv", "g\nGen\u00E8ve\n\uFF27ene\u0300ve\n"}});
+    QVERIFY(warns("count as two labels"));
     QCOMPARE(bind("array[2] int y; vector[2] x;", {{"t.csv", "y,x\nTRUE,no\nFALSE,Yes\n"}}), "y=1,0 x=0,1"s);
     VERIFY_ERROR(bind("array[2] int<upper=1> y;", {{"t.csv", "y\nM\nF\n"}}), "this cell is \"F\"");
     VERIFY_ERROR(bind(grouped, {{"t.csv", "county,y\nA,1\n,2\n"}}), "row 3, column \"county\" is empty");

@@ -194,17 +194,19 @@ private slots:
 
   void badDataIsShownInPlaceAndCuredByAnotherFile() {
     Desktop desktop;
-    desktop.write("my étude/zero.json", R"({"N": 0, "y": []})");
+    desktop.write("my étude/mean.data.json", R"({"N": 0, "y": []})");
     openOwnProgram(desktop);
-    auto& files = *testing::findAll<QComboBox>(&desktop.get<QWidget>("data")).first();
-    QCOMPARE(files.currentText(), "mean.json");
-    QTest::keyClick(&files, Qt::Key_Down);
-    EVENTUALLY(desktop.text("dataStatus").startsWith("Line 2: "));
+    EVENTUALLY(desktop.text("variable N problem").contains("N is 0"));
     desktop.click("run");
     EVENTUALLY(desktop.text("runBanner").contains("mean.stan:2:"));
     QVERIFY(!QFile::exists(desktop.path("my étude/runs/mean-1")));
 
-    QTest::keyClick(&files, Qt::Key_Up);
+    desktop.click("file 1");
+    desktop.click("removeFile");
+    desktop.click("addData");
+    desktop.choose("mean.json");
+    QApplication::activePopupWidget()->close();
+    EVENTUALLY(desktop.text("dataStatus") == "Ready to run, with 1 parameter.");
     EVENTUALLY(desktop.get<QWidget>("run").isEnabled());
     desktop.click("run");
     EVENTUALLY(desktop.currentTab() == "mean-1");

@@ -1,52 +1,32 @@
 #include "ui/data/data_page.h"
 
+#include <QFileInfo>
 #include <QHeaderView>
-#include <QLocale>
-#include <QStandardItemModel>
 #include <QTableView>
 
-#include "core/run/inputs.h"
 #include "ui/common/banner.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/data/data_model.h"
+#include "ui/data/data_text.h"
 
 namespace credence::ui {
-namespace {
-
-constexpr std::size_t mostValues = 60;
-
-QList<QStringList> describeFile(const std::filesystem::path& path) {
-  QList<QStringList> rows;
-  for (const auto& [name, variable] : run::loadData({&path, 1})) {
-    if (!variable.problem.empty()) {
-      rows << QStringList{fromUtf8(name), {}, fromUtf8(variable.problem)};
-      continue;
-    }
-    QStringList values;
-    for (std::size_t i = 0; i < std::min(mostValues, variable.values.size()); ++i) {
-      values << QLocale().toString(variable.values[i], 'g', 12);
-    }
-    if (variable.values.size() > mostValues) values << "…";
-    rows << QStringList{fromUtf8(name),
-                        variable.shape.empty() ? QObject::tr("scalar") : formatShape(variable.shape),
-                        values.join("    ")};
-  }
-  return rows;
-}
-
-}  // namespace
 
 DataPage::DataPage(const QString& path)
-    : Page(path), banner_(new Banner("errors")), rows_(new QStandardItemModel(this)) {
-  rows_->setHorizontalHeaderLabels({tr("Variable"), tr("Shape"), tr("Values")});
-  QTableView* table = makeTable(rows_, "variables");
-  table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
-  table->horizontalHeader()->setDefaultSectionSize(160);
-  table->horizontalHeader()->setStretchLastSection(true);
+    : Page(path),
+      summary_(makeLabel({}, "muted")),
+      banner_(new Banner("errors")),
+      rows_(new DataModel(this)),
+      table_(makeTable(rows_, "variables")) {
+  summary_->setObjectName("contents");
+  table_->horizontalHeader()->setDefaultSectionSize(140);
+  table_->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
   auto* bar = new QFrame;
-  addPageTitle(bar, title())->addStretch(1);
+  QHBoxLayout* heading = addPageTitle(bar, title());
+  heading->addWidget(summary_);
+  heading->addStretch(1);
   QVBoxLayout* body = makeColumn(nullptr, margin);
-  body->addWidget(table);
+  body->addWidget(table_);
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(bar);
   column->addWidget(banner_);
@@ -54,19 +34,42 @@ DataPage::DataPage(const QString& path)
 }
 
 void DataPage::showEvent(QShowEvent* /*event*/) {
+  const QDateTime version = QFileInfo(path()).lastModified();
+  if (version == shownVersion_ && version.isValid()) return;
+  shownVersion_ = version;
+  summary_->setText(tr("Reading…"));
   reader_.start(
-      [file = toPath(path())](const std::stop_token& /*stop*/) { return describeFile(file); },
-      [this](const QList<QStringList>& rows) {
-        banner_->hide();
-        rows_->setRowCount(0);
-        for (const QStringList& row : rows) {
-          rows_->appendRow({new QStandardItem(row[0]), new QStandardItem(row[1]), new QStandardItem(row[2])});
-        }
+      [file = toPath(path())](const std::stop_token& stop) {
+        return run::openDataFile({file}, {.stop = stop}, file.filename().string());
       },
+      [this](const run::DataFilePtr& file) { present(file); },
       [this](const QString& message) {
-        rows_->setRowCount(0);
-        banner_->present(Tone::Error, tr("This data cannot be read."), message);
+        rows_->setFile(nullptr);
+        summary_->clear();
+        banner_->present(Tone::Error, message);
       });
+}
+
+void DataPage::present(const run::DataFilePtr& file) {
+  rows_->setFile(file);
+  table_->verticalHeader()->setVisible(file->table.has_value());
+  table_->horizontalHeader()->setStretchLastSection(!file->table);
+  summary_->setText(file->bindings ? QString() : describeContents(*file));
+  banner_->hide();
+  if (file->bindings) {
+    banner_->present(Tone::Note,
+                     tr("These bindings say where a program's data comes from. Change them on its page."));
+    const QString program = path().chopped(QString(".bindings.json").size()) + ".stan";
+    if (QFileInfo::exists(program))
+      banner_->addButton(tr("Open the program"), [this, program] { emit openRequested(program); });
+  }
+  if (!file->table) return;
+  QStringList notes;
+  for (const std::string& note : file->table->notes) notes << fromUtf8(note);
+  const auto doubtful =
+      std::ranges::find_if_not(file->table->columns, &std::string::empty, &array::Column::problem);
+  if (doubtful != file->table->columns.end()) notes << fromUtf8(doubtful->problem) + '.';
+  if (!notes.isEmpty()) banner_->present(Tone::Warning, notes.join('\n'));
 }
 
 }  // namespace credence::ui

@@ -1,15 +1,20 @@
 #pragma once
 
+#include <QDateTime>
+
+#include "core/run/binding/data_file.h"
 #include "ui/common/page.h"
 #include "ui/common/worker.h"
 
-class QStandardItemModel;
+class QLabel;
+class QTableView;
 
 namespace credence::ui {
 
 class Banner;
+class DataModel;
 
-/// The variables of a data file, with their shapes and first values.
+/// A data file as Credence reads it: a table's cells, or the shapes and first values of its variables.
 class DataPage : public Page {
 public:
   explicit DataPage(const QString& path);
@@ -18,8 +23,13 @@ protected:
   void showEvent(QShowEvent* event) override;
 
 private:
+  void present(const run::DataFilePtr& file);
+
+  QLabel* summary_;
   Banner* banner_;
-  QStandardItemModel* rows_;
+  DataModel* rows_;
+  QTableView* table_;
+  QDateTime shownVersion_;
   Worker reader_;
 };
 

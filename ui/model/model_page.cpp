@@ -1,19 +1,21 @@
 #include "ui/model/model_page.h"
 
 #include <QDir>
+#include <QDropEvent>
+#include <QMimeData>
 #include <QRegularExpression>
 #include <QScrollArea>
 #include <QSplitter>
 #include <QTextBlock>
 
+#include "core/formats/containers.h"
 #include "ui/common/banner.h"
-#include "ui/common/file_memory.h"
 #include "ui/common/item_list.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/editor/code_editor.h"
-#include "ui/model/file_choice.h"
+#include "ui/model/data_panel.h"
 #include "ui/model/program_file.h"
 #include "ui/model/settings_form.h"
 #include "ui/runs/run_bar.h"
@@ -24,14 +26,16 @@ namespace {
 
 constexpr int mostProblemLines = 4;
 
-/// The data file that shares the program's name, if there is one.
-QString namesakeOf(const QString& program) {
-  const QFileInfo info(program);
-  for (const char* ending : {".data.json", ".json"}) {
-    QString file = info.dir().filePath(info.completeBaseName() + ending);
-    if (QFileInfo::exists(file)) return file;
+/// What a drop on the page would use as data: anything but programs, runs and ordinary folders.
+QStringList dataFilesIn(const QMimeData& dropped) {
+  QStringList files;
+  for (const QUrl& url : dropped.urls()) {
+    const QFileInfo file(QDir::cleanPath(url.toLocalFile()));
+    if (!url.isLocalFile() || file.suffix().compare("stan", Qt::CaseInsensitive) == 0) return {};
+    if (file.isDir() && !formats::detectArrayFormat(toPath(file.filePath()))) return {};
+    files << file.filePath();
   }
-  return {};
+  return files;
 }
 
 /// Runs beside the program still count after their folder has been moved or copied.
@@ -59,25 +63,27 @@ std::optional<Problem> locateFailure(const QString& message, const QString& file
 ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
     : Page(path),
       monitor_(monitor),
+      data_(path),
       bar_(new RunBar(monitor, fileNameOf(path))),
       run_(makePrimaryButton(tr("Run"), "run", "run")),
       fileBanner_(new Banner("fileBanner")),
       runBanner_(new Banner("runBanner")),
       editor_(new CodeEditor),
       problemList_(new ItemList("problems", {})),
-      data_(new FileChoice(QFileInfo(path).path(), tr("No data"), tr("Data file"))),
+      dataPanel_(new DataPanel(data_)),
       dataStatus_(new StatusLine("dataStatus", true)),
       settings_(new SettingsForm(path)),
       runList_(new ItemList("earlierRuns", tr("None yet. Press Run to draw from the posterior."))),
       file_(std::make_unique<ProgramFile>(path, *editor_, *fileBanner_)) {
   run_->setToolTip(tr("Save the program and sample from it"));
   bar_->addButton(run_);
-  data_->setObjectName("data");
-  data_->setFile(FileMemory(path).value("data", namesakeOf(path)).toString());
+  setAcceptDrops(true);
+  // The editor would take a dropped file's address for text.
+  editor_->viewport()->installEventFilter(this);
 
   QSplitter* sides = makeSplitter(Qt::Horizontal, {makeEditorSide(), makeSettingsSide()});
   sides->setStretchFactor(0, 1);
-  sides->setSizes({1, 300});
+  sides->setSizes({1, 380});
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(bar_);
   column->addWidget(sides, 1);
@@ -86,10 +92,9 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
   connect(run_, &QPushButton::clicked, this, &ModelPage::startRun);
   connect(editor_, &CodeEditor::textChanged, this, &ModelPage::recheck);
   connect(editor_, &CodeEditor::modificationChanged, this, &Page::stateChanged);
-  connect(data_, &FileChoice::fileChanged, this, [this] {
-    FileMemory(this->path()).setValue("data", data_->file());
-    recheck();
-  });
+  connect(&data_, &ModelData::changed, this, &ModelPage::recheck);
+  connect(dataPanel_, &DataPanel::openRequested, this, &Page::openRequested);
+  connect(&checker_, &ProgramChecker::bound, dataPanel_, &DataPanel::present);
   connect(&checker_, &ProgramChecker::checked, this, &ModelPage::showCheck);
   connect(problemList_, &ItemList::chosen, this,
           [this](const QString& key) { editor_->goTo(problems_.at(key.toUInt()).begin); });
@@ -105,6 +110,10 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
 ModelPage::~ModelPage() {
   // The editor outlives this part of the page and signals as it goes.
   editor_->disconnect(this);
+  editor_->viewport()->removeEventFilter(this);
+  // So does the panel, which commits a half-typed value as it loses the focus.
+  data_.disconnect(this);
+  delete dataPanel_;
   settings_->remember();
 }
 
@@ -126,21 +135,20 @@ QWidget* ModelPage::makeSettingsSide() {
   QFrame* side = makeFrame("panel");
   QVBoxLayout* column = makeColumn(side, gap);
   QVBoxLayout* fields = makeColumn(nullptr, gap, gap);
-  fields->addWidget(makeLabel(tr("Data"), "section"));
-  fields->addWidget(data_);
   fields->addWidget(dataStatus_);
   fields->addSpacing(gap);
   fields->addWidget(makeLabel(tr("Sampler"), "section"));
   fields->addWidget(settings_);
   fields->addSpacing(gap / 2);
   fields->addWidget(makeLabel(tr("Runs"), "section"));
+  column->addWidget(dataPanel_);
   column->addLayout(fields);
   runList_->setSelectionMode(QAbstractItemView::NoSelection);
   runList_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   runList_->setMinimumHeight(100);
   column->addWidget(runList_, 1);
   QScrollArea* area = makeScrollArea(side);
-  area->setMinimumWidth(270);
+  area->setMinimumWidth(300);
   return area;
 }
 
@@ -185,13 +193,36 @@ bool ModelPage::event(QEvent* event) {
   // The user may be back from changing the program or its data elsewhere.
   if (event->type() == QEvent::Show || (event->type() == QEvent::WindowActivate && isVisible())) {
     file_->compareWithDisk();
+    data_.reload();
     check();
   }
-  return Page::event(event);
+  return takeDrop(event) || Page::event(event);
+}
+
+bool ModelPage::eventFilter(QObject* /*watched*/, QEvent* event) {
+  return takeDrop(event);
+}
+
+bool ModelPage::takeDrop(QEvent* event) {
+  if (event->type() != QEvent::DragEnter && event->type() != QEvent::DragMove &&
+      event->type() != QEvent::Drop)
+    return false;
+  auto* drop = static_cast<QDropEvent*>(event);
+  if (std::ranges::none_of(drop->mimeData()->urls(), &QUrl::isLocalFile)) return false;
+  const QStringList files = dataFilesIn(*drop->mimeData());
+  // What is not data is left to the window, which opens it.
+  drop->setDropAction(Qt::CopyAction);
+  drop->setAccepted(!files.isEmpty());
+  if (event->type() == QEvent::Drop && !files.isEmpty()) addData(files);
+  return true;
+}
+
+void ModelPage::addData(const QStringList& files) {
+  data_.addFiles(files);
 }
 
 void ModelPage::check() {
-  checker_.check({.name = path().toStdString(), .text = editor_->code().toStdString()}, data_->file());
+  checker_.check({.name = path().toStdString(), .text = editor_->code().toStdString()}, data_.bindings());
 }
 
 void ModelPage::recheck() {
@@ -231,7 +262,12 @@ void ModelPage::saveAs() {
   if (copy == path()) {
     file_->save();
   } else if (file_->saveCopy(copy)) {
-    FileMemory(copy).setValue("data", data_->file());
+    try {
+      data_.copyFor(copy);
+    } catch (const Error& error) {
+      return runBanner_->present(Tone::Error, tr("The copy was saved without its data."),
+                                 fromUtf8(error.what()));
+    }
     discardEdits();
     emit openRequested(copy);
     emit closeRequested();
@@ -240,11 +276,13 @@ void ModelPage::saveAs() {
 
 void ModelPage::startRun() {
   runBanner_->hide();
+  // A value that is still being typed counts once its field is left.
+  if (dataPanel_->isAncestorOf(focusWidget())) editor_->setFocus();
   if (!file_->save()) return;
   recheck();
   try {
     RunRequest request = settings_->request();
-    request.data = data_->file();
+    request.data = dataFileOf(path());
     settings_->remember();
     startingRun_ = monitor_.start(request);
     refreshRuns();

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "ui/common/page.h"
+#include "ui/model/model_data.h"
 #include "ui/model/program_checker.h"
 
 class QPushButton;
@@ -12,7 +13,7 @@ namespace credence::ui {
 
 class Banner;
 class CodeEditor;
-class FileChoice;
+class DataPanel;
 class ItemList;
 class ProgramFile;
 class RunBar;
@@ -31,13 +32,16 @@ public:
   void discardEdits() override;
   [[nodiscard]] bool can(Command command) const override;
   void perform(Command command) override;
+  void addData(const QStringList& files);
 
 protected:
   bool event(QEvent* event) override;
+  bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
   QWidget* makeEditorSide();
   QWidget* makeSettingsSide();
+  bool takeDrop(QEvent* event);
   void check();
   void recheck();
   void showCheck(const CheckResult& result);
@@ -48,13 +52,14 @@ private:
   void refreshRuns();
 
   RunMonitor& monitor_;
+  ModelData data_;
   RunBar* bar_;
   QPushButton* run_;
   Banner* fileBanner_;
   Banner* runBanner_;
   CodeEditor* editor_;
   ItemList* problemList_;
-  FileChoice* data_;
+  DataPanel* dataPanel_;
   StatusLine* dataStatus_;
   SettingsForm* settings_;
   ItemList* runList_;

@@ -7,6 +7,7 @@
 
 #include "ui/common/worker.h"
 #include "ui/editor/problem.h"
+#include "ui/model/data_report.h"
 
 namespace credence::ui {
 
@@ -17,28 +18,34 @@ struct CheckResult {
   QString dataMessage{};
 };
 
-/// Checks a program off the window's thread: first its text, which is quick, then its data, which may not be.
+/// Checks a program off the window's thread: first its text, which is quick, then its data and the model that
+/// they make, which may not be.
 class ProgramChecker : public QObject {
   Q_OBJECT
 
 public:
   ProgramChecker();
 
-  /// Supersedes any earlier request. `dataFile` is empty for none.
-  void check(lang::Source source, QString dataFile);
+  /// Supersedes any earlier request.
+  void check(lang::Source source, run::Bindings bindings);
 
 signals:
   void checked(const CheckResult& result);
+  void bound(const DataReport& report);
 
 private:
-  struct DataCache;
+  struct FileCache;
+  using ProgramPtr = std::shared_ptr<const lang::Program>;
 
   void checkText();
-  void fail(CheckResult result, const QString& message);
+  void checkData(const ProgramPtr& program, const CheckResult& text);
+  void checkModel(const ProgramPtr& program, std::shared_ptr<const array::DataSet> data,
+                  const CheckResult& text);
+  void conclude(CheckResult result, Tone tone, const QString& message);
 
   lang::Source source_;
-  QString dataFile_;
-  std::shared_ptr<DataCache> cache_;
+  run::Bindings bindings_;
+  std::shared_ptr<FileCache> cache_;
   QTimer pause_;
   Worker textWorker_;
   Worker dataWorker_;

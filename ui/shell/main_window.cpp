@@ -14,6 +14,7 @@
 #include "ui/common/banner.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/model/model_page.h"
 #include "ui/model/program_file.h"
 #include "ui/shell/page_kinds.h"
 #include "ui/shell/page_tabs.h"
@@ -94,7 +95,7 @@ Page* MainWindow::open(const QString& path) {
       saveSession();
     } else {
       presentRefusal(*banner_,
-                     tr("%1 is not a Stan program (.stan), Stan data (.json), a run or a trace.").arg(path),
+                     tr("%1 is not a Stan program (.stan), a data file, a run or a trace.").arg(path),
                      place);
     }
     return nullptr;
@@ -134,7 +135,7 @@ void MainWindow::askForNewModel() {
 }
 
 void MainWindow::askForFiles() {
-  const QString filters = tr("Stan programs and data (*.stan *.json);;All files (*)");
+  const QString filters = tr("Stan programs and data (*.stan *.json *.csv *.tsv);;All files (*)");
   const QStringList paths = QFileDialog::getOpenFileNames(this, tr("Open File"), sidebar_->folder(), filters);
   for (const QString& path : TracePage::joinChains(paths)) open(path);
 }
@@ -154,11 +155,16 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  QStringList paths;
+  QStringList programs;
+  QStringList others;
   for (const QUrl& url : event->mimeData()->urls()) {
-    if (url.isLocalFile()) paths << url.toLocalFile();
+    if (url.isLocalFile())
+      (url.path().endsWith(".stan", Qt::CaseInsensitive) ? programs : others) << url.toLocalFile();
   }
-  for (const QString& path : TracePage::joinChains(paths)) open(path);
+  // Files that come with one program are its data.
+  auto* page = programs.size() == 1 ? dynamic_cast<ModelPage*>(open(programs.front())) : nullptr;
+  if (page != nullptr) return page->addData(others);
+  for (const QString& path : programs + TracePage::joinChains(others)) open(path);
 }
 
 void MainWindow::followTabs() {

@@ -8,6 +8,7 @@
 #include "core/run/run_info.h"
 #include "ui/common/text.h"
 #include "ui/data/data_page.h"
+#include "ui/data/data_text.h"
 #include "ui/model/model_page.h"
 #include "ui/trace/trace_page.h"
 
@@ -30,7 +31,10 @@ Page* openWithRuns(const QString& path, RunMonitor& monitor) {
 constexpr std::array kinds{
     PageKind{"Models", "model", [](const QString& path) { return isFileEndingIn(path, ".stan"); },
              openWithRuns<ModelPage>},
-    PageKind{"Data", "data", [](const QString& path) { return isFileEndingIn(path, ".json"); },
+    PageKind{"Data", "data",
+             [](const QString& path) {
+               return isDataName(path) && QFileInfo(path).isFile() && !formats::isTrace(toPath(path));
+             },
              [](const QString& path, RunMonitor& /*monitor*/) -> Page* { return new DataPage(path); }},
     PageKind{"Runs", "trace", isRun, openWithRuns<TracePage>},
     PageKind{"Traces", "trace", [](const QString& path) { return formats::isTrace(toPath(path)); },

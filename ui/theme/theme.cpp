@@ -83,7 +83,8 @@ QString styleSheetOf(const Theme& colours) {
       {"@border", colours.border},   {"@outline", colours.outline},
       {"@text", colours.text},       {"@muted", colours.muted},
       {"@faint", colours.faint},     {"@accentHover", colours.accentHover},
-      {"@accent", colours.accent},   {"@onAccent", colours.onAccent}};
+      {"@accent", colours.accent},   {"@onAccent", colours.onAccent},
+      {"@error", colours.error}};
   for (const auto& [name, colour] : names) sheet.replace(name, colour.name());
   return sheet;
 }

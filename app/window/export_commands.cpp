@@ -15,6 +15,7 @@
 #include "core/formats/json/json_text.h"
 #include "core/formats/registry.h"
 #include "core/run/assessment.h"
+#include "core/run/binding/saved_data.h"
 #include "core/trace/request.h"
 #include "ui/common/text.h"
 #include "ui/plots/export.h"
@@ -123,7 +124,7 @@ private:
     ui::PlotSource source{.trace = std::make_shared<const trace::Trace>(formats::openTrace(path)),
                           .name = ui::fileNameOf(QDir(name).absolutePath())};
     source.selection = trace::resolve(request, *source.trace, path.string());
-    if (run::isRunFolder(path)) source.dataFile = path / run::files::data;
+    if (run::isRunFolder(path)) source.dataFile = run::SavedData::fileIn(path);
     if (parser_.isSet("data")) source.dataFile = ui::toPath(parser_.value("data"));
     for (const std::string& warning : source.trace->warnings) warn(warning);
     return source;

@@ -69,12 +69,13 @@ Sampled sampleInMemory(const InputFiles& files, const Settings& settings, const 
   const Clock::time_point began = Clock::now();
   const std::stop_source stop;
   const std::stop_callback forward(control.stop, [&stop] { stop.request_stop(); });
-  const Inputs inputs = loadInputs(files);
-  const Job job(inputs.program,
-                {inputs.program,
-                 inputs.data,
-                 {.seed = settings.seed, .print = control.print, .stop = stop.get_token()}},
-                settings);
+  const Inputs inputs = loadInputs(files, {.threads = control.threads, .stop = stop.get_token()});
+  Job job(inputs.program,
+          {inputs.program,
+           inputs.data,
+           {.seed = settings.seed, .print = control.print, .stop = stop.get_token()}},
+          settings);
+  job.labels = inputs.labels;
   const Chains chains = initialiseChains(job, stop.get_token());
   MemorySink sink(job.traceLayout());
   Progress progress{.warmupIterations = job.warmupIterations(), .totalIterations = job.totalIterations()};

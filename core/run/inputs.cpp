@@ -61,6 +61,28 @@ Inputs loadProgram(const std::filesystem::path& file) {
   return inputs;
 }
 
+/// What a file holds by itself, with no declarations to go by.
+array::DataSet valuesIn(const DataFile& file) {
+  array::DataSet data = file.values;
+  if (file.container) throw Error(fmt::format("{}: expected a table, Stan's JSON or an R dump", file.origin));
+  for (std::size_t i = 0; file.table && i < file.names.size(); ++i) {
+    const array::Column& column = file.table->columns[i];
+    if (column.firstText() || !column.problem.empty()) continue;
+    data[column.name] = {{column.numbers.size()}, column.numbers, file.origin};
+  }
+  if (!file.bindings) return data;
+  for (const BoundFile& listed : file.bindings->files) {
+    const DataFilePtr opened = openDataFile(listed);
+    refuseNestedBindings(*opened);
+    data.insert(opened->values.begin(), opened->values.end());
+    for (const auto& [name, choice] : file.bindings->variables) {
+      const bool isWhole = choice == VariableChoice{.file = listed.path};
+      if (isWhole && opened->container && opened->names.size() == 1) data[name] = opened->read(0);
+    }
+  }
+  return data;
+}
+
 /// Adds what each bindings file says, and opens every other file once.
 std::vector<DataFilePtr> openFiles(const InputFiles& given, Bindings& bindings, const WorkOptions& work) {
   std::vector<DataFilePtr> plain;
@@ -104,11 +126,7 @@ array::DataSet loadData(std::span<const std::filesystem::path> files,
                         std::span<const std::string> assignments) {
   array::DataSet data;
   for (const std::filesystem::path& file : files) {
-    const DataFilePtr opened = openDataFile({file});
-    if (opened->table || opened->container || opened->bindings) {
-      throw Error(fmt::format("{}: expected Stan's JSON or an R dump", file.string()));
-    }
-    array::DataSet repeated = opened->values;
+    array::DataSet repeated = valuesIn(*openDataFile({file}));
     data.merge(repeated);
     for (const auto& [name, value] : repeated) {
       array::DataArray& earlier = data.at(name);

@@ -20,8 +20,8 @@ namespace credence::run {
 lang::Source loadSource(const std::filesystem::path& file);
 
 /// The variables of all `files`, then of `assignments` (each `NAME=JSON`), which override them. Two files
-/// may hold the same variable only with the same value. It reads Stan's JSON and R dumps; other formats need
-/// a program, and so loadInputs. Throws Error.
+/// may hold the same variable only with the same value. It reads Stan's JSON, R dumps, a table's numeric
+/// columns and a run's saved data. Anything more needs a program, and so loadInputs. Throws Error.
 array::DataSet loadData(std::span<const std::filesystem::path> files,
                         std::span<const std::string> assignments = {});
 

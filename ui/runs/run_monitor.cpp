@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/run/binding/saved_data.h"
 #include "ui/common/text.h"
 #include "ui/runs/detached_process.h"
 
@@ -110,7 +111,7 @@ QString RunMonitor::repeat(const run::RunInfo& run, const run::Settings& setting
   const bool isUnchanged = isFile(run.programFile) && readText(run.programFile) == readText(kept);
   QString folder = fromPath(run::nextRunFolder(run.folder.parent_path(), run.programFile.stem().string()));
   QStringList arguments{"sample", fromPath(isUnchanged ? run.programFile : kept), "--output=" + folder,
-                        "--data=" + fromPath(run.folder / run::files::data)};
+                        "--data=" + fromPath(run::SavedData::fileIn(run.folder))};
   for (std::size_t chain = 1; chain <= settings.chains; ++chain) {
     const std::filesystem::path file =
         run.folder / run::files::initialValues / (std::to_string(chain) + ".json");

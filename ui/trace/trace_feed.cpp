@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/formats/registry.h"
 #include "core/run/assessment.h"
+#include "core/run/binding/saved_data.h"
 #include "core/stats/series.h"
 #include "ui/common/text.h"
 
@@ -125,7 +126,7 @@ void TraceFeed::restartSummary() {
 PlotSource TraceFeed::source() const {
   const QString more = paths_.size() > 1 ? tr(" and %1 more").arg(paths_.size() - 1) : QString();
   return {shown_, draws_.selection, fileNameOf(paths_.front()) + more, snapshot_.isPreview,
-          run_ ? run_->folder / run::files::data : std::filesystem::path()};
+          run_ ? run::SavedData::fileIn(run_->folder) : std::filesystem::path()};
 }
 
 bool TraceFeed::isLive() const {

@@ -118,7 +118,7 @@ std::optional<double> readNumber(std::string_view cell, char decimalMark) {
   std::string plain;
   for (const std::string_view sign : {"-"sv, "+"sv, "\u2212"sv}) {
     if (!cell.starts_with(sign)) continue;
-    plain = sign == "+" ? "+" : "-";
+    plain += sign == "+" ? '+' : '-';
     cell.remove_prefix(sign.size());
     break;
   }

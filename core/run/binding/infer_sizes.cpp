@@ -37,6 +37,17 @@ bool pointsInto(const Slot& index, const Slot& size) {
   return std::ranges::count(index.declared.indexes, size.declared.name, &DeclaredAxis::key) > 0;
 }
 
+/// A variable with a value for each label has its length from them, so they are the better account of the
+/// size.
+void creditLabels(Slot& size, std::span<const Slot> slots) {
+  for (const Slot& index : slots) {
+    if (!index.levels || !pointsInto(index, size)) continue;
+    if (static_cast<double>(index.levels->labels().size()) != size.value->values.front()) continue;
+    size.source = "the labels of " + index.declared.name;
+    return;
+  }
+}
+
 void inferFromIndices(Slot& size, std::span<const Slot> slots, BoundData& result) {
   const std::string& name = size.declared.name;
   double largest = 0;
@@ -82,7 +93,10 @@ void inferSizes(std::span<Slot> slots, BoundData& result) {
   for (Slot& size : slots) {
     if (size.value || !size.problem.empty() || !size.declared.isInt || !size.declared.axes.empty()) continue;
     const auto showsIt = [&size](const Slot& other) { return inferFromShape(size, other); };
-    if (std::ranges::any_of(slots, showsIt)) continue;
+    if (std::ranges::any_of(slots, showsIt)) {
+      creditLabels(size, slots);
+      continue;
+    }
     const auto wouldShowIt = [&size](const Slot& other) {
       return !other.problem.empty() &&
              (pointsInto(other, size) ||

@@ -298,6 +298,7 @@ zarr.save("w.zarr", numpy.array([7, 8, 9], dtype="uint8"))
     QVERIFY(readBytes(request.folder / "data.json").size() < 100);
     QVERIFY(isFile(request.folder / "data-2-y.npy"));
     QVERIFY(bind({request.inputs.program, {request.folder / "bindings.json"}}) == bound);
+    QCOMPARE(loadData(std::array{request.folder / "bindings.json"}).at("y").values.size(), 100001U);
 
     removePath(scratch_->path("t.csv"));
     QVERIFY(resumeRun(request.folder, 20).status == Status::Finished);

@@ -30,6 +30,7 @@ class Row:
     read: float
     prepare: float
     gradient: float
+    every_row_gradient: float  # With row merging and sufficient statistics off.
     peer_gradients: dict[str, float] = field(default_factory=dict)
     peer_failures: dict[str, str] = field(default_factory=dict)
 
@@ -59,6 +60,7 @@ def measure(posterior: Posterior, binaries: Path, peers: dict[str, CmdStan], rep
         read=statistics.median(timing["read"] for timing in ours),
         prepare=statistics.median(timing["prepare"] for timing in ours),
         gradient=min(timing["gradient"] for timing in ours),
+        every_row_gradient=min(timing["every_row_gradient"] for timing in ours),
         peer_gradients={name: min(times) for name, times in theirs.items() if name not in failures},
         peer_failures=failures,
     )
@@ -85,8 +87,12 @@ def medians(rows: list[Row], peers: list[str]) -> dict[str, float]:
         "gradient": statistics.median(row.gradient for row in rows),
     }
     for peer in peers:
-        if ratios := [row.ratio(peer) for row in rows if peer in row.peer_gradients]:
-            result[f"{peer}_ratio"] = statistics.median(ratios)
+        if shared := [row for row in rows if peer in row.peer_gradients]:
+            result[f"{peer}_ratio"] = statistics.median(row.ratio(peer) for row in shared)
+            result[f"{peer}_least_ratio"] = min(row.ratio(peer) for row in shared)
+            result[f"{peer}_every_row_ratio"] = statistics.median(
+                row.peer_gradients[peer] / row.every_row_gradient for row in shared
+            )
     return result
 
 
@@ -104,11 +110,13 @@ def print_summary(rows: list[Row], listed: int, peers: list[str], whole_run: dic
     middle = medians(rows, peers)
     print(f"\nMeasured {len(rows)} of {listed} posteriors.")
     if rows:
-        print(f"Median preparation: {middle['prepare'] * 1e3:.2f} ms")
+        print(f"Median preparation: {middle['prepare'] * 1e3:.2f} ms; longest: {max(row.prepare for row in rows) * 1e3:.0f} ms")
         print(f"Median gradient: {middle['gradient'] * 1e6:.3f} us")
     for peer in peers:
         if count := sum(peer in row.peer_gradients for row in rows):
             print(f"Median speed per gradient: {middle[f'{peer}_ratio']:.2f} times {peer} CmdStan, over {count}")
+            print(f"  least: {middle[f'{peer}_least_ratio']:.2f}")
+            print(f"  median without row merging and sufficient statistics: {middle[f'{peer}_every_row_ratio']:.2f}")
     print(f"Eight schools, from source to 4 x 1,000 saved draws: {whole_run['credence'] * 1e3:.1f} ms")
     for peer in peers:
         share = whole_run["credence"] / whole_run[peer]
@@ -116,15 +124,10 @@ def print_summary(rows: list[Row], listed: int, peers: list[str], whole_run: dic
 
 
 def parse_arguments() -> argparse.Namespace:
-    build = posteriors.PROJECT / "build"
     parser = argparse.ArgumentParser(description=__doc__)
+    posteriors.add_arguments(parser)
     add = parser.add_argument
-    add("paths", nargs="*", type=Path, metavar="FILE", help="a .stan program, then its JSON data if it has any")
-    add("--list", type=Path, help="a file with one 'PROGRAM [DATA]' a line, relative to itself")
-    add("--cmdstan", type=Path, help="the folder of CmdStan as installed, which holds its makefile")
     add("--tuned-cmdstan", type=Path, help="a second installation, with optimising flags in its make/local")
-    add("--executables", type=Path, default=build / "cmdstan", help="where CmdStan's models are built and kept")
-    add("--binaries", type=Path, default=build / "bin", help="the folder of credence-cli and credence-time-model")
     add("--repeats", type=int, default=3, help="timings of each gradient, of 0.2 s each (default 3)")
     add("--json", type=Path, help="also write every figure to this file, in seconds")
     arguments = parser.parse_args()
@@ -137,11 +140,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def benchmark(arguments: argparse.Namespace, scratch: Path) -> bool:
-    listed = posteriors.from_paths(arguments.paths)
-    if arguments.list:
-        listed += posteriors.from_list(arguments.list)
-    elif not listed:
-        listed = posteriors.examples()
+    listed = posteriors.from_arguments(arguments)
     binaries, executables = arguments.binaries.resolve(), arguments.executables.resolve()
     peers = {}
     if arguments.cmdstan:

@@ -47,11 +47,14 @@ class CmdStan:
 
     def sample_seconds(self, posterior: Posterior, scratch: Path) -> float:
         """The wall time of one process that draws four chains at the defaults."""
-        return run([*self._command(posterior), "sample", "num_chains=4"], scratch).seconds
+        return run(self.sample_command(posterior, 1), scratch).seconds
 
-    def _command(self, posterior: Posterior) -> list[str | Path]:
+    def sample_command(self, posterior: Posterior, seed: int) -> list[str | Path]:
+        return [*self._command(posterior, seed), "sample", "num_chains=4"]
+
+    def _command(self, posterior: Posterior, seed: int = 1) -> list[str | Path]:
         data = ["data", f"file={posterior.data}"] if posterior.data else []
-        return [self.build(posterior.program), *data, "random", "seed=1", "output", "file=draws.csv", "refresh=0"]
+        return [self.build(posterior.program), *data, "random", f"seed={seed}", "output", "file=draws.csv", "refresh=0"]
 
     def _draw_seconds(self, posterior: Posterior, point: Path, steps: int, scratch: Path) -> float:
         # CmdStan rounds int_time / stepsize down.

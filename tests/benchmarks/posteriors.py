@@ -1,5 +1,6 @@
 """The programs and data that a benchmark runs on."""
 
+import argparse
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +29,9 @@ def example(name: str) -> Posterior:
 
 
 def examples() -> list[Posterior]:
-    return [example(program.stem) for program in sorted(EXAMPLES.glob("*/*.stan"))]
+    """Those that CmdStan can run too."""
+    programs = sorted(EXAMPLES.glob("*/*.stan"))
+    return [example(program.stem) for program in programs if "CmdStan will not run" not in program.read_text()]
 
 
 def from_paths(paths: Sequence[Path]) -> list[Posterior]:
@@ -55,3 +58,19 @@ def from_list(path: Path) -> list[Posterior]:
         except (BenchmarkError, ValueError) as error:
             raise BenchmarkError(f"{path}:{number}: {error}") from error
     return posteriors
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """What the comparisons with CmdStan share."""
+    build = PROJECT / "build"
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="FILE", help="a .stan program, then its JSON data if it has any")
+    add("--list", type=Path, help="a file with one 'PROGRAM [DATA]' a line, relative to itself")
+    add("--cmdstan", type=Path, help="the folder of CmdStan as installed, which holds its makefile")
+    add("--executables", type=Path, default=build / "cmdstan", help="where CmdStan's models are built and kept")
+    add("--binaries", type=Path, default=build / "bin", help="the folder of credence-cli and credence-time-model")
+
+
+def from_arguments(arguments: argparse.Namespace) -> list[Posterior]:
+    listed = from_paths(arguments.paths) + (from_list(arguments.list) if arguments.list else [])
+    return listed or examples()

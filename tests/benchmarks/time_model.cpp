@@ -1,6 +1,7 @@
 // Credence's half of benchmark.py: times one model's preparation and gradient, and prints one JSON object.
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -71,19 +72,31 @@ void timeModel(const std::filesystem::path& program, const std::vector<std::file
   const auto start = Clock::now();
   const array::DataSet data = run::loadData(dataFiles);
   const double readSeconds = secondsSince(start);
-  const graph::Model model(lang::compile(run::loadSource(program)), data);
+  const auto compiled = lang::compile(run::loadSource(program));
+  const graph::Model model(compiled, data);
   graph::Evaluator evaluator(model);
   const double prepareSeconds = secondsSince(start);
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
   if (model.dimension() == 0) throw Error("the program has no parameters");
 
   simd::Random random(1, 0);
   const std::vector<double> point = findPoint(evaluator, model.dimension(), random);
   const double gradientSeconds = timeGradient(evaluator, point);
   std::vector<double> draw(model.drawSize());
-  evaluator.writeDraw(point, random, draw);
-  fmt::print(R"({{"dimension": {}, "read": {}, "prepare": {}, "gradient": {}, "point": {}}})",
-             model.dimension(), readSeconds, prepareSeconds, gradientSeconds,
-             formats::formatStanJson(constrainedParameters(model, draw)));
+  evaluator.constrain(point, draw);
+  graph::Evaluator everyRow(graph::Model(compiled, data, {.passes = {.sufficient = false, .merge = false}}));
+  fmt::print(R"({{"dimension": {}, "read": {}, "prepare": {}, "peak_bytes": {}, "gradient": {}, )"
+             R"("every_row_gradient": {}, "point": {}}})",
+             model.dimension(), readSeconds, prepareSeconds, usage.ru_maxrss * 1024, gradientSeconds,
+             timeGradient(everyRow, point), formats::formatStanJson(constrainedParameters(model, draw)));
+}
+
+void listParameters(const std::filesystem::path& program, const std::vector<std::filesystem::path>& dataFiles) {
+  const graph::Model model(lang::compile(run::loadSource(program)), run::loadData(dataFiles));
+  for (const graph::Output& output : model.outputs()) {
+    if (output.role == graph::Output::Role::Parameter && output.size > 0) fmt::print("{}\n", output.name);
+  }
 }
 
 }  // namespace
@@ -91,11 +104,15 @@ void timeModel(const std::filesystem::path& program, const std::vector<std::file
 
 int main(int argc, char** argv) {
   if (argc < 2) {
-    std::fputs("usage: credence-time-model PROGRAM [DATA]...\n", stderr);
+    std::fputs("usage: credence-time-model [--parameters] PROGRAM [DATA]...\n", stderr);
     return 2;
   }
   try {
-    credence::timeModel(argv[1], {argv + 2, argv + argc});
+    if (argc > 2 && argv[1] == std::string_view("--parameters")) {
+      credence::listParameters(argv[2], {argv + 3, argv + argc});
+    } else {
+      credence::timeModel(argv[1], {argv + 2, argv + argc});
+    }
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

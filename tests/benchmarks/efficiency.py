@@ -1,0 +1,153 @@
+#!/usr/bin/env python3
+"""Effective draws per CPU second of Credence and CmdStan, each at its defaults, on one core.
+
+CmdStan's results are kept beside its executables, since they take hours and do not change.
+"""
+
+import argparse
+import hashlib
+import json
+import math
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import posteriors
+from cmdstan import CmdStan
+from posteriors import Posterior
+from processes import BenchmarkError, run
+
+CONVERGED_R_HAT = 1.05
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run that failed or ran out of time has no effective draws."""
+
+    cpu_seconds: float
+    least_ess: float = 0
+    worst_r_hat: float = math.inf
+
+    @property
+    def converged(self) -> bool:
+        return self.worst_r_hat < CONVERGED_R_HAT
+
+    @property
+    def rate(self) -> float:
+        return self.least_ess / self.cpu_seconds if self.converged else 0
+
+
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+class Race:
+    def __init__(self, arguments: argparse.Namespace, scratch: Path) -> None:
+        self.binaries: Path = arguments.binaries.resolve()
+        self.peer = CmdStan(arguments.cmdstan, arguments.executables.resolve()) if arguments.cmdstan else None
+        self.limit: int = arguments.limit
+        self.folder = scratch / "draws"
+
+    def parameters(self, posterior: Posterior) -> list[str]:
+        command = [self.binaries / "credence-time-model", "--parameters", posterior.program]
+        return run([*command, *([posterior.data] if posterior.data else [])]).stdout.split()
+
+    def outcome(self, command: list[str | Path], trace: Path, parameters: list[str]) -> Outcome:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir()
+        before = cpu_of_children()
+        status = subprocess.run(
+            command,
+            cwd=self.folder,
+            capture_output=True,
+            check=False,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (self.limit, self.limit)),
+        ).returncode
+        seconds = cpu_of_children() - before
+        if status != 0:
+            return Outcome(seconds)
+        summary = [self.binaries / "credence-cli", "summary", trace, "--json", *(f"--var={name}" for name in parameters)]
+        # A structural constant, such as the corner of a Cholesky factor, has neither statistic.
+        rows = [row for row in json.loads(run(summary).stdout)["rows"] if row["r_hat"] is not None and row["sd"] != 0]
+        if not rows:
+            return Outcome(seconds)
+        return Outcome(seconds, min(float(row["ess_bulk"]) for row in rows), max(float(row["r_hat"]) for row in rows))
+
+    def ours(self, posterior: Posterior, seed: int, parameters: list[str]) -> Outcome:
+        command = [self.binaries / "credence-cli", "sample", posterior.program, f"--seed={seed}", "--threads=1"]
+        command += ["--output=run", *([f"--data={posterior.data}"] if posterior.data else [])]
+        return self.outcome(command, self.folder / "run", parameters)
+
+    def theirs(self, peer: CmdStan, posterior: Posterior, seed: int, parameters: list[str]) -> Outcome:
+        inputs = posterior.program.read_bytes() + (posterior.data.read_bytes() if posterior.data else b"")
+        kept = peer.executables / "runs" / f"{posterior.name}-{seed}-{hashlib.sha256(inputs).hexdigest()[:12]}.json"
+        if kept.exists():
+            outcome = Outcome(**json.loads(kept.read_text()))
+            if outcome.least_ess > 0 or outcome.cpu_seconds > 0.95 * self.limit:
+                return outcome if outcome.cpu_seconds <= self.limit else Outcome(self.limit)
+        outcome = self.outcome(peer.sample_command(posterior, seed), self.folder, parameters)
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_text(json.dumps(asdict(outcome)))
+        return outcome
+
+
+def describe(outcomes: list[Outcome]) -> str:
+    seconds = statistics.median(outcome.cpu_seconds for outcome in outcomes)
+    ess = statistics.median(outcome.least_ess for outcome in outcomes)
+    return f"{seconds:9.3f} {ess:7.0f} {sum(outcome.converged for outcome in outcomes):3}/{len(outcomes)}"
+
+
+def rate_of(outcomes: list[Outcome]) -> float:
+    return statistics.median(outcome.rate for outcome in outcomes)
+
+
+def compare(race: Race, listed: list[Posterior], seeds: range) -> None:
+    width = max(len(posterior.name) for posterior in listed)
+    print(f"{'':{width}} {'CPU s':>9} {'ESS':>7}  conv", *([f"{'CmdStan':>9} {'ESS':>7}  conv   ratio"] * bool(race.peer)))
+    ratios: list[float] = []
+    converged = [0, 0]
+    for posterior in listed:
+        parameters = race.parameters(posterior)
+        peer = race.peer
+        theirs = [race.theirs(peer, posterior, seed, parameters) for seed in seeds] if peer else []
+        ours = [race.ours(posterior, seed, parameters) for seed in seeds]
+        line = f"{posterior.name:{width}} {describe(ours)}"
+        if theirs:
+            line += f" {describe(theirs)}"
+        if theirs and rate_of(theirs) > 0:
+            ratios.append(rate_of(ours) / rate_of(theirs))
+            line += f" {ratios[-1]:7.1f}"
+        print(line, flush=True)
+        for side, outcomes in enumerate((ours, theirs)):
+            converged[side] += sum(outcome.converged for outcome in outcomes)
+    print(f"\nConverged: {converged[0]} of {len(listed) * len(seeds)} runs")
+    if ratios:
+        print(f"CmdStan converged: {converged[1]}")
+        print(f"Over its {len(ratios)} posteriors: median {statistics.median(ratios):.1f} times, least {min(ratios):.1f}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    posteriors.add_arguments(parser)
+    parser.add_argument("--seeds", type=int, default=1, help="runs of each program (default 1)")
+    parser.add_argument("--limit", type=int, default=900, help="CPU seconds after which a run is a loss (default 900)")
+    arguments = parser.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            compare(Race(arguments, Path(scratch)), posteriors.from_arguments(arguments), range(1, arguments.seeds + 1))
+    except (BenchmarkError, OSError) as error:
+        print(f"efficiency: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -44,7 +44,8 @@ void send(QWidget& widget, QEvent::Type type, QPointF at) {
 double framesPerSecond(ui::PlotView& plots, double share) {
   plots.resetZoom();
   ui::View view = plots.view(1);
-  view.x.upper = view.x.lower + share * view.x.size();
+  const double cut = (1 - share) / 2 * view.x.size();
+  view.x = {view.x.lower + cut, view.x.upper - cut};
   plots.setView(1, view);
   const QPointF start = plots.frameOf(1).area.center();
   send(plots, QEvent::MouseButtonPress, start);

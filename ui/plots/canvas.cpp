@@ -3,7 +3,10 @@
 #include <QFontMetricsF>
 #include <QGuiApplication>
 #include <QPainter>
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 
 namespace credence::ui {
 namespace {
@@ -56,12 +59,42 @@ public:
   }
 
   void polygon(std::span<const QPointF> points, QColor colour) override {
-    // An outline with a point at every dot gains nothing from smoothing, which is slow for it.
-    painter_.setRenderHint(QPainter::Antialiasing, points.size() <= mostSmoothedPoints);
     painter_.setPen(Qt::NoPen);
     painter_.setBrush(colour);
     painter_.drawPolygon(points.data(), static_cast<int>(points.size()));
-    painter_.setRenderHint(QPainter::Antialiasing);
+  }
+
+  // As a picture, which is many times faster than filling so ragged an outline.
+  void columns(double left, std::span<const Column> heights, QColor colour) override {
+    if (!isRaster()) {
+      Canvas::columns(left, heights, colour);
+      return;
+    }
+    std::vector<int> tops(heights.size());
+    std::vector<unsigned> lengths(heights.size());
+    int first = std::numeric_limits<int>::max();
+    int end = std::numeric_limits<int>::min();
+    for (std::size_t i = 0; i < heights.size(); ++i) {
+      if (std::isnan(heights[i].top)) continue;
+      tops[i] = qRound(heights[i].top * dots_);
+      const int bottom = qRound(heights[i].bottom * dots_);
+      lengths[i] = static_cast<unsigned>(bottom - tops[i]);
+      first = std::min(first, tops[i]);
+      end = std::max(end, bottom);
+    }
+    if (first >= end) return;
+    QImage picture(static_cast<int>(heights.size()), end - first, QImage::Format_ARGB32_Premultiplied);
+    if (picture.isNull()) throw std::bad_alloc();
+    const QRgb ink = qPremultiply(colour.rgba());
+    for (int y = first; y < end; ++y) {
+      auto* row = reinterpret_cast<QRgb*>(picture.scanLine(y - first));
+      for (std::size_t i = 0; i < heights.size(); ++i)
+        row[i] = ink & -static_cast<QRgb>(static_cast<unsigned>(y - tops[i]) < lengths[i]);
+    }
+    painter_.save();
+    painter_.scale(1 / dots_, 1 / dots_);
+    painter_.drawImage(QPoint(qRound(left * dots_), first), picture);
+    painter_.restore();
   }
 
   void boxes(std::span<const QRectF> areas, QColor colour) override {
@@ -99,7 +132,6 @@ public:
   }
 
 private:
-  static constexpr std::size_t mostSmoothedPoints = 600;
   static constexpr std::size_t mostOutlinedDots = 200;
 
   [[nodiscard]] bool isRaster() const { return medium_ != Medium::Pdf; }
@@ -142,6 +174,25 @@ private:
 };
 
 }  // namespace
+
+void Canvas::columns(double left, std::span<const Column> heights, QColor colour) {
+  std::vector<QPointF> top;
+  std::vector<QPointF> bottom;
+  for (std::size_t i = 0; i <= heights.size(); ++i) {
+    if (i < heights.size() && !std::isnan(heights[i].top)) {
+      for (const std::size_t side : {i, i + 1}) {
+        const double x = left + static_cast<double>(side) / resolution();
+        top.emplace_back(x, heights[i].top);
+        bottom.emplace_back(x, heights[i].bottom);
+      }
+    } else if (!top.empty()) {
+      top.insert(top.end(), bottom.rbegin(), bottom.rend());
+      polygon(top, colour);
+      top.clear();
+      bottom.clear();
+    }
+  }
+}
 
 Look::Look(const Theme& theme)
     : colours(theme), small(plotFont(11)), label(plotFont(12)), title(plotFont(12, QFont::DemiBold)) {}

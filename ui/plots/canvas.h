@@ -50,6 +50,12 @@ struct Lettering {
 /// What plots are drawn on, in pixels of 1/96 inch.
 class Canvas {
 public:
+  /// Empty if `top` is NaN.
+  struct Column {
+    double top;
+    double bottom;
+  };
+
   virtual ~Canvas() = default;
 
   /// How many dots can be told apart in one pixel.
@@ -60,6 +66,8 @@ public:
   /// A level or upright line, kept sharp.
   virtual void rule(QPointF from, QPointF to, const Stroke& stroke) = 0;
   virtual void polygon(std::span<const QPointF> points, QColor colour) = 0;
+  /// Fills columns that are one dot wide, side by side from `left`.
+  virtual void columns(double left, std::span<const Column> heights, QColor colour);
   /// Neighbours leave no seam.
   virtual void boxes(std::span<const QRectF> areas, QColor colour) = 0;
   virtual void dots(std::span<const QPointF> centres, double radius, QColor colour) = 0;

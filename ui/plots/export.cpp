@@ -54,7 +54,8 @@ QSizeF Picture::size() const {
   const double width = textWidthInches * pixelsPerInch;
   const double rows =
       static_cast<double>(sheet->rows()) * sheet->rowHeight + Legend(look, *sheet, width).height();
-  const double least = (sheet->widths.size() == 1 ? 4 : 2.5) * pixelsPerInch;
+  const bool isMatrix = sheet->widths.size() > 2 && sheet->rows() == sheet->widths.size();
+  const double least = isMatrix ? 0.9 * width : (sheet->widths.size() == 1 ? 4 : 2.5) * pixelsPerInch;
   // In quarters of an inch, which are whole points in a PDF.
   return {width, std::ceil(std::max(rows, least) / 24) * 24};
 }

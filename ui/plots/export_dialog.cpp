@@ -53,7 +53,7 @@ ExportDialog::ExportDialog(Picture picture, PlotFormat format, QWidget* parent)
   sides->addLayout(form);
   sides->addWidget(preview_);
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-  buttons->addButton(makePrimaryButton(tr("Save…"), {}, "save"), QDialogButtonBox::AcceptRole);
+  buttons->addButton(makePrimaryButton(tr("Save…"), "export", "save"), QDialogButtonBox::AcceptRole);
   QVBoxLayout* column = makeColumn(this, margin, margin);
   column->addLayout(sides);
   column->addWidget(buttons);

@@ -22,6 +22,34 @@ bool isPlaced(QPointF point) {
   return !std::isnan(point.x()) && !std::isnan(point.y());
 }
 
+/// Infinite if there is no finite value.
+std::pair<double, double> finiteEnds(std::span<const double> values) {
+  // Four at a time, since each comparison waits for the one before. A NaN loses them all.
+  std::array<double, 4> lows{infinity, infinity, infinity, infinity};
+  std::array<double, 4> highs{-infinity, -infinity, -infinity, -infinity};
+  std::size_t i = 0;
+  for (; i + 4 <= values.size(); i += 4) {
+#pragma GCC unroll 4
+    for (std::size_t lane = 0; lane < 4; ++lane) {
+      lows[lane] = std::min(lows[lane], values[i + lane]);
+      highs[lane] = std::max(highs[lane], values[i + lane]);
+    }
+  }
+  double low = std::min({lows[0], lows[1], lows[2], lows[3]});
+  double high = std::max({highs[0], highs[1], highs[2], highs[3]});
+  if (std::isinf(low) || std::isinf(high)) {
+    i = 0;
+    low = infinity;
+    high = -infinity;
+  }
+  for (; i < values.size(); ++i) {
+    if (!std::isfinite(values[i])) continue;
+    low = std::min(low, values[i]);
+    high = std::max(high, values[i]);
+  }
+  return {low, high};
+}
+
 /// Draws one series.
 class Marks {
 public:
@@ -31,7 +59,7 @@ public:
   void line() {
     const auto [first, end] = frame_.between(series_, frame_.area.left(), frame_.area.right());
     if (static_cast<double>(end - first) > densePoints * frame_.area.width() * canvas_.resolution()) {
-      envelope(first, end);
+      envelope();
     } else {
       // A few hundred pieces can afford a full pen.
       const bool isJagged = end - first > 150;
@@ -171,38 +199,23 @@ private:
   }
 
   /// The lowest and highest value in each column of dots, so that no extreme is lost.
-  void envelope(std::size_t first, std::size_t end) {
-    const double step = 1 / std::min(canvas_.resolution(), printResolution);
+  void envelope() {
+    const double step = 1 / canvas_.resolution();
     const double start = std::floor(frame_.area.left() / step);
     const double half = std::max(step, 0.6 * series_.weight) / 2;
-    std::vector<QPointF> top;
-    std::vector<QPointF> bottom;
+    std::vector<Canvas::Column> heights;
     for (int column = 0; (start + column) * step < frame_.area.right(); ++column) {
       const double left = (start + column) * step;
-      const auto [from, to] = frame_.between(series_, left, left + step);
-      double low = infinity;
-      double high = -infinity;
       // The point before the column joins it to its neighbour.
-      for (std::size_t i = std::max(first, from); i < std::min(end, to == series_.size() ? to : to - 1);
-           ++i) {
-        const double value = series_.y[i];
-        if (!std::isfinite(value)) continue;
-        low = std::min(low, value);
-        high = std::max(high, value);
-      }
-      const double lowPixel =
-          low <= 0 && std::isnan(frame_.y.pixel(low)) ? frame_.y.start() : frame_.y.pixel(low);
+      const auto [from, to] = frame_.between(series_, left, left + step);
+      const auto [low, high] = finiteEnds(
+          std::span(series_.y).subspan(from, to - from < 2 ? 0 : to - from - (to < series_.size() ? 1 : 0)));
       const double highPixel = frame_.y.pixel(high);
-      if (to - from < 2 || std::isnan(lowPixel) || std::isnan(highPixel)) {
-        fill(top, bottom);
-        continue;
-      }
-      for (const double x : {left, left + step}) {
-        top.emplace_back(x, clamped(std::min(lowPixel, highPixel) - half));
-        bottom.emplace_back(x, clamped(std::max(lowPixel, highPixel) + half));
-      }
+      const double lowPixel = std::isnan(frame_.y.pixel(low)) ? frame_.y.start() : frame_.y.pixel(low);
+      heights.push_back({std::isnan(highPixel) ? highPixel : clamped(std::min(lowPixel, highPixel) - half),
+                         clamped(std::max(lowPixel, highPixel) + half)});
     }
-    fill(top, bottom);
+    canvas_.columns(start * step, heights, colour_);
   }
 
   [[nodiscard]] double clamped(double y) const {

@@ -70,6 +70,7 @@ struct TraceFeed::Progress {
   }
 
   std::atomic<double> fraction = 0;
+  bool isReported = false;  ///< The first report is of no progress, which clears the rows of other draws.
   std::mutex mutex;
   bool isWanted = false;
   std::size_t copied = 0;
@@ -185,6 +186,7 @@ void TraceFeed::summarise() {
   needsSummary_ = false;
   summaryIsLive_ = isLive();
   progress_ = std::make_shared<Progress>();
+  progress_->isWanted = !assessment_;
   // A summary of fewer draws stays in place until the new one is whole.
   if (!assessment_) progressTimer_.start(progressIntervalMs);
   summariser_.start(
@@ -215,7 +217,8 @@ void TraceFeed::summarise() {
 }
 
 void TraceFeed::reportProgress() {
-  emit progressed(progress_->fraction, progress_->take());
+  const bool isFirst = !std::exchange(progress_->isReported, true);
+  emit progressed(isFirst ? 0 : progress_->fraction.load(), progress_->take());
 }
 
 void TraceFeed::plot() {

@@ -56,9 +56,6 @@ TraceTables::TraceTables()
       program_(new ProgramView),
       pages_(new QStackedWidget) {
   drawsTable_->setAccessibleName(tr("Draws"));
-  drawsTable_->horizontalHeader()->setDefaultSectionSize(fontMetrics().horizontalAdvance("-0.000000000") +
-                                                         gap);
-  drawsTable_->horizontalHeader()->setTextElideMode(Qt::ElideMiddle);
   QTableView* settings = makeTable(settings_, "facts");
   settings->setAccessibleName(tr("Settings"));
   settings->horizontalHeader()->hide();
@@ -111,8 +108,23 @@ void TraceTables::showDraws() {
   if (!waitingDraws_ || pages_->currentWidget() != drawsTable_) return;
   draws_->show(waitingDraws_->first, waitingDraws_->second);
   waitingDraws_.reset();
-  for (int column = 0; column < DrawsModel::leadingColumns; ++column)
-    drawsTable_->setColumnWidth(column, fontMetrics().horizontalAdvance("0,000,000") + gap);
+  // Columns past these take the width of the widest.
+  constexpr int mostMeasured = 1000;
+  constexpr int widest = 320;
+  const int least = fontMetrics().horizontalAdvance("-0.000000000") + gap;
+  int usual = least;
+  std::vector<int> widths;
+  for (int column = DrawsModel::leadingColumns; column < std::min(draws_->columnCount(), mostMeasured);
+       ++column) {
+    widths.push_back(
+        std::clamp(drawsTable_->horizontalHeader()->sectionSizeHint(column) + margin, least, widest));
+    usual = std::max(usual, widths.back());
+  }
+  drawsTable_->horizontalHeader()->setDefaultSectionSize(usual);
+  widths.insert(widths.begin(), DrawsModel::leadingColumns,
+                fontMetrics().horizontalAdvance("0,000,000") + gap);
+  for (std::size_t column = 0; column < widths.size(); ++column)
+    drawsTable_->setColumnWidth(static_cast<int>(column), widths[column]);
 }
 
 void TraceTables::setFacts(TraceFacts facts) {

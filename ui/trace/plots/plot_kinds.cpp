@@ -95,7 +95,9 @@ QString choose(const PlotKind& kind, const PlotChoice& choice, PlotRequest& requ
   if (quantities.empty())
     return kind.needsIntegers ? QObject::tr("No integer quantity matches.")
                               : QObject::tr("No quantity matches.");
-  return hasMore ? QObject::tr("Only %1 of the quantities are shown.").arg(formatCount(most)) : QString();
+  return hasMore ? QObject::tr("Only %1 of the quantities are shown; select others to see them.")
+                       .arg(formatCount(most))
+                 : QString();
 }
 
 }  // namespace

@@ -284,7 +284,7 @@ Sheet drawPairs(const PlotRequest& request) {
   }
   Sheet sheet{.figures = std::vector<Figure>(all.size() * all.size()),
               .widths = std::vector<double>(all.size(), 1),
-              .rowHeight = std::max(90, 600 / static_cast<int>(all.size()))};
+              .rowHeight = 75};
   for (std::size_t row = 0; row < all.size(); ++row) addPairRow(request, all, row, sheet);
   return sheet;
 }

@@ -20,19 +20,23 @@ using array::DType;
 using namespace draw_arrays;
 
 constexpr std::size_t valuesPerChunk = std::size_t{1} << 17U;
-/// A chunk is this wide, unless its draws are few, so that reading one element's draws and reading one draw's
-/// elements both touch a small part of a large variable.
-constexpr std::size_t elementsPerChunk = 128;
+/// Reading one element's draws decodes this many times as much.
+constexpr std::size_t elementsPerChunk = 512;
+/// The chunks that hold the same draws fit a reader's cache together, or a pass by draws would decode each
+/// again and again.
+constexpr std::size_t valuesPerRowOfChunks = std::size_t{1} << 22U;
 
+/// `shape` is (chain, draw, ...), and has elements.
 array::Shape chunksFor(const array::Shape& shape) {
   array::Shape chunks(shape.size(), 1);
-  const std::size_t draws = std::max<std::size_t>(shape[1], 1);
-  std::size_t room = std::max(elementsPerChunk, valuesPerChunk / draws);
+  std::size_t room = elementsPerChunk;
   for (std::size_t axis = shape.size(); axis-- > 2;) {
-    chunks[axis] = std::clamp<std::size_t>(shape[axis], 1, room);
+    chunks[axis] = std::min(shape[axis], room);
     room /= chunks[axis];
   }
-  chunks[1] = std::min(draws, valuesPerChunk / array::elementCount(chunks));
+  const std::size_t perRow = valuesPerRowOfChunks / array::elementCount(std::span(shape).subspan(2));
+  chunks[1] =
+      std::min({shape[1], valuesPerChunk / array::elementCount(chunks), std::max<std::size_t>(perRow, 16)});
   return chunks;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/formats/hdf5/dataset.h"
+#include "core/formats/hdf5/driver.h"
 #include "core/formats/hdf5/hdf5.h"
 
 namespace credence::formats::hdf5 {
@@ -56,29 +57,13 @@ Identity identify(const Session& h5, hid_t object) {
   return {info.fileno, info.addr};
 }
 
-/// The library lets all handles of one file share what it has cached, so while an old one lives a new one
-/// would not see what another program has written since. It cannot tell that two files are one under this
-/// driver.
-hid_t unsharedDriver(const Session& h5, const std::filesystem::path& anyFile) {
-  static const hid_t driver = [&] {
-    H5FD_t* probe = HDF5(H5FDopen)(anyFile.c_str(), 0, h5.fileAccess(), HADDR_UNDEF);
-    h5.check(probe != nullptr ? 0 : -1);
-    H5FD_class_t plain = *probe->cls;
-    h5.check(HDF5(H5FDclose)(probe));
-    plain.cmp = nullptr;
-    plain.terminate = nullptr;
-    return h5.check(HDF5(H5FDregister)(&plain));
-  }();
-  return driver;
-}
-
 class File final : public array::Container {
 public:
   explicit File(const std::filesystem::path& path) : origin_(path.string()), bytes_(fileBytes(path)) {
     const Session h5 = reading("");
     constexpr unsigned readOnly = 0;  // H5F_ACC_RDONLY, whose macro calls the library.
     const Handle access = h5.fileAccess();
-    h5.check(HDF5(H5Pset_driver)(access, unsharedDriver(h5, path), nullptr));
+    h5.check(HDF5(H5Pset_driver)(access, readingDriver(h5, path), nullptr));
     file_ = h5.own(HDF5(H5Fopen)(path.c_str(), readOnly, access));
   }
 

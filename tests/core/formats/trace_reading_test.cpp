@@ -303,6 +303,10 @@ with h5py.File(f"{path}/emcee.h5", "w") as file:
                  "row 2 has the same chain and draw");
     VERIFY_ERROR(openTrace(failsAfter("csv_pandas", "", "theta[1]", "theta[0]")),
                  "two columns are called theta[0]");
+    // The first text in the heap claims a vast length.
+    std::string bytes = readBytes(traceFixture("arviz1_netcdf"));
+    bytes[bytes.find("GCOL") + 31] = 0x55;
+    VERIFY_ERROR(openTrace(write("heap.nc", bytes)), "the part that holds its texts is damaged");
     for (const char* fixture : {"arviz0_netcdf", "emcee_hdf5"}) {
       const fs::path path = copyOf(fixture);
       fs::resize_file(path, fs::file_size(path) / 2);

@@ -25,3 +25,6 @@ foreach(library blosc deflate hdf5_hl zip zstd)
   string(TOUPPER ${library} macro)
   set_property(SOURCE formats/storage/library.cpp APPEND PROPERTY COMPILE_DEFINITIONS CREDENCE_${macro}="${name}")
 endforeach()
+
+# At -O2, GCC 12 vectorises no loop of unknown length.
+set_source_files_properties(array/normalize.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -26,6 +26,7 @@ target_compile_definitions(credence_test_support PUBLIC
 
 credence_add_tests(core)
 credence_add_tests(app)
+add_dependencies(app_arrays_test credence-cli)
 add_dependencies(app_cli_test credence-cli)
 add_dependencies(app_summary_test credence-cli)
 add_dependencies(app_sweep_test credence-cli)

@@ -50,5 +50,7 @@ std::unique_ptr<Command> makeSweepResume();
 std::unique_ptr<Command> makeSweepResults();
 std::unique_ptr<Command> makeSweepDraws();
 std::unique_ptr<Command> makeSweepWorker();
+std::unique_ptr<Command> makeShow();
+std::unique_ptr<Command> makeConvert();
 
 }  // namespace credence::cli

@@ -28,7 +28,7 @@ ExitStatus runCommandLine(int count, const char* const* arguments) {
   try {
     const std::array commands{
         makeCheck(),        makeLogDensity(), makeSample(),      makeStop(),     makeResume(),
-        makeSummary(),      makeLoo(),        makeSweepPlan(),   makeSweepRun(), makeSweepResume(),
+        makeSummary(),      makeLoo(), makeShow(), makeConvert(),        makeSweepPlan(),   makeSweepRun(), makeSweepResume(),
         makeSweepResults(), makeSweepDraws(), makeSweepWorker(),
     };
     Command* command = parseArguments(count, arguments, commands, context);

@@ -122,6 +122,16 @@ void forEachElement(std::span<const std::size_t> shape, std::span<const std::siz
   } while (array::advance(index, box));
 }
 
+std::size_t takeRun(Shape& box, std::span<const std::size_t> strides, std::size_t unit,
+                    bool firstAxisFastest) {
+  for (std::size_t place = 0; place < box.size(); ++place) {
+    const std::size_t axis = firstAxisFastest ? place : box.size() - 1 - place;
+    if (strides[axis] != unit) break;
+    unit *= std::exchange(box[axis], 1);
+  }
+  return unit;
+}
+
 void swapBytes(std::span<std::byte> bytes, std::size_t unit) {
   CREDENCE_ASSERT(unit == 1 || unit == 2 || unit == 4 || unit == 8);
   if (unit == 2) swapWords<std::uint16_t>(bytes, [](std::uint16_t word) { return __builtin_bswap16(word); });

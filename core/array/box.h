@@ -31,6 +31,11 @@ void forEachElement(std::span<const std::size_t> shape, std::span<const std::siz
                     std::span<const std::size_t> second,
                     const std::function<void(std::size_t inFirst, std::size_t inSecond)>& visit);
 
+/// How much of `box` lies together in a layout with these strides, whose neighbours are `unit` apart. The
+/// axes that this covers are set to 1, which leaves a box of such runs.
+std::size_t takeRun(Shape& box, std::span<const std::size_t> strides, std::size_t unit,
+                    bool firstAxisFastest = false);
+
 /// Reverses each run of `unit` bytes.
 void swapBytes(std::span<std::byte> bytes, std::size_t unit);
 

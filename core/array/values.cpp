@@ -1,9 +1,11 @@
 #include "core/array/values.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <iterator>
 
 #include "core/base/numbers.h"
 
@@ -71,6 +73,43 @@ void appendElement(std::string& text, const Array& values, std::size_t position)
       if (isFloating(values.dtype())) return appendFloat(text, static_cast<float>(widened));
       appendShortest(text, static_cast<std::int64_t>(widened));
   }
+}
+
+FlatValues readFlat(const Dataset& source, Range positions) {
+  FlatValues values{Array(source.dtype(), {source.isText() ? 0 : positions.count})};
+  std::span<std::byte> rest = values.numbers.bytes();
+  for (const Region& region : regionsCovering(positions, source.shape())) {
+    if (source.isText()) {
+      std::ranges::move(source.readStrings(region), std::back_inserter(values.texts));
+      continue;
+    }
+    const std::size_t size = elementCount(shapeOf(region)) * byteSize(source.dtype());
+    source.readInto(region, rest.first(size));
+    rest = rest.subspan(size);
+  }
+  return values;
+}
+
+std::vector<std::string> readCells(const Dataset& source, Range rows, Range columns) {
+  std::vector<std::string> cells;
+  for (Region& region : regionsCovering(rows, rowShape(source.shape()))) {
+    if (source.shape().size() > 1) region.push_back(columns);
+    if (source.isText()) {
+      std::ranges::move(source.readStrings(region), std::back_inserter(cells));
+      continue;
+    }
+    const Array values = source.read(region);
+    for (std::size_t i = 0; i < values.size(); ++i) appendElement(cells.emplace_back(), values, i);
+  }
+  return cells;
+}
+
+Shape rowShape(const Shape& shape) {
+  return {shape.begin(), shape.end() - (shape.size() > 1 ? 1 : 0)};
+}
+
+std::size_t columnCount(const Shape& shape) {
+  return shape.size() > 1 ? shape.back() : 1;
 }
 
 std::string describeShape(const Shape& shape) {

@@ -45,6 +45,8 @@ struct Encoding {
   std::optional<int> level{};
   bool bigEndian = false;
   bool fortranOrder = false;  ///< Not in HDF5.
+
+  bool operator==(const Encoding&) const = default;
 };
 
 /// Builds a container out of sight. Nothing at its path changes until `commit`, and a writer that is

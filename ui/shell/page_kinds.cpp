@@ -6,6 +6,7 @@
 
 #include "core/formats/registry.h"
 #include "core/run/run_info.h"
+#include "ui/array/array_page.h"
 #include "ui/common/text.h"
 #include "ui/data/data_page.h"
 #include "ui/data/data_text.h"
@@ -38,7 +39,9 @@ constexpr std::array kinds{
              [](const QString& path, RunMonitor& /*monitor*/) -> Page* { return new DataPage(path); }},
     PageKind{"Runs", "trace", isRun, openWithRuns<TracePage>},
     PageKind{"Traces", "trace", [](const QString& path) { return formats::isTrace(toPath(path)); },
-             openWithRuns<TracePage>}};
+             openWithRuns<TracePage>},
+    PageKind{"Arrays", "array", ArrayPage::accepts,
+             [](const QString& path, RunMonitor& /*monitor*/) -> Page* { return new ArrayPage(path); }}};
 
 }  // namespace
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include <map>
 #include <utility>
 
+#include "core/array/dataset_tree.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/staged_path.h"
@@ -14,78 +14,6 @@ namespace credence::formats::npy {
 namespace {
 
 namespace fs = std::filesystem;
-using array::NodeKind;
-
-class NpyFile final : public array::Container {
-public:
-  explicit NpyFile(const fs::path& path) : dataset_(readArray(fileBytes(path), path.string())) {}
-
-  [[nodiscard]] std::string origin() const override { return dataset_->info().origin; }
-  [[nodiscard]] std::optional<NodeKind> kindOf(std::string_view path) const override {
-    return path.empty() ? std::optional(NodeKind::Dataset) : std::nullopt;
-  }
-  [[nodiscard]] std::vector<array::Node> list(std::string_view group) const override {
-    require(group, NodeKind::Group);
-    return {};
-  }
-  [[nodiscard]] array::Attributes attributes(std::string_view) const override { return {}; }
-  [[nodiscard]] array::DatasetPtr dataset(std::string_view path) const override {
-    require(path, NodeKind::Dataset);
-    return dataset_;
-  }
-
-private:
-  array::DatasetPtr dataset_;
-};
-
-/// A slash in the name of a member makes a group.
-class NpzFile final : public array::Container {
-public:
-  explicit NpzFile(const fs::path& path) : origin_(path.string()), zip_(path) {
-    groups_.try_emplace("");
-    for (const std::string& member : zip_.names()) {
-      if (!member.ends_with(ending)) continue;
-      const std::string name = array::cleanPath(member.substr(0, member.size() - ending.size()));
-      if (!name.empty() && members_.emplace(name, member).second) enter(name, NodeKind::Dataset);
-    }
-    for (const auto& [name, member] : members_) {
-      if (!groups_.contains(name)) continue;
-      throw Error(
-          fmt::format("{} is both an array and a folder of arrays", array::describePlace(origin_, name)));
-    }
-  }
-
-  [[nodiscard]] std::string origin() const override { return origin_; }
-  [[nodiscard]] std::optional<NodeKind> kindOf(std::string_view path) const override {
-    if (members_.contains(path)) return NodeKind::Dataset;
-    return groups_.contains(path) ? std::optional(NodeKind::Group) : std::nullopt;
-  }
-  [[nodiscard]] std::vector<array::Node> list(std::string_view group) const override {
-    require(group, NodeKind::Group);
-    return groups_.find(group)->second;
-  }
-  [[nodiscard]] array::Attributes attributes(std::string_view) const override { return {}; }
-  [[nodiscard]] array::DatasetPtr dataset(std::string_view path) const override {
-    require(path, NodeKind::Dataset);
-    const std::string& member = members_.find(path)->second;
-    return readArray(zip_.member(member), array::describePlace(origin_, path),
-                     zip_.isCompressed(member) ? "deflate" : "");
-  }
-
-private:
-  void enter(std::string_view path, NodeKind kind) {
-    for (bool isNew = true; isNew; kind = NodeKind::Group, path = array::parentPath(path)) {
-      const auto [parent, added] = groups_.try_emplace(std::string(array::parentPath(path)));
-      parent->second.push_back({std::string(array::lastName(path)), kind});
-      isNew = added;
-    }
-  }
-
-  std::string origin_;
-  ZipArchive zip_;
-  std::map<std::string, std::string, std::less<>> members_;
-  std::map<std::string, std::vector<array::Node>, std::less<>> groups_;
-};
 
 void refuseChunks(const Encoding& encoding, const fs::path& path) {
   if (!encoding.chunks.empty()) {
@@ -155,11 +83,23 @@ private:
 }  // namespace
 
 std::shared_ptr<const array::Container> openNpy(const fs::path& path) {
-  return std::make_shared<NpyFile>(path);
+  auto tree = std::make_shared<array::DatasetTree>(path.string());
+  tree->add("", [dataset = readArray(fileBytes(path), path.string())] { return dataset; });
+  return tree;
 }
 
 std::shared_ptr<const array::Container> openNpz(const fs::path& path) {
-  return std::make_shared<NpzFile>(path);
+  auto tree = std::make_shared<array::DatasetTree>(path.string());
+  const auto zip = std::make_shared<const ZipArchive>(path);
+  for (const std::string& member : zip->names()) {
+    if (!member.ends_with(ending)) continue;
+    // A slash in the name makes a group.
+    const std::string name = array::cleanPath(member.substr(0, member.size() - ending.size()));
+    tree->add(name, [zip, member, origin = array::describePlace(path.string(), name)] {
+      return readArray(zip->member(member), origin, zip->isCompressed(member) ? "deflate" : "");
+    });
+  }
+  return tree;
 }
 
 std::unique_ptr<ContainerWriter> createNpy(const fs::path& path) {

@@ -137,12 +137,7 @@ void writeContiguous(const array::Dataset& source, const Element& element, bool 
       array::copyBox(box, itemSize, bytes.data(), array::stridesOf(box, itemSize), arranged.data(), inBlock);
       bytes = arranged;
     }
-    std::size_t run = itemSize;
-    for (std::size_t place = 0; place < rank; ++place) {
-      const std::size_t axis = fortranOrder ? place : rank - 1 - place;
-      if (inFile[axis] != run) break;
-      run *= std::exchange(box[axis], 1);
-    }
+    const std::size_t run = array::takeRun(box, inFile, itemSize, fortranOrder);
     const std::uint64_t corner = offset + array::offsetOf(array::cornerOf(region), inFile);
     array::forEachElement(box, inBlock, inFile, [&](std::size_t from, std::size_t to) {
       file.writeAt(corner + to, bytes.subspan(from, run));

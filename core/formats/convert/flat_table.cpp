@@ -1,0 +1,89 @@
+#include "core/formats/convert/flat_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "core/array/blocks.h"
+#include "core/array/values.h"
+#include "core/base/platform.h"
+#include "core/base/staged_path.h"
+#include "core/base/text.h"
+#include "core/formats/csv/csv_text.h"
+
+namespace credence::formats {
+namespace {
+
+constexpr std::size_t cellsPerBlock = std::size_t{1} << 17U;
+constexpr std::size_t bytesPerCell = 64;
+
+void appendText(std::string& out, std::string_view text) {
+  // A row that is one empty cell would look like a blank line.
+  if (text.empty())
+    out += "\"\"";
+  else
+    appendCsvText(out, text);
+}
+
+void formatRows(std::span<const NamedDataset> columns, array::Range rows, std::string& out) {
+  std::vector<array::FlatValues> values;
+  for (const NamedDataset& column : columns) values.push_back(array::readFlat(*column.dataset, rows));
+  out.clear();
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    for (const array::FlatValues& column : values) {
+      if (column.texts.empty()) {
+        array::appendElement(out, column.numbers, row);
+      } else {
+        appendText(out, column.texts[row]);
+      }
+      out += ',';
+    }
+    out.back() = '\n';
+  }
+}
+
+}  // namespace
+
+void writeFlatTable(const std::filesystem::path& path, std::span<const NamedDataset> columns,
+                    const WorkOptions& work) {
+  CREDENCE_ASSERT(!columns.empty());
+  const NamedDataset& first = columns.front();
+  const std::size_t rows = array::elementCount(first.dataset->shape());
+  std::string header;
+  for (const NamedDataset& column : columns) {
+    if (const std::size_t size = array::elementCount(column.dataset->shape()); size != rows) {
+      throw Error(fmt::format(
+          "cannot write {}: the arrays of a table must be of equal size, but {} has {} values and {} has {}",
+          path.string(), printable(first.name), rows, printable(column.name), size));
+    }
+    appendText(header, column.name);
+    header += ',';
+  }
+  header.back() = '\n';
+
+  const array::Grid blocks({rows}, {cellsPerBlock / columns.size()});
+  const WorkOptions limited =
+      array::withinMemory(work, std::max(cellsPerBlock, columns.size()) * bytesPerCell);
+  std::vector<std::string> texts(workerCount(blocks.size(), limited));
+  StagedPath staged(path);
+  staged.guard([&] {
+    platform::File file(staged.path(), platform::File::Mode::Create);
+    std::uint64_t written = 0;
+    const auto append = [&](std::string_view text) {
+      file.writeAt(written, std::as_bytes(std::span(text)));
+      written += text.size();
+    };
+    append(header);
+    array::parallelInOrder(
+        blocks.size(), limited,
+        [&](std::size_t block, std::size_t worker) {
+          formatRows(columns, blocks.region(block).front(), texts[worker]);
+        },
+        [&](std::size_t, std::size_t worker) { append(texts[worker]); });
+    file.close();
+  });
+  staged.commit();
+}
+
+}  // namespace credence::formats

@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/version.h"
+#include "ui/array/array_page.h"
 #include "ui/common/banner.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -105,6 +106,14 @@ Page* MainWindow::open(const QString& path) {
   connect(page, &Page::openRequested, this, &MainWindow::open);
   tabs_->add(page, icon(kind->iconName));
   return page;
+}
+
+void MainWindow::viewAsArrays() {
+  const QString path = tabs_->current()->path();
+  if (path.isEmpty() || dynamic_cast<ArrayPage*>(tabs_->current()) != nullptr) return;
+  auto* page = new ArrayPage(path);
+  connect(page, &Page::openRequested, this, &MainWindow::open);
+  tabs_->add(page, icon("array"));
 }
 
 void MainWindow::showWelcome() {

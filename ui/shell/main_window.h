@@ -26,6 +26,8 @@ public:
 
   /// Opens a file, a run or a folder. Null if that gives no page; the reason is then on screen.
   Page* open(const QString& path);
+  /// Opens the file of the page in front, such as a trace or a table, on an Array page too.
+  void viewAsArrays();
   void showWelcome();
   void askForNewModel();
   void askForFiles();

@@ -52,6 +52,7 @@ public:
         .openFile = add(tr("&Open File…"), keysFor(QKeySequence::Open, "Ctrl+O"),
                         [w = window_] { w->askForFiles(); }),
         .openFolder = add(tr("Open &Folder…"), {{"Ctrl+Shift+O"}}, [w = window_] { w->askForFolder(); })};
+    add(tr("&View as Arrays"), {}, [w = window_] { w->viewAsArrays(); });
     shared.newModel->setIcon(icon("add"));
     shared.openFile->setIcon(icon("file"));
     shared.openFolder->setIcon(icon("folder"));

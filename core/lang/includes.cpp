@@ -62,12 +62,12 @@ private:
 
   [[nodiscard]] std::optional<fs::path> find(const fs::path& name, const Source& includer) const {
     // Packages such as rstanarm start a relative name with a slash.
-    for (const fs::path& path : {fs::path(includer.name).parent_path() / name.relative_path(),
-                                 fs::path(whole_.name).parent_path() / name.relative_path(), name}) {
-      std::error_code ignored;
-      if ((path != name || name.is_absolute() || !fs::path(whole_.name).has_parent_path()) &&
-          fs::is_regular_file(path, ignored))
-        return path;
+    const fs::path relative = name.relative_path();
+    std::vector<fs::path> paths{fs::path(includer.name).parent_path() / relative,
+                                fs::path(whole_.name).parent_path() / relative};
+    if (name.is_absolute()) paths.push_back(name);
+    for (const fs::path& path : paths) {
+      if (std::error_code ignored; fs::is_regular_file(path, ignored)) return path;
     }
     return std::nullopt;
   }

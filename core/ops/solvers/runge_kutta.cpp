@@ -89,9 +89,14 @@ private:
   HWY_INLINE void stage() {
     double* to = stateAt(machine_, time_ + nodes[Stage] * step_);
     const Pack step = step_;
+    // The newest slope comes last, since everything waits for it.
+    const Pack newest = step * tableau[Stage][Stage - 1];
     const std::size_t count = count_;
-    for (std::size_t i = 0; i < count; i += laneCount)
-      store(mulAdd(step, weighted<Stage>(tableau[Stage], i), load(state_ + i)), to + i);
+    for (std::size_t i = 0; i < count; i += laneCount) {
+      Pack known = load(state_ + i);
+      if constexpr (Stage > 1) known = mulAdd(step, weighted<Stage - 1>(tableau[Stage], i), known);
+      store(mulAdd(newest, load(slopes_[Stage - 1] + i), known), to + i);
+    }
     machine_.evaluate(slopes_[Stage]);
     if constexpr (Stage + 1 < stages) stage<Stage + 1>();
   }

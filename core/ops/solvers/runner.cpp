@@ -67,18 +67,40 @@ HWY_NOINLINE void runBlock(const Subprogram::Call& call, const SubprogramMemory&
   }
 }
 
-HWY_INLINE void multiplyRows(const double* a, const double* b, std::size_t width, double* result) {
+template <Code Operation>
+HWY_INLINE void combine(const Subprogram::Instruction& instruction, double* rows, std::size_t width,
+                        double* results) {
+  const double* a = rows + instruction.a;
+  const double* b = rows + instruction.b;
+  const double* c = rows + instruction.c;
+  double* result = (instruction.isOutput ? results : rows) + instruction.result;
   const Pack x = *a;
   const Pack y = *b;
-  for (std::size_t i = 0; i < width; i += laneCount)
-    store(withValue(i, x * y, mulAdd(x, load(b + i), y * load(a + i))), result + i);
+#pragma GCC unroll 2
+  for (std::size_t i = 0; i < width; i += laneCount) {
+    Pack pack;
+    if constexpr (Operation == Code::Add) {
+      pack = load(a + i) + load(b + i);
+    } else if constexpr (Operation == Code::Subtract) {
+      pack = load(a + i) - load(b + i);
+    } else if constexpr (Operation == Code::Divide) {
+      pack = withValue(i, x / y, (load(a + i) - x / y * load(b + i)) * (1.0 / y));
+    } else {
+      // The value's lane takes only one of the product rule's two terms.
+      pack = mulAdd(x, load(b + i), i == 0 ? zeroWhere(firstLanes(1), y * load(a)) : y * load(a + i));
+      if constexpr (Operation == Code::ProductPlus) pack = pack + load(c + i);
+      if constexpr (Operation == Code::ProductLess) pack = pack - load(c + i);
+      if constexpr (Operation == Code::LessProduct) pack = load(c + i) - pack;
+    }
+    store(pack, result + i);
+  }
 }
 
-HWY_INLINE void divideRows(const double* a, const double* b, std::size_t width, double* result) {
-  const Pack quotient = *a / *b;
-  const Pack inverse = 1 / *b;
-  for (std::size_t i = 0; i < width; i += laneCount)
-    store(withValue(i, quotient, (load(a + i) - quotient * load(b + i)) * inverse), result + i);
+HWY_NOINLINE void runStep(const Subprogram::Call& call, const SubprogramMemory& memory) {
+  const std::size_t count = call.rows.size() - 1;
+  double* result = memory.rows + call.rows[0];
+  call.op->elementwise().step(memory.rows, call.rows.data(), count, memory.scratch);
+  chain(*result, memory.scratch, call.rows.data() + 1, count, memory.rows, memory.width, result);
 }
 
 /// `Width` is 0 for any width.
@@ -87,32 +109,29 @@ bool run(const Subprogram& program, std::span<const Subprogram::Instruction> cod
          const SubprogramMemory& memory, double* results) {
   const std::size_t width = Width == 0 ? memory.width : Width;
   double* const rows = memory.rows;
-  for (const auto [operation, row, a, b] : code) {
-    double* result = rows + row;
-    if (operation == Code::Multiply) {
-      multiplyRows(rows + a, rows + b, width, result);
-    } else if (operation <= Code::Subtract) {
-      const Pack sign = operation == Code::Add ? 1.0 : -1.0;
-      for (std::size_t i = 0; i < width; i += laneCount)
-        store(mulAdd(sign, load(rows + b + i), load(rows + a + i)), result + i);
-    } else if (operation == Code::Divide) {
-      divideRows(rows + a, rows + b, width, result);
-    } else if (operation == Code::Step) {
-      const Subprogram::Call& call = program.calls[a];
-      const std::size_t count = call.rows.size() - 1;
-      call.op->elementwise().step(rows, call.rows.data(), count, memory.scratch);
-      chain(*result, memory.scratch, call.rows.data() + 1, count, rows, width, result);
-    } else if (operation == Code::Block) {
-      runBlock(program.calls[a], memory);
-    } else if (const auto [lower, upper] = program.intervals[b];
-               !(rows[a] >= lower && rows[a] <= upper) && !memory.isTrusted) {
-      return false;
+  for (const Subprogram::Instruction& instruction : code) {
+    // clang-format off
+    switch (instruction.code) {
+      case Code::Add: combine<Code::Add>(instruction, rows, width, results); break;
+      case Code::Subtract: combine<Code::Subtract>(instruction, rows, width, results); break;
+      case Code::Multiply: combine<Code::Multiply>(instruction, rows, width, results); break;
+      case Code::Divide: combine<Code::Divide>(instruction, rows, width, results); break;
+      case Code::ProductPlus: combine<Code::ProductPlus>(instruction, rows, width, results); break;
+      case Code::ProductLess: combine<Code::ProductLess>(instruction, rows, width, results); break;
+      case Code::LessProduct: combine<Code::LessProduct>(instruction, rows, width, results); break;
+      case Code::Step: runStep(program.calls[instruction.a], memory); break;
+      case Code::Block: runBlock(program.calls[instruction.a], memory); break;
+      // clang-format on
+      case Code::Check: {
+        const auto [lower, upper] = program.intervals[instruction.b];
+        if (!(rows[instruction.a] >= lower && rows[instruction.a] <= upper) && !memory.isTrusted)
+          return false;
+      }
     }
   }
   if (results == nullptr) return true;
-  for (const Subprogram::Row output : program.outputs) {
-    for (std::size_t i = 0; i < width; i += laneCount) store(load(rows + output + i), results + i);
-    results += width;
+  for (const auto& [from, to] : program.copies) {
+    for (std::size_t i = 0; i < width; i += laneCount) store(load(rows + from + i), results + to + i);
   }
   return true;
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "core/ops/failure.h"
 #include "core/ops/recorder.h"
@@ -31,9 +32,10 @@ public:
       const auto [first, last] = checks.equal_range(id);
       for (auto entry = first; entry != last; ++entry) addCheck(*entry->second);
     }
-    for (const Cell cell : outputs) program_.outputs.push_back(rowOf(cell));
+    for (const Cell cell : outputs) outputs_.push_back(rowOf(cell));
     dropUnused();
     hoist(variableCount);
+    shorten();
     return std::move(program_);
   }
 
@@ -154,7 +156,7 @@ private:
 
   void dropUnused() {
     std::vector<bool> isRead(program_.memorySize / width_);
-    for (const Row row : program_.outputs) isRead[row / width_] = true;
+    for (const Row row : outputs_) isRead[row / width_] = true;
     std::vector<Subprogram::Instruction> kept;
     for (auto instruction = code_.rbegin(); instruction != code_.rend(); ++instruction) {
       bool isUsed = instruction->code == Code::Check || isRead[instruction->result / width_];
@@ -186,12 +188,52 @@ private:
     }
   }
 
+  /// A call takes as long as its longest chain of stores and loads. So a product that one sum reads joins
+  /// that sum, and an output that nothing else reads goes straight to the results.
+  void shorten() {
+    std::map<Row, std::size_t> readers;
+    for (const Row row : outputs_) ++readers[row];
+    for (const Subprogram::Instruction& instruction : program_.body) {
+      for (const Row row : inputsOf(instruction)) ++readers[row];
+    }
+    std::map<Row, Subprogram::Instruction*> readOnce;
+    std::set<Row> joined;
+    for (Subprogram::Instruction& instruction : program_.body) {
+      for (const bool isFirst : {false, true}) {
+        const auto product = readOnce.find(isFirst ? instruction.a : instruction.b);
+        if (instruction.code > Code::Subtract || product == readOnce.end() ||
+            product->second->code != Code::Multiply)
+          continue;
+        const Code difference = isFirst ? Code::ProductLess : Code::LessProduct;
+        joined.insert(product->first);
+        instruction = {instruction.code == Code::Add ? Code::ProductPlus : difference, instruction.result,
+                       product->second->a, product->second->b, isFirst ? instruction.b : instruction.a};
+      }
+      if (instruction.code < Code::Step && readers[instruction.result] == 1)
+        readOnce[instruction.result] = &instruction;
+    }
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const auto place = static_cast<Row>(i * width_);
+      if (const auto producer = readOnce.find(outputs_[i]); producer != readOnce.end()) {
+        producer->second->result = place;
+        producer->second->isOutput = true;
+      } else {
+        program_.copies.emplace_back(outputs_[i], place);
+      }
+    }
+    std::erase_if(program_.body, [&](const Subprogram::Instruction& instruction) {
+      return instruction.code == Code::Multiply && !instruction.isOutput &&
+             joined.contains(instruction.result);
+    });
+  }
+
   const Graph& graph_;
   const std::vector<Check>& checks_;
   std::size_t width_;
   std::vector<std::vector<Row>> rows_;  ///< By node and element.
   std::map<std::uint64_t, Row> constants_;
   std::vector<Subprogram::Instruction> code_;
+  std::vector<Row> outputs_;
   Subprogram program_;
 };
 

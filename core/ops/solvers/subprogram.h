@@ -19,9 +19,12 @@ struct Subprogram {
     Subtract,
     Multiply,
     Divide,
-    Step,   ///< The elementwise op of `calls[a]`.
-    Block,  ///< The block op of `calls[a]`; its results are adjacent.
-    Check,  ///< Of row `a`, against `intervals[b]`.
+    ProductPlus,  ///< a b + c.
+    ProductLess,  ///< a b - c.
+    LessProduct,  ///< c - a b.
+    Step,         ///< The elementwise op of `calls[a]`.
+    Block,        ///< The block op of `calls[a]`; its results are adjacent.
+    Check,        ///< Of row `a`, against `intervals[b]`.
   };
 
   struct Instruction {
@@ -29,6 +32,8 @@ struct Subprogram {
     Row result;
     std::uint32_t a;
     std::uint32_t b;
+    Row c = 0;
+    bool isOutput = false;  ///< `result` is an offset in the results.
   };
 
   struct Call {
@@ -44,7 +49,7 @@ struct Subprogram {
   std::vector<Call> calls;
   std::vector<std::pair<double, double>> intervals;
   std::vector<std::pair<Row, double>> constants;
-  std::vector<Row> outputs;
+  std::vector<std::pair<Row, Row>> copies;  ///< From memory to the results, of the outputs that need it.
   std::size_t memorySize = 0;
   std::size_t scratchSize = 0;  ///< What its largest call needs.
 };

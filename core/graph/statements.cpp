@@ -4,6 +4,7 @@
 
 #include "core/graph/interpreter.h"
 #include "core/ops/arrange.h"
+#include "core/ops/distributions/distribution.h"
 #include "core/ops/recorder.h"
 #include "core/ops/reduce.h"
 #include "core/simd/special.h"
@@ -124,27 +125,26 @@ void Interpreter::truncate(const lang::Tilde& tilde, ops::Values arguments) {
     observations = arguments[i].size();
     parametersDiffer = parametersDiffer || i > 0;
   }
-  const auto logMass = [&](std::vector<Value> at) {
-    const auto tail = [&](const lang::Callee& callee, const Value& bound) {
-      at[0] = bound;
-      return invoke(callee, call, at, false);
-    };
-    if (!tilde.lower || !tilde.upper)
-      return tilde.lower ? tail(tilde.atLower, lower) : tail(tilde.atUpper, upper);
-    const Value below = tail(tilde.atLower, lower);
-    return ops::findFunction("log_diff_exp")->bodies[2]({}, std::array{tail(tilde.atUpper, upper), below});
-  };
-
-  std::vector<Value> parameters(arguments.begin(), arguments.end());
   if (observations == 0) return;
-  if (!parametersDiffer) return addToTarget(-logMass(parameters) * static_cast<double>(observations));
-  if (!tilde.lower || !tilde.upper) return addToTarget(-logMass(parameters));
-  for (std::size_t element = 0; element < observations; ++element) {
-    for (std::size_t i = 1; i < arguments.size(); ++i) {
-      if (!arguments[i].isScalar()) parameters[i] = ops::elementAt(arguments[i], element);
-    }
-    addToTarget(-logMass(parameters));
-  }
+
+  // The library's cdfs sum over observations, but the mass between two bounds is needed for each.
+  const bool isPointwise =
+      parametersDiffer && tilde.atLower.builtin != nullptr && tilde.atUpper.builtin != nullptr;
+  const ops::Distribution* distribution =
+      isPointwise ? ops::findDistribution(std::string_view(call.name).substr(0, call.name.rfind('_')))
+                  : nullptr;
+  std::vector<Value> at(arguments.begin(), arguments.end());
+  const auto tail = [&](const lang::Callee& callee, const Value& bound) {
+    at[0] = bound;
+    return distribution != nullptr ? checkedLogTail(*distribution, at, ops::Side::Lower)
+                                   : invoke(callee, call, at, false);
+  };
+  Value logMass = tilde.upper ? tail(tilde.atUpper, upper) : tail(tilde.atLower, lower);
+  if (tilde.lower && tilde.upper)
+    logMass =
+        ops::findFunction("log_diff_exp")->bodies[2]({}, std::array{logMass, tail(tilde.atLower, lower)});
+  const bool isShared = !parametersDiffer || (distribution != nullptr && logMass.isScalar());
+  addToTarget(-logMass * static_cast<double>(isShared ? observations : 1));
 }
 
 Interpreter::Flow Interpreter::execute(const lang::CallStatement& statement, lang::Span /*span*/) {

@@ -2,10 +2,12 @@
 
 #include <QAbstractButton>
 #include <QApplication>
+#include <QLabel>
 #include <QMessageBox>
 #include <QTest>
 #include <QTextBlock>
 #include <QTimer>
+#include <QTreeWidget>
 
 #include "tests/ui/support/desktop.h"
 #include "ui/common/file_memory.h"
@@ -57,6 +59,27 @@ class EditingTest : public QObject {
   Q_OBJECT
 
 private slots:
+  void namesAreCompletedAndSignaturesShown() {
+    Desktop desktop;
+    ui::CodeEditor& editor = openEditor(desktop, "parameters {\n  real location;\n}\nmodel {\n  ");
+    const auto& names = *editor.findChild<QTreeWidget*>("completions");
+    const auto& signatures = *editor.findChild<QLabel*>("signatures");
+    editor.moveCursor(QTextCursor::End);
+    type(editor, "loc\t ~ stu");
+    QCOMPARE(names.topLevelItemCount(), 1);
+    type(editor, "\n(3, inv_");
+    QVERIFY(!names.isHidden() && !signatures.isHidden());
+    QVERIFY(signatures.text().contains("student_t(reals, <b"));
+    if (const QString picture = qEnvironmentVariable("CREDENCE_SCREENSHOT"); !picture.isEmpty())
+      editor.window()->grab().save(picture);
+    QTest::keyClick(&editor, Qt::Key_Down);
+    const QString chosen = names.currentItem()->text(0);
+    type(editor, "\t(0.5), 1)");
+    QVERIFY(names.isHidden() && signatures.isHidden());
+    QVERIFY2(editor.code().endsWith("location ~ student_t(3, " + chosen + "(0.5), 1)"),
+             qPrintable(editor.code()));
+  }
+
   void errorsAreUnderlinedWhileTyping() {
     Desktop desktop;
     ui::CodeEditor& editor =

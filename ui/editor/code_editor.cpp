@@ -7,6 +7,7 @@
 
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/editor/assistant.h"
 #include "ui/editor/editing.h"
 #include "ui/editor/highlighter.h"
 
@@ -24,6 +25,7 @@ private:
 };
 
 CodeEditor::CodeEditor() : gutter_(new Gutter(this)), highlighter_(new Highlighter(document())) {
+  assistant_ = new Assistant(this);
   setAccessibleName(tr("Stan program"));
   setFont(codeFont());
   scaleFont(this, 1.05);
@@ -79,6 +81,7 @@ void CodeEditor::toggleComment() {
 }
 
 void CodeEditor::keyPressEvent(QKeyEvent* event) {
+  if (assistant_->takes(*event)) return;
   void (*edit)(QTextCursor&) = nullptr;
   if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) edit = breakLine;
   if (event->key() == Qt::Key_Tab) edit = indent;
@@ -96,6 +99,7 @@ void CodeEditor::keyPressEvent(QKeyEvent* event) {
   } else {
     QPlainTextEdit::keyPressEvent(event);
   }
+  assistant_->follow(*event);
 }
 
 void CodeEditor::paintEvent(QPaintEvent* event) {

@@ -9,7 +9,9 @@ class QSyntaxHighlighter;
 
 namespace credence::ui {
 
-/// Edits a Stan program: line numbers, colours, indentation, and problems marked where they are.
+class Assistant;
+
+/// Edits a Stan program: line numbers, colours, indentation, completion, and problems marked where they are.
 class CodeEditor : public QPlainTextEdit {
   Q_OBJECT
 
@@ -50,6 +52,7 @@ private:
 
   QWidget* gutter_;
   QSyntaxHighlighter* highlighter_;
+  Assistant* assistant_ = nullptr;
   std::vector<Mark> marks_;
 };
 

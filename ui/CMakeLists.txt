@@ -15,5 +15,6 @@ target_precompile_headers(credence_ui PRIVATE precompiled.h)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resource_files CONFIGURE_DEPENDS
-  ${resources}/icons/*.svg ${resources}/theme/*.qss ${resources}/examples/*/*.stan ${resources}/examples/*/*.json)
+  ${resources}/icons/*.svg ${resources}/theme/*.qss ${resources}/examples/*/*.stan ${resources}/examples/*/*.json
+  ${resources}/sweeps/*.stan ${resources}/sweeps/*.json ${resources}/sweeps/*.py)
 qt_add_resources(credence_ui resources PREFIX / BASE ${resources} FILES ${resource_files})

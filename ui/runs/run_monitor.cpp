@@ -10,6 +10,7 @@
 #include "core/run/binding/saved_data.h"
 #include "ui/common/text.h"
 #include "ui/runs/detached_process.h"
+#include "ui/sweep/sweep_monitor.h"
 
 namespace credence::ui {
 namespace {
@@ -36,7 +37,7 @@ bool looksTheSame(const run::RunInfo& a, const run::RunInfo& b) {
 
 }  // namespace
 
-RunMonitor::RunMonitor() {
+RunMonitor::RunMonitor() : sweeps_(new SweepMonitor(this)) {
   scanTimer_.setSingleShot(true);
   pollTimer_.setSingleShot(true);
   connect(&scanTimer_, &QTimer::timeout, this, &RunMonitor::scan);

@@ -14,6 +14,7 @@
 namespace credence::ui {
 
 class DetachedProcess;
+class SweepMonitor;
 
 struct RunRequest {
   QString program{};
@@ -28,6 +29,9 @@ class RunMonitor : public QObject {
 
 public:
   RunMonitor();
+
+  /// Its counterpart for sweeps.
+  [[nodiscard]] SweepMonitor& sweeps() const { return *sweeps_; }
 
   /// Where the window puts the runs of a program.
   static QString directoryFor(const QString& program);
@@ -69,6 +73,7 @@ private:
   void poll();
   void accept(Readings readings);
 
+  SweepMonitor* sweeps_;
   std::map<QString, run::RunInfo> runs_;
   QHash<const QObject*, QString> directories_;
   QHash<QString, DetachedProcess*> processes_;

@@ -9,6 +9,7 @@
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/runs/run_text.h"
+#include "ui/sweep/sweep_monitor.h"
 
 namespace credence::ui {
 namespace {
@@ -19,14 +20,14 @@ constexpr int tallestList = 210;
 
 class JobsPanel::Job : public QWidget {
 public:
-  Job(RunMonitor& monitor, const QString& folder)
+  Job(const QString& folder, const std::function<void()>& requestStop)
       : progress_(makeProgressBar()),
         state_(new ElidedLabel({}, "muted")),
         timeLeft_(makeLabel({}, "muted")) {
     QToolButton* stop = makeIconButton("stop", tr("Stop"));
     stop->setObjectName("stopJob");
     stop->setFocusPolicy(Qt::TabFocus);
-    connect(stop, &QToolButton::clicked, &monitor, [&monitor, folder] { monitor.stop(folder); });
+    connect(stop, &QToolButton::clicked, this, requestStop);
     QHBoxLayout* top = makeRow(nullptr);
     top->addWidget(new ElidedLabel(fileNameOf(folder)), 1);
     top->addWidget(stop);
@@ -39,10 +40,10 @@ public:
     column->addLayout(bottom);
   }
 
-  void present(const run::RunInfo& run) {
-    showProgress(progress_, run.progress.fraction());
-    state_->setText(stateOf(run));
-    timeLeft_->setText(timeLeftOf(run));
+  void present(double fraction, const QString& state, const QString& timeLeft) {
+    showProgress(progress_, fraction);
+    state_->setText(state);
+    timeLeft_->setText(timeLeft);
   }
 
 private:
@@ -66,23 +67,30 @@ JobsPanel::JobsPanel(RunMonitor& monitor) : monitor_(monitor), idle_(makeLabel(t
   outer->addLayout(heading);
   outer->addWidget(area_);
   connect(&monitor_, &RunMonitor::changed, this, &JobsPanel::refresh);
+  connect(&monitor_.sweeps(), &SweepMonitor::changed, this, &JobsPanel::refresh);
   refresh();
 }
 
 void JobsPanel::refresh() {
   std::map<QString, Job*> ended = std::exchange(jobs_, {});
   int height = 0;
-  for (const run::RunInfo* run : monitor_.runs()) {
-    if (run->status != run::Status::Running) continue;
-    const QString folder = fromPath(run->folder);
+  const auto keep = [&](const QString& folder, auto& owner) {
     Job* job = std::exchange(ended[folder], nullptr);
     if (job == nullptr) {
-      job = new Job(monitor_, folder);
+      job = new Job(folder, [&owner, folder] { owner.stop(folder); });
       column_->addWidget(job);
     }
-    jobs_[folder] = job;
-    job->present(*run);
     height += job->sizeHint().height() + column_->spacing();
+    return jobs_[folder] = job;
+  };
+  for (const run::RunInfo* run : monitor_.runs()) {
+    if (run->status != run::Status::Running) continue;
+    keep(fromPath(run->folder), monitor_)->present(run->progress.fraction(), stateOf(*run), timeLeftOf(*run));
+  }
+  for (const auto& [folder, sweep] : monitor_.sweeps().sweeps()) {
+    if (!monitor_.sweeps().canStop(folder)) continue;
+    const QString state = sweep.status == sweep::Status::Running ? progressOf(sweep) : stateOf(sweep);
+    keep(folder, monitor_.sweeps())->present(sweep.fraction(), state, timeLeftOf(sweep));
   }
   for (const auto& [folder, job] : ended) delete job;
   idle_->setVisible(jobs_.empty());

@@ -11,7 +11,7 @@ namespace credence::ui {
 
 class RunMonitor;
 
-/// Every run under way, with its progress, its time left and Stop.
+/// Every run and sweep under way, with its progress, its time left and Stop.
 class JobsPanel : public QFrame {
 public:
   explicit JobsPanel(RunMonitor& monitor);

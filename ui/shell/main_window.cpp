@@ -20,6 +20,7 @@
 #include "ui/shell/page_kinds.h"
 #include "ui/shell/page_tabs.h"
 #include "ui/shell/sidebar.h"
+#include "ui/sweep/sweep_page.h"
 #include "ui/theme/icons.h"
 #include "ui/trace/refusal.h"
 #include "ui/trace/trace_page.h"
@@ -125,7 +126,9 @@ void MainWindow::showWelcome() {
 
 void MainWindow::runExample(const QString& name) {
   try {
-    if (Page* page = open(installExample(name))) page->perform(Command::Run);
+    // A sweep may run a command, so it waits to be asked.
+    Page* page = open(installExample(name));
+    if (page != nullptr && !isSweepExample(name)) page->perform(Command::Run);
   } catch (const Error& error) {
     banner_->present(Tone::Error, tr("The example cannot be copied."), fromUtf8(error.what()));
   }
@@ -140,6 +143,15 @@ void MainWindow::askForNewModel() {
     open(path);
   } catch (const Error& error) {
     banner_->present(Tone::Error, tr("The model cannot be created."), fromUtf8(error.what()));
+  }
+}
+
+void MainWindow::newSweep() {
+  try {
+    open(createSpec(tabs_->current() != nullptr ? tabs_->current()->path() : QString(),
+                    sidebar_->folder().isEmpty() ? QDir::homePath() : sidebar_->folder()));
+  } catch (const Error& error) {
+    banner_->present(Tone::Error, tr("The sweep cannot be created."), fromUtf8(error.what()));
   }
 }
 

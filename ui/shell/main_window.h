@@ -30,6 +30,8 @@ public:
   void viewAsArrays();
   void showWelcome();
   void askForNewModel();
+  /// For the model in front, if there is one.
+  void newSweep();
   void askForFiles();
   void askForFolder();
 

@@ -56,6 +56,8 @@ public:
     shared.newModel->setIcon(icon("add"));
     shared.openFile->setIcon(icon("file"));
     shared.openFolder->setIcon(icon("folder"));
+    menu_->insertAction(shared.openFile,
+                        add(tr("New S&weep"), {{"Ctrl+Shift+N"}}, [w = window_] { w->newSweep(); }));
     menu_->addSeparator();
     addCommand(tr("&Save"), keysFor(QKeySequence::Save, "Ctrl+S"), Command::Save);
     addCommand(tr("Save &As…"), keysFor(QKeySequence::SaveAs, "Ctrl+Shift+S"), Command::SaveAs);

@@ -6,11 +6,14 @@
 
 #include "core/formats/registry.h"
 #include "core/run/run_info.h"
+#include "core/sweep/sweep_info.h"
 #include "ui/array/array_page.h"
 #include "ui/common/text.h"
 #include "ui/data/data_page.h"
 #include "ui/data/data_text.h"
 #include "ui/model/model_page.h"
+#include "ui/sweep/log_page.h"
+#include "ui/sweep/sweep_page.h"
 #include "ui/trace/trace_page.h"
 
 namespace credence::ui {
@@ -24,6 +27,10 @@ bool isRun(const QString& path) {
   return run::isRunFolder(toPath(path));
 }
 
+bool isSweep(const QString& path) {
+  return sweep::isSweepFolder(toPath(path));
+}
+
 template <class Kind>
 Page* openWithRuns(const QString& path, RunMonitor& monitor) {
   return new Kind(path, monitor);
@@ -32,6 +39,11 @@ Page* openWithRuns(const QString& path, RunMonitor& monitor) {
 constexpr std::array kinds{
     PageKind{"Models", "model", [](const QString& path) { return isFileEndingIn(path, ".stan"); },
              openWithRuns<ModelPage>},
+    PageKind{"Sweep specs", "sweep", [](const QString& path) { return sweep::isSpecFile(toPath(path)); },
+             openWithRuns<SweepPage>},
+    PageKind{"Sweeps", "sweep", isSweep, openWithRuns<SweepPage>},
+    PageKind{"Logs", "file", LogPage::accepts,
+             [](const QString& path, RunMonitor& /*monitor*/) -> Page* { return new LogPage(path); }},
     PageKind{"Data", "data",
              [](const QString& path) {
                return isDataName(path) && QFileInfo(path).isFile() && !formats::isTrace(toPath(path));
@@ -51,6 +63,10 @@ std::span<const PageKind> pageKinds() {
 
 const PageKind& runKind() {
   return *std::ranges::find(kinds, &isRun, &PageKind::accepts);
+}
+
+const PageKind& sweepKind() {
+  return *std::ranges::find(kinds, &isSweep, &PageKind::accepts);
 }
 
 const PageKind* kindOf(const QString& path) {

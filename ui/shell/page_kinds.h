@@ -21,6 +21,7 @@ struct PageKind {
 std::span<const PageKind> pageKinds();
 
 const PageKind& runKind();
+const PageKind& sweepKind();
 
 /// The first kind that accepts the path, or null.
 const PageKind* kindOf(const QString& path);

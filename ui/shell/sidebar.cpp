@@ -14,6 +14,7 @@
 #include "ui/runs/run_text.h"
 #include "ui/shell/jobs_panel.h"
 #include "ui/shell/page_kinds.h"
+#include "ui/sweep/sweep_monitor.h"
 
 namespace credence::ui {
 namespace {
@@ -77,6 +78,7 @@ Sidebar::Sidebar(RunMonitor& monitor, const QList<QAction*>& actions)
   scanTimer_.setSingleShot(true);
   connect(&scanTimer_, &QTimer::timeout, this, &Sidebar::scan);
   connect(&monitor_, &RunMonitor::changed, this, &Sidebar::fillList);
+  connect(&monitor_.sweeps(), &SweepMonitor::changed, this, &Sidebar::fillList);
   connect(list_, &ItemList::chosen, this, &Sidebar::openRequested);
 }
 
@@ -124,6 +126,11 @@ void Sidebar::fillList() {
     std::vector<Item> section;
     for (const Entry& entry : contents_.entries) {
       if (entry.kind != &kind) continue;
+      if (&kind == &sweepKind()) monitor_.sweeps().watch(entry.path);
+      if (const sweep::SweepInfo* sweep = monitor_.sweeps().find(entry.path)) {
+        section.push_back(itemOf(*sweep));
+        continue;
+      }
       const QString relative = entry.path.mid(folder_.size()).section('/', 0, -1, QString::SectionSkipEmpty);
       section.push_back({.key = entry.path,
                          .title = fileNameOf(relative),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/sweep/fields.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
@@ -36,19 +37,35 @@ std::vector<Example> listExamples() {
   return examples;
 }
 
+std::vector<Example> listSweepExamples() {
+  std::vector<Example> examples;
+  for (const QFileInfo& file : QDir(":/sweeps").entryInfoList({"*.sweep.json"})) {
+    const sweep::Value spec = sweep::parseValue(readResource(file.filePath()).toStdString(), "example");
+    const QString words = fromUtf8(sweep::Field{&spec}["description"].text());
+    examples.push_back(
+        {file.fileName(), "Sweep: " + words.section(". ", 0, 0).toLower(), words.section(". ", 1)});
+  }
+  return examples;
+}
+
+bool isSweepExample(const QString& name) {
+  return name.endsWith(".sweep.json");
+}
+
 QString examplesFolder() {
   return QDir(QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation))
       .filePath("Credence examples");
 }
 
 QString installExample(const QString& name) {
-  const QDir folder(examplesFolder());
+  const bool isSweep = isSweepExample(name);
+  const QDir folder(examplesFolder() + (isSweep ? "/Sweep examples" : ""));
   createFolder(toPath(folder.path()));
-  for (const QFileInfo& file : QDir(":/examples/" + name).entryInfoList(QDir::Files)) {
+  for (const QFileInfo& file : QDir(isSweep ? ":/sweeps" : ":/examples/" + name).entryInfoList(QDir::Files)) {
     if (folder.exists(file.fileName())) continue;
     replaceFile(toPath(folder.filePath(file.fileName())), readResource(file.filePath()).toStdString());
   }
-  return folder.filePath(name + ".stan");
+  return folder.filePath(isSweep ? name : name + ".stan");
 }
 
 }  // namespace credence::ui

@@ -13,6 +13,9 @@ struct Example {
 };
 
 std::vector<Example> listExamples();
+/// Each is a spec in resources/sweeps, whose description starts with its title.
+std::vector<Example> listSweepExamples();
+bool isSweepExample(const QString& name);
 
 /// Where the user's copies of the examples go.
 QString examplesFolder();

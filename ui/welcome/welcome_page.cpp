@@ -65,7 +65,9 @@ QLayout* makeButtons(const QList<QAction*>& actions) {
 
 WelcomePage::WelcomePage(const QList<QAction*>& beginnings) : Page({}), grid_(new QGridLayout) {
   grid_->setSpacing(12);
-  for (const Example& example : listExamples()) {
+  std::vector<Example> examples = listExamples();
+  std::ranges::copy(listSweepExamples(), std::back_inserter(examples));
+  for (const Example& example : examples) {
     auto* card = new Card(example);
     connect(card, &QPushButton::clicked, this, [this, name = example.name] { emit exampleChosen(name); });
     grid_->addWidget(cards_.emplace_back(card));
@@ -81,7 +83,8 @@ WelcomePage::WelcomePage(const QList<QAction*>& beginnings) : Page({}), grid_(ne
   QLabel* heading = makeLabel(tr("Examples"), "strong");
   scaleFont(heading, 1.2);
   column->addWidget(heading);
-  column->addWidget(makeParagraph(tr("Click one to copy it to your documents and sample its posterior.")));
+  column->addWidget(makeParagraph(
+      tr("Click one to copy it to your documents and sample its posterior, or set up its sweep.")));
   column->addSpacing(gap);
   column->addLayout(grid_);
   column->addStretch(1);

@@ -3,6 +3,7 @@
 #include <QAbstractButton>
 #include <QAbstractItemView>
 #include <QAction>
+#include <QDirIterator>
 #include <QLabel>
 #include <QMenu>
 #include <QSettings>
@@ -10,6 +11,7 @@
 #include <QTest>
 
 #include "core/base/files.h"
+#include "core/sweep/sweep_info.h"
 #include "ui/common/banner.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
@@ -27,6 +29,14 @@ Desktop::Desktop() {
 
 Desktop::~Desktop() {
   window_.reset();
+  for (QDirIterator states(path({}), {ui::fromUtf8(sweep::files::state)}, QDir::Files,
+                           QDirIterator::Subdirectories);
+       states.hasNext();) {
+    const std::filesystem::path folder = ui::toPath(states.next()).parent_path();
+    if (!QTest::qWaitFor([&folder] { return !run::requestStop(folder); }, patienceMs)) {
+      qWarning("%s is still running", folder.c_str());
+    }
+  }
   for (const run::RunInfo& info : run::listRuns(ui::toPath(path({})), 4)) {
     if (!QTest::qWaitFor([&info] { return !run::requestStop(info.folder); }, patienceMs)) {
       qWarning("%s is still running", info.folder.c_str());

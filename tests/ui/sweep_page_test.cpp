@@ -1,0 +1,256 @@
+// Sweeps through the real widgets and real credence-cli processes.
+
+#include <QAbstractItemModelTester>
+#include <QApplication>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QMenu>
+#include <QPushButton>
+#include <QTabBar>
+#include <QTableWidget>
+#include <QTest>
+#include <cmath>
+
+#include "core/sweep/outline.h"
+#include "tests/ui/support/desktop.h"
+#include "ui/common/text.h"
+#include "ui/editor/code_editor.h"
+#include "ui/plots/plot_panel.h"
+#include "ui/plots/plot_view.h"
+
+using namespace credence;
+using testing::Desktop;
+
+namespace {
+
+// The posterior mean of mu is 10 / (4 + 1 / scale^2).
+constexpr auto meanProgram = R"(data { int N; vector[N] y; real<lower=0> scale; }
+parameters { real mu; }
+model { mu ~ normal(0, scale); y ~ normal(mu, 1); }
+)";
+constexpr auto meanData = R"({"N": 4, "y": [1, 2, 3, 4], "scale": 1})";
+
+void typeOver(QTableWidget& table, int row, int column, const QString& text) {
+  table.setFocus();
+  table.setCurrentCell(row, column);
+  QTest::keyClick(&table, Qt::Key_F2);
+  QWidget* editor = table.focusWidget();
+  QTest::keyClicks(editor, text);
+  QTest::keyClick(editor, Qt::Key_Enter);
+  QApplication::processEvents();
+}
+
+/// Picks from the menu that a button opens.
+void pick(const Desktop& desktop, const QString& button, const QString& entry) {
+  desktop.click(button);
+  auto& menu = desktop.get<QMenu>();
+  for (QAction* action : menu.actions()) {
+    if (action->text() != entry) continue;
+    menu.close();
+    desktop.window().activateWindow();
+    action->trigger();
+    return;
+  }
+  throw std::runtime_error("the menu lacks " + entry.toStdString());
+}
+
+QStringList columnOf(const Desktop& desktop, const QString& name) {
+  if (!desktop.shows("trials")) return {};
+  const QAbstractItemModel& model = *desktop.get<QTableView>("trials").model();
+  QStringList cells;
+  for (int column = 0; column < model.columnCount(); ++column) {
+    if (model.headerData(column, Qt::Horizontal).toString() != name) continue;
+    for (int row = 0; row < model.rowCount(); ++row) cells << model.index(row, column).data().toString();
+  }
+  return cells;
+}
+
+void openTrial(const Desktop& desktop, int row) {
+  auto& table = desktop.get<QTableView>("trials");
+  const QPoint point = table.visualRect(table.model()->index(row, 0)).center();
+  QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, point);
+  QTest::mouseDClick(table.viewport(), Qt::LeftButton, {}, point);
+}
+
+/// Switches to that kind of plot, and waits for its figure.
+ui::Figure plotCalled(const Desktop& desktop, int kind, const QString& name) {
+  desktop.get<QTabBar>("sweepPlotKinds").setCurrentIndex(kind);
+  const auto& panel = desktop.get<ui::PlotPanel>();
+  if (!QTest::qWaitFor([&] { return panel.sheet().name == name; }, testing::patienceMs)) {
+    throw std::runtime_error("no plot appeared: " + panel.sheet().caption.toStdString());
+  }
+  return panel.sheet().figures.at(0);
+}
+
+/// Trial n reports n + m * step at steps 1 and 2, except that the last fails until it is mended.
+void runCommands(Desktop& desktop) {
+  desktop.write("trial.sh",
+                "for s in 1 2; do echo \"{\\\"step\\\": $s, \\\"score\\\": $(($1 + $2 * s))}\"; done\n"
+                "[ $1$2 != 320 -o -e mended ] || { echo '<b>broken</b>' >&2; exit 1; }");
+  desktop.start({desktop.write("job.json", R"({"run": {"command": ["/bin/sh", "trial.sh", "{n}", "{m}"]},
+    "space": {"n": {"grid_search": [1, 2, 3]}, "m": {"grid_search": [10, 20]}}})")});
+}
+
+}  // namespace
+
+class SweepPageTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void aPriorSweepIsBuiltRunStoppedResumedAndOpened() {
+    Desktop desktop;
+    desktop.write("my étude/mean.json", meanData);
+    desktop.start({desktop.write("my étude/mean.stan", meanProgram)});
+    desktop.choose("New Sweep");
+    QCOMPARE(desktop.currentTab(), "mean.sweep.json");
+    EVENTUALLY(desktop.text("specStatus") == "1 trial");
+    pick(desktop, "addRow", "data/scale");
+    EVENTUALLY(desktop.text("specStatus") == "3 trials");
+
+    auto& space = desktop.get<QTableWidget>("space");
+    typeOver(space, 0, 2, "0.5, wide");
+    EVENTUALLY(desktop.text("specStatus").startsWith("space/data/scale/grid_search/1: expected a number"));
+    QVERIFY(!space.item(0, 2)->icon().isNull() && !desktop.get<QPushButton>("run").isEnabled());
+    typeOver(space, 0, 2, "0.5, 100");
+    desktop.click("addPreset");
+    typeOver(desktop.get<QTableWidget>("presets"), 0, 0, "100");
+    // Far more trials than can finish before Stop.
+    desktop.fill("num_samples", "500001");
+    EVENTUALLY(desktop.text("specStatus") == "1,000,001 trials");
+    QCOMPARE(desktop.lines("preview").first(2),
+             (QStringList{"data/scale=100|preset · 0", "data/scale=0.5|1"}));
+    QVERIFY(space.item(0, 2)->icon().isNull());
+
+    desktop.click("run");
+    EVENTUALLY(columnOf(desktop, "status").count("done") >= 3);
+    const QAbstractItemModelTester tester(desktop.get<QTableView>("trials").model());
+    QVERIFY(desktop.shows("stopJob"));
+    desktop.click("stop");
+    EVENTUALLY(desktop.text("status").startsWith("Stopped") &&
+               !columnOf(desktop, "status").contains("running"));
+    const QStringList before = columnOf(desktop, "seconds").first(3);
+    const qsizetype done = columnOf(desktop, "status").count("done");
+    desktop.click("resume");
+    EVENTUALLY(columnOf(desktop, "status").count("done") > done && desktop.shows("stopJob"));
+    desktop.click("stopJob");
+    EVENTUALLY(desktop.text("status").startsWith("Stopped"));
+    QCOMPARE(columnOf(desktop, "seconds").first(3), before);
+    EVENTUALLY(desktop.lines("sidebar").contains("mean-1|Stopped"));
+
+    const QStringList means = columnOf(desktop, "mu/mean");
+    QVERIFY(std::abs(means[0].toDouble() - 2.5) < 0.06 && std::abs(means[1].toDouble() - 1.25) < 0.06);
+    const ui::Series intervals = plotCalled(desktop, 4, "forest").series.at(0);
+    QVERIFY(std::abs(intervals.high.at(0) - intervals.low.at(0) - 1.645) < 0.15);
+
+    openTrial(desktop, 1);
+    EVENTUALLY(desktop.currentTab().endsWith("_00001") && desktop.shows("summary"));
+  }
+
+  void aCommandRunsOnlyWhenAskedAndItsLogOpens() {
+    Desktop desktop;
+    runCommands(desktop);
+    EVENTUALLY(desktop.text("command") == "/bin/sh trial.sh 1 10");
+    QVERIFY(!QFileInfo::exists(desktop.path("sweeps")));
+    desktop.click("run");
+    EVENTUALLY(desktop.shows("retry") && columnOf(desktop, "status").value(5) == "failed");
+    openTrial(desktop, 5);
+    EVENTUALLY(desktop.get<QPlainTextEdit>("trialErrors").toPlainText() == "<b>broken</b>\n");
+    desktop.choose("Close Tab");
+    desktop.write("mended", "");
+    desktop.click("retry");
+    EVENTUALLY(columnOf(desktop, "status") == QStringList(6, "done"));
+
+    desktop.start({desktop.path("sweeps/job-1")});
+    EVENTUALLY(columnOf(desktop, "score") == (QStringList{"21", "41", "22", "42", "23", "43"}));
+    QVERIFY(desktop.get<ui::CodeEditor>("specJson").code().contains("trial.sh"));
+  }
+
+  void trialsAreSortedFilteredPlottedBrushedAndExported() {
+    Desktop desktop;
+    runCommands(desktop);
+    desktop.click("run");
+    EVENTUALLY(desktop.shows("retry") && columnOf(desktop, "status").value(5) == "failed");
+    QHeaderView& header = *desktop.get<QTableView>("trials").horizontalHeader();
+    const QPoint score(header.sectionViewportPosition(5) + 10, 5);
+    QTest::mouseClick(header.viewport(), Qt::LeftButton, {}, score);
+    EVENTUALLY(columnOf(desktop, "score") == (QStringList{"21", "22", "23", "41", "42", "43"}));
+    QTest::mouseClick(header.viewport(), Qt::LeftButton, {}, score);
+    EVENTUALLY(columnOf(desktop, "score").first() == "43");
+
+    const ui::Figure scatter = plotCalled(desktop, 0, "scatter");
+    QCOMPARE(scatter.series.at(0).x, (std::vector<double>{3, 2, 1}));
+    QCOMPARE(scatter.series.at(0).y, (std::vector<double>{23, 22, 21}));
+    QCOMPARE(plotCalled(desktop, 2, "heat-map").heatMap->values,
+             (std::vector<double>{21, 22, 23, 41, 42, 43}));
+    QCOMPARE(plotCalled(desktop, 3, "curves").series.at(0).y, (std::vector<double>{23, 43}));
+
+    // The first axis is m, and its upper half holds 20.
+    plotCalled(desktop, 1, "parallel");
+    ui::PlotView& view = desktop.get<ui::PlotPanel>().view();
+    const auto at = [frame = view.frameOf(0)](double share) {
+      return QPointF(frame.x.pixel(share), frame.y.pixel(0)).toPoint();
+    };
+    QTest::mousePress(&view, Qt::LeftButton, {}, at(0.5));
+    QTest::mouseRelease(&view, Qt::LeftButton, {}, at(1.02));
+    EVENTUALLY(columnOf(desktop, "score") == (QStringList{"43", "42", "41"}));
+    desktop.fill("trialFilter", "n >= 2 done");
+    EVENTUALLY(desktop.text("trialCount") == "1 of 6 trials");
+    desktop.click("clearBrushes");
+    EVENTUALLY(columnOf(desktop, "score") == (QStringList{"42", "23", "22"}));
+
+    for (const QString format : {"CSV", "JSON"}) {
+      const QString name = "shown." + format.toLower();
+      QTimer::singleShot(0, [&] {
+        auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
+        dialog->findChild<QLineEdit*>("fileNameEdit")->setText(desktop.path(name));
+        static_cast<QDialog*>(dialog)->accept();
+      });
+      pick(desktop, "exportTrials", "Trials as " + format + "…");
+      EVENTUALLY(QFileInfo::exists(desktop.path(name)));
+    }
+    QCOMPARE(desktop.read("shown.csv").count('\n'), 4);
+    QVERIFY(desktop.read("shown.csv").split('\n').at(1).contains(",3,done,2,20,2,42,"));
+    QCOMPARE(sweep::parseValue(desktop.read("shown.json").toStdString(), "").find("trials")->list()->size(),
+             3U);
+    desktop.fill("trialFilter", "scor>1");
+    EVENTUALLY(desktop.text("trialCount").contains("did you mean"));
+  }
+
+  void theFormAndTheJsonFollowEachOther() {
+    Desktop desktop;
+    runCommands(desktop);
+    typeOver(desktop.get<QTableWidget>("space"), 1, 0, "n");
+    EVENTUALLY(desktop.text("specStatus").contains("another row already sets n"));
+    typeOver(desktop.get<QTableWidget>("space"), 1, 0, "m");
+    typeOver(desktop.get<QTableWidget>("space"), 1, 2, "0,5; 1,5; a b");
+    desktop.get<QTabBar>("specViews").setCurrentIndex(1);
+    auto& json = desktop.get<ui::CodeEditor>("specJson");
+    QVERIFY(json.code().contains(R"("m": {"grid_search": [0.5, 1.5, "a b"]})"));
+    json.replaceCode(json.code().replace("[1, 2, 3]", "[1 2]"));
+    EVENTUALLY(desktop.text("specStatus").startsWith("Line 3: "));
+    json.replaceCode(json.code().replace("[1 2]", "[7]"));
+    EVENTUALLY(desktop.text("specStatus") == "3 trials");
+    desktop.get<QTabBar>("specViews").setCurrentIndex(0);
+    QCOMPARE(desktop.get<QTableWidget>("space").item(0, 2)->text(), "7");
+  }
+
+  void typedValuesReadBackAsTheyWere() {
+    const sweep::Value values = sweep::parseValue(
+        R"(["1", "true", "a, b", "a; b", " x", "", "[", "theta[1,2]", "0,5", 1.0, null, [1, [2]], {"k": "v"}])",
+        "");
+    QCOMPARE(toJson(sweep::parseTypedList(sweep::typedList(*values.list()))), toJson(values));
+    QCOMPARE(toJson(sweep::parseTypedValue("1,000")), R"("1,000")");
+  }
+
+  void anExampleOpensFromTheWelcomePage() {
+    Desktop desktop;
+    desktop.start();
+    desktop.click("prior_sensitivity.sweep.json");
+    EVENTUALLY(desktop.text("specStatus") == "30 trials");
+  }
+};
+
+QTEST_MAIN(SweepPageTest)
+#include "sweep_page_test.moc"

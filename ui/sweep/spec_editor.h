@@ -1,0 +1,75 @@
+#pragma once
+
+#include <QFrame>
+#include <QTimer>
+#include <memory>
+
+#include "ui/common/worker.h"
+#include "ui/sweep/spec_check.h"
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QStackedWidget;
+class QTabBar;
+
+namespace credence::ui {
+
+class Banner;
+class CodeEditor;
+class ItemList;
+class ProgramFile;
+class SpecForm;
+class StatusLine;
+
+/// The left of a Sweep page: a spec as a form or as JSON, where to run it, its count and its first trials.
+/// The text is the document, so the form's edits can be undone there, and are kept through a crash as it is.
+class SpecEditor : public QFrame {
+  Q_OBJECT
+
+public:
+  explicit SpecEditor(const QString& path);
+  ~SpecEditor() override;
+  Q_DISABLE_COPY_MOVE(SpecEditor)
+
+  [[nodiscard]] bool isModified() const;
+  /// False while the spec is known to be wrong.
+  [[nodiscard]] bool canRun() const { return canRun_; }
+  bool save();
+  bool saveCopy(const QString& path);
+  void discardEdits();
+  /// The file, or those that it names, may have been changed elsewhere.
+  void refresh();
+  /// For `sweep run`.
+  [[nodiscard]] QStringList placementOptions() const;
+
+signals:
+  void stateChanged();
+
+private:
+  QWidget* makeFormSide();
+  QLayout* makePlacement();
+  QWidget* makePreview();
+  void takeForm();
+  void check();
+  void showCheck(SpecCheck check);
+
+  QString path_;
+  Banner* banner_;
+  QTabBar* views_;
+  QStackedWidget* stack_;
+  SpecForm* form_;
+  CodeEditor* json_;
+  QComboBox* executor_;
+  QList<QLineEdit*> slurmFields_;
+  StatusLine* status_;
+  QLabel* command_;
+  ItemList* preview_;
+  std::unique_ptr<ProgramFile> file_;
+  bool isFormCurrent_ = false;
+  bool canRun_ = true;
+  QTimer checkTimer_;
+  Worker checker_;
+};
+
+}  // namespace credence::ui

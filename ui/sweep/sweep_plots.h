@@ -1,0 +1,40 @@
+#pragma once
+
+// The plots of a sweep, as values. They read many rows, so they are made on a Worker.
+
+#include <QStringList>
+#include <array>
+#include <span>
+#include <stop_token>
+
+#include "ui/sweep/dimension.h"
+#include "ui/sweep/trial_table.h"
+
+namespace credence::ui {
+
+/// What one of a plot's lists offers.
+enum class Offer : std::uint8_t { Nothing, Metric, Parameter, OtherParameter, Grouping, Quantity };
+
+/// What each of a plot's lists has picked: a column, or none.
+using Picks = std::array<std::optional<std::size_t>, 3>;
+
+struct SweepPlot {
+  Sheet sheet{};
+  /// For each series of the figure, the trial at each point; or one trial for the whole series.
+  std::vector<std::vector<std::uint64_t>> trials{};
+  std::vector<Dimension> brushable{};  ///< The axes of parallel coordinates, from the top.
+};
+
+struct SweepPlotKind {
+  const char* title;
+  std::array<Offer, 3> offers;
+  std::array<const char*, 3> words;  ///< Before each list.
+  SweepPlot (*make)(const TrialView& view, const Picks& picks, const std::stop_token& stop);
+};
+
+std::span<const SweepPlotKind> sweepPlotKinds();
+
+/// Columns, the likeliest choice first.
+std::vector<std::size_t> columnsFor(Offer offer, const sweep::Results& results);
+
+}  // namespace credence::ui

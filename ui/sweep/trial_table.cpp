@@ -1,0 +1,108 @@
+#include "ui/sweep/trial_table.h"
+
+#include <QIcon>
+#include <QLocale>
+#include <algorithm>
+
+#include "core/stats/doubts.h"
+#include "ui/common/text.h"
+#include "ui/theme/icons.h"
+
+namespace credence::ui {
+namespace {
+
+using sweep::Cell;
+using sweep::Column;
+
+constexpr int longestText = 400;
+
+QIcon iconFor(sweep::TrialStatus status) {
+  if (status == sweep::TrialStatus::Running) return icon("running", Tone::Note);
+  if (!sweep::isSettled(status)) return icon("paused");
+  return iconOf(status == sweep::TrialStatus::Done ? Tone::Good : Tone::Error);
+}
+
+QVariant alignmentOf(const Column& column) {
+  return static_cast<int>((column.isNumeric ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
+}
+
+}  // namespace
+
+QString describe(const Cell& cell) {
+  if (cell.text != nullptr) return fromUtf8(std::string_view(*cell.text).substr(0, longestText)).simplified();
+  if (cell.isEmpty()) return {};
+  const std::string exact = cell.exactText();
+  if (exact.size() > 6 && exact.find_first_of(".e") != std::string::npos) return formatNumber(cell.number, 4);
+  return fromUtf8(exact).replace('.', QLocale().decimalPoint());
+}
+
+void TrialModel::setView(std::shared_ptr<const TrialView> view) {
+  const int before = rowCount();
+  const int after = static_cast<int>(view->rows.size());
+  if (view->columns != view_->columns || view->results->spec != view_->results->spec) {
+    beginResetModel();
+    view_ = std::move(view);
+    endResetModel();
+    return;
+  }
+  if (after > before) beginInsertRows({}, before, after - 1);
+  if (after < before) beginRemoveRows({}, after, before - 1);
+  view_ = std::move(view);
+  if (after > before) endInsertRows();
+  if (after < before) endRemoveRows();
+  if (after > 0) emit dataChanged(index(0, 0), index(after - 1, columnCount() - 1));
+}
+
+int TrialModel::rowOf(std::uint64_t trial) const {
+  const auto found = std::ranges::find(view_->rows, trial, [](const auto& row) { return row->index; });
+  return found == view_->rows.end() ? -1 : static_cast<int>(found - view_->rows.begin());
+}
+
+int TrialModel::rowCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(view_->rows.size());
+}
+
+int TrialModel::columnCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(view_->columns.size());
+}
+
+bool TrialModel::isDoubtful(std::size_t column, const Cell& cell) const {
+  const std::string& name = view_->results->columns[column].name;
+  return (name == "divergences" && cell.number > 0) ||
+         (name == "max_r_hat" && cell.number > stats::highestGoodRHat);
+}
+
+QVariant TrialModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const sweep::Row& row = *view_->rows[static_cast<std::size_t>(index.row())];
+  const std::size_t column = view_->columns[static_cast<std::size_t>(index.column())];
+  switch (role) {
+    case Qt::DisplayRole:
+      return describe(row[column]);
+    case Qt::TextAlignmentRole:
+      return alignmentOf(view_->results->columns[column]);
+    case Qt::DecorationRole:
+      return column == sweep::column::status ? QVariant(iconFor(row.status)) : QVariant();
+    case Qt::ForegroundRole:
+      return isDoubtful(column, row[column]) ? QVariant(theme().warning) : QVariant();
+    case Qt::ToolTipRole: {
+      const sweep::Spec& spec = *view_->results->spec;
+      const std::string text =
+          column == sweep::column::trial
+              ? spec.id(row.index) + "\n" + spec.variant(row.index).tag()
+              : row[column == sweep::column::status ? sweep::column::error : column].exactText();
+      return text.empty() ? QVariant() : plainToolTip(fromUtf8(text).left(4 * longestText));
+    }
+    default:
+      return {};
+  }
+}
+
+QVariant TrialModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) return {};
+  const Column& column = view_->results->columns[view_->columns[static_cast<std::size_t>(section)]];
+  if (role == Qt::DisplayRole) return fromUtf8(column.name);
+  return role == Qt::TextAlignmentRole ? alignmentOf(column) : QVariant();
+}
+
+}  // namespace credence::ui

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QAbstractTableModel>
+#include <memory>
+
+#include "core/sweep/query.h"
+
+namespace credence::ui {
+
+/// Some of a sweep's trials in some order. Immutable, so that threads share it.
+struct TrialView {
+  std::shared_ptr<const sweep::Results> results = std::make_shared<sweep::Results>();
+  std::vector<std::size_t> columns{};  ///< Positions in the results.
+  sweep::Rows filtered{};              ///< Before the brushes.
+  sweep::Rows rows{};
+  std::vector<sweep::Brush> brushes{};
+  QString filterProblem{};
+};
+
+/// For people: four digits, unless fewer say it exactly.
+QString describe(const sweep::Cell& cell);
+
+class TrialModel : public QAbstractTableModel {
+public:
+  using QAbstractTableModel::QAbstractTableModel;
+
+  /// Takes the same time whatever the number of rows.
+  void setView(std::shared_ptr<const TrialView> view);
+  [[nodiscard]] const std::shared_ptr<const TrialView>& view() const { return view_; }
+  /// -1 if the trial is not shown.
+  [[nodiscard]] int rowOf(std::uint64_t trial) const;
+
+  [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
+  [[nodiscard]] int columnCount(const QModelIndex& parent = {}) const override;
+  [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
+  [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+  [[nodiscard]] bool isDoubtful(std::size_t column, const sweep::Cell& cell) const;
+
+  std::shared_ptr<const TrialView> view_ = std::make_shared<TrialView>();
+};
+
+}  // namespace credence::ui

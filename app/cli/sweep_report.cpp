@@ -8,6 +8,7 @@
 #include "app/cli/run_report.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/formats/summary/summary_table.h"
 #include "core/sweep/export.h"
 #include "core/sweep/process.h"
 
@@ -53,7 +54,7 @@ std::string tableOf(const Results& results, std::size_t mostRows) {
     for (const std::size_t position : order) cells.push_back(show((*row)[position]));
   }
   const std::size_t more = results.rows.size() + 1 - lines.size();
-  return alignColumns(lines) + (more == 0 ? "" : fmt::format("and {} more\n", more));
+  return formats::alignedTable(lines) + (more == 0 ? "" : fmt::format("and {} more\n", more));
 }
 
 std::string failuresOf(const Results& results) {
@@ -82,22 +83,6 @@ std::string nextStep(const sweep::SweepInfo& sweep, const std::string& folder) {
 }
 
 }  // namespace
-
-std::string alignColumns(const std::vector<std::vector<std::string>>& lines) {
-  std::vector<std::size_t> widths(lines.at(0).size());
-  for (const auto& cells : lines) {
-    for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], countCharacters(cells[i]));
-  }
-  std::string text;
-  for (const auto& cells : lines) {
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      text.append(cells[i]).append(i + 1 == cells.size() ? 0 : widths[i] + 2 - countCharacters(cells[i]),
-                                   ' ');
-    }
-    text += '\n';
-  }
-  return text;
-}
 
 std::string describeSweep(const std::filesystem::path& folder, std::size_t mostRows) {
   const std::shared_ptr<const Results> results = sweep::ResultsFollower(folder).poll();

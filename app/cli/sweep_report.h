@@ -3,16 +3,12 @@
 #include <filesystem>
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "app/cli/command.h"
 #include "core/sweep/scheduler.h"
 
 // What the sweep commands print.
 namespace credence::cli {
-
-/// Lines of cells, padded into columns.
-std::string alignColumns(const std::vector<std::vector<std::string>>& lines);
 
 /// How the sweep stands, and up to `mostRows` of its trials.
 std::string describeSweep(const std::filesystem::path& folder, std::size_t mostRows);

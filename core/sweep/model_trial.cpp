@@ -121,7 +121,7 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
                         {"ess_per_second", figure(ess / seconds)}};
   if (stats::hasLogLikelihood(trace)) {
     try {
-      const stats::Loo loo = stats::estimateLoo(trace, {}, work);
+      const stats::Loo loo = stats::estimateLoo(trace, {}, work, &summary);
       metrics.insert(metrics.end(), {{"loo_elpd", figure(loo.elpd)},
                                      {"loo_se", figure(loo.se)},
                                      {"loo_p", figure(loo.p)},

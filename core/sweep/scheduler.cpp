@@ -22,7 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr milliseconds publishPeriod{200};
+/// By the kind of placement. A cluster's folder is on a file server.
+constexpr std::array publishPeriods{milliseconds(200), milliseconds(1000)};
 // The state comes first, so that a half-removed sweep is no sweep.
 constexpr std::array sweepFiles{files::state,  files::results, files::inbox, files::trials,   files::workers,
                                 files::inputs, files::slurm,   files::spec,  files::dismissal};
@@ -129,7 +130,7 @@ private:
         if (control_.detaches && executor_->canDetach() && !stop.stop_requested()) return Status::Detached;
         if (Clock::now() < next) continue;
         publish();
-        next = Clock::now() + publishPeriod;
+        next = Clock::now() + publishPeriods.at(static_cast<std::size_t>(sweep_.placement.kind));
       }
     } catch (const Cancelled&) {
       // The stop came during one of Slurm's commands.

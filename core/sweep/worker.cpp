@@ -81,6 +81,19 @@ private:
   Spec spec_;
 };
 
+/// On NFS, reading a file fails if another machine replaces it meanwhile, as the scheduler keeps doing.
+template <class Read>
+auto readPatiently(const Read& read) {
+  for (int attempt = 1; attempt < 4; ++attempt) {
+    try {
+      return read();
+    } catch (const Error&) {
+      pause(milliseconds(130 * attempt), {});
+    }
+  }
+  return read();
+}
+
 bool anyWorkerLives(const fs::path& folder) {
   return std::ranges::any_of(listFolder(folder / files::workers), [](const fs::path& path) {
     const std::optional<File> file = File::openIfExists(path, File::Mode::Read);
@@ -122,9 +135,9 @@ void serveTrials(const fs::path& folder, std::size_t threads, const std::stop_to
 
 void runArrayTask(const fs::path& folder, std::string_view array, std::size_t task,
                   const std::stop_token& stop) {
-  const Worker worker(folder);
+  const Worker worker = readPatiently([&folder] { return Worker(folder); });
   // An array that was given up may still start, and its trials belong to another by then.
-  const std::optional<JobArray> listed = readArray(folder, array);
+  const std::optional<JobArray> listed = readPatiently([&] { return readArray(folder, array); });
   if (!listed) return;
   if (task >= listed->trials.size()) throw Error(fmt::format("the job array {} has no task {}", array, task));
   worker.run(std::to_string(listed->trials[task]), std::max<std::size_t>(1, worker.sweep().placement.cpus),

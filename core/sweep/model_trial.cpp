@@ -69,19 +69,20 @@ std::set<std::string> defaultVariables(const trace::Group& posterior) {
 void addQuantities(const Runnable& runnable, const trace::Group& posterior, const stats::Summary& summary,
                    Value::Object& metrics) {
   const std::set<std::string> usual = defaultVariables(posterior);
-  std::size_t count = 0;
-  for (const stats::SummaryRow& row : summary.rows) {
-    const auto matches = [&row](const std::string& pattern) {
-      return trace::matchesPattern(pattern, row.variable) || trace::matchesPattern(pattern, row.label);
-    };
-    if (runnable.quantities ? std::ranges::none_of(*runnable.quantities, matches)
-                            : !usual.contains(row.variable)) {
-      continue;
-    }
-    if (++count > mostChosenQuantities) {
+  std::vector<const stats::SummaryRow*> chosen;
+  for (const std::string& pattern : runnable.quantities.value_or(std::vector<std::string>{"*"})) {
+    for (const stats::SummaryRow& row : summary.rows) {
+      const bool matches =
+          trace::matchesPattern(pattern, row.variable) || trace::matchesPattern(pattern, row.label);
+      if (!matches || (!runnable.quantities && !usual.contains(row.variable))) continue;
+      if (std::ranges::count(chosen, &row) == 0) chosen.push_back(&row);
+      if (chosen.size() <= mostChosenQuantities) continue;
       throw Error(fmt::format("run/quantities matches more than {} values; name fewer, or keep the draws",
                               mostChosenQuantities));
     }
+  }
+  for (const stats::SummaryRow* quantity : chosen) {
+    const stats::SummaryRow& row = *quantity;
     for (const auto& [name, value] : {std::pair{"mean", row.mean},
                                       {"sd", row.sd},
                                       {"q5", row.q5},

@@ -84,7 +84,7 @@ void usePage(ui::MainWindow& window, const QString& folder, int count) {
       });
   measure(
       "sort", [&] { emit table()->horizontalHeader()->sectionClicked(6); },
-      [&] { return table()->horizontalHeader()->sortIndicatorSection() == 6; });
+      [&] { return table()->model()->headerData(6, Qt::Horizontal).toString().startsWith(u'↑'); });
   auto* filter = window.findChild<QLineEdit*>("trialFilter");
   measure(
       "filter", [&] { filter->setText("scale<5"); }, [&] { return table()->model()->rowCount() < count; });

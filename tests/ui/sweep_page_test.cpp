@@ -61,7 +61,7 @@ QStringList columnOf(const Desktop& desktop, const QString& name) {
   const QAbstractItemModel& model = *desktop.get<QTableView>("trials").model();
   QStringList cells;
   for (int column = 0; column < model.columnCount(); ++column) {
-    if (model.headerData(column, Qt::Horizontal).toString() != name) continue;
+    if (model.headerData(column, Qt::Horizontal).toString().section(' ', -1) != name) continue;
     for (int row = 0; row < model.rowCount(); ++row) cells << model.index(row, column).data().toString();
   }
   return cells;
@@ -89,8 +89,9 @@ void runCommands(Desktop& desktop) {
   desktop.write("trial.sh",
                 "for s in 1 2; do echo \"{\\\"step\\\": $s, \\\"score\\\": $(($1 + $2 * s))}\"; done\n"
                 "[ $1$2 != 320 -o -e mended ] || { echo '<b>broken</b>' >&2; exit 1; }");
-  desktop.start({desktop.write("job.json", R"({"run": {"command": ["/bin/sh", "trial.sh", "{n}", "{m}"]},
-    "space": {"n": {"grid_search": [1, 2, 3]}, "m": {"grid_search": [10, 20]}}})")});
+  desktop.start({desktop.write(
+      "job.json", R"({"run": {"command": ["/bin/sh", "trial.sh", "{n}", "{m}"]},)"
+                  R"("space": {"n": {"grid_search": [1, 2, 3]}, "m": {"grid_search": [10, 20]}}})")});
 }
 
 }  // namespace
@@ -119,8 +120,7 @@ private slots:
     // Far more trials than can finish before Stop.
     desktop.fill("num_samples", "500001");
     EVENTUALLY(desktop.text("specStatus") == "1,000,001 trials");
-    QCOMPARE(desktop.lines("preview").first(2),
-             (QStringList{"data/scale=100|preset · 0", "data/scale=0.5|1"}));
+    QCOMPARE(desktop.lines("preview").first(2), (QStringList{"scale=100|preset · 0", "scale=0.5|1"}));
     QVERIFY(space.item(0, 2)->icon().isNull());
 
     desktop.click("run");
@@ -238,7 +238,7 @@ private slots:
 
   void typedValuesReadBackAsTheyWere() {
     const sweep::Value values = sweep::parseValue(
-        R"(["1", "true", "a, b", "a; b", " x", "", "[", "theta[1,2]", "0,5", 1.0, null, [1, [2]], {"k": "v"}])",
+        R"(["1", "true", "a, b", "a; b", " x", "", "[", "]", "theta[1,2]", "0,5", 1.0, null, [1, [2]], {"k": "v"}])",
         "");
     QCOMPARE(toJson(sweep::parseTypedList(sweep::typedList(*values.list()))), toJson(values));
     QCOMPARE(toJson(sweep::parseTypedValue("1,000")), R"("1,000")");

@@ -15,8 +15,7 @@
 namespace credence::ui {
 namespace {
 
-/// How near to an axis a drag must start to brush it, in pixels.
-constexpr int reach = 12;
+constexpr int bandHeight = 12;
 constexpr int shortestStroke = 4;
 
 }  // namespace
@@ -116,9 +115,8 @@ bool PlotPane::beginStroke(QPoint point) {
   const double nearest =
       std::clamp(std::round(frame.y.value(point.y())), 0.0, static_cast<double>(plot_.brushable.size() - 1));
   const auto height = static_cast<int>(frame.y.pixel(nearest));
-  if (std::abs(height - point.y()) > reach) return false;
   stroke_.emplace(
-      Stroke{plot_.brushable[static_cast<std::size_t>(nearest)], {point.x(), height - reach / 2}});
+      Stroke{plot_.brushable[static_cast<std::size_t>(nearest)], {point.x(), height - bandHeight / 2}});
   return true;
 }
 
@@ -144,7 +142,8 @@ bool PlotPane::eventFilter(QObject* /*watched*/, QEvent* event) {
   if (event->type() == QEvent::MouseButtonRelease) {
     endStroke(point);
   } else {
-    band_->setGeometry(QRect(stroke_->start, QPoint(point.x(), stroke_->start.y() + reach)).normalized());
+    band_->setGeometry(
+        QRect(stroke_->start, QPoint(point.x(), stroke_->start.y() + bandHeight)).normalized());
     band_->show();
   }
   return true;

@@ -33,7 +33,11 @@ struct Query {
 
 std::shared_ptr<const TrialView> viewOf(const std::shared_ptr<const sweep::Results>& results,
                                         const Query& query) {
-  TrialView view{.results = results, .columns = results->readingOrder(false), .brushes = query.brushes};
+  TrialView view{.results = results,
+                 .columns = results->readingOrder(false),
+                 .brushes = query.brushes,
+                 .sortColumn = query.sortColumn,
+                 .isDescending = query.isDescending};
   try {
     view.filtered = sweep::filterRows(*results, query.filter);
   } catch (const Error& error) {
@@ -133,7 +137,6 @@ QWidget* ResultsView::makeTableSide() {
 
   table_->setAccessibleName(tr("Trials"));
   table_->setSelectionMode(QAbstractItemView::SingleSelection);
-  table_->horizontalHeader()->setSortIndicatorShown(true);
   connect(table_->horizontalHeader(), &QHeaderView::sectionClicked, this, [this](int section) {
     const std::size_t column = model_->view()->columns.at(static_cast<std::size_t>(section));
     isDescending_ = std::exchange(sortColumn_, column) == column && !isDescending_;
@@ -205,10 +208,7 @@ void ResultsView::present(std::shared_ptr<const TrialView> view) {
   count_->setText(isNarrowed ? tr("%1 of %2").arg(formatCount(view->rows.size()), all) : all);
   if (!view->filterProblem.isEmpty()) count_->setText(view->filterProblem);
   unbrush_->setVisible(!view->brushes.empty());
-  const auto sorted = std::ranges::find(view->columns, sortColumn_) - view->columns.begin();
   model_->setView(std::move(view));
-  table_->horizontalHeader()->setSortIndicator(static_cast<int>(sorted),
-                                               isDescending_ ? Qt::DescendingOrder : Qt::AscendingOrder);
   if (keepsSelection) select(selected, false);
 }
 
@@ -218,11 +218,13 @@ void ResultsView::fitColumns() {
   const int digit = fontMetrics().horizontalAdvance('0');
   for (int section = 0; section < model_->columnCount(); ++section) {
     const std::size_t column = view.columns[static_cast<std::size_t>(section)];
-    int characters = view.results->columns[column].isNumeric ? 9 : 20;
-    if (column == sweep::column::status) characters = 12;
+    int characters = view.results->columns[column].isNumeric ? 10 : 18;
+    if (column == sweep::column::trial) characters = 7;
+    if (column == sweep::column::status) characters = 11;
     if (column == sweep::column::error) characters = 70;
     table_->setColumnWidth(
-        section, std::max(characters * digit, table_->horizontalHeader()->sectionSizeHint(section)));
+        section,
+        std::max(characters * digit, table_->horizontalHeader()->sectionSizeHint(section) + 2 * digit));
   }
 }
 

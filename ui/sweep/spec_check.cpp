@@ -101,10 +101,12 @@ std::vector<SpaceRow> offersFor(const Field& spec, const fs::path& directory) {
 }
 
 void preview(const sweep::Spec& spec, SpecCheck& check) {
+  static const QRegularExpression sections("(?<=^| )(data|sampler)/");
   check.count = spec.count();
   for (std::uint64_t index = 0; index < std::min(spec.count(), mostPreviewed); ++index) {
     const sweep::Variant variant = spec.variant(index);
-    const QString values = fromUtf8(variant.tag()).section('_', 1).replace(',', ", ").replace(",  ", ", ");
+    const QString values =
+        fromUtf8(variant.tag()).section('_', 1).replace(',', ", ").replace(",  ", ", ").remove(sections);
     check.preview.push_back(
         {.key = QString::number(index),
          .title = values.isEmpty() ? QObject::tr("Nothing varies") : values,

@@ -61,7 +61,8 @@ QString countOf(std::size_t shown, std::size_t all) {
 }
 
 QString tagOf(const Results& results, const Row& row) {
-  return fromUtf8(results.spec->variant(row.index).tag()).left(90);
+  const QString values = fromUtf8(results.spec->variant(row.index).tag()).section('_', 1).left(90);
+  return values.isEmpty() ? QString::number(row.index) : QString::number(row.index) + ": " + values;
 }
 
 /// `theta[1]` for the column `theta[1]/mean`.

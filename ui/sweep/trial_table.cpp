@@ -23,7 +23,8 @@ QIcon iconFor(sweep::TrialStatus status) {
 }
 
 QVariant alignmentOf(const Column& column) {
-  return static_cast<int>((column.isNumeric ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
+  const bool isProse = column.role == Column::Role::Own && !column.isNumeric;
+  return static_cast<int>((isProse ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
 }
 
 }  // namespace
@@ -50,6 +51,7 @@ void TrialModel::setView(std::shared_ptr<const TrialView> view) {
   view_ = std::move(view);
   if (after > before) endInsertRows();
   if (after < before) endRemoveRows();
+  if (columnCount() > 0) emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
   if (after > 0) emit dataChanged(index(0, 0), index(after - 1, columnCount() - 1));
 }
 
@@ -100,8 +102,13 @@ QVariant TrialModel::data(const QModelIndex& index, int role) const {
 
 QVariant TrialModel::headerData(int section, Qt::Orientation orientation, int role) const {
   if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) return {};
-  const Column& column = view_->results->columns[view_->columns[static_cast<std::size_t>(section)]];
-  if (role == Qt::DisplayRole) return fromUtf8(column.name);
+  const std::size_t position = view_->columns[static_cast<std::size_t>(section)];
+  const Column& column = view_->results->columns[position];
+  // The style's own arrow would lie over a heading that is aligned to the right.
+  const QString arrow = view_->isDescending ? "↓ " : "↑ ";
+  const bool isSorted =
+      position == view_->sortColumn && (position != sweep::column::trial || view_->isDescending);
+  if (role == Qt::DisplayRole) return (isSorted ? arrow : QString()) + fromUtf8(column.name);
   return role == Qt::TextAlignmentRole ? alignmentOf(column) : QVariant();
 }
 

@@ -14,6 +14,8 @@ struct TrialView {
   sweep::Rows filtered{};              ///< Before the brushes.
   sweep::Rows rows{};
   std::vector<sweep::Brush> brushes{};
+  std::size_t sortColumn = sweep::column::trial;
+  bool isDescending = false;
   QString filterProblem{};
 };
 

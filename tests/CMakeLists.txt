@@ -32,6 +32,7 @@ add_dependencies(app_summary_test credence-cli)
 add_dependencies(app_sweep_test credence-cli)
 add_dependencies(app_slurm_test credence-cli)
 set_tests_properties(app_slurm_test PROPERTIES SKIP_REGULAR_EXPRESSION "Slurm is not installed")
+add_dependencies(core_profile_profile_test credence-cli)
 add_subdirectory(benchmarks)
 
 if(CREDENCE_WINDOW)

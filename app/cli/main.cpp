@@ -27,9 +27,14 @@ ExitStatus runCommandLine(int count, const char* const* arguments) {
   Context context{.stop = catchInterrupts()};
   try {
     const std::array commands{
-        makeCheck(),        makeLogDensity(), makeSample(),      makeStop(),     makeResume(),
-        makeSummary(),      makeLoo(), makeShow(), makeConvert(),        makeSweepPlan(),   makeSweepRun(), makeSweepResume(),
-        makeSweepResults(), makeSweepDraws(), makeSweepWorker(),
+        makeCheck(),        makeLogDensity(),
+        makeSample(),       makeStop(),
+        makeResume(),       makeSummary(),
+        makeLoo(), makeShow(), makeConvert(),          makeSweepPlan(),
+        makeSweepRun(),     makeSweepResume(),
+        makeSweepResults(), makeSweepDraws(),
+        makeSweepWorker(),  makeProfileDistributions(),
+        makeProfileModel(),
     };
     Command* command = parseArguments(count, arguments, commands, context);
     return command != nullptr ? command->run(context) : ExitStatus::Success;

@@ -25,6 +25,7 @@ struct Option {
   std::function<void(const std::string&)> take;  ///< Called with each value; throws UsageError.
   bool repeats = false;
   bool required = false;
+  bool takesMany = false;  ///< Takes all the values that follow it, as in `--dists A B`.
 };
 
 /// Each throws UsageError unless the whole text is a value of that type.

@@ -29,7 +29,8 @@ void addOption(CLI::App& app, const Option& option) {
   };
   CLI::Option* added = app.add_option(option.name, CLI::callback_t(takeAll), option.help);
   added->type_name(option.valueName)->required(option.required)->take_all();
-  if (option.repeats && !option.name.starts_with('-')) added->expected(1, -1)->allow_extra_args();
+  if (option.takesMany || (option.repeats && !option.name.starts_with('-')))
+    added->expected(1, -1)->allow_extra_args();
 }
 
 /// A name of two words, such as `sweep run`, puts the command in a group that lists its members.

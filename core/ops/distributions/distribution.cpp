@@ -6,6 +6,7 @@
 #include "core/ops/distributions/families.h"
 #include "core/ops/failure.h"
 #include "core/ops/small_vector.h"
+#include "core/simd/samplers.h"
 
 namespace credence::ops {
 namespace {
@@ -53,6 +54,24 @@ Value summedLogDensity(const Distribution& distribution, const CallContext& cont
   return terms.total();
 }
 
+/// Below this, seeding the lanes costs more than they save.
+constexpr std::size_t shortestBatch = 16;
+
+/// False if the distribution has no batch sampler.
+bool drawBatch(const Distribution& distribution, simd::Random& random, Values parameters,
+               std::span<Cell> draws) {
+  const simd::BatchSampler* sampler = simd::findBatchSampler(distribution.name);
+  if (sampler == nullptr) return false;
+  SmallVector<simd::BatchParameter> runs(parameters.size());
+  for (std::size_t k = 0; k < parameters.size(); ++k)
+    runs[k] = {numbersOf(parameters[k].cells().data()), !parameters[k].isScalar()};
+  simd::LaneRandom lanes(random);
+  sampler->draw(lanes, runs.span(), {numbersOf(draws.data()), draws.size()});
+  if (distribution.isDiscrete() && std::ranges::any_of(draws, [](Cell draw) { return draw.is(infinity); }))
+    throw Rejection("the Poisson rate must be less than 2^30");
+  return true;
+}
+
 Value drawEach(const Distribution& distribution, simd::Random& random, Values parameters) {
   const std::size_t count = observationCount(parameters);
   checkParameters(distribution, parameters);
@@ -63,8 +82,9 @@ Value drawEach(const Distribution& distribution, simd::Random& random, Values pa
   Value draws(distribution.isDiscrete() ? Kind::Int : Kind::Real,
               std::ranges::all_of(parameters, &Value::isScalar) ? Shape() : Shape{count});
   const std::span<Cell> cells = draws.write();
+  const bool isDrawn = count >= shortestBatch && drawBatch(distribution, random, parameters, cells);
   SmallVector<double> numbers(parameters.size());
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::size_t i = 0; !isDrawn && i < count; ++i) {
     for (std::size_t k = 0; k < parameters.size(); ++k)
       numbers[k] = parameters[k].at(parameters[k].isScalar() ? 0 : i).number();
     cells[i] = Cell(distribution.draw(random, numbers.data()));

@@ -1,0 +1,211 @@
+#include "core/profile/model_profile.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <map>
+
+#include "core/base/text.h"
+#include "core/formats/csv/csv_text.h"
+#include "core/formats/json/json_text.h"
+#include "core/graph/cost_meter.h"
+#include "core/lang/ast.h"
+#include "core/profile/loop_advice.h"
+#include "core/profile/profile_file.h"
+#include "core/run/initial_point.h"
+
+namespace credence::profile {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using formats::jsonNumber;
+using formats::jsonString;
+
+constexpr int mostTries = 100;
+
+double secondsSince(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+std::vector<double> choosePoint(const lang::Program& program, const Differentiable& density,
+                                graph::Evaluator& evaluator, std::size_t dimension,
+                                const ModelRequest& request) {
+  std::vector<double> point = request.point;
+  std::vector<double> gradient(dimension);
+  const auto isUsable = [&] {
+    return std::isfinite(density(point, gradient)) &&
+           std::ranges::all_of(gradient, [](double x) { return std::isfinite(x); });
+  };
+  if (!point.empty()) {
+    if (point.size() != dimension)
+      throw Error(fmt::format("the point has {} numbers, but the model has {} unconstrained parameters",
+                              point.size(), dimension));
+    if (isUsable()) return point;
+    throw Error("the log density or its gradient is not finite at the given point.\n" +
+                run::describeRejection(program, evaluator, point));
+  }
+  simd::Random random(request.options.seed);
+  point.resize(dimension);
+  // Near zero, few models are so steep that differences fail. Some are only valid further out, or closer in.
+  constexpr std::array radii{0.5, 2.0, 0.05};
+  for (int tried = 0; tried < mostTries; ++tried) {
+    for (double& x : point) x = radii[tried % radii.size()] * (2 * random.uniform() - 1);
+    if (isUsable()) return point;
+  }
+  throw Error(fmt::format("none of {} random points has a finite log density and gradient. At the last:\n{}",
+                          mostTries, run::describeRejection(program, evaluator, point)));
+}
+
+/// The least time per call over batches, as a sampler would make the calls.
+double timeGradient(graph::Evaluator& evaluator, std::span<const double> point, double seconds) {
+  std::vector<double> gradient(point.size());
+  const Clock::time_point start = Clock::now();
+  double least = HUGE_VAL;
+  for (std::size_t calls = 1;;) {
+    const Clock::time_point before = Clock::now();
+    for (std::size_t i = 0; i < calls; ++i) evaluator.logDensity(point, gradient);
+    const double taken = secondsSince(before);
+    least = std::min(least, taken / static_cast<double>(calls));
+    if (secondsSince(start) >= seconds) return least;
+    if (taken < seconds / 100) calls *= 2;
+  }
+}
+
+std::vector<OpCost> costliestFirst(const std::map<std::string, double>& shares) {
+  std::vector<OpCost> ops;
+  for (const auto& [name, share] : shares) ops.push_back({name, share});
+  std::ranges::stable_sort(ops, std::greater(), &OpCost::share);
+  return ops;
+}
+
+std::size_t lineAt(const lang::Source& source, std::uint32_t offset) {
+  return static_cast<std::size_t>(lang::positionOf(source, offset).line);
+}
+
+std::string textOfLine(const lang::Source& source, std::size_t line) {
+  std::string_view rest = source.pieces.empty() ? source.text : source.pieces[0].file->text;
+  for (std::size_t i = 1; i < line; ++i) rest.remove_prefix(rest.find('\n') + 1);
+  return printable(trim(rest.substr(0, rest.find('\n'))), 200);
+}
+
+void addCosts(const lang::Source& source, std::span<const graph::OpCost> costs, ModelProfile& profile) {
+  double total = 0;
+  for (const graph::OpCost& cost : costs) total += cost.seconds;
+  std::map<std::size_t, std::map<std::string, double>> byLine;
+  std::map<std::string, double> byOp;
+  for (const graph::OpCost& cost : costs) {
+    const double share = total > 0 ? cost.seconds / total : 0;
+    byOp[cost.op] += share;
+    // No statement starts at the very beginning of a program.
+    (cost.offset == 0 ? profile.otherShare : byLine[lineAt(source, cost.offset)][cost.op]) += share;
+  }
+  profile.ops = costliestFirst(byOp);
+  for (const auto& [line, ops] : byLine) {
+    LineCost& cost =
+        profile.lines.emplace_back(LineCost{line, textOfLine(source, line), 0, costliestFirst(ops)});
+    for (const OpCost& op : cost.ops) cost.share += op.share;
+  }
+  std::ranges::stable_sort(profile.lines, std::greater(), &LineCost::share);
+}
+
+std::string verdictOn(const GradientCheck& check, std::size_t dimension) {
+  if (dimension == 0) return "The model has no parameters, so there is no gradient to check.";
+  if (!check.passes()) {
+    return fmt::format(
+        "The gradient disagrees with differences along {}: {:.6g} against {:.6g}. Look for a jump or a kink "
+        "there, or a solver with loose tolerances.",
+        check.coordinate ? fmt::format("unconstrained coordinate {}", *check.coordinate + 1)
+                         : "a random direction",
+        check.slope, check.difference);
+  }
+  if (check.skipped == check.coordinates + check.directions)
+    return "The gradient was not checked: every step from the point was rejected.";
+  return fmt::format(
+      "The gradient agrees with differences along {} of {} coordinates{}{}.", check.coordinates, dimension,
+      check.directions > 0 ? fmt::format(" and {} random directions", check.directions) : "",
+      check.skipped > 0 ? fmt::format(", but for {} where every step was rejected", check.skipped) : "");
+}
+
+template <class Items, class Write>
+std::string jsonListOf(const Items& items, Write write) {
+  std::string text;
+  for (const auto& item : items) text.append(text.empty() ? "" : ", ").append(write(item));
+  return '[' + text + ']';
+}
+
+std::string opsAsJson(const std::vector<OpCost>& ops) {
+  return jsonListOf(ops, [](const OpCost& op) {
+    return fmt::format(R"({{"op": {}, "share": {}}})", jsonString(op.name), jsonNumber(op.share));
+  });
+}
+
+}  // namespace
+
+ModelProfile profileModel(const std::shared_ptr<const lang::Program>& program, const array::DataSet& data,
+                          const ModelRequest& request) {
+  ModelProfile profile{.machine = thisMachine()};
+  const Clock::time_point start = Clock::now();
+  const graph::Model model(program, data, request.options);
+  graph::Evaluator evaluator(model);
+  profile.preparationSeconds = secondsSince(start);
+  profile.dimension = model.dimension();
+
+  const Differentiable density = [&](std::span<const double> at, std::span<double> gradient) {
+    if (request.options.stop.stop_requested()) throw Cancelled();
+    return evaluator.logDensity(at, gradient);
+  };
+  const std::vector<double> point = choosePoint(*program, density, evaluator, model.dimension(), request);
+  profile.gradientSeconds = timeGradient(evaluator, point, request.seconds / 3);
+  graph::CostMeter meter(model, point);
+  addCosts(program->source, meter.measure(request.seconds * 2 / 3), profile);
+  for (const graph::LoopReport& loop : meter.loops())
+    profile.loops.push_back(
+        {lineAt(program->source, loop.span.begin), loop.unrolledIterations == 0, explainLoop(loop)});
+  if (meter.isTracedPerPoint()) {
+    profile.notes.emplace_back(
+        "The program makes a decision on a parameter that needs it traced again whenever the outcome "
+        "changes. These times are for a "
+        "point where it stays the same, so sampling may be much slower. Where you can, base conditions, loop "
+        "bounds and sizes on data.");
+  }
+  profile.check = checkGradient(density, point);
+  profile.checkVerdict = verdictOn(profile.check, model.dimension());
+  return profile;
+}
+
+std::string toJson(const ModelProfile& profile) {
+  const std::string lines = jsonListOf(profile.lines, [](const LineCost& line) {
+    return fmt::format(R"({{"line": {}, "share": {}, "text": {}, "ops": {}}})", line.line,
+                       jsonNumber(line.share), jsonString(line.text), opsAsJson(line.ops));
+  });
+  const std::string loops = jsonListOf(profile.loops, [](const LoopNote& loop) {
+    return fmt::format(R"({{"line": {}, "vectorised": {}, "explanation": {}}})", loop.line, loop.isVectorised,
+                       jsonString(loop.explanation));
+  });
+  const GradientCheck& check = profile.check;
+  return fmt::format(
+      R"({{"format": "credence-model-profile", "version": 1, {}, "dim": {}, "preparation_seconds": {}, "gradient_seconds": {}, )"
+      R"("lines": {}, "other_share": {}, "ops": {}, "loops": {}, "notes": {}, )"
+      R"("gradient_check": {{"passes": {}, "error": {}, "coordinates": {}, "directions": {}, "skipped": {}, "verdict": {}}}}})"
+      "\n",
+      jsonMembersOf(profile.machine), profile.dimension, jsonNumber(profile.preparationSeconds),
+      jsonNumber(profile.gradientSeconds), lines, jsonNumber(profile.otherShare), opsAsJson(profile.ops),
+      loops, jsonListOf(profile.notes, jsonString), check.passes(), jsonNumber(check.error),
+      check.coordinates, check.directions, check.skipped, jsonString(profile.checkVerdict));
+}
+
+std::string toCsv(const ModelProfile& profile) {
+  std::string text = "line,code,op,share,seconds\n";
+  for (const LineCost& line : profile.lines) {
+    for (const OpCost& op : line.ops)
+      text += fmt::format("{},{},{},{},{}\n", line.line, formats::csvText(line.text),
+                          formats::csvText(op.name), op.share, op.share * profile.gradientSeconds);
+  }
+  if (profile.otherShare > 0)
+    text += fmt::format(",,,{},{}\n", profile.otherShare, profile.otherShare * profile.gradientSeconds);
+  return text;
+}
+
+}  // namespace credence::profile

@@ -1,0 +1,76 @@
+#include "core/profile/notation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+
+namespace credence::profile {
+namespace {
+
+std::vector<std::string> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> parts;
+  for (std::size_t first = 0; first < text.size();) {
+    const std::size_t last = std::min(text.find_first_of(separators, first), text.size());
+    if (last > first) parts.emplace_back(text.substr(first, last - first));
+    first = last + 1;
+  }
+  return parts;
+}
+
+std::size_t sizeOf(const std::string& text) {
+  const std::optional<double> size = parseDouble(text);
+  // 10.000 is ten thousand to some and ten to others.
+  const bool hasBarePoint =
+      text.find('.') != std::string::npos && text.find_first_of("eE") == std::string::npos;
+  if (!size || hasBarePoint || !(*size >= 1 && *size < 0x1p63) || *size != std::floor(*size))
+    throw Error(
+        fmt::format("'{}' is not a batch size: write a whole number from 1 to 2^63, such as 10000 or 1e4",
+                    printable(text)));
+  return static_cast<std::size_t>(*size);
+}
+
+}  // namespace
+
+std::string formatSeconds(double seconds) {
+  for (const auto& [unit, name] : {std::pair{1e-9, "ns"}, {1e-6, "µs"}, {1e-3, "ms"}}) {
+    if (seconds < 999.5 * unit) return formatSignificant(seconds / unit, 3) + ' ' + name;
+  }
+  return formatSignificant(seconds, 3) + " s";
+}
+
+std::string formatShare(double share) {
+  return fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string formatSpeedUp(double ratio) {
+  return formatSignificant(std::max(ratio, 1 / ratio), 3) + (ratio >= 1 ? "× faster" : "× slower");
+}
+
+std::vector<std::size_t> parseBatchSizes(std::string_view text) {
+  std::vector<std::size_t> sizes;
+  for (std::string& word : split(text, " \t;")) {
+    const std::vector<std::string> parts = split(word, ",");
+    const bool couldBeGrouped =
+        parts.size() > 1 && parts[0].size() <= 3 &&
+        std::all_of(parts.begin() + 1, parts.end(), [](const std::string& part) { return part.size() == 3; });
+    if (!couldBeGrouped) {
+      std::ranges::transform(parts, std::back_inserter(sizes), sizeOf);
+      continue;
+    }
+    if (word.find(",0") == std::string::npos)
+      throw Error(fmt::format(
+          "'{}' could be one batch size or several: leave out the commas, or put spaces between sizes",
+          printable(word)));
+    std::erase(word, ',');
+    sizes.push_back(sizeOf(word));
+  }
+  if (sizes.empty()) throw Error("give at least one batch size");
+  return sizes;
+}
+
+}  // namespace credence::profile

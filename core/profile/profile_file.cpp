@@ -1,0 +1,212 @@
+#include "core/profile/profile_file.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/numbers.h"
+#include "core/base/platform.h"
+#include "core/base/text.h"
+#include "core/formats/csv/csv_text.h"
+#include "core/formats/json/document.h"
+#include "core/formats/json/json_text.h"
+
+namespace credence::profile {
+namespace {
+
+using formats::csvText;
+using formats::jsonNumber;
+using formats::jsonString;
+
+constexpr std::string_view formatName = "credence-profile";
+constexpr std::size_t formatVersion = 1;
+constexpr std::size_t maxRows = 20000;
+
+std::string toJson(const Timing& timing, Task task) {
+  std::string text =
+      fmt::format(R"("{0}_seconds": {1}, "{0}_median_seconds": {2}, "{0}_max_seconds": {3})", nameOf(task),
+                  jsonNumber(timing.least), jsonNumber(timing.median), jsonNumber(timing.most));
+  if (timing.stages.empty()) return text;
+  std::vector<std::string> stages;
+  for (const StageTime& stage : timing.stages) {
+    stages.push_back(fmt::format(
+        R"({{"stage": {}, "depth": {}, "calls": {}, "own_seconds": {}, "cumulative_seconds": {}}})",
+        jsonString(stage.name), stage.depth, stage.calls, jsonNumber(stage.ownSeconds),
+        jsonNumber(stage.cumulativeSeconds)));
+  }
+  return text + fmt::format(R"(, "{}_stages": [{}])", nameOf(task), fmt::join(stages, ", "));
+}
+
+/// An object of the file, and its place for messages.
+struct Members {
+  const nlohmann::json& object;
+  std::string place;
+
+  [[noreturn]] void refuse(const std::string& key, std::string_view wanted) const {
+    const auto found = object.find(key);
+    throw Error(
+        fmt::format("{}: \"{}\" is {}, but must be {}", place, key,
+                    found == object.end()
+                        ? "missing"
+                        : printable(found->dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)),
+                    wanted));
+  }
+
+  [[nodiscard]] std::string text(const std::string& key) const {
+    if (!object.contains(key) || !object[key].is_string()) refuse(key, "text");
+    return printable(object[key].get<std::string>(), 100000);
+  }
+
+  [[nodiscard]] double seconds(const std::string& key) const {
+    const double number = object.contains(key) && object[key].is_number() ? object[key].get<double>() : -1;
+    if (!(number >= 0 && number < 1e12)) refuse(key, "a number of seconds");
+    return number;
+  }
+
+  [[nodiscard]] std::size_t count(const std::string& key, double least, double most = 0x1p53) const {
+    const double number = object.contains(key) && object[key].is_number() ? object[key].get<double>() : -1;
+    if (!(number >= least && number <= most && number == std::floor(number)))
+      refuse(key, fmt::format("a whole number from {} to {}", least, formatExact(most)));
+    return static_cast<std::size_t>(number);
+  }
+
+  [[nodiscard]] std::vector<Members> list(const std::string& key) const {
+    if (!object.contains(key) || !object[key].is_array() || object[key].size() > maxRows)
+      refuse(key, fmt::format("a list of at most {}", maxRows));
+    std::vector<Members> items;
+    for (const nlohmann::json& item : object[key])
+      items.push_back({item, fmt::format("{}: item {} of \"{}\"", place, items.size() + 1, key)});
+    return items;
+  }
+};
+
+Timing timingOf(const Members& row, Task task) {
+  const std::string name(nameOf(task));
+  Timing timing{row.seconds(name + "_seconds"), row.seconds(name + "_median_seconds"),
+                row.seconds(name + "_max_seconds")};
+  if (!row.object.contains(name + "_stages")) return timing;
+  for (const Members& stage : row.list(name + "_stages")) {
+    const std::size_t deepest =
+        timing.stages.empty() ? 0 : std::min<std::size_t>(timing.stages.back().depth + 1, 50);
+    timing.stages.push_back({stage.text("stage"), stage.count("depth", 0, static_cast<double>(deepest)),
+                             stage.count("calls", 0), stage.seconds("own_seconds"),
+                             stage.seconds("cumulative_seconds")});
+  }
+  return timing;
+}
+
+}  // namespace
+
+std::string jsonMembersOf(const Machine& machine) {
+  return fmt::format(R"("cpu": {}, "instruction_set": {}, "credence_version": {}, "date": {})",
+                     jsonString(machine.cpu), jsonString(machine.instructionSet), jsonString(machine.version),
+                     jsonString(machine.date));
+}
+
+std::string toJson(const DistributionProfile& profile, const DistributionProfile* baseline) {
+  std::string comparison;
+  if (baseline != nullptr) {
+    const auto [cells, ratio] = compare(profile, *baseline);
+    comparison = fmt::format(R"(, "comparison": {{"cells": {}, "speed_up": {}}})", cells,
+                             cells == 0 ? "null" : jsonNumber(ratio));
+  }
+  std::vector<std::string> rows;
+  for (const Row& row : profile.rows) {
+    rows.push_back(fmt::format(
+        R"(  {{"distribution": {}, "parameters": {}, "batch_size": {}, "values": {}, {}, {}}})",
+        jsonString(row.distribution), jsonString(row.parameters), row.batchSize, row.values,
+        toJson(row.of(Task::Sample), Task::Sample), toJson(row.of(Task::LogProb), Task::LogProb)));
+  }
+  return fmt::format(
+      R"({{"format": "{}", "version": {}, {}, "tool": "{}", "repeat": {}, "threads": {}{}, "rows": [)"
+      "\n{}\n]}}\n",
+      formatName, formatVersion, jsonMembersOf(profile.machine),
+      toolNames.at(static_cast<std::size_t>(profile.tool)), profile.repeat, profile.threads, comparison,
+      fmt::join(rows, ",\n"));
+}
+
+std::string toCsv(const DistributionProfile& profile) {
+  std::string text =
+      "distribution,parameters,batch_size,values,task,seconds,median_seconds,max_seconds,stage,calls,own_"
+      "seconds,cumulative_seconds,threads,cpu,instruction_set\n";
+  const std::string machine = fmt::format("{},{},{}", profile.threads, csvText(profile.machine.cpu),
+                                          csvText(profile.machine.instructionSet));
+  for (const Row& row : profile.rows) {
+    for (const Task task : tasks) {
+      const Timing& timing = row.of(task);
+      const std::string cell = fmt::format("{},{},{},{},{}", csvText(row.distribution),
+                                           csvText(row.parameters), row.batchSize, row.values, nameOf(task));
+      text += fmt::format("{},{},{},{},,,,,{}\n", cell, timing.least, timing.median, timing.most, machine);
+      std::vector<std::string_view> path;
+      for (const StageTime& stage : timing.stages) {
+        path.resize(stage.depth);
+        path.push_back(stage.name);
+        text += fmt::format("{},,,,{},{},{},{},{}\n", cell, csvText(fmt::to_string(fmt::join(path, "/"))),
+                            stage.calls, stage.ownSeconds, stage.cumulativeSeconds, machine);
+      }
+    }
+  }
+  return text;
+}
+
+bool namesCsv(const std::filesystem::path& path) {
+  return toLowerAscii(path.extension().string()) == ".csv";
+}
+
+void saveProfile(const DistributionProfile& profile, const std::filesystem::path& path) {
+  replaceFile(path, namesCsv(path) ? toCsv(profile) : toJson(profile), Durability::Power);
+}
+
+DistributionProfile parseProfile(std::string_view text, std::string_view origin) {
+  if (text.starts_with("distribution,"))
+    throw Error(fmt::format("{} is a profile exported as CSV; only one saved as JSON can be opened", origin));
+  const nlohmann::json document = formats::parseJsonDocument(text, origin);
+  const Members top{document, std::string(origin)};
+  if (!document.contains("format") || document["format"] != formatName)
+    throw Error(fmt::format("{} is not a saved profile of distributions", origin));
+  if (const std::size_t version = top.count("version", 1); version > formatVersion)
+    throw Error(fmt::format("{} has format version {}, which needs a newer Credence", origin, version));
+  const auto* tool = std::ranges::find(toolNames, top.text("tool"));
+  if (tool == toolNames.end()) top.refuse("tool", "timeit or breakdown");
+
+  DistributionProfile profile{
+      {top.text("cpu"), top.text("instruction_set"), top.text("credence_version"), top.text("date")},
+      static_cast<Tool>(tool - toolNames.begin()),
+      top.count("repeat", 1),
+      top.count("threads", 1)};
+  std::set<std::pair<std::string, std::size_t>> seen;
+  for (const Members& row : top.list("rows")) {
+    profile.rows.push_back({row.text("distribution"),
+                            row.text("parameters"),
+                            row.count("batch_size", 1),
+                            row.count("values", 1),
+                            {timingOf(row, Task::Sample), timingOf(row, Task::LogProb)}});
+    if (!seen.emplace(profile.rows.back().distribution, profile.rows.back().batchSize).second)
+      throw Error(row.place + " repeats the distribution and batch size of an earlier one");
+  }
+  if (profile.rows.empty()) top.refuse("rows", "a list of at least one");
+  return profile;
+}
+
+DistributionProfile readProfile(const std::filesystem::path& path) {
+  return parseProfile(readText(path), path.string());
+}
+
+bool isProfileFile(const std::filesystem::path& path) {
+  if (!isFile(path)) return false;
+  try {
+    std::string head(2048, '\0');
+    head.resize(platform::File(path, platform::File::Mode::Read).readSome(head));
+    // Without its zero bytes, ASCII in UTF-16 or UTF-32 is ASCII.
+    std::erase(head, '\0');
+    return head.find(jsonString(formatName)) != std::string::npos;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace credence::profile

@@ -4,6 +4,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(credence-cli ${cli_sources})
 target_link_libraries(credence-cli PRIVATE credence_core CLI11::CLI11)
+target_precompile_headers(credence-cli PRIVATE ${PROJECT_SOURCE_DIR}/core/precompiled.h)
 
 if(CREDENCE_WINDOW)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)

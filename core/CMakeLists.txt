@@ -15,6 +15,7 @@ target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${c
 target_link_libraries(credence_core
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::headers Eigen3::Eigen hwy::hwy nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_precompile_headers(credence_core PRIVATE precompiled.h)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CREDENCE_VERSION="${PROJECT_VERSION}")
 
 # These are loaded on first use (see formats/storage/library.h), by the versioned name that a linker would record.

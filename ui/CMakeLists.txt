@@ -7,10 +7,6 @@ target_link_libraries(credence_ui
   PUBLIC credence_core Qt6::Widgets
   PRIVATE Qt6::Svg)
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # Given a plain -include, clang-tidy tries to load GCC's precompiled file and fails.
-  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Winvalid-pch -Wp,-include,<PCH_HEADER>)
-endif()
 target_precompile_headers(credence_ui PRIVATE precompiled.h)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)

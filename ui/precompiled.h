@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/precompiled.h"
+
 // The linter reads each file without this, which keeps it quick and proves that files include what they use.
 #ifndef __clang_analyzer__
 #include <QAbstractItemModel>
@@ -17,8 +19,4 @@
 #include <QStyledItemDelegate>
 #include <QTableView>
 #include <QTimer>
-#include <filesystem>
-#include <functional>
-#include <memory>
-#include <stop_token>
 #endif

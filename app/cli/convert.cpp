@@ -71,11 +71,12 @@ public:
     options.add("--slice", "SLICE", asked_.transforms.slice,
                 "Take only this part, as in NumPy: '0:10,::2,-1'");
     options.flag("--normalize", asked_.transforms.normalize, "Write (x - mean) / sd, with the population sd");
-    options.add({"--axis", "N", "Normalise along this axis, as in NumPy: 0 takes each column by itself", [this](const std::string& text) {
-      const bool fromEnd = text.starts_with('-');
-      parseValue(text.substr(fromEnd ? 1 : 0), asked_.transforms.axis);
-      if (fromEnd) *asked_.transforms.axis *= -1;
-    }});
+    options.add({"--axis", "N", "Normalise along this axis, as in NumPy: 0 takes each column by itself",
+                 [this](const std::string& text) {
+                   const bool fromEnd = text.starts_with('-');
+                   parseValue(text.substr(fromEnd ? 1 : 0), asked_.transforms.axis);
+                   if (fromEnd) *asked_.transforms.axis *= -1;
+                 }});
     declareEncoding(options);
     options.add("--threads", "N", threads_, "Use this many threads [all cores]");
     trace_.declare(options);

@@ -27,13 +27,10 @@ ExitStatus runCommandLine(int count, const char* const* arguments) {
   Context context{.stop = catchInterrupts()};
   try {
     const std::array commands{
-        makeCheck(),        makeLogDensity(),
-        makeSample(),       makeStop(),
-        makeResume(),       makeSummary(),
-        makeLoo(), makeShow(), makeConvert(),          makeSweepPlan(),
-        makeSweepRun(),     makeSweepResume(),
-        makeSweepResults(), makeSweepDraws(),
-        makeSweepWorker(),  makeProfileDistributions(),
+        makeCheck(),        makeLogDensity(), makeSample(),      makeStop(),
+        makeResume(),       makeSummary(),    makeLoo(),         makeShow(),
+        makeConvert(),      makeSweepPlan(),  makeSweepRun(),    makeSweepResume(),
+        makeSweepResults(), makeSweepDraws(), makeSweepWorker(), makeProfileDistributions(),
         makeProfileModel(),
     };
     Command* command = parseArguments(count, arguments, commands, context);

@@ -95,8 +95,8 @@ Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span span) {
   const LoopFacts& facts = factsAbout(loop);
   const auto evaluateFirst = [&] {
     const Value value = evaluate(*loop.first);
-    // Stan goes through a matrix column by column.
-    return loop.first->type.is(Kind::Matrix) ? ops::flattened(ops::transposed(value)) : value;
+    // CmdStan goes through a matrix row by row, although its manual says column by column.
+    return loop.first->type.is(Kind::Matrix) ? ops::flattened(value) : value;
   };
   Value first = evaluateFirst();
   const auto countTrips = [&] {

@@ -143,7 +143,8 @@ Squares squaresOf(const Computation& computation, NodeId id, const ops::SquaredR
   for (std::size_t row = 0; row < graph[id].size; ++row) {
     const Cell scale = graph.cellAt(operands[roles.scale], row);
     const double known = scale.isReference() ? 1 : scale.number();
-    squares.multipliers.push_back(std::sqrt(computation.weights[id][row]) * (roles.scaleDivides ? 1 / known : known));
+    squares.multipliers.push_back(std::sqrt(computation.weights[id][row]) *
+                                  (roles.scaleDivides ? 1 / known : known));
     squares.scales.push_back(scale.isReference() ? scale : Cell(1.0));
   }
   return squares;

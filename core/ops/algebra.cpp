@@ -55,7 +55,8 @@ std::span<const Cancellation> cancellationsWherePositive() {
 }
 
 std::span<const SquaredResidual> squaredResiduals() {
-  static const std::vector<SquaredResidual> table{{&op("normal_kernel"), 0, 1, 2}, {&op("normal_scale_kernel"), 0, 1, 2, true}};
+  static const std::vector<SquaredResidual> table{{&op("normal_kernel"), 0, 1, 2},
+                                                  {&op("normal_scale_kernel"), 0, 1, 2, true}};
   return table;
 }
 

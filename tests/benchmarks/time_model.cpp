@@ -92,7 +92,8 @@ void timeModel(const std::filesystem::path& program, const std::vector<std::file
              timeGradient(everyRow, point), formats::formatStanJson(constrainedParameters(model, draw)));
 }
 
-void listParameters(const std::filesystem::path& program, const std::vector<std::filesystem::path>& dataFiles) {
+void listParameters(const std::filesystem::path& program,
+                    const std::vector<std::filesystem::path>& dataFiles) {
   const graph::Model model(lang::compile(run::loadSource(program)), run::loadData(dataFiles));
   for (const graph::Output& output : model.outputs()) {
     if (output.role == graph::Output::Role::Parameter && output.size > 0) fmt::print("{}\n", output.name);

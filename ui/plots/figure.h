@@ -89,7 +89,7 @@ struct Axis {
   bool isReversed = false;  ///< Runs downwards, or to the left.
   bool showsTicks = true;
   bool showsLabel = true;  ///< A hidden label still names the values on hovering.
-  int link = 0;  ///< The axes of a sheet with the same link above 0 zoom and pan together.
+  int link = 0;            ///< The axes of a sheet with the same link above 0 zoom and pan together.
 };
 
 struct Figure {

@@ -97,8 +97,7 @@ Page* MainWindow::open(const QString& path) {
       saveSession();
     } else {
       presentRefusal(*banner_,
-                     tr("%1 is not a Stan program (.stan), a data file, a run or a trace.").arg(path),
-                     place);
+                     tr("%1 is not a Stan program (.stan), a data file, a run or a trace.").arg(path), place);
     }
     return nullptr;
   }

@@ -285,7 +285,8 @@ private slots:
       Sampler diagonal = warmedUp(correlated, {.warmup = 300, .adaptation = AdaptationKind::Fisher});
       double diagonalSteps = 0;
       for (int i = 0; i < 100; ++i) diagonalSteps += static_cast<double>(diagonal.step().steps) / 100;
-      QVERIFY2(steps < diagonalSteps / 3, qPrintable(QString("%1 against %2 steps").arg(steps).arg(diagonalSteps)));
+      QVERIFY2(steps < diagonalSteps / 3,
+               qPrintable(QString("%1 against %2 steps").arg(steps).arg(diagonalSteps)));
       VERIFY_NEAR(squares, 1, 0.2, "variance of the sum");
     }
   }

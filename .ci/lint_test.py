@@ -54,6 +54,16 @@ class CacheTest(unittest.TestCase):
         self.assertEqual(self.lint(), (["user.cpp"], ["user.cpp"]))
         self.assertEqual(self.lint(["shared.h"]), (["user.cpp"], ["user.cpp"]))
 
+    def test_sees_a_finding_in_any_source_of_a_batch(self):
+        self.write("other.cpp", FINDING)
+        self.write("user.cpp", "int changed;\n")
+        self.assertEqual(self.lint(), (["other.cpp", "user.cpp"], ["other.cpp"]))
+
+    def test_lets_sources_share_a_private_name(self):
+        for name in ("other", "user"):
+            self.write(f"{name}.cpp", f"static int one() {{ return 1; }}\nint {name}() {{ return one(); }}\n")
+        self.assertEqual(self.lint(), (["other.cpp", "user.cpp"], []))
+
     def test_sees_changed_flags(self):
         self.configure("-DFAULT")
         self.assertEqual(self.lint()[1], ["user.cpp"])

@@ -2,10 +2,14 @@
 
 A pass is an empty file named after a hash of the tool's version, its configuration, the compile command, and the
 source with every header that it includes. Paths are hashed relative to the checkout, so checkouts share passes.
+
+Most of the time goes to the standard library's and Qt's headers, so sources with the same flags are read as one. A
+source that fails in company, perhaps only by sharing a private name, is judged alone.
 """
 
 import hashlib
 import json
+import re
 import shlex
 import subprocess
 import tempfile
@@ -18,6 +22,7 @@ CLANG_TIDY = "clang-tidy-16"
 SCAN_DEPS = "clang-scan-deps-16"
 # The commands are g++'s. Highway would have each kernel parsed once per instruction set, to find the same things.
 EXTRA_FLAGS = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-DHWY_COMPILE_ONLY_STATIC"]
+BATCH_SIZE = 12
 UNUSED_PASS_SECONDS = 60 * 24 * 3600
 
 
@@ -68,15 +73,16 @@ class Tidy:
                 outcome.checked.append(source)
         print(f"{CLANG_TIDY}: {len(outcome.checked)} files, {len(inputs) - len(outcome.checked)} unchanged", flush=True)
 
-        def lint(source: Path) -> None:
-            if not self.run(source):
-                outcome.failed.append(source)
-            # A file that could not be scanned, or was edited meanwhile, has passed as something else than its key.
-            elif inputs[source] and all(self.digest(file) == read_digest(file) for file in inputs[source]):
-                stamps[source].touch()
+        def lint(batch: list[Path]) -> None:
+            failed = self.failures(batch)
+            outcome.failed.extend(failed)
+            for source in set(batch).difference(failed):
+                # A file that could not be scanned, or was edited meanwhile, has passed as something else than its key.
+                if inputs[source] and all(self.digest(file) == read_digest(file) for file in inputs[source]):
+                    stamps[source].touch()
 
         with ThreadPoolExecutor(self.jobs) as pool:
-            list(pool.map(lint, outcome.checked))
+            list(pool.map(lint, self.batches(outcome.checked)))
         self.forget_unused_passes()
         return outcome
 
@@ -111,10 +117,8 @@ class Tidy:
         return inputs
 
     def key(self, source: Path, inputs: list[Path], version: str) -> str:
-        folders = [folder for folder in source.parents if folder.is_relative_to(self.root)]
-        configurations = [folder / ".clang-tidy" for folder in folders if (folder / ".clang-tidy").is_file()]
         lines = [version, *EXTRA_FLAGS, self.entries[source]["command"]]
-        lines += [f"{file} {self.digest(file)}" for file in configurations + inputs]
+        lines += [f"{file} {self.digest(file)}" for file in self.configurations(source) + inputs]
         return hashlib.sha256("\n".join(lines).replace(str(self.root), "").encode()).hexdigest()
 
     def digest(self, file: Path) -> str:
@@ -122,16 +126,36 @@ class Tidy:
             self.digests[file] = read_digest(file)
         return self.digests[file]
 
-    def run(self, source: Path) -> bool:
+    def batches(self, sources: list[Path]) -> list[list[Path]]:
+        alike: dict[tuple[str | Path, ...], list[Path]] = {}
+        for source in sorted(sources):
+            flags = [word for word in shlex.split(self.entries[source]["command"]) if source.name not in word]
+            alike.setdefault((*flags, *self.configurations(source)), []).append(source)
+        return [group[at : at + BATCH_SIZE] for group in alike.values() for at in range(0, len(group), BATCH_SIZE)]
+
+    def failures(self, batch: list[Path]) -> list[Path]:
         start = time.monotonic()
-        extra = [f"--extra-arg={flag}" for flag in EXTRA_FLAGS]
-        command = [CLANG_TIDY, "--quiet", "-p", str(self.build), *extra, str(source)]
+        *others, last = batch
+        flags = [*EXTRA_FLAGS, *(f"-include{source}" for source in others)]
+        command = [CLANG_TIDY, "--quiet", "-p", str(self.build), *(f"--extra-arg={flag}" for flag in flags), str(last)]
         result = subprocess.run(command, check=False, capture_output=True, text=True, errors="replace")
         # A configuration that cannot be parsed is only mentioned, and the defaults are used.
         passed = result.returncode == 0 and "Error parsing" not in result.stderr
-        report = f"{'ok' if passed else 'FAILED':6} {time.monotonic() - start:5.1f} s  {source.relative_to(self.root)}"
-        print(report if passed else f"{report}\n{result.stdout}{result.stderr}", flush=True)
-        return passed
+        report = f"{time.monotonic() - start:5.1f} s  {batch[0].relative_to(self.root)}"
+        if passed:
+            print(f"ok     {report}{f' and {len(others)} more' if others else ''}", flush=True)
+            return []
+        if not others:
+            print(f"FAILED {report}\n{result.stdout}{result.stderr}", flush=True)
+            return batch
+        named = {(self.build / name).resolve() for name in re.findall(r"^(.+?):\d+:\d+: error", result.stdout, re.M)}
+        suspects = [source for source in batch if source in named] or batch
+        rest = [source for source in batch if source not in suspects]
+        return [source for part in [*([one] for one in suspects), rest] if part for source in self.failures(part)]
+
+    def configurations(self, source: Path) -> list[Path]:
+        folders = [folder for folder in source.parents if folder.is_relative_to(self.root)]
+        return [folder / ".clang-tidy" for folder in folders if (folder / ".clang-tidy").is_file()]
 
     def forget_unused_passes(self) -> None:
         for stamp in self.cache.iterdir():

@@ -82,12 +82,12 @@ public:
   Eliminated run() && {
     if (!steps_.empty()) result_.tables.resize(steps_.back().offset + steps_.back().size);
     std::vector<std::size_t> rounds(steps_.size());
-    std::map<std::array<std::size_t, 5>, std::vector<std::uint32_t>> groups;
+    std::map<std::array<std::size_t, 6>, std::vector<std::uint32_t>> groups;
     for (std::uint32_t i = 0; i < steps_.size(); ++i) {
       const Step& step = steps_[i];
       if (step.parent) rounds[*step.parent] = std::max(rounds[*step.parent], rounds[i] + 1);
       groups[{rounds[i], step.size, variables_[step.scope.back()].states, step.factors.size(),
-              step.children.size()}]
+              step.children.size(), impossibleEntriesOf(step)}]
           .push_back(i);
     }
     for (const auto& [form, members] : groups) runTogether(members);
@@ -98,6 +98,20 @@ public:
   }
 
 private:
+  /// A bit for each entry of a small table that the data rule out. Lanes that agree in them skip those.
+  std::size_t impossibleEntriesOf(const Step& step) {
+    constexpr std::size_t mostEntries = 6;
+    if (step.size > mostEntries) return 0;
+    std::size_t bits = 0;
+    for (const std::uint32_t factor : step.factors) {
+      project(variables_, step.scope, *factors_[factor].scope, entries_);
+      for (std::size_t entry = 0; entry < step.size; ++entry) {
+        if (factors_[factor].table[entries_[entry]].is(add_.unit)) bits |= std::size_t{1} << entry;
+      }
+    }
+    return bits;
+  }
+
   /// By entry of the joint table, then by input, then by step.
   std::vector<Cell> inputsOf(std::span<const std::uint32_t> members, std::size_t count) {
     std::vector<Cell> inputs(steps_[members[0]].size * count * members.size());

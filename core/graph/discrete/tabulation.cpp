@@ -1,5 +1,6 @@
 #include "core/graph/discrete/tabulation.h"
 
+#include "core/graph/discrete/thresholds.h"
 #include "core/ops/algebra.h"
 #include "core/ops/apply.h"
 #include "core/simd/lanes.h"
@@ -15,6 +16,42 @@ using ops::Operand;
 
 /// With so many rows, each entry of their tables is a node of its own, whose operands are often broadcast.
 constexpr std::size_t manyRows = 8;
+
+/// A state may switch a term off, as in z * x. Folding that shows which states the data rule out.
+void applyUnlessAbsorbed(const ops::Op& op, ops::Recorder& recorder, std::span<const ops::Cells> rows,
+                         std::span<Cell> results) {
+  for (const ops::DistributivePair& pair : ops::distributivePairs()) {
+    if (pair.multiply != &op) continue;
+    const double zero = ops::monoidOf(*pair.add).unit;
+    for (const std::size_t side : {0, 1}) {
+      if (std::ranges::all_of(rows[side], [&](Cell cell) { return cell.is(zero); }) &&
+          std::ranges::all_of(rows[1 - side], &Cell::isReference))
+        return void(std::ranges::fill(results, Cell(zero)));
+    }
+  }
+  ops::applyToRows(op, &recorder, rows, results);
+}
+
+/// Applies the op once to each distinct row, if these are few. Equal entries are then the same cell.
+bool applyToDistinct(const ops::Op& op, ops::Recorder& recorder, std::span<const std::vector<Cell>> inputs,
+                     std::span<Cell> results) {
+  ops::RowClasses classes(results.size());
+  for (const std::vector<Cell>& input : inputs) {
+    if (!classes.refine(2 * results.size() / fewestThresholds, [&](auto row) { return input[row].bits(); }))
+      return false;
+  }
+  const std::size_t count = classes.count();
+  std::vector<std::vector<Cell>> distinct(inputs.size(), std::vector<Cell>(count + simd::maxLanes));
+  std::vector<ops::Cells> rows;
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    for (std::size_t i = 0; i < count; ++i) distinct[k][i] = inputs[k][classes.representatives()[i]];
+    rows.emplace_back(distinct[k].data(), count);
+  }
+  std::vector<Cell> applied(count + simd::maxLanes);
+  ops::applyToRows(op, &recorder, rows, std::span(applied).first(count));
+  std::ranges::transform(classes.classOf(), results.begin(), [&](std::uint32_t i) { return applied[i]; });
+  return true;
+}
 
 }  // namespace
 
@@ -56,6 +93,7 @@ Tabulation::Tabulation(Computation source, std::span<const Variable> variables, 
     }
   }
   collectTerms();
+  if (passes.scan) joinThresholds();
   std::erase_if(source_.checks, [&](const ops::Check& check) {
     const Cell last = check.cells.first + (check.cells.size - 1);
     if (last.node() == Graph::parameterNode ? last.element() < continuous_ : !isDependent_[last.node()])
@@ -194,9 +232,11 @@ void Tabulation::tabulateRows(NodeId id, std::span<const std::uint32_t> rows) {
     while (inputs.size() < operands.size()) addInput();
     const std::size_t length = rows.size() >= manyRows && rows.size() > size ? rows.size() : count;
     std::vector<ops::Cells> slices(inputs.size());
-    for (std::size_t first = 0; first < count; first += length) {
+    const bool isDone =
+        size >= fewestThresholds && applyToDistinct(op, recorder(), inputs, std::span(results).first(count));
+    for (std::size_t first = 0; !isDone && first < count; first += length) {
       for (std::size_t k = 0; k < inputs.size(); ++k) slices[k] = std::span(inputs[k]).subspan(first, length);
-      ops::applyToRows(op, &recorder(), slices, std::span(results).subspan(first, length));
+      applyUnlessAbsorbed(op, recorder(), slices, std::span(results).subspan(first, length));
     }
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -271,6 +311,33 @@ void Tabulation::collectTerms() {
     if (ofNodes_[weighted].empty()) tabulateElementwise(weighted);
     for (const Table& table : ofNodes_[weighted])
       factors_.push_back({table.scope, {table.entries, table.size}, graph[id].origin});
+  }
+}
+
+void Tabulation::joinThresholds() {
+  const auto statesOf = [&](const Scope& scope) {
+    return scope.empty() ? 1 : variables_[scope.back()].states;
+  };
+  // Keyed by content, not address, so that the order of nodes, and with it the rounding, never varies.
+  std::map<Scope, std::vector<Factor>> byScope;
+  std::erase_if(factors_, [&](const Factor& factor) {
+    const std::size_t states = statesOf(*factor.scope);
+    if (states < fewestThresholds || !hasThresholds(factor.table, states)) return false;
+    byScope[*factor.scope].push_back(factor);
+    return true;
+  });
+  for (const auto& [scope, factors] : byScope) {
+    if (factors.size() < fewestThresholds) {
+      factors_.insert(factors_.end(), factors.begin(), factors.end());
+      continue;
+    }
+    std::vector<ops::Cells> tables(factors.size());
+    std::ranges::transform(factors, tables.begin(), &Factor::table);
+    const Factor& last = factors.back();
+    const std::span<Cell> sum = storage_.emplace_back(last.table.size());
+    recorder().graph().setOrigin(last.origin);
+    sumThresholds(tables, statesOf(scope), recorder(), sum);
+    factors_.push_back({last.scope, sum, last.origin});
   }
 }
 

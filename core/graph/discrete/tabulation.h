@@ -43,6 +43,7 @@ private:
   void tabulateRows(ops::NodeId id, std::span<const std::uint32_t> rows);
   void tabulateBlock(ops::NodeId id);
   void collectTerms();
+  void joinThresholds();
   void collectCheck(const ops::Check& check);
 
   Computation source_;

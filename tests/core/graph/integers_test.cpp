@@ -226,6 +226,30 @@ private slots:
              "");
   }
 
+  void thresholdsMatchEnumeration_data() {
+    QTest::addColumn<QString>("term");
+    for (const char* term : {"normal_lpdf(sin(t) | t < j ? mu[1] : mu[2], s)",
+                             "normal_lpdf(sin(t) | (7 * t) % 23 >= k ? a : 0, s)",
+                             "normal_lpdf(sin(t) | t < j ? mu[1] : t < k ? mu[2] : a, s)",
+                             "normal_lpdf(sin(t) | t == k ? a : mu[1] * (t > j), s)",
+                             "poisson_lpmf(t > 6 ? t % 3 : 0 | (t >= k) * s)"})
+      QTest::newRow(term) << term;
+  }
+  void thresholdsMatchEnumeration() {
+    QFETCH(const QString, term);
+    const std::string body = "model { for (t in 1:20) target += " + term.toStdString() + "; }";
+    const std::string integers = "int<lower=4, upper=6> j; int<lower=2, upper=19> k;";
+    std::vector<std::string> assignments(54);
+    for (std::size_t i = 0; i < assignments.size(); ++i)
+      assignments[i] = fmt::format(R"({{"j": {}, "k": {}}})", 4 + i % 3, 2 + i / 3);
+    const Model model =
+        modelOf("parameters { real a; real<lower=0> s; vector[2] mu; " + integers + " } " + body);
+    const Numbers point = pointFor(model);
+    QCOMPARE(firstDifference(evaluate(model, point), enumerated(body, integers, assignments, point), 1e-12)
+                 .c_str(),
+             "");
+  }
+
   void rowsAndChainsAreNeverJoint() {
     const std::string start = R"(
       transformed data { int N = 2000; vector[N] y = linspaced_vector(N, -1, 1); }

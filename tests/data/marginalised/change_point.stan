@@ -10,9 +10,13 @@ parameters {
 model {
   early ~ exponential(0.5);
   late ~ exponential(0.5);
-  vector[T] terms = rep_vector(0, T);
-  for (change in 1:T) {
-    for (t in 1:T) terms[change] += poisson_lpmf(events[t] | t < change ? early : late);
+  // Running totals make this linear in T.
+  vector[T] ifEarly;
+  vector[T] ifLate;
+  for (t in 1:T) {
+    ifEarly[t] = poisson_lpmf(events[t] | early);
+    ifLate[t] = poisson_lpmf(events[t] | late);
   }
-  target += log_sum_exp(terms);
+  vector[T] before = append_row(0, cumulative_sum(ifEarly - ifLate)[1:T - 1]);
+  target += sum(ifLate) + log_sum_exp(before);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The linter reads each file without this, which keeps it quick and proves that files include what they use.
+// The linter reads each file without this, which keeps it quick.
 #ifndef __clang_analyzer__
 #include <fmt/core.h>
 

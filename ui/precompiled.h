@@ -2,7 +2,7 @@
 
 #include "core/precompiled.h"
 
-// The linter reads each file without this, which keeps it quick and proves that files include what they use.
+// The linter reads each file without this, which keeps it quick.
 #ifndef __clang_analyzer__
 #include <QAbstractItemModel>
 #include <QAction>

@@ -7,11 +7,10 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/lang/ast.h"
-#include "core/lang/compile.h"
 #include "core/run/folder_claim.h"
 #include "core/sweep/command_trial.h"
 #include "core/sweep/executor.h"
+#include "core/sweep/input_copies.h"
 #include "core/sweep/model_inputs.h"
 #include "core/sweep/process.h"
 #include "core/sweep/slurm.h"
@@ -58,28 +57,6 @@ fs::path storablePath(const fs::path& path) {
   fs::path whole = fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename();
   if (isValidUtf8(whole.string())) return whole;
   throw Error(fmt::format("the path {} is not UTF-8; rename it", printable(repairUtf8(whole.string()), 300)));
-}
-
-/// Every trial reads these copies, so that editing a file does not change a sweep halfway.
-void copyInputs(const Spec& spec, SweepInfo& sweep, const fs::path& destination) {
-  const auto add = [&](const std::string& name, bool isProgram) {
-    if (sweep.inputs.contains(name)) return;
-    fs::path source = sweep.specFile.parent_path() / name;
-    if (!source.has_filename()) source = source.parent_path();
-    const fs::path copy = fs::path(std::to_string(sweep.inputs.size() + 1)) / source.filename();
-    sweep.inputs[name] = files::inputs / copy;
-    createFolder((destination / copy).parent_path());
-    if (isProgram) {
-      replaceFile(destination / copy, lang::compile(run::loadSource(source))->source.text);
-    } else {
-      fs::copy(source, destination / copy, fs::copy_options::recursive);
-    }
-  };
-  for (const Part& part : spec.parts()) {
-    if (!part.run->command.empty()) continue;
-    for (const std::string& name : programsOf(part)) add(name, true);
-    for (const std::string& name : part.run->data) add(name, false);
-  }
 }
 
 /// One process's work on a sweep whose lock it holds.

@@ -278,6 +278,24 @@ private slots:
     }
   }
 
+  void theFilesThatBindingsListAreCopiedToo() {
+    const ScratchSweep scratch;
+    writeMeanModel(scratch);
+    scratch.write("table.csv", "Height;other\n1,000;0\n2,000;0\n1,500;0\n2,500;0\n");
+    scratch.write("mean.bindings.json",
+                  R"({"credence_bindings": 1, "files": [{"path": "table.csv", "decimal_mark": ","}],)"
+                  R"("variables": {"y": {"from": "Height", "file": "./table.csv"}, "scale": {"value": 9}}})");
+    scratch.writeSpec(
+        "{'run': {'model': 'mean.stan', 'data': 'mean.bindings.json'}, 'space': {'data': {'scale': 1}}}");
+    QCOMPARE(ScratchSweep::cli(scratch.run()).status, 0);
+    scratch.write("table.csv", "spoilt");
+    const std::string moved = scratch.path("moved");
+    std::filesystem::rename(scratch.folder(), moved);
+    const Value made = jsonOf({"sweep", "draws", moved, "0", "--json"});
+    const Value summary = jsonOf({"summary", *made.find("output")->text(), "--json"});
+    VERIFY_NEAR(numberAt(summary, "rows/0/mean"), 7.0 / 5, 0.04, "posterior mean");
+  }
+
   void theProgramAndTheSamplerCanVary() {
     const ScratchSweep scratch;
     writeMeanModel(scratch);

@@ -30,7 +30,7 @@ constexpr auto meanProgram = R"(data { int N; vector[N] y; real<lower=0> scale; 
 parameters { real mu; }
 model { mu ~ normal(0, scale); y ~ normal(mu, 1); }
 )";
-constexpr auto meanData = R"({"N": 4, "y": [1, 2, 3, 4], "scale": 1})";
+constexpr auto meanData = "y,scale\n1,1\n2,1\n3,1\n4,1\n";
 
 void typeOver(QTableWidget& table, int row, int column, const QString& text) {
   table.setFocus();
@@ -102,7 +102,7 @@ class SweepPageTest : public QObject {
 private slots:
   void aPriorSweepIsBuiltRunStoppedResumedAndOpened() {
     Desktop desktop;
-    desktop.write("my étude/mean.json", meanData);
+    desktop.write("my étude/mean.csv", meanData);
     desktop.start({desktop.write("my étude/mean.stan", meanProgram)});
     desktop.choose("New Sweep");
     QCOMPARE(desktop.currentTab(), "mean.sweep.json");

@@ -3,6 +3,7 @@
 #include <QDir>
 #include <QDropEvent>
 #include <QMimeData>
+#include <QPushButton>
 #include <QRegularExpression>
 #include <QScrollArea>
 #include <QSplitter>
@@ -18,6 +19,7 @@
 #include "ui/model/data_panel.h"
 #include "ui/model/program_file.h"
 #include "ui/model/settings_form.h"
+#include "ui/profile/model_profile_panel.h"
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_text.h"
 
@@ -76,12 +78,12 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
       runList_(new ItemList("earlierRuns", tr("None yet. Press Run to draw from the posterior."))),
       file_(std::make_unique<ProgramFile>(path, *editor_, *fileBanner_)) {
   run_->setToolTip(tr("Save the program and sample from it"));
-  bar_->addButton(run_);
   setAcceptDrops(true);
   // The editor would take a dropped file's address for text.
   editor_->viewport()->installEventFilter(this);
 
   QSplitter* sides = makeSplitter(Qt::Horizontal, {makeEditorSide(), makeSettingsSide()});
+  bar_->addButton(run_);
   sides->setStretchFactor(0, 1);
   sides->setSizes({1, 380});
   QVBoxLayout* column = makeColumn(this);
@@ -122,7 +124,23 @@ QWidget* ModelPage::makeEditorSide() {
   QVBoxLayout* column = makeColumn(side);
   column->addWidget(fileBanner_);
   column->addWidget(runBanner_);
-  column->addWidget(editor_, 1);
+  auto* profile = new ModelProfilePanel(*editor_);
+  QHBoxLayout* text = makeRow(nullptr, 0, 0);
+  text->addWidget(profile->margin());
+  text->addWidget(editor_, 1);
+  column->addLayout(text, 1);
+  column->addWidget(profile);
+  QPushButton* measure = makeButton(tr("Profile"), "profile", "profile");
+  measure->setToolTip(tr("Save the program, and show what each line costs"));
+  measure->setEnabled(!editor_->isReadOnly());
+  bar_->addButton(measure);
+  connect(measure, &QPushButton::clicked, this, [this, profile] {
+    editor_->setFocus();
+    if (!file_->save()) return;
+    run::InputFiles files{.program = toPath(path())};
+    if (const QString data = dataFileOf(path()); !data.isEmpty()) files.data = {toPath(data)};
+    profile->start(std::move(files));
+  });
   QFrame* footer = makeFrame("footer");
   makeColumn(footer, gap / 2)->addWidget(problemList_);
   problemList_->setSelectionMode(QAbstractItemView::NoSelection);

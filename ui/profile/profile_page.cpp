@@ -99,6 +99,11 @@ ProfilePage::ProfilePage(const QString& path)
       reportAs(tr("The profile cannot be opened.")));
 }
 
+bool ProfilePage::accepts(const QString& path) {
+  return path == blankPath ||
+         (path.endsWith(".json", Qt::CaseInsensitive) && profile::isProfileFile(toPath(path)));
+}
+
 QWidget* ProfilePage::makeBar() {
   auto* bar = new QFrame;
   QHBoxLayout* row = addPageTitle(bar, ProfilePage::title());

@@ -29,6 +29,7 @@ public:
   static constexpr auto blankPath = "credence:profile";
 
   explicit ProfilePage(const QString& path);
+  static bool accepts(const QString& path);
 
   [[nodiscard]] QString title() const override;
   [[nodiscard]] bool can(Command command) const override;

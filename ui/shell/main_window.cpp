@@ -17,6 +17,7 @@
 #include "ui/common/widgets.h"
 #include "ui/model/model_page.h"
 #include "ui/model/program_file.h"
+#include "ui/profile/profile_page.h"
 #include "ui/shell/page_kinds.h"
 #include "ui/shell/page_tabs.h"
 #include "ui/shell/sidebar.h"
@@ -83,7 +84,8 @@ MainWindow::~MainWindow() {
 }
 
 Page* MainWindow::open(const QString& path) {
-  const QString place = resolve(path);
+  const bool isBlank = path == ProfilePage::blankPath;
+  const QString place = isBlank ? path : resolve(path);
   if (place.isEmpty()) {
     banner_->present(Tone::Error, tr("%1 does not exist.").arg(path));
     return nullptr;
@@ -101,7 +103,7 @@ Page* MainWindow::open(const QString& path) {
     }
     return nullptr;
   }
-  if (sidebar_->folder().isEmpty()) sidebar_->setFolder(QFileInfo(place).path());
+  if (sidebar_->folder().isEmpty() && !isBlank) sidebar_->setFolder(QFileInfo(place).path());
   Page* page = kind->open(place, monitor_);
   connect(page, &Page::openRequested, this, &MainWindow::open);
   tabs_->add(page, icon(kind->iconName));
@@ -110,7 +112,7 @@ Page* MainWindow::open(const QString& path) {
 
 void MainWindow::viewAsArrays() {
   const QString path = tabs_->current()->path();
-  if (path.isEmpty() || dynamic_cast<ArrayPage*>(tabs_->current()) != nullptr) return;
+  if (!QFileInfo::exists(path) || dynamic_cast<ArrayPage*>(tabs_->current()) != nullptr) return;
   auto* page = new ArrayPage(path);
   connect(page, &Page::openRequested, this, &MainWindow::open);
   tabs_->add(page, icon("array"));

@@ -11,6 +11,7 @@
 #include "core/base/version.h"
 #include "ui/common/page.h"
 #include "ui/common/text.h"
+#include "ui/profile/profile_page.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/page_tabs.h"
 #include "ui/theme/icons.h"
@@ -107,6 +108,8 @@ public:
     addCommand(tr("&Run"), {{"Ctrl+R"}, {"F5"}}, Command::Run);
     addCommand(tr("&Stop"), {{"Ctrl+."}, {"Shift+F5"}}, Command::Stop);
     addCommand(tr("Res&ume"), {{"Ctrl+Shift+R"}}, Command::Resume);
+    menu_->addSeparator();
+    add(tr("&Profile Distributions"), {{"Ctrl+Shift+P"}}, [w = window_] { w->open(ProfilePage::blankPath); });
   }
 
   void addHelpMenu() {

@@ -12,6 +12,7 @@
 #include "ui/data/data_page.h"
 #include "ui/data/data_text.h"
 #include "ui/model/model_page.h"
+#include "ui/profile/profile_page.h"
 #include "ui/sweep/log_page.h"
 #include "ui/sweep/sweep_page.h"
 #include "ui/trace/trace_page.h"
@@ -44,6 +45,8 @@ constexpr std::array kinds{
     PageKind{"Sweeps", "sweep", isSweep, openWithRuns<SweepPage>},
     PageKind{"Logs", "file", LogPage::accepts,
              [](const QString& path, RunMonitor& /*monitor*/) -> Page* { return new LogPage(path); }},
+    PageKind{"Profiles", "profile", ProfilePage::accepts,
+             [](const QString& path, RunMonitor& /*monitor*/) -> Page* { return new ProfilePage(path); }},
     PageKind{"Data", "data",
              [](const QString& path) {
                return isDataName(path) && QFileInfo(path).isFile() && !formats::isTrace(toPath(path));

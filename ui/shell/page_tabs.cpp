@@ -22,7 +22,8 @@ PageTabs::PageTabs() {
 
 void PageTabs::add(Page* page, const QIcon& icon) {
   const int index = addTab(page, icon, {});
-  setTabToolTip(index, plainToolTip(QDir::toNativeSeparators(page->path())));
+  if (QDir::isAbsolutePath(page->path()))
+    setTabToolTip(index, plainToolTip(QDir::toNativeSeparators(page->path())));
   refreshTab(page);
   connect(page, &Page::stateChanged, this, [this, page] { refreshTab(page); });
   connect(page, &Page::closeRequested, this, [this, page] { closePage(page); });

@@ -14,6 +14,7 @@
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/editor/code_editor.h"
+#include "ui/model/model_data.h"
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/sweep/results_view.h"
@@ -243,7 +244,7 @@ QString createSpec(const QString& program, const QString& folder) {
   Value run = Value::Object{{"command", Value::List{}}};
   if (isModel) {
     Value::List data;
-    const QString file = directory.exists(stem + ".json") ? directory.filePath(stem + ".json") : QString();
+    const QString file = dataFileOf(program);
     if (!file.isEmpty()) data.emplace_back(directory.relativeFilePath(file).toStdString());
     run = Value::Object{{"model", model.fileName().toStdString()}, {"data", data}};
   }

@@ -228,7 +228,7 @@ formats::Conversion ConversionForm::conversion() const {
                             .transforms = transforms()};
   const QString name = name_->text().trimmed();
   if (!name_->isHidden() && !name.isEmpty()) asked.name = name.toStdString();
-  if (!asked.name && isOneArray_ && isZarr(format())) asked.name = "/";
+  if (!asked.name && isOneArray_ && isZarr(format())) asked.name = std::string("/");
   asked.encoding.compressor = static_cast<Compressor>(compressor_->currentData().toInt());
   if (!level_->isHidden() && level_->value() > 0) asked.encoding.level = level_->value();
   if (!chunks_->isHidden() && !chunks_->text().trimmed().isEmpty()) {

@@ -138,7 +138,7 @@ QWidget* ModelPage::makeEditorSide() {
     editor_->setFocus();
     if (!file_->save()) return;
     run::InputFiles files{.program = toPath(path())};
-    if (const QString data = dataFileOf(path()); !data.isEmpty()) files.data = {toPath(data)};
+    if (const QString file = dataFileOf(path()); !file.isEmpty()) files.data = {toPath(file)};
     profile->start(std::move(files));
   });
   QFrame* footer = makeFrame("footer");

@@ -374,7 +374,7 @@ private slots:
 
   void handlesOddModels() {
     QVERIFY(profileOf("generated quantities { real y = 1; }").lines.empty());
-    VERIFY_ERROR(profileOf("parameters { real a; } model { 1 ~ normal(0, -exp(a)); }"),
+    VERIFY_ERROR(std::ignore = profileOf("parameters { real a; } model { 1 ~ normal(0, -exp(a)); }"),
                  "none of 100 random points");
   }
 

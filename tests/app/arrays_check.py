@@ -103,7 +103,9 @@ def chunks_and_transforms():
 
     wide = x.astype("f8")
     for axis in None, 0, -1:
-        told = ask("convert", "a.zarr", "z.npy", "--normalize", "--overwrite", *([] if axis is None else ["--axis", axis]))
+        told = ask(
+            "convert", "a.zarr", "z.npy", "--normalize", "--overwrite", *([] if axis is None else ["--axis", axis])
+        )
         wanted = (wide - wide.mean(axis, keepdims=True)) / wide.std(axis, keepdims=True)
         assert np.load("z.npy").dtype == "f4"
         np.testing.assert_allclose(np.load("z.npy"), wanted, rtol=1e-7, atol=1e-11)

@@ -107,7 +107,9 @@ def compare(arguments: argparse.Namespace, folder: Path, gib: float, with_dask: 
             for task_rows in TASK_ROWS if with_dask else ():
                 dask_runs.append(in_child(time_dask, source, fresh(theirs), arguments.codec, normalize, task_rows))
         seconds, megabytes = min(run[0] for run in runs), max(run[1] for run in runs)
-        line = f"{gib:5g} GiB {'normalised' if normalize else 'plain':10}  Credence {seconds:6.2f} s {megabytes:4.0f} MB"
+        line = (
+            f"{gib:5g} GiB {'normalised' if normalize else 'plain':10}  Credence {seconds:6.2f} s {megabytes:4.0f} MB"
+        )
         if with_dask:
             difference = in_child(largest_difference, ours, theirs)
             line += f"  dask {min(dask_runs):6.2f} s  ratio {min(dask_runs) / seconds:4.2f}  differ by {difference:.1g}"

@@ -73,7 +73,13 @@ class Race:
         seconds = cpu_of_children() - before
         if status != 0:
             return Outcome(seconds)
-        summary = [self.binaries / "credence-cli", "summary", trace, "--json", *(f"--var={name}" for name in parameters)]
+        summary = [
+            self.binaries / "credence-cli",
+            "summary",
+            trace,
+            "--json",
+            *(f"--var={name}" for name in parameters),
+        ]
         # A structural constant, such as the corner of a Cholesky factor, has neither statistic.
         rows = [row for row in json.loads(run(summary).stdout)["rows"] if row["r_hat"] is not None and row["sd"] != 0]
         if not rows:
@@ -110,7 +116,9 @@ def rate_of(outcomes: list[Outcome]) -> float:
 
 def compare(race: Race, listed: list[Posterior], seeds: range) -> None:
     width = max(len(posterior.name) for posterior in listed)
-    print(f"{'':{width}} {'CPU s':>9} {'ESS':>7}  conv", *([f"{'CmdStan':>9} {'ESS':>7}  conv   ratio"] * bool(race.peer)))
+    print(
+        f"{'':{width}} {'CPU s':>9} {'ESS':>7}  conv", *([f"{'CmdStan':>9} {'ESS':>7}  conv   ratio"] * bool(race.peer))
+    )
     ratios: list[float] = []
     converged = [0, 0]
     for posterior in listed:
@@ -130,7 +138,9 @@ def compare(race: Race, listed: list[Posterior], seeds: range) -> None:
     print(f"\nConverged: {converged[0]} of {len(listed) * len(seeds)} runs")
     if ratios:
         print(f"CmdStan converged: {converged[1]}")
-        print(f"Over its {len(ratios)} posteriors: median {statistics.median(ratios):.1f} times, least {min(ratios):.1f}")
+        print(
+            f"Over its {len(ratios)} posteriors: median {statistics.median(ratios):.1f} times, least {min(ratios):.1f}"
+        )
 
 
 def main() -> int:

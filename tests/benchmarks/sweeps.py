@@ -62,7 +62,9 @@ def time_commands(binaries: Path, scratch: Path, count: int) -> None:
 def time_models(binaries: Path, scratch: Path, count: int, cmdstan: CmdStan | None) -> None:
     executable = cmdstan.build(PROGRAM) if cmdstan else None
     space = {"data": {"tau_scale": {"loguniform": [1, 20]}}}
-    spec = write_spec(scratch, {"run": {"model": str(PROGRAM), "data": str(DATA)}, "space": space, "num_samples": count})
+    spec = write_spec(
+        scratch, {"run": {"model": str(PROGRAM), "data": str(DATA)}, "space": space, "num_samples": count}
+    )
     seconds, trials = run_sweep(binaries, spec, count)
     ess = statistics.median(trial["metrics"]["min_ess"] for trial in trials)
     print(f"{count} eight-schools trials with diagnostics and LOO: {seconds:.1f} s, median least ESS {ess:.0f}")

@@ -104,9 +104,17 @@ cases = {
         [0],
         each(-1e-9, -3, -650, -800, -1e6),
     ),
-    "log_skew_normal_cdf": (log_skew_normal_cdf, [0, 1], [(-1, 2), (-3, 5), (-45, 0.1), (-6, -2), (0.7, -1), (0.01, 30)]),
+    "log_skew_normal_cdf": (
+        log_skew_normal_cdf,
+        [0, 1],
+        [(-1, 2), (-3, 5), (-45, 0.1), (-6, -2), (0.7, -1), (0.01, 30)],
+    ),
     "log_von_mises_cdf": (log_von_mises_cdf, [0, 1, 2], [(1, 0, 0.01), (-2, 1, 4), (0.3, 0.5, 400), (-2.9, 0, 60)]),
-    "log_beta_binomial_tail": (log_beta_binomial_tail, [2, 3], [(3, 20, 2, 3), (4, 300, 0.2, 900), (290, 300, 0.1, 0.1)]),
+    "log_beta_binomial_tail": (
+        log_beta_binomial_tail,
+        [2, 3],
+        [(3, 20, 2, 3), (4, 300, 0.2, 900), (290, 300, 0.1, 0.1)],
+    ),
     "log_beta_negative_binomial_ccdf": (
         log_beta_negative_binomial_ccdf,
         [1, 2, 3],

@@ -110,9 +110,8 @@ def print_summary(rows: list[Row], listed: int, peers: list[str], whole_run: dic
     middle = medians(rows, peers)
     print(f"\nMeasured {len(rows)} of {listed} posteriors.")
     if rows:
-        print(
-            f"Median preparation: {middle['prepare'] * 1e3:.2f} ms; longest: {max(row.prepare for row in rows) * 1e3:.0f} ms"
-        )
+        longest = max(row.prepare for row in rows)
+        print(f"Median preparation: {middle['prepare'] * 1e3:.2f} ms; longest: {longest * 1e3:.0f} ms")
         print(f"Median gradient: {middle['gradient'] * 1e6:.3f} us")
     for peer in peers:
         if count := sum(peer in row.peer_gradients for row in rows):

@@ -31,11 +31,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     if (c == '"') isQuoted = !isQuoted;
     if (isQuoted) {
       i += c == '\\' ? 1 : 0;
-    } else if (c == separator && depth <= 0) {
+    } else if (c == separator && depth == 0) {
       pieces.push_back(text.substr(start, i - start));
       start = i + 1;
     } else {
-      depth += (c == '[' || c == '{' ? 1 : 0) - (c == ']' || c == '}' ? 1 : 0);
+      if (c == '[' || c == '{') ++depth;
+      if ((c == ']' || c == '}') && depth > 0) --depth;
     }
   }
   pieces.push_back(text.substr(start));

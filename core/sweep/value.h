@@ -21,13 +21,14 @@ public:
   using List = std::vector<Value>;
   using Object = std::vector<Member>;
 
-  Value() = default;
-  Value(bool truth) : held_(truth) {}
+  // These are defined where Member is complete.
+  Value();
+  Value(bool truth);
   Value(std::integral auto whole) : held_(static_cast<std::int64_t>(whole)) {}
-  Value(double number) : held_(number) {}
-  Value(std::string text) : held_(std::move(text)) {}
-  Value(std::string_view text) : held_(std::string(text)) {}
-  Value(const char* text) : held_(std::string(text)) {}
+  Value(double number);
+  Value(std::string text);
+  Value(std::string_view text);
+  Value(const char* text);
   Value(List list);
   Value(Object object);
   Value(const Value& other);
@@ -67,6 +68,13 @@ struct Member {
   std::string key;
   Value value;
 };
+
+inline Value::Value() = default;
+inline Value::Value(bool truth) : held_(truth) {}
+inline Value::Value(double number) : held_(number) {}
+inline Value::Value(std::string text) : held_(std::move(text)) {}
+inline Value::Value(std::string_view text) : held_(std::string(text)) {}
+inline Value::Value(const char* text) : held_(std::string(text)) {}
 
 enum class RepeatedKeys : bool { Refuse, KeepLast };
 

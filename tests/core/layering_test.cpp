@@ -28,7 +28,8 @@ QString judge(const QString& file, const QString& included, bool quoted) {
 QStringList violationsIn(const QString& file, const QString& text) {
   static const QRegularExpression include(R"re(^\s*#\s*include\s*([<"])([^>"]+))re",
                                           QRegularExpression::MultilineOption);
-  if (!layers.contains(file.section('/', 1, 1))) return {file + " is in no listed folder"};
+  // The precompiled header is read before every folder, so it may include none of them.
+  if (!layers.contains(file.section('/', 1, 1)) && file != "core/precompiled.h") return {file + " is in no listed folder"};
   QStringList violations;
   for (const QRegularExpressionMatch& match : include.globalMatch(text)) {
     const QString problem = judge(file, match.captured(2), match.captured(1) == "\"");
@@ -66,6 +67,7 @@ private slots:
                qPrintable(included));
     }
     QCOMPARE(violationsIn("core/extra/a.h", "").size(), 1);
+    QCOMPARE(violationsIn("core/precompiled.h", "#include \"core/base/error.h\"").size(), 1);
     QVERIFY(violationsIn("core/trace/a.cpp",
                          "#include <queue>\n#include <Eigen/Core>\n#include \"core/base/error.h\"")
                 .isEmpty());

@@ -131,6 +131,7 @@ private slots:
     Desktop desktop;
     openWithTwo(desktop);
     clickDistribution(desktop, "Normal", false);
+    EVENTUALLY(desktop.shows("loc"));
     desktop.fill("loc", "30");
     QTest::keyClick(&desktop.get<QLineEdit>("loc"), Qt::Key_Up);
     desktop.fill("scale", "2");

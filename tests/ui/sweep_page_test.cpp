@@ -179,9 +179,8 @@ private slots:
     QTest::mouseClick(header.viewport(), Qt::LeftButton, {}, score);
     EVENTUALLY(columnOf(desktop, "score").first() == "43");
 
-    const ui::Figure scatter = plotCalled(desktop, 0, "scatter");
-    QCOMPARE(scatter.series.at(0).x, (std::vector<double>{3, 2, 1}));
-    QCOMPARE(scatter.series.at(0).y, (std::vector<double>{23, 22, 21}));
+    EVENTUALLY(plotCalled(desktop, 0, "scatter").series.at(0).x == (std::vector<double>{3, 2, 1}));
+    QCOMPARE(plotCalled(desktop, 0, "scatter").series.at(0).y, (std::vector<double>{23, 22, 21}));
     QCOMPARE(plotCalled(desktop, 2, "heat-map").heatMap->values,
              (std::vector<double>{21, 22, 23, 41, 42, 43}));
     QCOMPARE(plotCalled(desktop, 3, "curves").series.at(0).y, (std::vector<double>{23, 43}));

@@ -67,7 +67,6 @@ private slots:
     row("[[1, 2], [3, null]]", "d:2:19: x[2,2] is null");
     row("true", "x is true");
     row(R"({"a": [1, {}]})", "x is an object");
-    row(R"({"1": 1, "2": [2]})", "x is a tuple");
     row(R"([{"1": 1, "2": 2}, {"1": 3}])", "x[2] has other members");
     row(R"([{"1": 1, "2": 2}, {"1": 3, "1": 4}])", "x[2] has other members");
     row(R"([{"1": 1}, 2])", "x[2] is a number, but earlier entries are tuples");
@@ -87,6 +86,12 @@ private slots:
              data.at("x").problem.c_str());
     QVERIFY(data.at("x").values.empty() && data.at("y").problem.empty());
     QCOMPARE(formatStanJson(data), "{\n  \"y\": 2\n}\n"s);
+  }
+
+  void readsATupleAsItsMembers() {
+    const auto data = parseStanJson(R"({"x": {"1": 1, "2": [2]}})", "d");
+    QVERIFY(data.at("x").problem.find("x is a tuple") != std::string::npos);
+    QCOMPARE(formatStanJson(data), "{\n  \"x.1\": 1,\n  \"x.2\": [2]\n}\n"s);
   }
 
   void refusesBadSyntax_data() {

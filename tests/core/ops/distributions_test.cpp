@@ -300,25 +300,44 @@ private slots:
 
   void matchesCmdStan() {
     QFETCH(const QJsonObject, record);
+    // CmdStan rejects every point for a bad data value; we name it before sampling.
+    if (record.contains("error")) {
+      VERIFY_ERROR(modelOf(record["statement"]), record["error"].toString().toStdString());
+      return;
+    }
     static const Evaluation jacobian = evaluate(modelOf(""));
     const graph::Model model = modelOf(record["statement"]);
     const Evaluation found = evaluate(model);
-    const double tolerance = record["tolerance"].toDouble(1e-11);
     // Under `~`, the constants that are dropped may differ from Stan's.
     if (!record["statement"].toString().contains('~'))
-      VERIFY_NEAR(found.value - jacobian.value, numberOf(record["lp"]), tolerance, "value");
+      VERIFY_NEAR(found.value - jacobian.value, numberOf(record["lp"]), record["tolerance"].toDouble(1e-11), "value");
     if (record["lp"] == "-Inf") return;
 
     const Evaluation plain = evaluate(modelOf(record["statement"], graph::Passes::none()));
     for (std::size_t i = 0; i < found.slopes.size(); ++i) {
       const std::string name = std::to_string(i);
       const double recorded = record["gradient"][name.c_str()].toDouble(0);
-      VERIFY_NEAR(found.slopes[i] - jacobian.slopes[i], recorded, tolerance, "slope " + name);
+      VERIFY_NEAR(found.slopes[i] - jacobian.slopes[i], recorded, record["slope_tolerance"].toDouble(1e-11), "slope " + name);
       VERIFY_NEAR(plain.slopes[i], found.slopes[i], 1e-11, "with no passes, slope " + name);
-      if (tolerance <= 1e-8 || recorded == 0) continue;
-      // Where CmdStan is the less accurate, differences are the closer check.
-      const double difference = (evaluate(model, i, 1e-5).value - evaluate(model, i, -1e-5).value) / 2e-5;
-      VERIFY_NEAR(found.slopes[i], difference, 1e-7, "by differences, slope " + name);
+      if (!record.contains("slope_tolerance") || recorded == 0) continue;
+      // Where CmdStan's slope is an approximation, differences of the sixth order are the closer check.
+      const double step = 2e-3;
+      const auto across = [&](double steps) {
+        return evaluate(model, i, steps * step).value - evaluate(model, i, -steps * step).value;
+      };
+      VERIFY_NEAR(found.slopes[i], (45 * across(1) - 9 * across(2) + across(3)) / (60 * step), 1e-10,
+                  "by differences, slope " + name);
+    }
+  }
+
+  void vectorisedCallsAreTheSumOfTheirElements() {
+    // CmdStan 2.39 counts only the first outcome in the one, and gives 0 for the other.
+    for (const auto& [whole, each] :
+         {std::pair("target += ordered_probit_lpmf(k | m, cuts);",
+                    "for (i in k) target += ordered_probit_lpmf(i | m, cuts);"),
+          std::pair("target += neg_binomial_2_lccdf({-1, 4} | s, t);",
+                    "target += neg_binomial_2_lccdf(4 | s, t);")}) {
+      VERIFY_NEAR(evaluate(modelOf(whole)).value, evaluate(modelOf(each)).value, 1e-13, whole);
     }
   }
 };

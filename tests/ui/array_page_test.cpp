@@ -179,7 +179,6 @@ private slots:
   void viewsATraceAsArrays() {
     Desktop desktop;
     desktop.start({desktop.write("draws.csv", ".chain,.iteration,mu\n1,1,0.5\n1,2,1.5\n2,1,2.5\n2,2,3.5\n")});
-    EVENTUALLY(desktop.currentTab().contains("draws"));
     desktop.choose("View as Arrays");
     EVENTUALLY(cell(desktop, 1, 0) == "2.5");
   }

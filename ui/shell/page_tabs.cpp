@@ -27,7 +27,9 @@ void PageTabs::add(Page* page, const QIcon& icon) {
   refreshTab(page);
   connect(page, &Page::stateChanged, this, [this, page] { refreshTab(page); });
   connect(page, &Page::closeRequested, this, [this, page] { closePage(page); });
-  raise(page->path());
+  // Not by its path, which a view of the same file as arrays shares.
+  setCurrentWidget(page);
+  page->setFocus();
 }
 
 Page* PageTabs::raise(const QString& path) {

@@ -13,6 +13,7 @@
 #include "core/ops/distributions/distribution.h"
 #include "core/ops/failure.h"
 #include "core/ops/recorder.h"
+#include "tests/support/failure.h"
 #include "tests/support/models.h"
 #include "tests/support/near.h"
 

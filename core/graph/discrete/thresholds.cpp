@@ -21,12 +21,15 @@ struct Threshold {
   std::size_t state;  ///< The first that has `above`; one past the last if the row never changes.
 };
 
-template <class CellAt>
-Value vectorOf(std::size_t size, ops::Recorder& recorder, CellAt cellAt) {
-  Value vector(ops::Kind::Vector, {size}, 1, &recorder);
-  const std::span<Cell> cells = vector.write();
-  for (std::size_t i = 0; i < size; ++i) cells[i] = cellAt(i);
-  return vector;
+/// The sum of each group. Groups that are alike become one node, so data with few values cost little.
+Value sumsOf(std::span<const std::vector<Cell>> groups, ops::Recorder& recorder) {
+  Value sums(ops::Kind::Vector, {groups.size()}, 1, &recorder);
+  std::ranges::transform(groups, sums.write().begin(), [&](const std::vector<Cell>& group) {
+    Value terms(ops::Kind::Vector, {group.size()}, 1, &recorder);
+    std::ranges::copy(group, terms.write().begin());
+    return ops::sumOfCells(terms).at(0);
+  });
+  return sums;
 }
 
 }  // namespace
@@ -46,23 +49,17 @@ bool hasThresholds(ops::Cells table, std::size_t states) {
 
 void sumThresholds(std::span<const ops::Cells> tables, std::size_t states, ops::Recorder& recorder,
                    std::span<Cell> sum) {
-  const std::size_t count = tables.size();
-  std::vector<Threshold> terms;
-  std::vector<std::size_t> passed(states);
   for (std::size_t first = 0; first < sum.size(); first += states) {
-    terms.clear();
-    for (const ops::Cells table : tables) terms.emplace_back(table.subspan(first, states));
-    std::ranges::stable_sort(terms, {}, &Threshold::state);
-    for (std::size_t state = 0; state < states; ++state)
-      passed[state] = std::ranges::upper_bound(terms, state, {}, &Threshold::state) - terms.begin();
-
+    std::vector<std::vector<Cell>> starting(states);
+    std::vector<std::vector<Cell>> ending(states);
+    for (const ops::Cells table : tables) {
+      const Threshold term(table.subspan(first, states));
+      ending[term.state - 1].push_back(term.below);
+      if (term.state < states) starting[term.state].push_back(term.above);
+    }
     // One total from each end, since taking terms back out of a single one would cancel.
-    const Value above = ops::cumulativeSum(vectorOf(count, recorder, [&](auto i) { return terms[i].above; }));
-    const Value below =
-        ops::cumulativeSum(vectorOf(count, recorder, [&](auto i) { return terms[i].below; }), true);
-    const auto ofPassed = [&](std::size_t k) { return passed[k] > 0 ? above.at(passed[k] - 1) : Cell(0.0); };
-    const auto ofOthers = [&](std::size_t k) { return passed[k] < count ? below.at(passed[k]) : Cell(0.0); };
-    const Value total = vectorOf(states, recorder, ofPassed) + vectorOf(states, recorder, ofOthers);
+    const Value total =
+        ops::cumulativeSum(sumsOf(starting, recorder)) + ops::cumulativeSum(sumsOf(ending, recorder), true);
     std::ranges::copy(total.cells(), sum.subspan(first).begin());
   }
 }

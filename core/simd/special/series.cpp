@@ -17,10 +17,9 @@ constexpr double termsBeforeRemainder = 20000;
 
 /// The sum from term k on, over term k, where terms have the ratio prod(k + above) / prod(k + below) and fall
 /// as a power of k. Its relative error is of the order of 1 / k^2.
-template <class D>
-D powerLawRemainder(double k, std::span<const D> above, std::span<const D> below) {
-  D power = 0;
-  D squares = 0;
+OneWay powerLawRemainder(double k, std::span<const OneWay> above, std::span<const OneWay> below) {
+  OneWay power = 0;
+  OneWay squares = 0;
   for (std::size_t i = 0; i < above.size(); ++i) {
     power = power + below[i] - above[i];
     squares = squares + below[i] * below[i] - above[i] * above[i];
@@ -89,10 +88,7 @@ public:
   }
 
   [[nodiscard]] double lastShare() const { return term_.value / sum_.value; }
-  /// With the last term taken `lastTimes` times.
-  [[nodiscard]] D logSum(const D& lastTimes = 1) const {
-    return logScale_ + log(sum_ + term_ * (lastTimes - 1.0));
-  }
+  [[nodiscard]] D logSum() const { return logScale_ + log(sum_); }
 
 private:
   D logScale_;
@@ -122,27 +118,28 @@ D betaBinomialTail(double count, double trials, const D& a, const D& b) {
 }
 
 template <class D>
-D betaNegativeBinomialTail(double count, const D& size, const D& a, const D& b, bool upper) {
+D betaNegativeBinomialTail(double count, const D& size, D a, const D& b, bool upper) {
   if (!(size > 0 && a > 0 && b > 0 && size + a + b < infinity && count >= 0 && count < 0x1p31))
     return notANumber;
-  const std::array<D, 2> above{size, b};
-  const std::array<D, 2> below{D(1), size + a + b};
-  const auto ratio = [&](double k) { return (size + k) / (k + 1) * (b + k) / (below[1] + k); };
   const auto logMass = [&](double k) {
     return lbeta(size + k, a + b) - lbeta(size, a) - lbeta(b, D(k + 1)) - log(b + k);
   };
   RunningSum<D> head(logMass(0));
-  for (double k = 0; k < count; ++k) head.next(ratio(k));
+  for (double k = 0; k < count; ++k) head.next((size + k) / (k + 1) * (b + k) / (size + a + b + k));
   const D cdf = head.logSum();
-  if (!upper) return cdf;
-  if (cdf < -1e-5) return log1mExp(cdf);
-  double k = count + 1;
-  RunningSum<D> tail(logMass(k));
-  for (; k < count + termsBeforeRemainder; ++k) {
-    if (tail.lastShare() * (1 + (k + below[1].value) / a.value) < 1e-17) return tail.logSum();
-    tail.next(ratio(k));
+  if (cdf < -0.3) return upper ? log1mExp(cdf) : cdf;
+
+  // The masses fall only as a power. But the tail is the chance that one beta variable is below another, so
+  // raising `a` by one also takes a known term from it. Raising k and `a` in turn gives terms like 4^-k.
+  RunningSum<D> tail(logMass(count + 1));
+  for (double k = count + 1, share = 1; share > 1e-18; ++k, a = a + 1.0) {
+    const D total = size + a + b + k;
+    tail.next((size + k) / total * (b + k) / a);
+    share = tail.lastShare();
+    tail.next((size + a) / (total + 1.0) * (a + b) / (k + 1));
+    share += tail.lastShare();
   }
-  return tail.logSum(powerLawRemainder<D>(k, above, below));
+  return upper ? tail.logSum() : log1mExp(tail.logSum());
 }
 
 template <class D>

@@ -72,6 +72,7 @@ diffusions = [(*arguments, 0, 0, 0) for arguments in diffusions]
 cases = {
     "lgamma": (lambda x: mp.log(abs(mp.gamma(x))), [0], gammas),
     "digamma": (mp.digamma, [0], gammas[1:]),
+    "trigamma": (lambda x: mp.psi(1, x), [0], gammas[1:]),
     "lbeta": (
         lambda a, b: mp.loggamma(a) + mp.loggamma(b) - mp.loggamma(a + b),
         [0, 1],
@@ -118,7 +119,8 @@ cases = {
     "log_beta_negative_binomial_ccdf": (
         log_beta_negative_binomial_ccdf,
         [1, 2, 3],
-        [(3, 2.5, 0.7, 1.1), (40, 2, 30, 3), (300, 1.5, 2.2, 0.6)],
+        [(3, 2.5, 0.7, 1.1), (40, 2, 30, 3), (300, 1.5, 2.2, 0.6), (7, 0.46, 4.8, 0.7), (900, 0.3, 1.3, 0.2)]
+        + [(0, 1e-4, 1e-3, 5), (2, 30, 4, 9), (410, 400, 300, 300)],
     ),
     "log_passage_density": (log_passage, [0, 1], [(0.02, 0.6), (0.29, 0.99), (0.31, 0.01), (40, 0.5)]),
     "log_wiener_cdf": (lambda *x: wiener_tail(*x[:4], upper=False), [0, 1, 2, 3], diffusions),

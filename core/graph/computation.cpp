@@ -73,6 +73,7 @@ void optimise(Computation& computation, const Passes& passes) {
   if (passes.sufficient) reduceToSufficientStatistics(computation);
   if (passes.linear) combineLinearPredictors(computation, passes);
   if (passes.merge) mergeRows(computation, passes);
+  if (passes.tile) splitRows(computation, passes);
   if (passes.scan) scanRecurrences(computation, passes);
   if (passes.batch) batch(computation, passes);
 }

@@ -44,6 +44,8 @@ void reduceToSufficientStatistics(Computation& computation);
 void combineLinearPredictors(Computation& computation, const Passes& passes);
 /// Computes once the rows of a node that are known to be equal, and adds up their weights.
 void mergeRows(Computation& computation, const Passes& passes);
+/// Computes a costly node apart for each reader, if they gather no more rows between them than it has.
+void splitRows(Computation& computation, const Passes& passes);
 /// Runs a chain of scalars x[t] = a[t] x[t - 1] + b[t] as one op, with a and b computed beforehand.
 void scanRecurrences(Computation& computation, const Passes& passes);
 /// Merges small nodes of one op that can run at the same time.

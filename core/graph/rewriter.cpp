@@ -21,7 +21,7 @@ Cell Rewriter::translate(Cell cell) const {
   return moved_[cell.node()] + (classes != nullptr ? classes->classOf()[cell.element()] : cell.element());
 }
 
-Operand Rewriter::translate(Operand operand) {
+Operand Rewriter::translate(Operand operand, bool mayRepeat) {
   if (operand.size == 1) return {translate(operand.first), 1};
   const NodeId id = operand.first.node();
   if (source_.graph.cells(id).empty() && classesOf(id) == nullptr)
@@ -29,13 +29,15 @@ Operand Rewriter::translate(Operand operand) {
   cells_.resize(operand.size);
   for (std::size_t row = 0; row < operand.size; ++row)
     cells_[row] = translate(source_.graph.cellAt(operand, row));
-  return graph().operandFor(cells_);
+  return graph().operandFor(mayRepeat ? ops::withoutRepeats(cells_) : cells_);
 }
 
 void Rewriter::copy(NodeId id) {
   workOn(id);
   operands_.clear();
-  for (const Operand operand : source_.graph.operands(id)) operands_.push_back(translate(operand));
+  const bool isElementwise = source_.graph[id].op->isElementwise();
+  for (const Operand operand : source_.graph.operands(id))
+    operands_.push_back(translate(operand, isElementwise));
   move(id, Cell(graph().apply(*source_.graph[id].op, operands_, source_.graph[id].size), 0));
 }
 

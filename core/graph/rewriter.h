@@ -20,7 +20,8 @@ public:
   [[nodiscard]] ops::Graph& graph() { return recorder_.graph(); }
 
   [[nodiscard]] ops::Cell translate(ops::Cell cell) const;
-  ops::Operand translate(ops::Operand operand);
+  /// With `mayRepeat`, rows that have become one cell are that cell alone.
+  ops::Operand translate(ops::Operand operand, bool mayRepeat = false);
   /// New nodes take the place in the program of this old one.
   void workOn(ops::NodeId id) { graph().setOrigin(source_.graph[id].origin); }
 

@@ -185,6 +185,20 @@ private slots:
     QVERIFY(std::ranges::count(model.describeGraph(), '\n') < 30);
   }
 
+  void costlyRowsAreComputedOnlyWhereTheyAreRead() {
+    const std::string text = R"(
+      transformed data { vector[300] x = linspaced_vector(300, -2, 2); }
+      parameters { real a; real b; }
+      model {
+        vector[300] each = log1p_exp(a + b * x);
+        for (i in 1 : 100) target += sin(each[3 * i]) + i * each[3 * i - 1];
+      })";
+    const Model model = modelOf(text);
+    QCOMPARE(longestOp(model, "log1p_exp"), 100U);
+    VERIFY_SAME(evaluate(model, pointFor(model)),
+                evaluate(modelOf(text, "{}", Passes::none()), pointFor(model)), 1e-12, text);
+  }
+
   void checksSurviveEveryPass() {
     const std::string text = R"(
       transformed data { vector[40] x = linspaced_vector(40, 0, 1); array[40] int g; for (n in 1 : 40) g[n] = 1 + n % 2; }

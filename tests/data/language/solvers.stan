@@ -20,7 +20,7 @@ functions {
     return mass \ (A * y) - sum(y) * softmax(y) / 10;
   }
   real bump(real x, real xc, array[] real theta, array[] real x_r, array[] int x_i) {
-    return exp(normal_lpdf(x | theta[1], theta[2])) * (1 + x_r[1] * x ^ 2);
+    return exp(normal_lpdf(x | theta[1], theta[2])) * (1 + x_r[1] * atan(x));
   }
   real singular(real x, real xc, array[] real theta, array[] real x_r, array[] int x_i) {
     return x ^ (theta[1] - 1) * (x > 0.5 ? xc : 1 - x) ^ (theta[2] - 1);

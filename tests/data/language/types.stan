@@ -61,7 +61,7 @@ model {
     real b = free[2];
     (a, b) = (b, a * b);
     list[1:2] = list[{2, 3}];
-    list[3] = which > 4 ? (a, 2 * edges) : (2, edges);
+    list[3] = (a, 2 * edges);
     list[2].2[1] *= b;
     for (i in 1:3) list[i].1 ~ pair((list[i].2[1], i * list[i].2[2]));
   }

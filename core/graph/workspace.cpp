@@ -1,6 +1,7 @@
 #include "core/graph/workspace.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/simd/lanes.h"
 
@@ -156,11 +157,10 @@ bool Workspace::runStage(const Plan::Stage& stage, double& total, bool trusted) 
       }
       ran(instruction);
     }
-    for (auto instruction = stage.instructions.rbegin(); instruction != stage.instructions.rend();
-         ++instruction) {
-      if (!instruction->hasAdjoint) continue;
-      backward(*instruction, rows);
-      ran(*instruction);
+    for (const Plan::Instruction& instruction : std::views::reverse(stage.instructions)) {
+      if (!instruction.hasAdjoint) continue;
+      backward(instruction, rows);
+      ran(instruction);
     }
   }
   return true;
@@ -179,11 +179,10 @@ std::optional<double> Workspace::target(std::span<const double> point, std::span
     total += weight * values_[slot];
     adjoints_[slot] += weight;
   }
-  for (auto instruction = plan_.instructions.rbegin(); instruction != plan_.instructions.rend();
-       ++instruction) {
-    if (!instruction->hasAdjoint) continue;
-    backward(*instruction, {0, instruction->result.size});
-    ran(*instruction);
+  for (const Plan::Instruction& instruction : std::views::reverse(plan_.instructions)) {
+    if (!instruction.hasAdjoint) continue;
+    backward(instruction, {0, instruction.result.size});
+    ran(instruction);
   }
   std::copy_n(adjoints_, plan_.dimension, gradient.begin());
   return total;

@@ -83,7 +83,7 @@ private:
     windowLength_ = start + 2 * length > metricEnd_ ? metricEnd_ - start : length;
     windowEnd_ = start + windowLength_;
     std::size_t room = std::min(mostDraws, mostValues / dimension_);
-    while (room >= fewestDraws && room > 2 * firstWindow && !isAffordable(room)) room = room * 3 / 4;
+    while (room > 2 * firstWindow && !isAffordable(room)) room = room * 3 / 4;
     stride_ = room < fewestDraws ? windowLength_ + 1 : (windowLength_ + room - 1) / room;
     stride_ = std::max<std::size_t>(stride_, 1);
     positions_.clear();

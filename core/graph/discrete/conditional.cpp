@@ -1,6 +1,7 @@
 #include "core/graph/discrete/conditional.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace credence::graph::discrete {
 
@@ -32,12 +33,12 @@ std::span<const double> Conditional::rowOf(const Step& step, std::span<const dou
 
 bool Conditional::findMostProbable(std::span<const double> tables, std::span<double> values) const {
   bool isPossible = true;
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    const std::span<const double> row = rowOf(*step, tables, values);
+  for (const Step& step : std::views::reverse(steps_)) {
+    const std::span<const double> row = rowOf(step, tables, values);
     const auto best = std::ranges::max_element(row);
     isPossible = isPossible && std::isfinite(*best);
-    values[step->scope.back()] =
-        static_cast<double>(variables_[step->scope.back()].lowest + (best - row.begin()));
+    values[step.scope.back()] =
+        static_cast<double>(variables_[step.scope.back()].lowest + (best - row.begin()));
   }
   return isPossible;
 }
@@ -57,16 +58,16 @@ void Conditional::normalise(std::span<double> tables) const {
 }
 
 void Conditional::draw(std::span<const double> tables, simd::Random& random, std::span<double> values) const {
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    const std::span<const double> row = rowOf(*step, tables, values);
+  for (const Step& step : std::views::reverse(steps_)) {
+    const std::span<const double> row = rowOf(step, tables, values);
     double left = random.uniform();
     std::size_t state = 0;
     for (std::size_t k = 0; k < row.size() && left > 0; ++k) {
       if (row[k] > 0) state = k;
       left -= row[k];
     }
-    values[step->scope.back()] =
-        static_cast<double>(variables_[step->scope.back()].lowest) + static_cast<double>(state);
+    values[step.scope.back()] =
+        static_cast<double>(variables_[step.scope.back()].lowest) + static_cast<double>(state);
   }
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 #include <utility>
 
 #include "app/cli/command.h"
@@ -24,8 +25,7 @@ using profile::Task;
 std::string cellOf(const Row& row, Task task, const DistributionProfile* baseline) {
   const profile::Timing& timing = row.of(task);
   if (baseline == nullptr)
-    return fmt::format("{} {:>5}", formatSeconds(timing.least),
-                       fmt::format("+{:.0f}%", 100 * timing.spread()));
+    return fmt::format("{} {:>5}", formatSeconds(timing.least), profile::formatSpread(timing.spread()));
   const std::optional<double> ratio = profile::speedUp(row, task, *baseline);
   return fmt::format("{} {:>12}", formatSeconds(timing.least), ratio ? profile::formatSpeedUp(*ratio) : "-");
 }
@@ -122,7 +122,10 @@ private:
       throw UsageError(error.what());
     }
     if (!names_.empty()) request_.subjects.clear();
-    for (const std::string& name : names_) {
+    std::string names = fmt::to_string(fmt::join(names_, " "));
+    std::ranges::replace(names, ',', ' ');
+    std::istringstream words(names);
+    for (std::string name; words >> name;) {
       const auto chosen =
           toLowerAscii(name) == "all" ? profile::allSubjects() : std::span(&profile::findSubject(name), 1);
       request_.subjects.insert(request_.subjects.end(), chosen.begin(), chosen.end());

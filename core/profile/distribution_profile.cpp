@@ -31,7 +31,7 @@ void requireMemory(const std::string& name, const Workload& workload, std::size_
   // Taking the last of it would set the system paging, or get the process killed.
   if (needed <= 0.9 * available) return;
   throw Error(
-      fmt::format("a batch of {} from {} needs {:.3g} GB of memory, but {:.3g} GB is available; choose a "
+      fmt::format("a batch of {} from {} needs {:.1f} GB of memory, but {:.1f} GB is available; choose a "
                   "smaller batch size",
                   batchSize, name, needed / 1e9, available / 1e9));
 }
@@ -151,8 +151,8 @@ Comparison compare(const DistributionProfile& profile, const DistributionProfile
 std::string describeComparison(const DistributionProfile& profile, const DistributionProfile& baseline) {
   const auto [cells, ratio] = compare(profile, baseline);
   if (cells == 0) return "The baseline has no row with the same distribution, parameters and batch size.";
-  return fmt::format("{} than the baseline ({}), as a geometric mean over {} of {} cells.",
-                     formatSpeedUp(ratio), baseline.describeMachine(), cells,
+  return fmt::format("Against the baseline ({}): {}, by the geometric mean over {} of {} cells.",
+                     baseline.describeMachine(), formatSpeedUp(ratio), cells,
                      profile.rows.size() * tasks.size());
 }
 

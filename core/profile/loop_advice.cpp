@@ -14,9 +14,10 @@ struct Advice {
 
 /// The first that matches is given.
 constexpr std::array advice{
-    Advice{"another one assigns",
-           "If that is a running sum, use cumulative_sum; if it is scratch, declare it inside the loop. A "
-           "true recurrence has to run in order, so move whatever else you can to a loop of its own."},
+    Advice{
+        "another one assigns",
+        "If that is a running sum, use cumulative_sum; if it is scratch, declare it inside the loop. A "
+        "true recurrence needs no change: only the steps that depend on an earlier iteration wait for it."},
     Advice{"while loop", "If the data fix the number of iterations, write a for loop."},
     Advice{"prints or rejects",
            "Move print and reject out of the loop, or put the condition in a declared constraint."},

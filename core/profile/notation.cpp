@@ -47,8 +47,14 @@ std::string formatShare(double share) {
   return fmt::format("{:.1f}%", 100 * share);
 }
 
+std::string formatSpread(double spread) {
+  return spread < 9 ? fmt::format("+{:.0f}%", 100 * spread) : fmt::format("×{:.0f}", 1 + spread);
+}
+
 std::string formatSpeedUp(double ratio) {
-  return formatSignificant(std::max(ratio, 1 / ratio), 3) + (ratio >= 1 ? "× faster" : "× slower");
+  const double factor = std::max(ratio, 1 / ratio);
+  if (factor < 1.005) return "as fast";
+  return formatSignificant(factor, 3) + (ratio >= 1 ? "× faster" : "× slower");
 }
 
 std::vector<std::size_t> parseBatchSizes(std::string_view text) {

@@ -12,7 +12,10 @@ namespace credence::profile {
 std::string formatSeconds(double seconds);
 /// `12.5%`.
 std::string formatShare(double share);
-/// How much faster or slower something has become: `2.10× faster`.
+/// How much longer the slowest run took than the fastest, as a share: `+12%`, and from ten times as long
+/// `×25`.
+std::string formatSpread(double spread);
+/// How much faster or slower something has become: `2.10× faster`, or `as fast`.
 std::string formatSpeedUp(double ratio);
 
 /// Sizes such as `1000`, `10,000` and `1e6`, between spaces, semicolons or commas. Throws Error for anything

@@ -85,8 +85,12 @@ void addDensity(const Workload& workload, std::size_t element, double last, Prev
 Preview preview(const Subject& subject, std::size_t element) {
   const Workload workload(subject);
   const std::size_t width = workload.drawWidth();
-  element = std::min(element, width - 1);
-  Preview result{.elements = width,
+  const bool areAlike =
+      width == workload.densityWidth() &&
+      std::ranges::all_of(subject.parameters, [](const Parameter& each) { return each.values.size() == 1; });
+  const std::size_t elements = areAlike ? 1 : width;
+  element = std::min(element, elements - 1);
+  Preview result{.elements = elements,
                  .draws = std::clamp<std::size_t>(mostValues / width, 200, mostDraws),
                  .isDiscrete = workload.isDiscrete()};
   Columns draws(result.draws, width);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
@@ -225,11 +226,23 @@ std::span<const Subject> allSubjects() {
 }
 
 const Subject& findSubject(std::string_view name) {
-  const std::string key = keyOf(name);
+  static const std::map<std::string, std::string> otherPyroNames{
+      {"chi2", "chisquare"},
+      {"gammapoisson", "negbinomial"},
+      {"lkj", "lkjcorr"},
+      {"lkjcholesky", "lkjcorrcholesky"},
+      {"multivariatenormal", "multinormal"},
+      {"multivariatestudentt", "multistudenttcholesky"}};
+  std::string key = keyOf(name);
+  if (otherPyroNames.contains(key)) key = otherPyroNames.at(key);
   for (const Subject& subject : allSubjects()) {
     if (key == keyOf(subject.name) || key == keyOf(subject.stanName)) return subject;
   }
-  throw Error(fmt::format("there is no distribution '{}'; the known ones are {}", printable(name),
+  const bool hasDensity = std::ranges::any_of(ops::allFunctions(), [&key](const ops::Function& function) {
+    return keyOf(function.name) == key + "lpdf" || keyOf(function.name) == key + "lpmf";
+  });
+  throw Error(fmt::format("there is no {} '{}'; the known ones are {}",
+                          hasDensity ? "way to draw from" : "distribution", printable(name),
                           namesOf(allSubjects())));
 }
 

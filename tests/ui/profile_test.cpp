@@ -97,7 +97,7 @@ private slots:
     EVENTUALLY(desktop.text("profileBanner").contains("only one saved as JSON"));
     desktop.get<ui::ProfilePage>().compareWith(desktop.path("times.json"));
     EVENTUALLY(desktop.text("caption").contains("over 8 of 8 cells"));
-    QCOMPARE(tableOf(desktop, "times").index(0, 1).data(ui::ResultTable::remarkRole), "1.00× faster");
+    QCOMPARE(tableOf(desktop, "times").index(0, 1).data(ui::ResultTable::remarkRole), "as fast");
     QCOMPARE(sheetOf(desktop, "bars").figures[0].series.size(), 2U);
 
     // The form is set as it was, so Run measures the same again.
@@ -136,6 +136,7 @@ private slots:
     QTest::keyClick(&desktop.get<QLineEdit>("loc"), Qt::Key_Up);
     desktop.fill("scale", "2");
     EVENTUALLY(densityTitle(desktop) == "Normal(loc=31, scale=2)");
+    QVERIFY(!desktop.shows("element"));
     const std::vector<ui::Series> series = sheetOf(desktop, "density").figures[0].series;
     const double z = (series[1].x[100] - 31) / 2;
     VERIFY_NEAR(series[1].y[100], std::exp(-z * z / 2) / (2 * std::sqrt(2 * std::numbers::pi)), 1e-12,
@@ -147,6 +148,8 @@ private slots:
     desktop.fill("scale", "-2");
     EVENTUALLY(desktop.text("parameterProblem").contains("scale is -2, but must be positive"));
     QCOMPARE(densityTitle(desktop), "Normal(loc=31, scale=2)");
+    desktop.fill("scale", "[1, 2]");
+    EVENTUALLY(desktop.shows("element"));
   }
 
   void showsAModelsCostsInTheMargin() {

@@ -1,13 +1,14 @@
 #include "ui/profile/model_profile_panel.h"
 
-#include <QMenu>
 #include <QProgressBar>
 #include <QStyledItemDelegate>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QTextBlock>
 #include <QToolButton>
 
 #include "core/profile/notation.h"
+#include "ui/common/drop_down.h"
 #include "ui/common/file_saver.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
@@ -44,7 +45,7 @@ ModelProfilePanel::ModelProfilePanel(CodeEditor& editor)
       margin_(new CostMargin(editor)),
       summary_(new ElidedLabel({}, "strong")),
       progress_(makeProgressBar()),
-      export_(makeButton(tr("Export"), {}, "exportProfile")),
+      export_(makeButton(tr("Export"), "export", "exportProfile")),
       banner_(new Banner("profileBanner")),
       saver_(new FileSaver),
       check_(new StatusLine("gradientCheck", true)),
@@ -53,6 +54,7 @@ ModelProfilePanel::ModelProfilePanel(CodeEditor& editor)
       ops_(new ResultTable("opCosts", 0, 1, 2)),
       loops_(new ResultTable("loops", 0, 0, 2)) {
   setProperty("role", "footer");
+  views_->tabBar()->setProperty("role", "inner");
   views_->addTab(lines_, tr("Lines"));
   views_->addTab(ops_, tr("Ops"));
   views_->addTab(loops_, tr("Loops"));
@@ -77,8 +79,7 @@ QLayout* ModelProfilePanel::makeHeading() {
   summary_->setObjectName("profileSummary");
   progress_->setRange(0, 0);
   progress_->setFixedWidth(140);
-  auto* formats = new QMenu(export_);
-  const auto offer = [&](const QString& kind, std::string (*write)(const ModelProfile&)) {
+  const auto offer = [this](QMenu* formats, const QString& kind, std::string (*write)(const ModelProfile&)) {
     formats->addAction(tr("As %1…").arg(kind), this, [this, kind, write] {
       const QString file = askSavePath(this, "model-profile", kind, kind.toLower());
       if (!file.isEmpty())
@@ -86,9 +87,11 @@ QLayout* ModelProfilePanel::makeHeading() {
             file, [write, saved = profile_](const std::stop_token& /*stop*/) { return write(*saved); });
     });
   };
-  offer("CSV", profile::toCsv);
-  offer("JSON", profile::toJson);
-  export_->setMenu(formats);
+  connect(export_, &QPushButton::clicked, this, [this, offer] {
+    QMenu* formats = makeDropDown(export_);
+    offer(formats, "CSV", profile::toCsv);
+    offer(formats, "JSON", profile::toJson);
+  });
   QToolButton* close = makeIconButton("close", tr("Stop profiling and hide the costs"));
   close->setObjectName("closeProfile");
   connect(close, &QToolButton::clicked, this, [this] {
@@ -137,7 +140,7 @@ void ModelProfilePanel::present(const std::shared_ptr<const ModelProfile>& resul
                              formatCount(report.dimension, tr("parameter"), tr("parameters"))));
   QString verdict = fromUtf8(report.checkVerdict);
   for (const std::string& note : report.notes) verdict += '\n' + fromUtf8(note);
-  check_->present(!report.check.passes() ? Tone::Error
+  check_->present(!report.check.passes() ? Tone::Warning
                   : report.notes.empty() ? Tone::Good
                                          : Tone::Note,
                   verdict);

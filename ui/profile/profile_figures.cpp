@@ -133,7 +133,7 @@ Sheet densityOverDraws(const profile::Subject& subject, const profile::Preview& 
                            .y = preview.heights,
                            .firstX = preview.first + preview.binWidth / 2,
                            .stepX = preview.binWidth,
-                           .barWidth = preview.binWidth * (isMass ? 0.8 : 0.94),
+                           .barWidth = preview.binWidth * (isMass ? 0.8 : 1),
                            .opacity = 0.45});
   QStringList remarks;
   if (preview.shareOutside > 0)

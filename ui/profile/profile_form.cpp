@@ -75,6 +75,8 @@ ProfileForm::ProfileForm()
   filter->setPlaceholderText(tr("Filter"));
   filter->setClearButtonEnabled(true);
   parameters_->setVerticalSpacing(6);
+  // Its room is kept, so that a field does not move away while it is being typed in.
+  problem_->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
 
   QVBoxLayout* column = makeColumn(this, margin, gap);
   column->addLayout(makeListHeading());
@@ -83,7 +85,6 @@ ProfileForm::ProfileForm()
   column->addWidget(heading_);
   column->addLayout(parameters_);
   column->addWidget(problem_);
-  column->addSpacing(gap / 2);
   column->addWidget(makeLabel(tr("Measurement"), "section"));
   column->addLayout(makeSettings());
 
@@ -196,7 +197,6 @@ void ProfileForm::focusOn(const QString& name) {
 
 void ProfileForm::showProblem(const QString& message) {
   problem_->present(Tone::Error, message);
-  problem_->setVisible(!message.isEmpty());
 }
 
 profile::Request ProfileForm::request() const {

@@ -2,15 +2,16 @@
 
 #include <QDateTime>
 #include <QFileDialog>
-#include <QMenu>
 #include <QProgressBar>
 #include <QScrollArea>
 #include <QSpinBox>
 #include <QSplitter>
+#include <QTabBar>
 #include <QTabWidget>
 
 #include "core/base/error.h"
 #include "core/profile/profile_file.h"
+#include "ui/common/drop_down.h"
 #include "ui/common/file_saver.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -47,7 +48,7 @@ ProfilePage::ProfilePage(const QString& path)
       status_(new ElidedLabel({}, "muted")),
       progress_(makeProgressBar()),
       compare_(makeButton(tr("Compare"), {}, "compare")),
-      save_(makeButton(tr("Save"), {}, "saveProfile")),
+      save_(makeButton(tr("Save"), "export", "saveProfile")),
       stop_(makeButton(tr("Stop"), "stop", "stop")),
       run_(makePrimaryButton(tr("Run"), "run", "run")),
       banner_(new Banner("profileBanner")),
@@ -132,6 +133,7 @@ QWidget* ProfilePage::makeResults() {
   element_->setMinimum(1);
   density_->addControl(element_);
   views_->setObjectName("views");
+  views_->tabBar()->setProperty("role", "inner");
   views_->addTab(bars_, tr("Time"));
   views_->addTab(throughput_, tr("Throughput"));
   views_->addTab(stages_, tr("Stages"));
@@ -143,26 +145,24 @@ QWidget* ProfilePage::makeResults() {
 }
 
 void ProfilePage::addMenus() {
-  auto* formats = new QMenu(save_);
-  formats->addAction(tr("Save as JSON…"), this, [this] { perform(Command::Save); });
-  formats->addAction(tr("Export as CSV…"), this, [this] { askToSave(tr("CSV"), "csv"); });
-  save_->setMenu(formats);
-
-  auto* choices = new QMenu(compare_);
-  QAction* previous =
-      choices->addAction(tr("With the Previous Run"), this, [this] { setBaseline(previous_); });
-  choices->addAction(tr("With a Saved Profile…"), this, [this] {
-    const QString file = QFileDialog::getOpenFileName(
-        this, tr("Compare With"), path() == blankPath ? QString() : QFileInfo(path()).path(),
-        tr("Profiles (*.json);;All files (*)"));
-    if (!file.isEmpty()) compareWith(file);
+  connect(save_, &QPushButton::clicked, this, [this] {
+    QMenu* formats = makeDropDown(save_);
+    formats->addAction(tr("Save as JSON…"), this, [this] { perform(Command::Save); });
+    formats->addAction(tr("Export as CSV…"), this, [this] { askToSave(tr("CSV"), "csv"); });
   });
-  QAction* none = choices->addAction(tr("Stop Comparing"), this, [this] { setBaseline(nullptr); });
-  connect(choices, &QMenu::aboutToShow, this, [this, previous, none] {
-    previous->setEnabled(previous_ != nullptr);
-    none->setEnabled(baseline_ != nullptr);
+  connect(compare_, &QPushButton::clicked, this, [this] {
+    QMenu* choices = makeDropDown(compare_);
+    choices->addAction(tr("With the Previous Run"), this, [this] { setBaseline(previous_); })
+        ->setEnabled(previous_ != nullptr);
+    choices->addAction(tr("With a Saved Profile…"), this, [this] {
+      const QString file = QFileDialog::getOpenFileName(
+          this, tr("Compare With"), path() == blankPath ? QString() : QFileInfo(path()).path(),
+          tr("Profiles (*.json);;All files (*)"));
+      if (!file.isEmpty()) compareWith(file);
+    });
+    choices->addAction(tr("Stop Comparing"), this, [this] { setBaseline(nullptr); })
+        ->setEnabled(baseline_ != nullptr);
   });
-  compare_->setMenu(choices);
 }
 
 QString ProfilePage::title() const {

@@ -56,7 +56,7 @@ Cell cellOf(const profile::Row* row, profile::Task task, const profile::Distribu
                 .arg(seconds(timing.least), seconds(timing.median), seconds(timing.most),
                      seconds(timing.least / static_cast<double>(row->values)))};
   if (baseline == nullptr) {
-    cell.remark = QString("+%1%").arg(100 * timing.spread(), 0, 'f', 0);
+    cell.remark = fromUtf8(profile::formatSpread(timing.spread()));
   } else if (const std::optional<double> ratio = profile::speedUp(*row, task, *baseline)) {
     cell.remark = fromUtf8(profile::formatSpeedUp(*ratio));
     cell.toolTip += QObject::tr("\nBaseline: %1").arg(seconds(timing.least * *ratio));

@@ -135,6 +135,8 @@ private slots:
     for (const auto* name : {"log_normal", "LOGNORMAL", "LogNormal"})
       QVERIFY(findSubject(name).name == "LogNormal");
     QVERIFY(findSubject("double_exponential").name == "Laplace");
+    QVERIFY(findSubject("MultivariateNormal").stanName == "multi_normal");
+    VERIFY_ERROR(findSubject("wiener"), "no way to draw from 'wiener'");
     VERIFY_ERROR(findSubject("Gauss"), "'Gauss'; the known ones are Bernoulli, ");
   }
 
@@ -381,7 +383,7 @@ private slots:
   void runsFromTheCommandLine() {
     QCOMPARE(command("distributions --json --batch-sizes 50 --repeat 1"), 0);
     QCOMPARE(json()["rows"].toArray().size(), 12);
-    QCOMPARE(command("distributions --dists log_normal HALFCAUCHY --batch-sizes 10 20 30 --set "
+    QCOMPARE(command("distributions --dists log_normal, HALFCAUCHY --batch-sizes 10 20 30 --set "
                      "lognormal.scale=2 -o a.json --json"),
              0);
     const QJsonArray rows = json()["rows"].toArray();

@@ -1,7 +1,8 @@
 find_package(Boost REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
+# Only its headers are used; see simd/targets.h.
+find_path(hwy_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -11,10 +12,10 @@ pkg_check_modules(hdf5 REQUIRED hdf5)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(credence_core STATIC ${sources})
 target_include_directories(credence_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${codecs_INCLUDE_DIRS})
+target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${codecs_INCLUDE_DIRS} ${hwy_INCLUDE_DIR})
 target_link_libraries(credence_core
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE Boost::headers Eigen3::Eigen hwy::hwy nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_precompile_headers(credence_core PRIVATE precompiled.h)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CREDENCE_VERSION="${PROJECT_VERSION}")
 

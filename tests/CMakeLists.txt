@@ -27,6 +27,10 @@ target_compile_definitions(credence_test_support PUBLIC
 target_precompile_headers(credence_test_support PRIVATE ${PROJECT_SOURCE_DIR}/core/precompiled.h <QTest>)
 
 credence_add_tests(core credence_test_support)
+foreach(name core_infer_sampler_test core_graph_passes_test)
+  add_test(NAME ${name}_on_baseline COMMAND ${name})
+  set_tests_properties(${name}_on_baseline PROPERTIES TIMEOUT 300 ENVIRONMENT "CREDENCE_SIMD=baseline;RC_PARAMS=seed=1")
+endforeach()
 credence_add_tests(app credence_test_support)
 add_dependencies(app_arrays_test credence-cli)
 add_dependencies(app_cli_test credence-cli)

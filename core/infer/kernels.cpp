@@ -1,6 +1,7 @@
 #include "core/infer/kernels.h"
 
 #include "core/infer/vector.h"
+#include "core/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/infer/kernels.cpp"
@@ -132,10 +133,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::infer {
 
-HWY_EXPORT(table);
-
 Kernels bestKernels() {
-  return HWY_DYNAMIC_DISPATCH(table)();
+  return CREDENCE_DISPATCH(table)();
 }
 
 }  // namespace credence::infer

@@ -25,7 +25,6 @@ std::string Op::describe() const {
 
 std::span<const OpDefinition> opDefinitions() {
   static const std::vector<OpDefinition> definitions = [] {
-    simd::instructionSet();
     std::vector<OpDefinition> all;
     addConstantOps(all);
     addArithmeticOps(all);

@@ -120,13 +120,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::simd {
 
-HWY_EXPORT(makeRowKernels);
-
 const RowKernels& rowKernels() {
-  static const RowKernels kernels = [] {
-    instructionSet();
-    return HWY_DYNAMIC_DISPATCH(makeRowKernels)();
-  }();
+  static const RowKernels kernels = CREDENCE_DISPATCH(makeRowKernels)();
   return kernels;
 }
 

@@ -336,13 +336,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::simd {
 
-HWY_EXPORT(makeBatchSamplers);
-
 std::span<const BatchSampler> batchSamplers() {
-  static const std::vector<BatchSampler> samplers = [] {
-    instructionSet();
-    return HWY_DYNAMIC_DISPATCH(makeBatchSamplers)();
-  }();
+  static const std::vector<BatchSampler> samplers = CREDENCE_DISPATCH(makeBatchSamplers)();
   return samplers;
 }
 

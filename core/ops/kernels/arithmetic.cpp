@@ -370,10 +370,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(addArithmeticOps);
-
 void addArithmeticOps(std::vector<OpDefinition>& all) {
-  HWY_DYNAMIC_DISPATCH(addArithmeticOps)(all);
+  CREDENCE_DISPATCH(addArithmeticOps)(all);
 }
 
 }  // namespace credence::ops

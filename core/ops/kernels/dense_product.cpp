@@ -125,10 +125,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops::dense {
 
-HWY_EXPORT(runProduct);
-
 void addProduct(Output result, double factor, Input a, Input b, Sizes sizes) {
-  HWY_DYNAMIC_DISPATCH(runProduct)(result, factor, a, b, sizes);
+  CREDENCE_DISPATCH(runProduct)(result, factor, a, b, sizes);
 }
 
 }  // namespace credence::ops::dense

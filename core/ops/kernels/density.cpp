@@ -173,10 +173,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(addDensityOps);
-
 void addDensityOps(std::vector<OpDefinition>& all) {
-  HWY_DYNAMIC_DISPATCH(addDensityOps)(all);
+  CREDENCE_DISPATCH(addDensityOps)(all);
 }
 
 }  // namespace credence::ops

@@ -207,10 +207,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(addExponentialOps);
-
 void addExponentialOps(std::vector<OpDefinition>& all) {
-  HWY_DYNAMIC_DISPATCH(addExponentialOps)(all);
+  CREDENCE_DISPATCH(addExponentialOps)(all);
 }
 
 }  // namespace credence::ops

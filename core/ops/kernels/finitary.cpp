@@ -226,10 +226,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(addFinitaryOps);
-
 void addFinitaryOps(std::vector<OpDefinition>& all) {
-  HWY_DYNAMIC_DISPATCH(addFinitaryOps)(all);
+  CREDENCE_DISPATCH(addFinitaryOps)(all);
 }
 
 }  // namespace credence::ops

@@ -204,10 +204,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(addProbabilityOps);
-
 void addProbabilityOps(std::vector<OpDefinition>& all) {
-  HWY_DYNAMIC_DISPATCH(addProbabilityOps)(all);
+  CREDENCE_DISPATCH(addProbabilityOps)(all);
 }
 
 }  // namespace credence::ops

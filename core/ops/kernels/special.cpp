@@ -265,10 +265,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(addSpecialOps);
-
 void addSpecialOps(std::vector<OpDefinition>& all) {
-  HWY_DYNAMIC_DISPATCH(addSpecialOps)(all);
+  CREDENCE_DISPATCH(addSpecialOps)(all);
 }
 
 }  // namespace credence::ops

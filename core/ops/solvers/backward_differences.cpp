@@ -300,10 +300,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(runBackwardDifferences);
-
 void integrateByDifferences(const InitialValueProblem& problem) {
-  HWY_DYNAMIC_DISPATCH(runBackwardDifferences)(problem);
+  CREDENCE_DISPATCH(runBackwardDifferences)(problem);
 }
 
 }  // namespace credence::ops

@@ -150,10 +150,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(runRungeKutta);
-
 void integrateByRungeKutta(const InitialValueProblem& problem) {
-  HWY_DYNAMIC_DISPATCH(runRungeKutta)(problem);
+  CREDENCE_DISPATCH(runRungeKutta)(problem);
 }
 
 }  // namespace credence::ops

@@ -149,11 +149,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::ops {
 
-HWY_EXPORT(runnerFor);
-
 SubprogramRunner subprogramRunner(std::size_t width) {
-  simd::instructionSet();
-  return HWY_DYNAMIC_DISPATCH(runnerFor)(width);
+  return CREDENCE_DISPATCH(runnerFor)(width);
 }
 
 }  // namespace credence::ops

@@ -1,7 +1,5 @@
 #include "core/infer/sampler.h"
 
-#include <hwy/targets.h>
-
 #include <QTest>
 #include <algorithm>
 #include <atomic>
@@ -206,8 +204,6 @@ class SamplerTest : public QObject {
   Q_OBJECT
 
 private slots:
-  void cleanup() { hwy::SetSupportedTargetsForTest(0); }
-
   void recoversQuantilesAndTails_data() { addAdaptations(); }
   void recoversQuantilesAndTails() {
     QFETCH(const AdaptationKind, adaptation);
@@ -248,12 +244,9 @@ private slots:
     QVERIFY(divergences > 10);
   }
 
-  void endsTrajectoriesAtTheFirstUTurnOnEveryProcessor() {
-    for (const auto processor : hwy::SupportedAndGeneratedTargets()) {
-      hwy::SetSupportedTargetsForTest(processor);
-      checkUTurns({1, 1, 1, 1, 1, 1, 1, 1, 1}, 0.4);
-      checkUTurns({0.3, 1, 2, 5, 0.5}, 0.2);
-    }
+  void endsTrajectoriesAtTheFirstUTurn() {
+    checkUTurns({1, 1, 1, 1, 1, 1, 1, 1, 1}, 0.4);
+    checkUTurns({0.3, 1, 2, 5, 0.5}, 0.2);
   }
 
   void learnsTheScales_data() { addDiagonalAdaptations(); }

@@ -21,7 +21,9 @@ std::ptrdiff_t countHighK(const stats::Loo& loo) {
 }
 
 std::string fixed(double value, int decimals) {
-  return std::isnan(value) ? "-" : fmt::format("{:.{}f}", value, decimals);
+  if (std::isnan(value)) return "-";
+  const bool roundsToZero = std::abs(value) < 0.5 * std::pow(10.0, -decimals);
+  return fmt::format("{:.{}f}", roundsToZero ? 0.0 : value, decimals);
 }
 
 class LooCommand final : public Command {

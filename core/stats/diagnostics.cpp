@@ -19,6 +19,12 @@ double sumOf(std::span<const double> values, Term term) {
   return std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(), term);
 }
 
+/// A computed constant, such as the diagonal of L L', wanders by a few units in the last place.
+bool differByRounding(double lowest, double highest) {
+  constexpr double tolerance = 16 * std::numeric_limits<double>::epsilon();
+  return lowest == highest || highest - lowest < tolerance * std::min(std::abs(lowest), std::abs(highest));
+}
+
 }  // namespace
 
 class Estimator::Workspace {
@@ -46,7 +52,7 @@ public:
     const Interval interval = intervalOf(sorted, interval_);
     result.lower = interval.lower;
     result.upper = interval.upper;
-    result.isConstant = sorted.front().value == sorted.back().value;
+    result.isConstant = differByRounding(sorted.front().value, sorted.back().value);
     addMoments(values, sorted.front().value, sorted.back().value, result);
     if (!mixing_) return result;
 
@@ -138,19 +144,31 @@ private:
     result.rHat = std::fmax(result.rHat, mixing_->rHat());
   }
 
-  /// The distances from the median in order. They rise outwards on both sides, so a merge sorts them.
+  /// The distances from the median in order. They rise outwards on both sides, so a merge sorts them. Each
+  /// step of a merge waits for the last, so one runs in from the ends while another runs out from the middle.
   std::span<const Ranked> fold(std::span<const Ranked> sorted, double median) {
-    folded_.resize(sorted.size());
+    const std::size_t count = sorted.size();
+    CREDENCE_ASSERT(count % 2 == 0);
+    folded_.resize(count);
     std::size_t low = 0;
-    std::size_t high = sorted.size() - 1;
-    for (std::size_t i = sorted.size(); i-- > 0;) {
-      const double below = std::abs(sorted[low].value - median);
-      const double above = std::abs(sorted[high].value - median);
-      // Written without a branch, which would be mispredicted half of the time.
-      const auto takeLow = static_cast<std::size_t>(below > above);
-      folded_[i] = {std::max(below, above), sorted[high - takeLow * (high - low)].position};
+    std::size_t high = count - 1;
+    std::size_t left = count / 2 - 1;
+    std::size_t right = count / 2;
+    // Neither merge can use up a half before its last step. Both put the lower half first among equals.
+    for (std::size_t i = 0; i < count / 2; ++i) {
+      const double farBelow = median - sorted[low].value;
+      const double farAbove = sorted[high].value - median;
+      const double nearBelow = median - sorted[left].value;
+      const double nearAbove = sorted[right].value - median;
+      // Written without branches, which would be mispredicted half of the time.
+      const auto takeLow = static_cast<std::size_t>(farBelow > farAbove);
+      const auto takeRight = static_cast<std::size_t>(nearBelow > nearAbove);
+      folded_[count - 1 - i] = {std::max(farBelow, farAbove), sorted[high - takeLow * (high - low)].position};
+      folded_[i] = {std::min(nearBelow, nearAbove), sorted[left + takeRight * (right - left)].position};
       low += takeLow;
       high -= 1 - takeLow;
+      left -= 1 - takeRight;
+      right += takeRight;
     }
     return folded_;
   }

@@ -4,29 +4,33 @@
 #include <bit>
 #include <cmath>
 #include <complex>
+#include <numeric>
 #include <unsupported/Eigen/FFT>
 
 #include "core/base/error.h"
+#include "core/simd/lanes.h"
+#include "core/simd/rows.h"
 
 namespace credence::stats {
 namespace {
 
 /// Chains that mix well need only a few lags, each one dot product. About this many cost as much as the
 /// Fourier transforms that give them all.
-constexpr std::size_t mostDirectLags = 64;
+constexpr std::size_t mostDirectLags = 256;
 /// A pair of correlations still this large at this lag will not die out within the direct lags.
 constexpr std::size_t earlyLag = 8;
-constexpr double slowPair = 1.3;
+constexpr double slowPair = 1.75;
 
-Eigen::Map<Eigen::ArrayXd> view(double* first, std::size_t count) {
-  return {first, static_cast<Eigen::Index>(count)};
-}
+/// One pass over the values gives this many lags.
+constexpr std::size_t lagsPerPass = 4;
 
 /// Returns the mean. Going by way of the first value leaves a constant exactly zero.
-double subtractMean(Eigen::Map<Eigen::ArrayXd> values) {
+double subtractMean(double* values, std::size_t count) {
+  const simd::RowKernels& rows = simd::rowKernels();
   const double first = values[0];
-  const double offset = (values - first).mean();
-  values = (values - first) - offset;
+  rows.addScalar(-first, count, values);
+  const double offset = rows.sum(values, count) / static_cast<double>(count);
+  rows.addScalar(-offset, count, values);
   return first + offset;
 }
 
@@ -42,8 +46,8 @@ struct Mixing::Fourier {
 Mixing::Mixing(std::size_t sequences, std::size_t length)
     : sequences_(sequences),
       length_(length),
-      values_(sequences * length),
-      means_(sequences),
+      values_(sequences * length + simd::maxLanes),
+      means_(sequences + simd::maxLanes),
       fourier_(std::make_unique<Fourier>()) {
   CREDENCE_ASSERT(sequences >= 2 && length >= 2);
 }
@@ -51,12 +55,13 @@ Mixing::Mixing(std::size_t sequences, std::size_t length)
 Mixing::~Mixing() = default;
 
 void Mixing::centre() {
-  for (std::size_t i = 0; i < sequences_; ++i) means_[i] = subtractMean(view(&values_[i * length_], length_));
-  subtractMean(view(means_.data(), sequences_));
-  between_ = view(means_.data(), sequences_).square().sum() / static_cast<double>(sequences_ - 1);
-  within_ =
-      view(values_.data(), values_.size()).square().sum() / static_cast<double>(sequences_ * (length_ - 1));
-  allLags_.clear();
+  for (std::size_t i = 0; i < sequences_; ++i) means_[i] = subtractMean(&values_[i * length_], length_);
+  subtractMean(means_.data(), sequences_);
+  between_ = std::inner_product(means_.data(), &means_[sequences_], means_.data(), 0.0) /
+             static_cast<double>(sequences_ - 1);
+  lagSums_.clear();
+  addDirectLags();
+  within_ = lagSums_.front() / static_cast<double>(sequences_ * (length_ - 1));
 }
 
 double Mixing::rHat() const {
@@ -64,7 +69,7 @@ double Mixing::rHat() const {
 }
 
 double Mixing::effectiveSize() {
-  const auto total = static_cast<double>(values_.size());
+  const auto total = static_cast<double>(sequences_ * length_);
   const double pooled = within_ * (1 - 1 / static_cast<double>(length_)) + between_;
   if (pooled == 0) return total;
   const auto correlation = [&](std::size_t lag) { return 1 - (within_ - autocovariance(lag)) / pooled; };
@@ -77,7 +82,7 @@ double Mixing::effectiveSize() {
   for (std::size_t lag = 2; pair > 0 && lag + 2 < length_; lag += 2) {
     ceiling = std::min(ceiling, pair);
     sum += ceiling;
-    if (allLags_.empty() && (lag > mostDirectLags || (lag == earlyLag && pair > slowPair)))
+    if (lagSums_.size() < length_ && (lag > mostDirectLags || (lag == earlyLag && pair > slowPair)))
       transformAllLags();
     even = correlation(lag);
     pair = even + correlation(lag + 1);
@@ -88,15 +93,23 @@ double Mixing::effectiveSize() {
 }
 
 double Mixing::autocovariance(std::size_t lag) {
-  double sum = 0;
-  if (allLags_.empty()) {
-    for (std::size_t start = 0; start < values_.size(); start += length_) {
-      sum += (view(&values_[start], length_ - lag) * view(&values_[start + lag], length_ - lag)).sum();
+  while (lagSums_.size() <= lag) addDirectLags();
+  return lagSums_[lag] / static_cast<double>(sequences_ * length_);
+}
+
+void Mixing::addDirectLags() {
+  const std::size_t first = lagSums_.size();
+  lagSums_.resize(first + lagsPerPass);
+  // The shifted copies of a sequence are the columns of a matrix, as far as the shortest of them goes.
+  const std::size_t shared = length_ - std::min(length_, lagSums_.size() - 1);
+  for (std::size_t sequence = 0; sequence < sequences_; ++sequence) {
+    const double* values = &values_[sequence * length_];
+    if (shared > 0)
+      simd::rowKernels().addTransposed(values + first, 1, shared, lagsPerPass, values, &lagSums_[first]);
+    for (std::size_t lag = first; lag < lagSums_.size(); ++lag) {
+      for (std::size_t i = shared; i + lag < length_; ++i) lagSums_[lag] += values[i] * values[i + lag];
     }
-  } else {
-    sum = allLags_[lag];
   }
-  return sum / static_cast<double>(values_.size());
 }
 
 void Mixing::transformAllLags() {
@@ -106,15 +119,15 @@ void Mixing::transformAllLags() {
   padded.resize(size);
   spectrum.resize(size / 2 + 1);
   power.assign(spectrum.size(), 0);
-  for (std::size_t start = 0; start < values_.size(); start += length_) {
+  for (std::size_t start = 0; start < sequences_ * length_; start += length_) {
     std::copy_n(&values_[start], length_, padded.begin());
     transform.fwd(spectrum.data(), padded.data(), static_cast<Eigen::Index>(size));
     for (std::size_t i = 0; i < power.size(); ++i) {
       power[i] += spectrum[i].real() * spectrum[i].real() + spectrum[i].imag() * spectrum[i].imag();
     }
   }
-  allLags_.resize(size);
-  transform.inv(allLags_.data(), power.data(), static_cast<Eigen::Index>(size));
+  lagSums_.resize(size);
+  transform.inv(lagSums_.data(), power.data(), static_cast<Eigen::Index>(size));
 }
 
 }  // namespace credence::stats

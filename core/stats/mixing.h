@@ -18,7 +18,7 @@ public:
   Mixing& operator=(const Mixing&) = delete;
 
   /// Write finite values here, one sequence after another, and then call `centre`.
-  [[nodiscard]] std::span<double> values() { return values_; }
+  [[nodiscard]] std::span<double> values() { return std::span(values_).first(sequences_ * length_); }
   void centre();
 
   /// NaN for a constant.
@@ -29,17 +29,18 @@ public:
 private:
   /// Averaged over the sequences, each about its own mean, and divided by the full length.
   double autocovariance(std::size_t lag);
+  void addDirectLags();
   void transformAllLags();
 
   struct Fourier;
 
   std::size_t sequences_;
   std::size_t length_;
-  std::vector<double> values_;
+  std::vector<double> values_;  ///< Padded for the row kernels.
   std::vector<double> means_;
-  double within_ = 0;   ///< The mean of the sequences' variances.
-  double between_ = 0;  ///< The variance of their means.
-  std::vector<double> allLags_;
+  double within_ = 0;            ///< The mean of the sequences' variances.
+  double between_ = 0;           ///< The variance of their means.
+  std::vector<double> lagSums_;  ///< The sums of products at the lags that are known so far, from 0.
   std::unique_ptr<Fourier> fourier_;
 };
 

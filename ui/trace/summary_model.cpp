@@ -55,7 +55,7 @@ QString textOf(const Estimates& row, const Column& column) {
   if (!std::isfinite(value)) return formatNumber(value);
   switch (column.format) {
     case Format::Location:
-      return formatNumber(value, row.sd > 0 ? digitsFor(value, row.sd) : 6);
+      return formatNumber(value, row.sd > 0 && !row.isConstant ? digitsFor(value, row.sd) : 6);
     case Format::Spread:
       return formatNumber(value);
     case Format::Error:
@@ -65,7 +65,7 @@ QString textOf(const Estimates& row, const Column& column) {
     case Format::Ratio:
       break;
   }
-  return formatNumber(value, 4);
+  return value < 10 ? QLocale().toString(value, 'f', 3) : formatNumber(value, 4);
 }
 
 QString explainDoubt(const Column& column, std::size_t chains) {

@@ -21,7 +21,7 @@ constexpr std::size_t longestLabel = 200;
 
 /// Enough digits to resolve a hundredth of the spread, so that 1000000.12 +- 0.03 does not print as 1000000.
 std::string showLocation(double value, const Estimates& row) {
-  if (!(row.sd > 0) || value == 0) return fmt::format("{:.6g}", value);
+  if (!(row.sd > 0) || row.isConstant || value == 0) return fmt::format("{:.6g}", value);
   const double spread = row.q95 > row.q5 ? std::min(row.sd, row.q95 - row.q5) : row.sd;
   const int decimals = 2 - static_cast<int>(std::floor(std::log10(spread)));
   if (decimals >= 0 && decimals <= 6) return fmt::format("{:.{}f}", value, decimals);

@@ -196,6 +196,14 @@ private slots:
     QCOMPARE(Fit().checks({.burn = 497}), "too_short"s);
   }
 
+  void aConstantThatRoundingMovesIsNoFinding() {
+    Fit fit;
+    for (std::size_t i = 0; i < fit.a.size(); ++i) fit.a[i] = i < draws ? std::nextafter(1.0, 2.0) : 1;
+    QCOMPARE(fit.checks(), ""s);
+    for (std::size_t i = 0; i < draws; ++i) fit.a[i] = 1 + 1e-12;
+    QCOMPARE(fit.checks(), "stuck"s);
+  }
+
   void chainsThatDisagreeAreNamedWorstFirst() {
     Fit fit;
     for (std::size_t i = 0; i < draws; ++i) fit.a[i] += 0.5;

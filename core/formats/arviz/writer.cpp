@@ -65,14 +65,23 @@ private:
   std::vector<trace::Dimension> all_;
 };
 
+/// ArviZ's `loo` looks only in the group log_likelihood, so Stan's `log_lik` goes there as well.
+trace::Trace withLikelihoodGroup(trace::Trace trace) {
+  const trace::Variable* likelihood = trace.posterior().find("log_lik");
+  if (likelihood == nullptr || trace.find(trace::logLikelihoodGroup) != nullptr) return trace;
+  trace::Group group{std::string(trace::logLikelihoodGroup), trace.posterior().lengths, {*likelihood}};
+  trace.groups.push_back(std::move(group));
+  return trace;
+}
+
 class TraceWriter {
 public:
   TraceWriter(const trace::Trace& trace, const std::filesystem::path& path, ArrayFormat format,
               const WorkOptions& work)
-      : trace_(trace),
+      : trace_(withLikelihoodGroup(trace)),
         isNetCdf_(format == ArrayFormat::Hdf5),
         work_(work),
-        progress_(valueCount(trace), work),
+        progress_(valueCount(trace_), work),
         container_(createContainer(path, format)) {}
 
   WriteNotes write() {
@@ -154,7 +163,7 @@ private:
                            progress_.next(valueCount(group, variable)));
   }
 
-  const trace::Trace& trace_;
+  trace::Trace trace_;
   bool isNetCdf_;
   const WorkOptions& work_;
   ProgressByValues progress_;

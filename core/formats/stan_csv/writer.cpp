@@ -83,6 +83,11 @@ public:
     add(outputs_);
     if (warmup_) add(*warmup_);
     noteGroupsLeftOut(notes_, formatName, trace, written);
+    const auto [shortest, longest] = std::ranges::minmax(trace.posterior().lengths);
+    if (shortest < longest) {
+      notes_.push_back(fmt::format(
+          "the files have from {} to {} draws, and ArviZ reads only files of one length", shortest, longest));
+    }
   }
 
   WriteNotes write(const std::filesystem::path& folder, const WorkOptions& work) {

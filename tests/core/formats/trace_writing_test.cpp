@@ -206,6 +206,15 @@ for load, ending in (netcdf, "nc"), (zarr, "zarr"):
     QVERIFY(readBytes(folder_ / "copy.csv").find(",=") == std::string::npos);
   }
 
+  void putsStansLogLikelihoodWhereArviZLooks() {
+    const Trace run = traceOf({counting("mu", {}, 3), counting("log_lik", {{.size = 4}}, 3)}, 3);
+    for (const char* id : {"netcdf", "zarr"}) {
+      const Trace copy = throughFormat(run, traceOutputFormat(id));
+      QCOMPARE(difference(run, copy, "posterior", true), ""s);
+      QCOMPARE(drawsOf(copy, "log_lik", "log_likelihood"), drawsOf(run, "log_lik"));
+    }
+  }
+
   void keepsARunsWarnings() {
     auto writer =
         ZarrTraceWriter::create(folder_ / "run/trace.zarr", {.chains = 1, .draws = 1, .variables = {{"mu"}}});

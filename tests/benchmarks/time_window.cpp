@@ -1,7 +1,5 @@
 // Times the window on one trace, and prints one JSON object. tests/benchmarks/diagnostics.py runs it.
 
-#include <sys/resource.h>
-
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QMouseEvent>
@@ -11,6 +9,7 @@
 #include <QTemporaryDir>
 #include <QThreadPool>
 #include <QTimer>
+#include <fstream>
 #include <functional>
 #include <iostream>
 
@@ -26,6 +25,16 @@ constexpr int frames = 60;
 
 double secondsOf(const QElapsedTimer& clock) {
   return static_cast<double>(clock.nsecsElapsed()) / 1e9;
+}
+
+/// getrusage would count the memory of the process that started this one.
+long peakMegabytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  long kilobytes = 0;
+  status >> kilobytes;
+  return kilobytes / 1024;
 }
 
 void waitFor(const std::function<bool()>& condition) {
@@ -103,8 +112,5 @@ int main(int argc, char** argv) {
       std::cout << ", " << framesPerSecond(*plots, share);
     std::cout << ']';
   }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::cout << ", \"rows\": " << rows->rowCount() << ", \"peak_megabytes\": " << usage.ru_maxrss / 1024
-            << "}\n";
+  std::cout << ", \"rows\": " << rows->rowCount() << ", \"peak_megabytes\": " << peakMegabytes() << "}\n";
 }

@@ -135,7 +135,7 @@ private:
     std::vector<std::string> patterns;
     for (const QString& pattern : parser_.values("var")) patterns.push_back(pattern.toStdString());
     trace::requireMatch(posterior, patterns, origin);
-    ui::PlotChoice choice;
+    ui::PlotChoice choice{.advice = "Choose others with --var."};
     std::set<ui::Element> seen;
     for (const std::string& pattern : patterns) {
       const std::vector<trace::ElementRange> ranges = trace::selectElements(posterior, {&pattern, 1});
@@ -175,6 +175,11 @@ private:
     const QSizeF suited = picture.size() / ui::pixelsPerInch;
     picture.inches = {asked.width() > 0 ? asked.width() : suited.width(),
                       asked.height() > 0 ? asked.height() : suited.height()};
+    const double needed =
+        static_cast<double>(picture.sheet->rows()) * picture.sheet->rowHeight / ui::pixelsPerInch;
+    if (*format != ui::PlotFormat::Csv && picture.inches.height() < 0.6 * needed)
+      warn("the plots are cramped; raise --height towards " + formatExact(suited.height()) +
+           ", or name fewer with --var");
     return ui::encode(picture, *format).toStdString();
   }
 

@@ -13,25 +13,22 @@ namespace {
 constexpr double sqrtPi = 1 / std::numbers::inv_sqrtpi;
 /// The kernel is cut off this many bandwidths from its centre, where 6e-7 of its mass is left.
 constexpr double kernelReach = 5;
+constexpr std::size_t gridPoints = 256;
 
 double gaussian(double z) {
   return std::exp(-z * z / 2) / (std::numbers::sqrt2 * sqrtPi);
 }
 
-Density bars(std::span<const double> values, double lowest, double highest, std::size_t most) {
-  // A bar covers a whole number of integers, or neighbours would differ in how many they catch.
-  const double width =
-      std::floor(highest / static_cast<double>(most) - lowest / static_cast<double>(most)) + 1;
-  const auto barOf = [&](double value) {
-    return std::min(most - 1, static_cast<std::size_t>((value / 2 - lowest / 2) / (width / 2)));
-  };
-  Density density{.y = std::vector<double>(barOf(highest) + 1), .barWidth = width};
-  for (const double value : values) ++density.y[barOf(value)];
-  for (std::size_t bar = 0; bar < density.y.size(); ++bar) {
-    density.x.push_back(lowest + static_cast<double>(bar) * width + (width - 1) / 2);
-    density.y[bar] /= static_cast<double>(values.size()) * width;
-  }
-  return density;
+std::vector<double> finiteOf(std::span<const double> values) {
+  std::vector<double> finite;
+  finite.reserve(values.size());
+  std::ranges::copy_if(values, std::back_inserter(finite), [](double value) { return std::isfinite(value); });
+  return finite;
+}
+
+double nthOf(std::span<double> values, std::size_t n) {
+  std::nth_element(values.data(), &values[n], values.data() + values.size());
+  return values[n];
 }
 
 /// The smaller of the standard deviation and what the quartiles make it, so that tails do not inflate it.
@@ -41,12 +38,8 @@ double robustScale(std::span<double> values) {
   double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
   const double sd = std::sqrt(squares / (count - 1));
-  const auto nth = [&](std::size_t n) {
-    std::nth_element(values.data(), &values[n], values.data() + values.size());
-    return values[n];
-  };
-  const double lowerQuartile = nth(values.size() / 4);
-  const double spread = (nth(3 * values.size() / 4) - lowerQuartile) / 1.349;
+  const double lowerQuartile = nthOf(values, values.size() / 4);
+  const double spread = (nthOf(values, 3 * values.size() / 4) - lowerQuartile) / 1.349;
   return spread > 0 ? std::min(sd, spread) : sd;
 }
 
@@ -119,27 +112,26 @@ std::vector<double> smooth(std::span<const double> weights, double bandwidth) {
   return smoothed;
 }
 
-Density curve(std::span<double> values, double lowest, double highest, const DensityOptions& options) {
-  // Work where the draws run from 0 to 1. Halving first keeps the widest range finite.
-  const double halfRange = highest / 2 - lowest / 2;
-  const auto toUnit = [&](double value) { return (value / 2 - lowest / 2) / halfRange; };
+Density curve(std::span<double> values, Interval ends, Interval limits) {
+  // Work where the limits are 0 and 1. Halving first keeps the widest range finite.
+  const double halfRange = limits.upper / 2 - limits.lower / 2;
+  const auto toUnit = [&](double value) { return (value / 2 - limits.lower / 2) / halfRange; };
   for (double& value : values) value = toUnit(value);
   const auto count = static_cast<double>(values.size());
   const double scale = robustScale(values);
 
-  const double near = 3 * scale * std::pow(count, -0.2);
-  const bool reachesLower = options.lower && *options.lower < lowest && toUnit(*options.lower) > -near;
-  const bool reachesUpper = options.upper && *options.upper > highest && toUnit(*options.upper) < 1 + near;
-  const double first = reachesLower ? *options.lower : lowest;
-  const double last = reachesUpper ? *options.upper : highest;
-
-  const std::size_t points = std::max<std::size_t>(options.points, 2);
-  const auto intervals = static_cast<double>(points - 1);
-  const double step = (toUnit(last) - toUnit(first)) / intervals;
-  const std::vector<double> weights = binLinearly(values, toUnit(first), step, points);
+  // About three bandwidths, after which little of a kernel is left.
+  const double fade = 3 * scale * std::pow(count, -0.2);
+  const double first = std::max(0.0, toUnit(ends.lower) - fade);
+  const double last = std::min(1.0, toUnit(ends.upper) + fade);
+  const auto intervals = static_cast<double>(gridPoints - 1);
+  const double step = (last - first) / intervals;
+  if (!(step > 0)) return {{ends.lower}, {1.0}};
+  const std::vector<double> weights = binLinearly(values, first, step, gridPoints);
   Density density{.y = smooth(weights, plugInBandwidth(weights, scale / step, count))};
-  for (std::size_t i = 0; i < points; ++i) {
-    density.x.push_back(std::lerp(first, last, static_cast<double>(i) / intervals));
+  for (std::size_t i = 0; i < gridPoints; ++i) {
+    const double place = std::lerp(first, last, static_cast<double>(i) / intervals);
+    density.x.push_back(std::lerp(limits.lower, limits.upper, place));
     density.y[i] /= 2 * step * halfRange;
   }
   return density;
@@ -147,16 +139,35 @@ Density curve(std::span<double> values, double lowest, double highest, const Den
 
 }  // namespace
 
-Density estimateDensity(std::span<const double> values, const DensityOptions& options) {
-  std::vector<double> finite;
-  finite.reserve(values.size());
-  std::ranges::copy_if(values, std::back_inserter(finite), [](double value) { return std::isfinite(value); });
-  if (finite.empty()) return {};
+Interval coreRange(std::span<const double> values) {
+  // An exponential tail reaches this far once in 50 million draws.
+  constexpr double quartileRanges = 15;
+  std::vector<double> finite = finiteOf(values);
+  if (finite.empty()) return {std::nan(""), std::nan("")};
+  const std::size_t last = finite.size() - 1;
+  const double lowerQuartile = nthOf(finite, last / 4);
+  const double upperQuartile = nthOf(finite, last - last / 4);
+  const double reach = quartileRanges * (upperQuartile - lowerQuartile);
+  if (reach > 0) {
+    const double lower = std::min(lowerQuartile - reach, nthOf(finite, last / 40));
+    const double upper = std::max(upperQuartile + reach, nthOf(finite, last - last / 40));
+    std::erase_if(finite, [&](double value) { return value < lower || value > upper; });
+  }
   const auto [lowest, highest] = std::ranges::minmax(finite);
-  if (highest / 2 - lowest / 2 < std::numeric_limits<double>::min())
-    return {.x = {lowest}, .y = {1.0}, .barWidth = 1};
-  if (options.discrete) return bars(finite, lowest, highest, std::max<std::size_t>(options.points, 1));
-  return curve(finite, lowest, highest, options);
+  return {lowest, highest};
+}
+
+Density estimateDensity(std::span<const double> values, std::optional<Interval> limits) {
+  std::vector<double> inside = finiteOf(values);
+  const auto count = static_cast<double>(inside.size());
+  if (limits)
+    std::erase_if(inside, [&](double value) { return !(value >= limits->lower && value <= limits->upper); });
+  if (inside.empty()) return {};
+  const auto [lowest, highest] = std::ranges::minmax(inside);
+  if (highest / 2 - lowest / 2 < std::numeric_limits<double>::min()) return {{lowest}, {1.0}};
+  Density density = curve(inside, {lowest, highest}, limits.value_or(Interval{lowest, highest}));
+  for (double& height : density.y) height *= static_cast<double>(inside.size()) / count;
+  return density;
 }
 
 }  // namespace credence::stats

@@ -1,32 +1,27 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "core/stats/intervals.h"
+
 namespace credence::stats {
 
-struct DensityOptions {
-  bool discrete = false;     ///< The values are integers, so draw bars.
-  std::size_t points = 256;  ///< Points on a curve, and the most bars.
-  /// Bounds of the support. The curve ends at a bound that the draws come near, and else at the outermost
-  /// draw.
-  std::optional<double> lower{};
-  std::optional<double> upper{};
-};
-
 struct Density {
-  std::vector<double> x{};  ///< Rising. Empty if no value is finite.
-  std::vector<double>
-      y{};              ///< On a curve, the density. For a bar, its share of the draws divided by its width.
-  double barWidth = 0;  ///< Above 0 for bars centred on `x`. A constant gives one bar of width 1.
+  std::vector<double> x{};  ///< Rising. Empty if no value is finite, and one point for a constant.
+  std::vector<double> y{};
 
-  [[nodiscard]] bool isBars() const { return barWidth > 0; }
+  [[nodiscard]] bool isSpike() const { return x.size() == 1; }
 };
 
-/// A Gaussian kernel estimate that puts no mass beyond the draws or the bounds. Non-finite values are
-/// ignored.
-Density estimateDensity(std::span<const double> values, const DensityOptions& options = {});
+/// The ends of the finite values, less any strays so far out that the rest would look like a spike. At least
+/// 95% of the values stay inside. Both are NaN if no value is finite.
+Interval coreRange(std::span<const double> values);
+
+/// A Gaussian kernel estimate that stays within `limits`, by default the outermost values. It is reflected at
+/// a limit that the values come near, and else fades out. Values beyond the limits take their share of the
+/// mass with them; non-finite ones are ignored.
+Density estimateDensity(std::span<const double> values, std::optional<Interval> limits = {});
 
 }  // namespace credence::stats

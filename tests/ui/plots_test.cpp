@@ -200,6 +200,32 @@ private slots:
     }
   }
 
+  void curvesLieInsideTheirFrames() {
+    const trace::Trace trace{.chainIds = {1},
+                             .groups = {{"posterior", {2}, {variableOf("x", {{0.25, 0.75}})}}}};
+    const ui::Figure figure = plot("density", {trace}).figures.at(0);
+    QVERIFY(ui::fit(figure).y.upper > 1.04 * std::ranges::max(figure.series.at(0).y));
+  }
+
+  void straysAreCountedAndDoNotSqueezeTheRest() {
+    Values values(200);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<double>(i));
+    values[7] = 1e6;
+    const trace::Trace trace{.chainIds = {1}, .groups = {{"posterior", {200}, {variableOf("x", {values})}}}};
+    for (const char* kind : {"density", "histogram"}) {
+      const ui::Figure figure = plot(kind, {trace}).figures.at(0);
+      QVERIFY(ui::fit(figure).x.upper < 1.1);
+      QCOMPARE(figure.note, "0.5% off scale");
+    }
+  }
+
+  void theElementsOfAnIntegerArrayShareTheirValues() {
+    // state[0] is always 1 and state[2] is always 2.
+    const ui::Sheet bars = plot("categories", {fullTrace()});
+    QCOMPARE(bars.figures.at(0).series.at(0).y, (Values{1, 0}));
+    QCOMPARE(bars.figures.at(2).series.at(0).y, (Values{0, 1}));
+  }
+
   void everyKindExportsInEveryFormat() {
     for (const ui::PlotKind& kind : ui::plotKinds()) {
       ui::Picture picture = pictureOf(plot(kind.id.data(), {fullTrace(), fullTrace(0.5)}));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace credence::ui {
 namespace {
@@ -10,6 +11,7 @@ using Anchor = Lettering::Anchor;
 
 constexpr double edge = 6;
 constexpr double lineHeight = 16;
+constexpr double digitHeight = 10;
 constexpr double tickLength = 3.5;
 constexpr double tickGap = 7;
 constexpr double scaleWidth = 10;
@@ -88,8 +90,11 @@ void drawYAxis(Canvas& canvas, const Look& look, const Figure& figure, const Fra
   const double room =
       area.left() - cell.left() - tickGap - (labelOf(figure.y).isEmpty() ? 0 : lineHeight + 2);
   const bool isNamed = !figure.y.ticks.empty();
+  double taken = std::numeric_limits<double>::infinity();
   for (const Tick& tick : ticksUp(figure.y, frame.view.y, area.height())) {
     const double y = frame.y.pixel(tick.position);
+    if (std::abs(y - taken) < digitHeight) continue;
+    taken = y;
     if (!isNamed) canvas.rule({area.left(), y}, {area.right(), y}, {look.colours.border, 0.7});
     canvas.text({area.left() - tickGap, y}, shortened(tick.text, look.small, room),
                 {look.small, isNamed ? look.colours.text : look.colours.muted, Anchor::End});

@@ -55,7 +55,11 @@ QSizeF Picture::size() const {
   const double rows =
       static_cast<double>(sheet->rows()) * sheet->rowHeight + Legend(look, *sheet, width).height();
   const bool isMatrix = sheet->widths.size() > 2 && sheet->rows() == sheet->widths.size();
-  const double least = isMatrix ? 0.9 * width : (sheet->widths.size() == 1 ? 4 : 2.5) * pixelsPerInch;
+  // Rows with names need no more room than they ask for.
+  const bool isList =
+      sheet->figures.size() == 1 && sheet->figures.front().y.isReversed && !sheet->figures.front().heatMap;
+  const double inchesHigh = isList ? 1.5 : (sheet->widths.size() == 1 ? 4 : 2.5);
+  const double least = isMatrix ? 0.9 * width : inchesHigh * pixelsPerInch;
   // In quarters of an inch, which are whole points in a PDF.
   return {width, std::ceil(std::max(rows, least) / 24) * 24};
 }

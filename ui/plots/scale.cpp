@@ -54,12 +54,14 @@ public:
                 std::max(result.upper, axis_.ticks.back().position + 0.5)};
       margin = 0.1 / std::max(10.0, result.size());
     }
+    const auto isFixed = [&](std::optional<double> end) {
+      return end && std::isfinite(placeOf(axis_.isLog, *end));
+    };
+    if (isFixed(axis_.lower)) result.lower = placeOf(axis_.isLog, *axis_.lower);
+    if (isFixed(axis_.upper)) result.upper = placeOf(axis_.isLog, *axis_.upper);
     const double room = margin * result.size();
-    if (std::ranges::count(floors_, result.lower) == 0) result.lower -= room;
-    if (std::ranges::count(floors_, result.upper) == 0) result.upper += room;
-    for (const auto& [end, fixed] : {std::pair(&result.lower, axis_.lower), {&result.upper, axis_.upper}}) {
-      if (fixed && std::isfinite(placeOf(axis_.isLog, *fixed))) *end = placeOf(axis_.isLog, *fixed);
-    }
+    if (!isFixed(axis_.lower) && std::ranges::count(floors_, result.lower) == 0) result.lower -= room;
+    if (!isFixed(axis_.upper) && std::ranges::count(floors_, result.upper) == 0) result.upper += room;
     if (result.isDrawable()) return result;
     const double centre = std::clamp(result.lower, -largest, largest);
     const double half = std::max(axis_.isWhole || std::abs(centre) < 1e-290 ? 1 : 0.0, std::abs(centre) / 20);

@@ -31,6 +31,7 @@ th, td { padding: 3px 7px; text-align: right; border-bottom: 1px solid #e1e4ea }
 th:first-child, td:first-child, .facts td { text-align: left } th { color: #616a79 } .facts th { width: 14em }
 .doubtful { color: #a15c00; background: #fbf1e1; font-weight: 600 }
 pre { background: #f5f6f8; padding: 1em; font-size: 13px; white-space: pre-wrap }
+@media print { h2 + p { break-after: avoid } svg { max-height: 22cm } }
 </style>
 )";
 
@@ -54,12 +55,14 @@ QString verdictOf(const Report& report) {
 }
 
 /// Up to `most` rows in their order: the doubtful ones with the fewest effective draws, and then the first.
+/// The terms of the likelihood only echo the parameters, so they come last.
 std::vector<const stats::SummaryRow*> worstRows(const stats::Summary& summary, std::size_t most) {
   std::vector<const stats::SummaryRow*> rows;
   for (const stats::SummaryRow& row : summary.rows) rows.push_back(&row);
   std::ranges::stable_sort(rows, {}, [&](const stats::SummaryRow* row) {
     const bool isFine = !stats::doubtsAbout(*row, summary.chains).any();
-    return std::tuple(isFine, row->isConstant, isFine || std::isnan(row->essBulk) ? 0 : row->essBulk);
+    return std::tuple(row->variable == "log_lik", isFine, row->isConstant,
+                      isFine || std::isnan(row->essBulk) ? 0 : row->essBulk);
   });
   rows.resize(std::min(rows.size(), most));
   std::ranges::sort(rows);

@@ -22,8 +22,7 @@ TraceFacts factsOf(const run::RunInfo& run) {
   const run::Seconds& seconds = run.progress.seconds;
   return {{{QObject::tr("Program"), fromPath(run.programFile.filename())},
            {QObject::tr("Data"), files.isEmpty() ? QObject::tr("none") : files.join(", ")},
-           {QObject::tr("Started"),
-            QLocale().toString(QDateTime::fromMSecsSinceEpoch(run.started), QLocale::ShortFormat)},
+           {QObject::tr("Started"), QDateTime::fromMSecsSinceEpoch(run.started).toString("yyyy-MM-dd HH:mm")},
            {QObject::tr("Chains"), formatCount(settings.chains)},
            {QObject::tr("Warm-up"), formatCount(sampler.warmup)},
            {QObject::tr("Draws"), formatCount(settings.draws)},

@@ -231,13 +231,15 @@ void TraceFeed::plot() {
   }
   if (assessment_ && assessment_->loo && !needsSummary_ && !summariser_.isBusy())
     request.loo = {assessment_, &*assessment_->loo};
+  PlotChoice choice = order_.choice;
+  choice.advice = tr("Select others to see them.");
   const auto deliver = [this, clock = startClock()](Sheet& sheet) {
     hasPlotted_ = true;
     plotRest_.start(isLive() ? restFactor * static_cast<int>(clock.elapsed()) : 0);
     emit plotted(sheet);
   };
   plotter_.start(
-      [request, kind = order_.kind, choice = order_.choice](const std::stop_token& stop) {
+      [request, kind = order_.kind, choice](const std::stop_token& stop) {
         PlotRequest stoppable = request;
         stoppable.stop = stop;
         // A pointer, so that handing it over copies no draws.

@@ -181,8 +181,8 @@ private slots:
   void densityRespectsBounds() {
     Values values = normalDraws(20'000);
     for (double& value : values) value = std::abs(value);
-    const Density density = estimateDensity(values, {.lower = 0, .upper = 100});
-    QVERIFY(density.x.front() == 0 && density.x.back() == std::ranges::max(values));
+    const Density density = estimateDensity(values, Interval{0, 100});
+    QVERIFY(density.x.front() == 0 && density.x.back() < 6);
     VERIFY_NEAR(density.y.front(), 2 * normalDensity(0, 0, 1), 0.04, "height at the bound");
     for (const Values& awkward :
          {Values{1, 2}, {-1e308, 0, 1e308}, {0, 0, 0, 0, 0, 1e-300}, {1, 1 + 1e-15, 1, 1e9, 1}}) {
@@ -191,15 +191,27 @@ private slots:
     }
   }
 
-  void integersGetBars() {
-    const Density few = estimateDensity(Values{2, 4, 4, 4}, {.discrete = true});
-    QCOMPARE(few.x, (Values{2, 3, 4}));
-    QCOMPARE(few.y, (Values{0.25, 0, 0.75}));
-    Values counting(1000);
-    std::iota(counting.begin(), counting.end(), 0.0);
-    const Density many = estimateDensity(counting, {.discrete = true, .points = 100});
-    QVERIFY(many.barWidth == 10 && many.x.front() == 4.5 && many.y == Values(100, 0.001));
-    QVERIFY(estimateDensity(Values{0.5, 0.5}).isBars() && estimateDensity(Values{NAN}).x.empty());
+  void densityFadesOutWhereThereIsRoom() {
+    const Density density = estimateDensity(normalDraws(20), Interval{-100, 100});
+    QVERIFY(std::max(density.y.front(), density.y.back()) < 0.02 * std::ranges::max(density.y));
+    VERIFY_NEAR(distance(density, [](double) { return 0; }), 1, 1e-9, "mass");
+    QVERIFY(estimateDensity(Values{0.5, 0.5}).isSpike() && estimateDensity(Values{NAN}).x.empty());
+  }
+
+  void straysDoNotFlattenAHeavyTailedDensity() {
+    constexpr double pi = std::numbers::pi;
+    Values cauchy;
+    for (int i = 0; i < 10'000; ++i) cauchy.push_back(std::tan(pi * ((i + 0.5) / 10'000 - 0.5)));
+    // The quartiles are -1 and 1.
+    const Interval range = coreRange(cauchy);
+    VERIFY_NEAR(range.upper, 31, 0.5, "end");
+    const Density density = estimateDensity(cauchy, range);
+    QVERIFY(distance(density, [](double x) { return 1 / (pi * (1 + x * x)); }) < 0.04);
+    VERIFY_NEAR(distance(density, [](double) { return 0; }), 2 * std::atan(31) / pi, 1e-3, "mass");
+
+    Values modes = normalDraws(1000);
+    for (std::size_t i = 0; i < 50; ++i) modes[i] += 1000;
+    QVERIFY(coreRange(modes).upper > 999);
   }
 
   void thinningKeepsWhatMatters() {

@@ -90,7 +90,10 @@ Figure ranksOf(const TraceDraws& draws) {
   const std::size_t bins = std::clamp<std::size_t>(values.size() / draws.chains.size() / 10, 2, 20);
   const auto shares = stats::rankShares(values, draws.chains.size(), bins);
   Figure figure{.x = {.label = QObject::tr("Rank among all chains"), .isWhole = true}};
-  if (shares.empty()) figure.note = QObject::tr("some draws are NaN");
+  if (shares.empty()) {
+    figure.note = QObject::tr("some draws are NaN");
+    figure.x.showsTicks = figure.y.showsTicks = false;
+  }
   const double level = 1 / static_cast<double>(bins);
   double spacing = 1.6 * level;
   for (const std::vector<double>& chain : shares) spacing = std::max(spacing, 1.08 * std::ranges::max(chain));
@@ -105,7 +108,7 @@ Figure ranksOf(const TraceDraws& draws) {
     for (const double share : shares[row]) bars.y.push_back(bars.base + share);
     even.y.push_back(bars.base + level);
     figure.y.ticks.insert(figure.y.ticks.begin(),
-                          {bars.base + level / 2, QString::number(draws.chains[row].id)});
+                          {bars.base + spacing / 3, QString::number(draws.chains[row].id)});
     figure.series.push_back(std::move(bars));
   }
   figure.series.push_back(std::move(even));
@@ -151,6 +154,8 @@ Figure essGrowthOf(const TraceDraws& draws) {
                     .name = QObject::tr("%1 per chain").arg(stats::leastEssPerChain),
                     .ink = {Ink::Role::Muted},
                     .y = {static_cast<double>(stats::leastEssPerChain * draws.chains.size())}}};
+  if (std::ranges::none_of(growth.bulk, [](double size) { return size > 0; }))
+    figure.note = growth.bulk.empty() ? QObject::tr("too few draws") : QObject::tr("some draws are NaN");
   return figure;
 }
 
@@ -204,7 +209,7 @@ Sheet drawEnergy(const PlotRequest& request) {
       levels.push_back(energy[i] - mean);
       if (i > 0) changes.push_back(energy[i] - energy[i - 1]);
     }
-    fractions << formatNumber(stats::bfmi(energy), 2);
+    fractions << formatFixed(stats::bfmi(energy), 2);
   }
   if (!std::ranges::any_of(changes, [](double change) { return std::abs(change) > 0; }))
     return {.caption =

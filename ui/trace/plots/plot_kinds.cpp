@@ -78,6 +78,9 @@ QString choose(const PlotKind& kind, const PlotChoice& choice, PlotRequest& requ
   const auto suits = [&](const trace::Variable& variable) {
     return !kind.needsIntegers || holdsIntegers(group, variable);
   };
+  const auto isParameter = [&](const trace::Variable& variable) {
+    return variable.name != "log_lik" && suits(variable);
+  };
 
   std::vector<Quantity>& quantities = request.quantities;
   for (const auto& [name, element] : choice.picked) {
@@ -87,7 +90,12 @@ QString choose(const PlotKind& kind, const PlotChoice& choice, PlotRequest& requ
   }
   bool hasMore = quantities.size() > most;
   if (choice.picked.empty()) {
-    const QuantityFilter::Sample sample = choice.filter.sample(group, most, suits);
+    QuantityFilter::Sample sample = choice.filter.sample(group, most, suits);
+    if (sample.hasMore && !isAsked) {
+      // Where room is short, the terms of the likelihood give way to the parameters.
+      std::vector<Quantity> others = choice.filter.sample(group, most, isParameter).quantities;
+      if (!others.empty()) sample.quantities = std::move(others);
+    }
     quantities = sample.quantities;
     hasMore = sample.hasMore;
   }
@@ -95,9 +103,10 @@ QString choose(const PlotKind& kind, const PlotChoice& choice, PlotRequest& requ
   if (quantities.empty())
     return kind.needsIntegers ? QObject::tr("No integer quantity matches.")
                               : QObject::tr("No quantity matches.");
-  return hasMore ? QObject::tr("Only %1 of the quantities are shown; select others to see them.")
-                       .arg(formatCount(most))
-                 : QString();
+  if (!hasMore) return {};
+  return QObject::tr("The plot shows %1 of the quantities. %2")
+      .arg(formatCount(quantities.size()), choice.advice)
+      .trimmed();
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ const PlotKind* findPlotKind(std::string_view id);
 struct PlotChoice {
   QuantityFilter filter{};
   std::vector<Element> picked{};
+  QString advice{};  ///< How to see the quantities that are left out.
 };
 
 /// Chooses the request's quantities, as many as the kind and memory allow, and draws them. The caption says

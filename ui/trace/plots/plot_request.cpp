@@ -1,7 +1,9 @@
 #include "ui/trace/plots/plot_request.h"
 
+#include <QLocale>
 #include <QObject>
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/error.h"
 #include "core/stats/histograms.h"
@@ -120,6 +122,11 @@ Series seriesOf(const PlotRequest& request, const TraceDraws& draws, Series::Sty
   return {.style = style,
           .name = request.sources.size() > 1 ? request.sources[draws.source].name : QString(),
           .ink = Ink::palette(draws.source)};
+}
+
+QString formatFixed(double value, int decimals) {
+  return std::isfinite(value) ? QLocale().toString(value, 'f', decimals).replace('-', u'−')
+                              : formatNumber(value);
 }
 
 Sheet gridOf(std::vector<Figure> figures, int rowHeight) {

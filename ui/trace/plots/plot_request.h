@@ -67,6 +67,9 @@ std::vector<QuantityDraws> readDraws(const PlotRequest& request);
 Series seriesOf(const TraceDraws::Chain& chain, Series::Style style);
 Series seriesOf(const PlotRequest& request, const TraceDraws& draws, Series::Style style);
 
+/// For a figure's text: in the user's locale, with a true minus sign as on the axes.
+QString formatFixed(double value, int decimals);
+
 /// In up to three columns. Axis labels, which all share, stay only at the left and at the bottom.
 Sheet gridOf(std::vector<Figure> figures, int rowHeight = 170);
 

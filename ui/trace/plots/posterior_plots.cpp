@@ -5,29 +5,15 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/stats/density.h"
-#include "core/stats/histograms.h"
 #include "core/stats/thinning.h"
 #include "ui/common/text.h"
+#include "ui/trace/plots/marginals.h"
 #include "ui/trace/plots/plot_kinds.h"
 
 namespace credence::ui {
 namespace {
 
 using Style = Series::Style;
-
-/// Draws that get one colour.
-struct Sample {
-  Series series;
-  std::vector<double> values;
-};
-
-std::vector<Sample> byTrace(const PlotRequest& request, const QuantityDraws& draws) {
-  std::vector<Sample> samples;
-  for (const TraceDraws& one : draws.traces)
-    samples.push_back({seriesOf(request, one, Style::Curve), one.pooled()});
-  return samples;
-}
 
 std::vector<Sample> byChain(const TraceDraws& draws, bool isPreview) {
   std::vector<Sample> samples;
@@ -37,60 +23,6 @@ std::vector<Sample> byChain(const TraceDraws& draws, bool isPreview) {
     samples.push_back({seriesOf(chain, Style::Curve), {first, chain.values.end()}});
   }
   return samples;
-}
-
-stats::Bins commonBins(const std::vector<Sample>& samples, bool whole, std::size_t most) {
-  if (samples.size() == 1) return stats::chooseBins(samples.front().values, whole, most);
-  std::vector<double> all;
-  for (const Sample& sample : samples) all.insert(all.end(), sample.values.begin(), sample.values.end());
-  return stats::chooseBins(all, whole, most);
-}
-
-/// Integers stand side by side while there is room; otherwise the samples show through each other.
-Figure barsOf(const QString& title, const std::vector<Sample>& samples, bool whole, std::size_t mostBins) {
-  const stats::Bins bins = commonBins(samples, whole, mostBins);
-  Figure figure{.title = title,
-                .x = {.isWhole = whole},
-                .y = {.label = whole ? QObject::tr("Probability") : QObject::tr("Density"), .lower = 0}};
-  const bool isGrouped = whole && bins.count * samples.size() <= 100;
-  const auto count = static_cast<double>(samples.size());
-  for (const Sample& sample : samples) {
-    Series bars = sample.series;
-    bars.style = Style::Bars;
-    bars.firstX = bins.firstCentre;
-    bars.stepX = bins.width;
-    bars.y = stats::sharesIn(bins, sample.values);
-    for (double& share : bars.y) share /= bins.width;
-    bars.barWidth = bins.width * (isGrouped ? 0.8 / count : 1);
-    if (isGrouped) bars.shift = bars.barWidth * (static_cast<double>(figure.series.size()) - (count - 1) / 2);
-    bars.opacity = isGrouped ? 0.9 : std::max(0.3, 0.7 / std::sqrt(count));
-    figure.series.push_back(std::move(bars));
-  }
-  if (whole && bins.count == 1) {
-    figure.x.lower = bins.firstCentre - 1.5;
-    figure.x.upper = bins.firstCentre + 1.5;
-  }
-  return figure;
-}
-
-Figure curvesOf(const QString& title, const std::vector<Sample>& samples) {
-  Figure figure{.title = title, .y = {.lower = 0}};
-  double peak = 0;
-  for (const Sample& sample : samples) {
-    stats::Density density = stats::estimateDensity(sample.values);
-    Series& series = figure.series.emplace_back(sample.series);
-    series.x = std::move(density.x);
-    series.y = std::move(density.y);
-    if (density.isBars()) series.style = Style::Intervals;
-    if (!density.isBars() && !series.y.empty()) peak = std::max(peak, std::ranges::max(series.y));
-  }
-  // A constant is a spike.
-  for (Series& series : figure.series) {
-    if (series.style != Style::Intervals) continue;
-    series.low = {0};
-    series.y = series.high = {peak > 0 ? peak : 1};
-  }
-  return figure;
 }
 
 struct Spread {
@@ -159,8 +91,10 @@ void addPairRow(const PlotRequest& request, const std::vector<QuantityDraws>& al
       figure = scatterOf(request, across, all[row]);
       figure.y.link = static_cast<int>(row) + 1;
     } else {
-      figure = across.isWhole ? barsOf({}, byTrace(request, across), true, 40)
-                              : curvesOf({}, byTrace(request, across));
+      figure = across.isWhole ? integerBarsOf({}, byTrace(request, across), 40)
+                              : curvesOf({}, byTrace(request, across), false);
+      // The scatter plots show every stray.
+      figure.note.clear();
     }
     figure.x.link = static_cast<int>(column) + 1;
     figure.x.label = across.label;
@@ -171,42 +105,14 @@ void addPairRow(const PlotRequest& request, const std::vector<QuantityDraws>& al
   }
 }
 
-Figure categoryMapOf(const trace::Variable& variable, std::span<const QuantityDraws> elements) {
-  std::vector<Sample> samples;
-  for (const QuantityDraws& draws : elements) samples.push_back({{}, draws.traces.front().pooled()});
-  const stats::Bins bins = commonBins(samples, true, 100);
-  HeatMap map{.columns = elements.size(),
-              .values = std::vector<double>(elements.size() * bins.count),
-              .label = QObject::tr("Probability"),
-              .firstY = bins.firstCentre,
-              .stepY = bins.width,
-              .lower = 0,
-              .upper = 1};
-  std::vector<QString> names;
-  for (std::size_t column = 0; column < elements.size(); ++column) {
-    const std::vector<double> shares = stats::sharesIn(bins, samples[column].values);
-    for (std::size_t row = 0; row < bins.count; ++row) map.values[row * map.columns + column] = shares[row];
-    const QString index = elements[column].label.mid(fromUtf8(variable.name).size() + 1);
-    names.push_back(index.isEmpty() ? elements[column].label : index.chopped(1));
-  }
-  // Among many values no probability comes near 1.
-  if (bins.count > 10) map.upper.reset();
-  const bool isNamed = variable.dimensions.size() == 1 && !variable.dimensions.front().name.empty() &&
-                       variable.dimensions.front().name.find("_dim_") == std::string::npos;
-  return {.title = fromUtf8(variable.name),
-          .x = {.label = isNamed ? fromUtf8(variable.dimensions.front().name) : QObject::tr("Element"),
-                .ticks = ticksNamed(names)},
-          .y = {.label = QObject::tr("Value"), .isWhole = true},
-          .heatMap = std::move(map)};
-}
-
 }  // namespace
 
 Figure densityOf(const PlotRequest& request, const QuantityDraws& draws) {
   const std::vector<Sample> samples = request.sources.size() > 1
                                           ? byTrace(request, draws)
                                           : byChain(draws.traces.front(), request.sources.front().isPreview);
-  Figure figure = draws.isWhole ? barsOf(draws.label, samples, true, 40) : curvesOf(draws.label, samples);
+  Figure figure = draws.isWhole ? integerBarsOf(draws.label, samples, 40)
+                                : curvesOf(draws.label, samples, request.sources.size() == 1);
   if (std::ranges::all_of(figure.series, [](const Series& series) { return series.y.empty(); }))
     figure.note = QObject::tr("no draw is finite");
   figure.y.label = draws.isWhole ? QObject::tr("Probability") : QObject::tr("Density");
@@ -228,9 +134,11 @@ Sheet drawHistograms(const PlotRequest& request) {
   std::vector<Figure> figures;
   for (const QuantityDraws& draws : readDraws(request)) {
     const std::vector<Sample> samples = byTrace(request, draws);
-    Figure& figure = figures.emplace_back(barsOf(draws.label, samples, draws.isWhole, 50));
-    if (samples.size() > 1 || figure.series.front().y.empty()) continue;
-    const double below = -0.05 * std::ranges::max(figure.series.front().y);
+    Figure& figure = figures.emplace_back(draws.isWhole ? integerBarsOf(draws.label, samples, 50)
+                                                        : histogramOf(draws.label, samples));
+    const Series& bars = figure.series.front();
+    if (samples.size() > 1 || bars.y.empty() || bars.style != Style::Bars) continue;
+    const double below = -0.05 * std::ranges::max(bars.y);
     const Spread spread = spreadOf(samples.front().values, request.interval);
     Series interval{.style = Style::Intervals,
                     .name = QObject::tr("Median and %1").arg(fromUtf8(stats::describe(request.interval))),
@@ -286,37 +194,6 @@ Sheet drawPairs(const PlotRequest& request) {
               .widths = std::vector<double>(all.size(), 1),
               .rowHeight = 75};
   for (std::size_t row = 0; row < all.size(); ++row) addPairRow(request, all, row, sheet);
-  return sheet;
-}
-
-Sheet drawCategories(const PlotRequest& request) {
-  std::vector<Figure> figures;
-  for (const QuantityDraws& draws : readDraws(request)) {
-    figures.push_back(barsOf(draws.label, byTrace(request, draws), true, 200));
-    figures.back().x.label = QObject::tr("Value");
-  }
-  return gridOf(std::move(figures));
-}
-
-Sheet drawCategoryMap(const PlotRequest& request) {
-  constexpr std::size_t mostMaps = 12;
-  const trace::Group& posterior = request.sources.front().trace->posterior();
-  std::vector<Quantity> rest = request.quantities;
-  std::ranges::sort(rest);
-  Sheet sheet{.rowHeight = 190};
-  for (auto first = rest.begin(); first != rest.end();) {
-    if (sheet.figures.size() == mostMaps) {
-      sheet.caption = QObject::tr("Only %1 of the variables are shown.").arg(mostMaps);
-      break;
-    }
-    const auto end = std::ranges::upper_bound(rest, first->variable, {}, &Quantity::variable);
-    PlotRequest part = request;
-    part.quantities.assign(first, end);
-    const trace::Variable& variable = posterior.variables[first->variable];
-    if (!variable.dimensions.empty()) sheet.figures.push_back(categoryMapOf(variable, readDraws(part)));
-    first = end;
-  }
-  if (sheet.figures.empty()) sheet.caption = QObject::tr("No array of integers matches.");
   return sheet;
 }
 

@@ -10,6 +10,7 @@
 #include "core/stats/histograms.h"
 #include "core/stats/predictive.h"
 #include "ui/common/text.h"
+#include "ui/trace/plots/marginals.h"
 #include "ui/trace/plots/plot_kinds.h"
 
 namespace credence::ui {
@@ -17,14 +18,28 @@ namespace {
 
 using Style = Series::Style;
 
+/// Observations that keep to one side of 0 or 1 may have to, so their curve does too.
+stats::Interval limitsOfObserved(std::span<const double> observed, stats::Interval simulated) {
+  const stats::Interval own = stats::coreRange(observed);
+  stats::Interval limits{std::fmin(own.lower, simulated.lower), std::fmax(own.upper, simulated.upper)};
+  if (own.lower >= 0) limits.lower = std::max(limits.lower, 0.0);
+  if (own.lower >= 0 && own.upper <= 1) limits.upper = std::min(limits.upper, 1.0);
+  if (own.upper <= 0) limits.upper = std::min(limits.upper, 0.0);
+  return limits;
+}
+
 Figure curvesOf(const stats::PredictiveCheck& check) {
   constexpr std::size_t mostCurves = 50;
   Figure figure{.y = {.label = QObject::tr("Density"), .lower = 0}};
   const std::size_t stride = (check.replicates.size() + mostCurves - 1) / mostCurves;
+  std::vector<double> pooled;
+  for (std::size_t i = 0; i < check.replicates.size(); i += stride)
+    pooled.insert(pooled.end(), check.replicates[i].begin(), check.replicates[i].end());
+  const stats::Interval limits = stats::coreRange(pooled);
   std::vector<double> lows;
   std::vector<double> highs;
   for (std::size_t i = 0; i < check.replicates.size(); i += stride) {
-    const stats::Density density = stats::estimateDensity(check.replicates[i]);
+    const stats::Density density = stats::estimateDensity(check.replicates[i], limits);
     if (density.x.empty()) continue;
     figure.series.push_back({.style = Style::Curve,
                              .name = QObject::tr("Simulated"),
@@ -36,7 +51,8 @@ Figure curvesOf(const stats::PredictiveCheck& check) {
     lows.push_back(density.x.front());
     highs.push_back(density.x.back());
   }
-  const stats::Density density = stats::estimateDensity(check.observed);
+  const stats::Interval ownLimits = limitsOfObserved(check.observed, limits);
+  const stats::Density density = stats::estimateDensity(check.observed, ownLimits);
   figure.series.push_back({.style = Style::Curve,
                            .name = QObject::tr("Observed"),
                            .ink = {Ink::Role::Strong},
@@ -44,6 +60,7 @@ Figure curvesOf(const stats::PredictiveCheck& check) {
                            .y = density.y,
                            .weight = 1.4});
   if (lows.empty() || density.x.empty()) return figure;
+  figure.note = noteOnStrays(check.observed, ownLimits);
   // One wild simulation should not squeeze the rest.
   std::ranges::sort(lows);
   std::ranges::sort(highs, std::greater());
@@ -57,24 +74,31 @@ Figure curvesOf(const stats::PredictiveCheck& check) {
 Figure barsOf(const stats::PredictiveCheck& check, stats::IntervalChoice choice) {
   const stats::PredictedShares shares = stats::predictShares(check, choice);
   const stats::Bins& bins = shares.bins;
-  return {.x = {.isWhole = true},
-          .y = {.label = QObject::tr("Share of observations"), .lower = 0},
-          .series = {{.style = Style::Bars,
-                      .name = QObject::tr("Observed"),
-                      .ink = {Ink::Role::Muted},
-                      .y = shares.observed,
-                      .firstX = bins.firstCentre,
-                      .stepX = bins.width,
-                      .barWidth = 0.8 * bins.width,
-                      .opacity = 0.4},
-                     {.style = Style::Intervals,
-                      .name = QObject::tr("Simulated: median and %1").arg(fromUtf8(stats::describe(choice))),
-                      .y = shares.median,
-                      .low = shares.lower,
-                      .high = shares.upper,
-                      .firstX = bins.firstCentre,
-                      .stepX = bins.width,
-                      .weight = 1.2}}};
+  double highest = 0;
+  for (const auto* heights : {&shares.observed, &shares.upper}) {
+    for (const double height : *heights) highest = std::max(highest, height);
+  }
+  // A dot at zero needs room below it.
+  return {
+      .note = bins.width > 1 ? QObject::tr("%1 values to a bar").arg(formatFixed(bins.width, 0)) : QString(),
+      .x = {.isWhole = true},
+      .y = {.label = QObject::tr("Share of observations"), .lower = -0.02 * highest},
+      .series = {{.style = Style::Bars,
+                  .name = QObject::tr("Observed"),
+                  .ink = {Ink::Role::Muted},
+                  .y = shares.observed,
+                  .firstX = bins.firstCentre,
+                  .stepX = bins.width,
+                  .barWidth = 0.8 * bins.width,
+                  .opacity = 0.4},
+                 {.style = Style::Intervals,
+                  .name = QObject::tr("Simulated: median and %1").arg(fromUtf8(stats::describe(choice))),
+                  .y = shares.median,
+                  .low = shares.lower,
+                  .high = shares.upper,
+                  .firstX = bins.firstCentre,
+                  .stepX = bins.width,
+                  .weight = 1.2}}};
 }
 
 stats::Loo looOf(const PlotRequest& request, std::size_t index) {
@@ -132,7 +156,7 @@ Sheet drawParetoK(const PlotRequest& request) {
   Figure figure{
       .title = QObject::tr("Pareto k"),
       .note = QObject::tr("elpd %1 ± %2, effective parameters %3")
-                  .arg(formatNumber(loo.elpd, 4), formatNumber(loo.se, 2), formatNumber(loo.p, 2)),
+                  .arg(formatFixed(loo.elpd, 1), formatFixed(loo.se, 1), formatFixed(loo.p, 1)),
       .x = {.label = QObject::tr("Observation"), .isWhole = true},
       .y = {.label = QObject::tr("Shape k")},
       .series = {{.style = Style::Rules, .ink = {Ink::Role::Alert}, .y = {stats::highestGoodParetoK}},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/base/team.h"
 #include "core/simd/lanes.h"
 
 namespace credence::graph {
@@ -18,9 +19,26 @@ double* aligned(double* address) {
   return address + (cacheLine - misalignment) % cacheLine / sizeof(double);
 }
 
+/// Depends on the plan alone, so that sums are rounded alike with any number of threads.
+std::size_t partsOf(const Plan& plan, const Plan::Stage& stage) {
+  constexpr std::size_t mostParts = 16;
+  constexpr std::size_t fewestRows = 16384;
+  // Each part copies and adds up all the slots outside tiles, which must cost little beside its rows.
+  const std::size_t rows = std::max({fewestRows, 16 * plan.firstTileSlot, stage.tileRows});
+  return std::min(mostParts, stage.rows / rows);
+}
+
+std::size_t partsOf(const Plan& plan) {
+  std::size_t most = 0;
+  for (const Plan::Stage& stage : plan.stages) most = std::max(most, partsOf(plan, stage));
+  return most > 1 ? most : 0;
+}
+
 }  // namespace
 
-Workspace::Workspace(std::shared_ptr<const Plan> plan)
+Workspace::Workspace(const std::shared_ptr<const Plan>& plan) : Workspace(plan, partsOf(*plan)) {}
+
+Workspace::Workspace(std::shared_ptr<const Plan> plan, std::size_t parts)
     : owner_(std::move(plan)),
       plan_(*owner_),
       memory_(2 * (plan_.slotCount + 2 * lineValues)),
@@ -37,6 +55,7 @@ Workspace::Workspace(std::shared_ptr<const Plan> plan)
          .broadcast = place.size == 1,
          .advances = !place.isTile});
   }
+  while (parts_.size() < parts) parts_.push_back({std::unique_ptr<Workspace>(new Workspace(owner_, 0))});
 }
 
 void Workspace::runSteps(std::span<const Plan::Step> steps) {
@@ -141,8 +160,33 @@ bool Workspace::passesChecks() const {
 }
 
 bool Workspace::runStage(const Plan::Stage& stage, double& total, bool trusted) {
-  for (std::size_t first = 0; first < stage.rows; first += stage.tileRows) {
-    const ops::Rows rows{first, std::min(stage.tileRows, stage.rows - first)};
+  const std::size_t count = parts_.empty() || observer ? 0 : partsOf(plan_, stage);
+  if (count < 2) return runTiles(stage, 0, stage.rows, total, trusted);
+  const std::size_t tiles = (stage.rows + stage.tileRows - 1) / stage.tileRows;
+  const auto startOf = [&](std::size_t i) {
+    return std::min(stage.rows, tiles * i / count * stage.tileRows);
+  };
+  const auto runPart = [&](std::size_t i) {
+    Workspace& own = *parts_[i].workspace;
+    std::copy_n(values_, plan_.firstTileSlot, own.values_);
+    std::fill_n(own.adjoints_, plan_.firstTileSlot, 0.0);
+    double sum = 0;
+    parts_[i].passed = own.runTiles(stage, startOf(i), startOf(i + 1), sum, trusted);
+    parts_[i].total = sum;
+  };
+  Team::forEach(count, std::cref(runPart));
+  for (const Part& part : std::span(parts_).first(count)) {
+    if (!part.passed) return false;
+    total += part.total;
+    kernels_.add(part.workspace->adjoints_, plan_.firstTileSlot, adjoints_);
+  }
+  return true;
+}
+
+bool Workspace::runTiles(const Plan::Stage& stage, std::size_t first, std::size_t end, double& total,
+                         bool trusted) {
+  for (; first < end; first += stage.tileRows) {
+    const ops::Rows rows{first, std::min(stage.tileRows, end - first)};
     std::fill_n(adjoints_ + plan_.firstTileSlot, stage.tileSlots, 0.0);
     for (const Plan::Instruction& instruction : stage.instructions) {
       if (instruction.form == Form::Term) {

@@ -12,7 +12,7 @@ namespace credence::graph {
 /// The memory in which one thread runs a plan. Running allocates nothing.
 class Workspace {
 public:
-  explicit Workspace(std::shared_ptr<const Plan> plan);
+  explicit Workspace(const std::shared_ptr<const Plan>& plan);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
@@ -28,6 +28,14 @@ public:
   void runSteps(std::span<const Plan::Step> steps);
 
 private:
+  /// A share of the rows of a large stage, with sums of its own.
+  struct Part {
+    std::unique_ptr<Workspace> workspace;
+    double total = 0;
+    bool passed = false;
+  };
+
+  Workspace(std::shared_ptr<const Plan> plan, std::size_t parts);
   void ran(const Plan::Instruction& instruction) const {
     if (observer) [[unlikely]]
       observer(instruction);
@@ -35,6 +43,7 @@ private:
   void runForward(std::span<const double> point);
   [[nodiscard]] bool passesChecks() const;
   bool runStage(const Plan::Stage& stage, double& total, bool trusted);
+  bool runTiles(const Plan::Stage& stage, std::size_t first, std::size_t end, double& total, bool trusted);
   void forward(const Plan::Instruction& instruction, ops::Rows rows);
   void backward(const Plan::Instruction& instruction, ops::Rows rows);
   [[nodiscard]] ops::KernelArguments argumentsOf(const Plan::Instruction& instruction) const {
@@ -52,6 +61,7 @@ private:
   double* adjoints_;
   std::vector<double> partials_;
   std::vector<ops::KernelArgument> arguments_;  ///< The plan's places, as addresses.
+  std::vector<Part> parts_;
 };
 
 }  // namespace credence::graph

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/base/parallel.h"
+#include "core/base/team.h"
 
 namespace credence::run {
 namespace {
@@ -33,11 +34,12 @@ public:
     const std::size_t chains = waiting_.size();
     if (chains == 0) return;
     const std::size_t threads = workerCount(chains, {.threads = options_.threads});
+    const std::size_t cores = workerCount(SIZE_MAX, {.threads = options_.threads});
     turn_ = std::min(longestTurn, longestRound * static_cast<int>(threads) / static_cast<int>(chains));
     {
       std::vector<std::jthread> workers;
       guard([&] {
-        while (workers.size() < threads) workers.emplace_back([this] { work(); });
+        while (workers.size() < threads) workers.emplace_back([this, size = cores / threads] { work(size); });
         tickUntilIdle(threads);
       });
     }
@@ -81,7 +83,8 @@ private:
     return chain;
   }
 
-  void work() {
+  void work(std::size_t teamSize) {
+    const Team team(teamSize);
     for (Chain* chain = exchange(nullptr); chain != nullptr; chain = exchange(chain)) {
       guard([&] { takeTurn(*chain); });
       guard([&] { sink_.turnEnded(*chain); });

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/base/files.h"
+#include "core/base/team.h"
 #include "core/formats/stan_json/stan_json.h"
 #include "core/graph/cost_meter.h"
 #include "core/lang/compile.h"
@@ -197,6 +198,27 @@ private slots:
     QCOMPARE(longestOp(model, "log1p_exp"), 100U);
     VERIFY_SAME(evaluate(model, pointFor(model)),
                 evaluate(modelOf(text, "{}", Passes::none()), pointFor(model)), 1e-12, text);
+  }
+
+  void manyRowsGiveTheSameBitsOnAnyNumberOfThreads() {
+    const std::string text = R"(
+      transformed data {
+        int N = 70001;
+        vector[N] x = linspaced_vector(N, -2, 2);
+        array[N] int group;
+        for (n in 1 : N) group[n] = 1 + n * 7 % 11;
+      }
+      parameters { vector[11] a; real b; }
+      model { sin(x) ~ cauchy(a[group] + b * x, 3 + b * x); })";
+    const Model model = modelOf(text);
+    const Numbers alone = evaluate(model, pointFor(model));
+    VERIFY_SAME(alone, evaluate(modelOf(text, "{}", {.tile = false}), pointFor(model)), 1e-11, text);
+    for (const std::size_t threads : {2, 3, 9}) {
+      const Team team(threads);
+      QCOMPARE(evaluate(model, pointFor(model)), alone);
+      // Only the last rows have a negative scale.
+      QCOMPARE(evaluate(model, Numbers(12, -1.501))[0], -infinity);
+    }
   }
 
   void checksSurviveEveryPass() {

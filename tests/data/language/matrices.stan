@@ -4,7 +4,7 @@ functions {
     matrix[rows, columns] x;
     for (i in 1:rows)
       for (j in 1:columns)
-        x[i, j] = sin(p[1] * i + p[2] * j + (0.7 + 0.01 * p[3]) * i * i * j) / sqrt(rows);
+        x[i, j] = sin(p[1] * i + p[2] * j + (0.7 + 0.01 * p[3]) * (i * i * j % 1009)) / sqrt(rows);
     return x;
   }
   real weighed(matrix x) {

@@ -46,6 +46,16 @@ std::vector<Rows> groupsOf(std::span<const std::uint32_t> rows, std::span<const 
   return groups;
 }
 
+/// Picks the next way for rows to share a variable that they clashed over, or says why there is none.
+std::string shareOtherwise(std::span<std::pair<lang::Slot, Sharing>> all, lang::Slot slot,
+                           const LoopFacts& facts) {
+  Sharing& sharing = std::ranges::find(all, slot, &std::pair<lang::Slot, Sharing>::first)->second;
+  if (sharing != Sharing::Disjoint)
+    return fmt::format("an iteration uses a value of {} that another one assigns", facts.names.at(slot));
+  sharing = std::ranges::count(facts.accumulated, slot) > 0 ? Sharing::Accumulated : Sharing::Private;
+  return {};
+}
+
 /// The lengths of the target's terms and of the checks, to return to after a failed attempt.
 class Bookmark {
 public:
@@ -179,14 +189,7 @@ std::string_view Interpreter::runVectorised(const lang::For& loop, std::size_t t
       guard.commit();
       return {};
     } catch (const VectorLoop::Conflict& conflict) {
-      Sharing& sharing =
-          std::ranges::find(history.sharing, conflict.slot, &std::pair<lang::Slot, Sharing>::first)->second;
-      if (sharing != Sharing::Disjoint) {
-        history.obstacle = fmt::format("an iteration uses a value of {} that another one assigns",
-                                       facts.names.at(conflict.slot));
-      }
-      sharing =
-          std::ranges::count(facts.accumulated, conflict.slot) > 0 ? Sharing::Accumulated : Sharing::Private;
+      history.obstacle = shareOtherwise(history.sharing, conflict.slot, facts);
     } catch (const ops::NeedsUnrolling& refusal) {
       history.obstacle = refusal.reason;
     } catch (const ArmRejects&) {

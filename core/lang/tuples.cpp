@@ -1,6 +1,7 @@
 #include "core/lang/tuples.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/lang/expression_parser.h"
 #include "core/lang/walk.h"
@@ -64,6 +65,13 @@ void lower(Expression& expression) {
   }
 }
 
+bool readsItself(const Declaration& declaration) {
+  return declaration.initial && findWithin(*declaration.initial, [&](const Expression& part) {
+                                  const auto* variable = std::get_if<Variable>(&part.node);
+                                  return variable != nullptr && variable->slot == declaration.slot;
+                                }) != nullptr;
+}
+
 /// Lowers the statements of one frame.
 class Lowering {
 public:
@@ -76,6 +84,15 @@ public:
       auto* declaration = std::get_if<Declaration>(&statement.node);
       if (declaration != nullptr && declaration->declared->type.kind == Kind::Tuple) {
         declare(*declaration, statement.span, lowered);
+      } else if (declaration != nullptr && readsItself(*declaration)) {
+        // It must find the mark of an unassigned value there, not what an earlier iteration left.
+        Slot slot = declaration->slot;
+        Assignment assignment{
+            variableOf(declaration->name, declaration->declared->type, slot, declaration->nameSpan),
+            std::move(*std::exchange(declaration->initial, nullptr))};
+        const Span span = statement.span;
+        lowered.push_back(std::move(statement));
+        lowered.push_back({std::move(assignment), span});
       } else {
         lowered.push_back(std::move(statement));
       }

@@ -195,9 +195,9 @@ Value choleskyFactor(const Value& matrix, std::string_view subject) {
   requireSymmetric(matrix, subject);
   if (matrix.size() == 0) return matrix;
   if (rowCount(matrix) > largestInLanes) requireOneLane(matrix);
-  const Value factor = matrix.lanes() > 1 ? factorByElements(matrix)
-                                          : applyBlock(sized("cholesky", "size", rowCount(matrix)), {matrix})
-                                                .as(Kind::Matrix, matrix.shape());
+  Value factor = matrix.lanes() > 1 ? factorByElements(matrix)
+                                    : applyBlock(sized("cholesky", "size", rowCount(matrix)), {matrix})
+                                          .as(Kind::Matrix, matrix.shape());
   if (!holds(diagonalOf(factor), positive))
     throw Rejection(fmt::format("{} is not positive definite", subject));
   return factor;

@@ -129,13 +129,13 @@ public:
     if (steps_.empty()) return {Kind::Matrix, {0, 0}};
     const std::size_t free = rows_ - steps_.size();
     Value columns = isThin ? Value(Kind::Matrix, {0, free}) : identityMatrix(free);
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+    for (std::size_t k = steps_.size(); k-- > 0;) {
+      const auto& step = steps_[k];
       // The sign in a new corner, with zeros beside and below it.
-      const std::size_t length = step->direction.size();
-      const Value pool =
-          join(std::array{step->sign, Value(0.0), columns}, Kind::Vector, {columns.size() + 2});
-      columns =
-          reflect(*step, rearrange(pool, Kind::Matrix, {rowCount(columns) + 1, length}, [&](std::size_t i) {
+      const std::size_t length = step.direction.size();
+      const Value pool = join(std::array{step.sign, Value(0.0), columns}, Kind::Vector, {columns.size() + 2});
+      columns = reflect(
+          step, rearrange(pool, Kind::Matrix, {rowCount(columns) + 1, length}, [&](std::size_t i) {
             return i < length || i % length == 0 ? std::min<std::size_t>(i, 1) : i - length - i / length + 2;
           }));
     }

@@ -14,7 +14,7 @@ namespace credence::ops {
 ///     argument is, and otherwise an array;
 ///   - `T` is any type, the same at each mention, and `R` is `T` with int promoted to real;
 ///   - `V` is vector, row_vector or matrix, and `W` is vector or row_vector, the same at each mention;
-///   - `scalars` is an int or a real, or an array of any depth of them that is as deep as `T`'s indices;
+///   - `integers` is an int, or an array of them as deep as `T`'s indices, and `scalars` is that or a real;
 ///   - `array[...]` is an array of any depth, or none, and as deep at each mention.
 class Library {
 public:

@@ -17,7 +17,7 @@ Value quotient(Values x) {
 
 /// The common exponents have ops that are far quicker than a general power.
 Value power(Values x) {
-  const Value base = toReal(x[0]);
+  Value base = toReal(x[0]);
   const Value& exponent = x[1];
   if (exponent.isScalar() && exponent.lanes() == 1) {
     const Cell cell = exponent.at(0);

@@ -76,7 +76,7 @@ void addScalarFunctions(Library& library) {
   library.addVectorised("inv_square", 1, [](Values x) { return 1.0 / square(x[0]); });
   library.addVectorised("fdim", 2, [](Values x) { return apply<"max">(toReal(x[0]) - x[1], 0.0); });
   library.addVectorised("fabs", 1, [](Values x) { return apply<"abs">(toReal(x[0])); });
-  library.add("ldexp", {"(T, scalars) => R", "(real, array[...] int) => array[...] real"},
+  library.add("ldexp", {"(T, integers) => R", "(real, array[...] int) => array[...] real"},
               [](Values x) { return x[0] * apply<"exp2">(x[1]); });
   library.add("step", {"(real) => real"}, [](Values x) { return 1.0 - (x[0] < 0.0); });
   library.add("to_int", {"(array[...] real) => array[...] int"}, [](Values x) {

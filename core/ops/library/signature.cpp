@@ -64,9 +64,9 @@ public:
     if (base == "reals")
       return isNumber(type.kind) ? type.arrayDims <= 1 : isVector(type.kind) && type.arrayDims == 0;
     if (base == "vectors") return isVector(type.kind) && type.arrayDims <= 1;
-    if (base == "scalars") {
+    if (base == "scalars" || base == "integers") {
       scalarDepth_ = type.arrayDims;
-      return type.kind == Kind::Int || type.is(Kind::Real);
+      return type.kind == Kind::Int || (base == "scalars" && type.is(Kind::Real));
     }
     CREDENCE_ASSERT(base == "T" || base == "V" || base == "W");
     if (base != "T" && (type.arrayDims > 0 || isNumber(type.kind) || (base == "W" && !isVector(type.kind))))

@@ -18,7 +18,7 @@ constexpr Domain anyInteger{-0x1p31, 0x1p31 - 1, "within the range of an int"};
 
 /// A function of an int and a real, either of which may be a container.
 void addWithOrder(Library& library, std::string_view name, const std::function<Value(Values)>& body) {
-  library.add(name, {"(int, T) => R", "(scalars, T) => R", "(T, real) => R"}, body);
+  library.add(name, {"(integers, T) => R", "(array[...] int, real) => array[...] real"}, body);
 }
 
 void addGammaFunctions(Library& library) {
@@ -45,17 +45,22 @@ void addBetaFunctions(Library& library) {
     return lbeta(x[0], x[1]);
   });
   library.addVectorised("beta", 2, [](Values x) { return exp(lbeta(x[0], x[1])); });
-  const auto check = [](Values x) {
-    require(x[0], positiveFinite, "the first shape");
-    require(x[1], positiveFinite, "the second shape");
+  const auto check = [](Values x, const Domain& shapes) {
+    require(x[0], shapes, "the first shape");
+    require(x[1], shapes, "the second shape");
     require(x[2], probability, "the third argument");
   };
   library.add("inc_beta", {"(real, real, real) => real"}, [=](Values x) {
-    check(x);
-    return exp(logBetaTail(x[0], x[1], apply<"logit">(x[2]), Side::Lower));
+    check(x, {0, std::numeric_limits<double>::max(), "at least 0 and finite"});
+    require(toReal(x[0]) + x[1], positive, "the sum of the shapes");
+    // A shape of 0 puts all the mass at one end.
+    const Value a = toReal(x[0]);
+    const Value b = toReal(x[1]);
+    const Value inside = logBetaTail(select(a, a, 1.0), select(b, b, 1.0), apply<"logit">(x[2]), Side::Lower);
+    return select(a, select(b, exp(inside), 0.0), 1.0);
   });
   library.add("inv_inc_beta", {"(real, real, real) => real"}, [=](Values x) {
-    check(x);
+    check(x, positiveFinite);
     return applyElementwise(op<"inv_inc_beta">(), x);
   });
 }
@@ -80,13 +85,17 @@ void addCounting(Library& library) {
     require(toReal(x[0]) - x[1], fromMinusOne, "the difference of the arguments");
     return logChoose(x[0], x[1]);
   });
-  library.add("choose", {"(int, int) => int", "(T, int) => T", "(int, T) => T", "(T, T) => T"}, [](Values x) {
+  const Library::Signatures ofInts{"(array[...] int, array[...] int) => array[...] int",
+                                   "(array[...] int, int) => array[...] int",
+                                   "(int, array[...] int) => array[...] int"};
+  library.add("choose", ofInts, [](Values x) {
     for (const Value& argument : x) require(argument, nonNegative, "the argument");
     return checkedInteger(select(x[1] <= x[0], apply<"round">(exp(logChoose(x[0], x[1]))), 0.0));
   });
   for (const bool falling : {false, true}) {
     library.add(falling ? "falling_factorial" : "rising_factorial",
-                {"(T, int) => T", "(T, scalars) => T", "(int, T) => T", "(real, T) => R"},
+                {"(T, integers) => T", "(int, array[...] int) => array[...] int",
+                 "(real, array[...] int) => array[...] real"},
                 [=](Values x) { return factorial(x, falling); });
   }
   library.addVectorised("log_rising_factorial", 2, [](Values x) {

@@ -197,6 +197,30 @@ private slots:
              "make\nplace\nplace\n(1,2)0.5\n");
   }
 
+  // CmdStan cannot compile this.
+  void aConditionChoosesBetweenTuples() {
+    const Model model = modelOf(R"(
+      parameters { real a; vector[2] v; }
+      model {
+        tuple(real, vector[2]) chosen = a > 0 ? (a, 2 * v) : (2, v);
+        target += chosen.1 * chosen.2[2];
+      })");
+    QCOMPARE(evaluate(model, {3, 1, 5}), (std::vector<double>{30, 10, 0, 6}));
+    QCOMPARE(evaluate(model, {-3, 1, 5}), (std::vector<double>{10, 0, 0, 2}));
+  }
+
+  void aVariableIsUnassignedInItsOwnInitialValue() {
+    QCOMPARE(printedBy(R"(transformed data {
+      for (i in 1:2) { real x = x + 1; array[2] real a = a; print(is_nan(x), is_nan(a[2])); x = 1; a[2] = 1; }
+    })"),
+             "11\n11\n");
+  }
+
+  void aShapeOfZeroPutsTheIncompleteBetaAtOneEnd() {
+    QCOMPARE(printedBy("transformed data { print([inc_beta(0, 3, 0.2), inc_beta(2.7, 0, 0.8)]); }"),
+             "[1,0]\n");
+  }
+
   void everyTypeComesBackFromItsValue() {
     const Model model =
         modelOf(readText(folder + "types.stan"),

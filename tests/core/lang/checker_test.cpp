@@ -241,6 +241,8 @@ private:
     QTest::newRow("model { vector[2] v; v = @[1, 2]; }") << "transpose it";
     QTest::newRow("model { int n; @n *= 1.5; }") << "real, which cannot be assigned to int";
     QTest::newRow("model { vector[2] v; print(v @* v); }") << "write '.*'";
+    for (const char* name : {"choose", "falling_factorial", "ldexp", "bessel_first_kind", "lmgamma"})
+      QTest::addRow("model { print(@%s(2.5, 1.5)); }", name) << "cannot be applied to (real, real)";
     QTest::newRow("model { 1.5 ~ @poisson(2); }") << "cannot be applied to (real, int)";
     QTest::newRow("model { print(@exp(1, 2)); }") << "Credence supports it for:\n  (";
     QTest::newRow("model { print(1 && @[1.5]); }") << "a condition must be int";

@@ -25,7 +25,7 @@ An int may stand wherever a real is wanted. Other words in the signatures mean:
 | `reals`, `ints`, `vectors` | As in Stan's manual: one, or a container of them |
 | `T`, `R` | Any type, the same at each mention; `R` is `T` with reals for ints |
 | `V`, `W` | `vector`, `row_vector` or, for `V`, `matrix`; the same at each mention |
-| `scalars` | One int or real, or an array of ints that has `T`'s sizes |
+| `integers`, `scalars` | One int, or an array of ints that has `T`'s sizes; `scalars` may also be one real |
 | `array[...]` | An array of any depth, or none; the same at each mention |
 )";
 

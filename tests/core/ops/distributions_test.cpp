@@ -311,14 +311,16 @@ private slots:
     const Evaluation found = evaluate(model);
     // Under `~`, the constants that are dropped may differ from Stan's.
     if (!record["statement"].toString().contains('~'))
-      VERIFY_NEAR(found.value - jacobian.value, numberOf(record["lp"]), record["tolerance"].toDouble(1e-11), "value");
+      VERIFY_NEAR(found.value - jacobian.value, numberOf(record["lp"]), record["tolerance"].toDouble(1e-11),
+                  "value");
     if (record["lp"] == "-Inf") return;
 
     const Evaluation plain = evaluate(modelOf(record["statement"], graph::Passes::none()));
     for (std::size_t i = 0; i < found.slopes.size(); ++i) {
       const std::string name = std::to_string(i);
       const double recorded = record["gradient"][name.c_str()].toDouble(0);
-      VERIFY_NEAR(found.slopes[i] - jacobian.slopes[i], recorded, record["slope_tolerance"].toDouble(1e-11), "slope " + name);
+      VERIFY_NEAR(found.slopes[i] - jacobian.slopes[i], recorded, record["slope_tolerance"].toDouble(1e-11),
+                  "slope " + name);
       VERIFY_NEAR(plain.slopes[i], found.slopes[i], 1e-11, "with no passes, slope " + name);
       if (!record.contains("slope_tolerance") || recorded == 0) continue;
       // Where CmdStan's slope is an approximation, differences of the sixth order are the closer check.
@@ -333,11 +335,10 @@ private slots:
 
   void vectorisedCallsAreTheSumOfTheirElements() {
     // CmdStan 2.39 counts only the first outcome in the one, and gives 0 for the other.
-    for (const auto& [whole, each] :
-         {std::pair("target += ordered_probit_lpmf(k | m, cuts);",
-                    "for (i in k) target += ordered_probit_lpmf(i | m, cuts);"),
-          std::pair("target += neg_binomial_2_lccdf({-1, 4} | s, t);",
-                    "target += neg_binomial_2_lccdf(4 | s, t);")}) {
+    for (const auto& [whole, each] : {std::pair("target += ordered_probit_lpmf(k | m, cuts);",
+                                                "for (i in k) target += ordered_probit_lpmf(i | m, cuts);"),
+                                      std::pair("target += neg_binomial_2_lccdf({-1, 4} | s, t);",
+                                                "target += neg_binomial_2_lccdf(4 | s, t);")}) {
       VERIFY_NEAR(evaluate(modelOf(whole)).value, evaluate(modelOf(each)).value, 1e-13, whole);
     }
   }

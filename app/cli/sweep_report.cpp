@@ -48,7 +48,8 @@ std::string tableOf(const Results& results, std::size_t mostRows) {
   std::erase_if(order, [&results](std::size_t position) { return isDetail(results, position); });
   order.resize(std::min(order.size(), mostColumns));
   std::vector<std::vector<std::string>> lines(1);
-  for (const std::size_t position : order) lines[0].push_back(printable(results.columns[position].name, 30));
+  for (const std::size_t position : order)
+    lines[0].push_back(printable(sweep::headingOf(results, position), 30));
   for (const auto& row : std::span(results.rows).first(std::min(results.rows.size(), mostRows))) {
     std::vector<std::string>& cells = lines.emplace_back();
     for (const std::size_t position : order) cells.push_back(show((*row)[position]));

@@ -15,7 +15,8 @@ struct Line {
   std::string text{};
 };
 
-/// A name that another column has too is told apart by where it comes from.
+}  // namespace
+
 std::string headingOf(const Results& results, std::size_t position) {
   using Role = Column::Role;
   const Column& column = results.columns[position];
@@ -27,8 +28,6 @@ std::string headingOf(const Results& results, std::size_t position) {
   }
   return column.role == Role::Metric && isOwnName ? "metrics/" + column.name : column.name;
 }
-
-}  // namespace
 
 Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing, const TextSink& write) {
   const SweepInfo sweep = readSweep(folder);

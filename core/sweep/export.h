@@ -29,6 +29,9 @@ struct Tally {
 /// order.
 Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing, const TextSink& write);
 
+/// A column's name. One that another column has too starts with `config/` or `metrics/`.
+std::string headingOf(const Results& results, std::size_t position);
+
 /// A header and these rows, with every column and every digit.
 void writeCsv(const Results& results, std::span<const std::shared_ptr<const Row>> rows,
               const TextSink& write);

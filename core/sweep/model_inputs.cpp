@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -24,21 +25,23 @@ using run::Settings;
 struct Setting {
   std::string_view key;
   void (*apply)(Settings& settings, const Field& value);
+  bool isWhole = false;
 };
 
 constexpr std::array settingTable{
-    Setting{"seed", [](Settings& s, const Field& f) { s.seed = f.count(); }},
-    Setting{"chains", [](Settings& s, const Field& f) { s.chains = f.count(); }},
-    Setting{"warmup", [](Settings& s, const Field& f) { s.sampler.warmup = f.count(); }},
-    Setting{"draws", [](Settings& s, const Field& f) { s.draws = f.count(); }},
-    Setting{"thin", [](Settings& s, const Field& f) { s.thin = f.count(); }},
+    Setting{"seed", [](Settings& s, const Field& f) { s.seed = f.count(); }, true},
+    Setting{"chains", [](Settings& s, const Field& f) { s.chains = f.count(); }, true},
+    Setting{"warmup", [](Settings& s, const Field& f) { s.sampler.warmup = f.count(); }, true},
+    Setting{"draws", [](Settings& s, const Field& f) { s.draws = f.count(); }, true},
+    Setting{"thin", [](Settings& s, const Field& f) { s.thin = f.count(); }, true},
     Setting{"adaptation",
             [](Settings& s, const Field& f) {
               s.sampler.adaptation = static_cast<infer::AdaptationKind>(f.among(infer::adaptationNames));
             }},
     Setting{"target_accept", [](Settings& s, const Field& f) { s.sampler.targetAcceptance = f.finite(); }},
     Setting{"max_depth",
-            [](Settings& s, const Field& f) { s.sampler.maxDepth = static_cast<int>(f.count(INT32_MAX)); }},
+            [](Settings& s, const Field& f) { s.sampler.maxDepth = static_cast<int>(f.count(INT32_MAX)); },
+            true},
     Setting{"step_size", [](Settings& s, const Field& f) { s.sampler.stepSize = f.finite(); }},
     Setting{"init_radius", [](Settings& s, const Field& f) { s.initRadius = f.finite(); }},
     Setting{"keep_warmup", [](Settings& s, const Field& f) { s.keepWarmup = f.truth(); }},
@@ -69,11 +72,32 @@ void checkKeys(const Part& part, std::string_view path, std::span<const std::str
   }
 }
 
+/// Results and the form write a nested key as a path, which invites writing it so in the JSON.
+void checkSections(const Part& part) {
+  for (const Node* node : part.nodesAt("")) {
+    for (const std::string& key : node->keys) {
+      const std::size_t slash = key.find('/');
+      if (slash == std::string::npos) continue;
+      throw KeyError(joinPath(node->place, key),
+                     fmt::format(R"(a key holds no path; nest it, as in {{"{}": {{"{}": ...}}}})",
+                                 printable(key.substr(0, slash)), printable(key.substr(slash + 1))));
+    }
+  }
+  checkKeys(part, "", sectionKeys);
+}
+
+[[noreturn]] void refuseFractions(const Node& node) {
+  throw KeyError(node.place, fmt::format("expected a whole number, but {} gives fractions; use randint, "
+                                         "lograndint or a whole step",
+                                         node.domain.value().kind().name));
+}
+
 void checkSettings(const Part& part) {
   checkKeys(part, "sampler", samplerKeys());
   for (const Setting& setting : settingTable) {
     for (const Node* node : part.nodesAt(joinPath("sampler", setting.key))) {
       for (const Value& example : examplesOf(*node)) {
+        if (setting.isWhole && node->domain && !example.whole()) refuseFractions(*node);
         Settings settings;
         apply(setting, {&example, node->place}, settings);
       }
@@ -81,15 +105,40 @@ void checkSettings(const Part& part) {
   }
 }
 
-void checkDataValues(const Part& part, std::span<const std::string> declared) {
-  const std::vector<std::string_view> names(declared.begin(), declared.end());
+/// For each data variable, whether every program that declares it wants integers.
+using DeclaredData = std::map<std::string, bool>;
+
+void addDeclaredData(const lang::Program& program, DeclaredData& declared) {
+  for (const lang::Statement& statement : program.block(lang::Block::Data)) {
+    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node)) {
+      bool& isInteger = declared.try_emplace(declaration->name, true).first->second;
+      isInteger = isInteger && declaration->declared && declaration->declared->type.kind == ops::Kind::Int;
+    }
+  }
+}
+
+void requireIntegers(const Node& node) {
+  for (const NodePtr& child : node.children) requireIntegers(*child);
+  if (!node.children.empty()) return;
+  for (const Value& example : examplesOf(node)) {
+    forEachLeaf(example, node.place, SIZE_MAX, [&node](const std::string& path, const Value& leaf) {
+      if (!leaf.number() || leaf.whole()) return;
+      if (node.domain) refuseFractions(node);
+      Field{&leaf, path}.failExpecting("a whole number, as the program declares");
+    });
+  }
+}
+
+void checkDataValues(const Part& part, const DeclaredData& declared) {
+  std::vector<std::string_view> names;
+  for (const auto& entry : declared) names.emplace_back(entry.first);
   for (const Node* section : part.nodesAt("data")) {
     if (section->kind != Kind::Object && !resolve(*section, 0, 0).isNull()) {
       throw KeyError(section->place, "expected an object of data variables; data files go under run/data");
     }
     for (std::size_t i = 0; i < section->keys.size(); ++i) {
       const std::string& name = section->keys[i];
-      if (std::ranges::find(names, name) == names.end()) {
+      if (!declared.contains(name)) {
         throw KeyError(joinPath(section->place, name),
                        "the program's data block declares no such variable" + lang::suggest(name, names));
       }
@@ -101,6 +150,7 @@ void checkDataValues(const Part& part, std::span<const std::string> declared) {
           Field{&example, node->place}.failExpecting("a number or a rectangular array of numbers");
         }
       }
+      if (declared.at(name)) requireIntegers(*section->children[i]);
     }
   }
 }
@@ -201,16 +251,16 @@ std::vector<std::string> programsOf(const Part& part) {
 }
 
 void checkModels(const Spec& spec, const Part& part, const Locate& locate, const std::stop_token& stop) {
-  checkKeys(part, "", sectionKeys);
+  checkSections(part);
   checkSettings(part);
-  std::vector<std::string> declared;
+  DeclaredData declared;
   std::vector<std::string> outputs;
   const auto programs = namedPrograms(part);
   if (programs.empty()) throw KeyError(joinPath(part.place, "run"), "give a model or a command");
   for (const auto& [name, place] : programs) {
     try {
       const auto program = lang::compile(run::loadSource(locate(name)));
-      std::ranges::copy(run::dataNames(*program), std::back_inserter(declared));
+      addDeclaredData(*program, declared);
       std::ranges::copy(outputNames(*program), std::back_inserter(outputs));
     } catch (const Error& error) {
       throw KeyError(place, error.what());

@@ -70,17 +70,23 @@ void addQuantities(const Runnable& runnable, const trace::Group& posterior, cons
                    Value::Object& metrics) {
   const std::set<std::string> usual = defaultVariables(posterior);
   std::vector<const stats::SummaryRow*> chosen;
+  std::string unmatched;
   for (const std::string& pattern : runnable.quantities.value_or(std::vector<std::string>{"*"})) {
+    bool isMatched = !runnable.quantities;
     for (const stats::SummaryRow& row : summary.rows) {
       const bool matches =
           trace::matchesPattern(pattern, row.variable) || trace::matchesPattern(pattern, row.label);
       if (!matches || (!runnable.quantities && !usual.contains(row.variable))) continue;
+      isMatched = true;
       if (std::ranges::count(chosen, &row) == 0) chosen.push_back(&row);
       if (chosen.size() <= mostChosenQuantities) continue;
       throw Error(fmt::format("run/quantities matches more than {} values; name fewer, or keep the draws",
                               mostChosenQuantities));
     }
+    if (!isMatched) unmatched.append(unmatched.empty() ? "" : " ").append(pattern);
   }
+  // It is no failure, since sizes and programs may differ between trials.
+  if (!unmatched.empty()) metrics.push_back({"missing_quantities", unmatched});
   for (const stats::SummaryRow* quantity : chosen) {
     const stats::SummaryRow& row = *quantity;
     for (const auto& [name, value] : {std::pair{"mean", row.mean},

@@ -9,6 +9,7 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/lang/suggest.h"
+#include "core/sweep/export.h"
 
 namespace credence::sweep {
 namespace {
@@ -36,17 +37,17 @@ std::size_t columnCalled(const Results& results, const std::string& name) {
   std::vector<std::size_t> endingSo;
   std::vector<std::string_view> names;
   for (const std::size_t position : results.readingOrder(true)) {
-    const std::string& candidate = results.columns[position].name;
-    if (candidate == name) return position;
-    if (candidate.ends_with("/" + name)) endingSo.push_back(position);
-    names.push_back(candidate);
+    const std::string heading = headingOf(results, position);
+    if (heading == name) return position;
+    if (heading.ends_with("/" + name)) endingSo.push_back(position);
+    names.push_back(results.columns[position].name);
   }
   if (endingSo.size() == 1) return endingSo[0];
   if (endingSo.empty()) {
     throw Error(fmt::format("no column is called \"{}\"{}", printable(name), lang::suggest(name, names)));
   }
-  throw Error(fmt::format("\"{}\" may mean {} or {}", printable(name), results.columns[endingSo[0]].name,
-                          results.columns[endingSo[1]].name));
+  throw Error(fmt::format("\"{}\" may mean {} or {}", printable(name), headingOf(results, endingSo[0]),
+                          headingOf(results, endingSo[1])));
 }
 
 void keepComparing(const Results& results, const std::string& term, Rows& rows) {

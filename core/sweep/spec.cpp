@@ -64,6 +64,17 @@ Runnable readRunnable(const Field& field) {
   return run;
 }
 
+/// A description changes no trial, so it may be edited without changing ids or barring a resume.
+Value withoutNotes(Value document) {
+  if (document.list() == nullptr) {
+    document.take("description");
+    return document;
+  }
+  Value::List specs;
+  std::ranges::transform(*document.list(), std::back_inserter(specs), withoutNotes);
+  return specs;
+}
+
 void appendTagValue(std::string& tag, const Value& value) {
   constexpr std::size_t longestExact = 12;
   const std::optional<double> number = value.number();
@@ -127,7 +138,7 @@ Spec::Spec(const Value& document) {
                                  part.end - part.starts.front(), part.starts.front()));
     }
   }
-  fingerprint_ = hashText(toJson(document)) >> 12U;
+  fingerprint_ = hashText(toJson(withoutNotes(document))) >> 12U;
   prefix_ = fmt::format("{:05x}", fingerprint_ >> 32U);
 }
 

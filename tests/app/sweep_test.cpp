@@ -13,6 +13,7 @@
 
 #include "core/base/files.h"
 #include "core/sweep/command_trial.h"
+#include "core/sweep/query.h"
 #include "core/sweep/sweep_info.h"
 #include "tests/support/near.h"
 #include "tests/support/scratch_sweep.h"
@@ -316,6 +317,25 @@ private slots:
     QCOMPARE(scratch.column("error").at(8), "it ran past its time limit of 0.2 s");
   }
 
+  void aQuantityThatATrialLacksIsNamed() {
+    const ScratchSweep scratch;
+    writeMeanModel(scratch);
+    scratch.writeSpec(
+        "{'run': {'model': 'mean.stan', 'data': ['mean.json'], 'quantities': ['log_lik[4]', 'log_lik[5]']},"
+        "'space': {'data': {'scale': 1}}}");
+    QCOMPARE(ScratchSweep::cli(scratch.run()).status, 0);
+    QCOMPARE(scratch.column("metrics/missing_quantities"), Words{"log_lik[5]"});
+  }
+
+  void clashingNamesAreToldApart() {
+    const ScratchSweep scratch;
+    scratch.writeScript("printf '{\"n\": 7}'", 2);
+    VERIFY_HOLDS(ScratchSweep::cli(scratch.run()).output, "config/n");
+    const auto results = sweep::ResultsFollower(scratch.folder()).poll();
+    QCOMPARE(sweep::filterRows(*results, "config/n=1").size(), 1U);
+    QCOMPARE(sweep::filterRows(*results, "n=7").size(), 2U);
+  }
+
   void aBadSpecStartsNothing() {
     const ScratchSweep scratch;
     writeMeanModel(scratch);
@@ -333,7 +353,13 @@ private slots:
         {model + "{'data': {'scale': {'choice': [1, 'big']}}}}",
          "space/data/scale/choice/1: expected a number"},
         {model + "{'sampler': {'chain': 1}}}", "space/sampler/chain: unknown key"},
-        {model + "{'sampler': {'draws': {'uniform': [10, 20]}}}}", "space/sampler/draws: expected a whole"},
+        {model + "{'sampler': {'draws': {'uniform': [10, 20]}}}}",
+         "space/sampler/draws: expected a whole number, but uniform"},
+        {model + "{'data/scale': 1}}", "space/data/scale: a key holds no path"},
+        {model + "{'data': {'scale': 1, 'N': {'uniform': [3, 5]}}}}",
+         "space/data/N: expected a whole number, but uniform"},
+        {model + "{'data': {'scale': 1, 'N': {'grid_search': [4, 4.5]}}}}",
+         "space/data/N/grid_search/1: expected a whole"},
         {model + "{'sampler': {'target_accept': {'grid_search': [0.8, 1.5]}}}}",
          "target_accept/grid_search/1: the"},
         {"{'space': {'rate': 1}, 'run': {'command': ['echo', '--r={rat}']}}",
@@ -367,6 +393,8 @@ private slots:
     edit("results.jsonl", "{\"trial\": 1", "garbage");
     VERIFY_HOLDS(ScratchSweep::cli(scratch.resume()).errors, "Damaged lines");
     QCOMPARE(scratch.lines("ran"), (Words{"0", "1", "2", "0", "1", "2", "1"}));
+    edit("spec.json", "{", "{\"description\": \"A later note\", ");
+    QCOMPARE(ScratchSweep::cli(scratch.resume()).status, 0);
     edit("spec.json", "[0, 1]", "[0, 2]");
     VERIFY_HOLDS(ScratchSweep::cli(scratch.resume()).errors, "has been edited");
     edit("state.json", "\"format_version\": 1", "\"format_version\": 2");

@@ -143,6 +143,8 @@ private slots:
     QVERIFY(std::abs(means[0].toDouble() - 2.5) < 0.06 && std::abs(means[1].toDouble() - 1.25) < 0.06);
     const ui::Series intervals = plotCalled(desktop, 4, "forest").series.at(0);
     QVERIFY(std::abs(intervals.high.at(0) - intervals.low.at(0) - 1.645) < 0.15);
+    QCOMPARE(plotCalled(desktop, 4, "forest").title, "mu by trial: scale");
+    QCOMPARE(plotCalled(desktop, 4, "forest").y.ticks.at(1).text, "1: 0.5");
 
     openTrial(desktop, 1);
     EVENTUALLY(desktop.currentTab().endsWith("_00001") && desktop.shows("summary"));
@@ -194,6 +196,7 @@ private slots:
     QTest::mousePress(&view, Qt::LeftButton, {}, at(0.5));
     QTest::mouseRelease(&view, Qt::LeftButton, {}, at(1.02));
     EVENTUALLY(columnOf(desktop, "score") == (QStringList{"43", "42", "41"}));
+    EVENTUALLY(plotCalled(desktop, 1, "parallel").note.startsWith("m from 15"));
     desktop.fill("trialFilter", "n >= 2 done");
     EVENTUALLY(desktop.text("trialCount") == "1 of 6 trials");
     desktop.click("clearBrushes");
@@ -248,6 +251,17 @@ private slots:
     desktop.start();
     desktop.click("prior_sensitivity.sweep.json");
     EVENTUALLY(desktop.text("specStatus") == "30 trials");
+
+    desktop.click("run");
+    EVENTUALLY(columnOf(desktop, "status") == QStringList(30, "done"));
+    auto& panel = desktop.get<ui::PlotPanel>();
+    EVENTUALLY(plotCalled(desktop, 4, "forest").y.ticks.size() == 15 && panel.sheet().figures.size() == 2 &&
+               panel.sheet().figures[1].y.ticks.size() == 15);
+    const std::vector<ui::Figure> halves = panel.sheet().figures;
+    QVERIFY(halves[0].x.lower == halves[1].x.lower && halves[0].x.upper == halves[1].x.upper);
+    QVERIFY(std::ranges::max(halves[1].series[0].high) < halves[1].x.upper.value());
+    emit panel.pointClicked(1, 0, 2);
+    QCOMPARE(desktop.get<QTableView>("trials").currentIndex().row(), 17);
   }
 };
 

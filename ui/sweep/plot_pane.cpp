@@ -47,9 +47,13 @@ PlotPane::PlotPane()
   panel_->view().installEventFilter(this);
 
   connect(kinds_, &QTabBar::currentChanged, this, &PlotPane::redraw);
-  connect(panel_, &PlotPanel::pointClicked, this, [this](int /*figure*/, int series, qsizetype point) {
-    if (series < 0 || series >= std::ssize(plot_.trials)) return;
-    const std::vector<std::uint64_t>& trials = plot_.trials[static_cast<std::size_t>(series)];
+  connect(panel_, &PlotPanel::pointClicked, this, [this](int figure, int series, qsizetype point) {
+    if (figure < 0 || series < 0) return;
+    const std::size_t position =
+        static_cast<std::size_t>(figure) * panel_->sheet().figures.front().series.size() +
+        static_cast<std::size_t>(series);
+    if (position >= plot_.trials.size()) return;
+    const std::vector<std::uint64_t>& trials = plot_.trials[position];
     if (!trials.empty())
       emit trialClicked(trials[std::min(static_cast<std::size_t>(point), trials.size() - 1)]);
   });

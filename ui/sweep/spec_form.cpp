@@ -172,7 +172,7 @@ void SpecForm::addRunFields(const QString& directory) {
   });
   addEntry(tr("Command"), "run/command", Reading::Words, "python3 train.py --rate {rate}")
       ->setToolTip(tr("No shell is used. Put double quotes around an argument with spaces."));
-  addEntry(tr("Time limit"), "run/time_limit", Reading::Value, tr("None; in seconds"));
+  addEntry(tr("Time limit (s)"), "run/time_limit", Reading::Value, tr("None"));
   addEntry(tr("At once"), "max_concurrent", Reading::Value, tr("One per core; any number on Slurm"));
 }
 

@@ -3,6 +3,8 @@
 #include <QObject>
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "core/sweep/command_trial.h"
 #include "ui/common/text.h"
@@ -23,6 +25,7 @@ constexpr std::size_t mostLines = 150;
 constexpr std::size_t mostCurves = 48;
 constexpr std::size_t mostCurvePoints = 500;
 constexpr std::size_t mostForestRows = 100;
+constexpr std::size_t mostPanelRows = 16;
 constexpr std::size_t mostGroups = 8;
 constexpr std::size_t mostAxes = 10;
 
@@ -55,6 +58,7 @@ Rows someOf(const Rows& rows, std::size_t most) {
   return some;
 }
 
+/// For a figure's note, which unlike a caption is never crowded out, and goes with an exported plot.
 QString countOf(std::size_t shown, std::size_t all) {
   return shown == all ? QString()
                       : tr("A sample of %1 from %2 trials").arg(formatCount(shown), formatCount(all));
@@ -141,8 +145,8 @@ SweepPlot scatter(const TrialView& view, const Picks& picks, const std::stop_tok
     series.low.push_back((*row)[interval->first].number);
     series.high.push_back((*row)[interval->second].number);
   }
-  plot.sheet = {
-      .name = "scatter", .caption = countOf(rows.size(), all.size()), .figures = {std::move(figure)}};
+  figure.note = countOf(rows.size(), all.size());
+  plot.sheet = {.name = "scatter", .figures = {std::move(figure)}};
   return plot;
 }
 
@@ -159,6 +163,13 @@ std::vector<Dimension> parallelAxes(const TrialView& view, const Picks& picks) {
   std::vector<Dimension> axes;
   for (const std::size_t column : columns) axes.emplace_back(*view.results, column, view.filtered);
   return axes;
+}
+
+QString describeBrush(const Dimension& axis, const sweep::Brush& brush) {
+  QStringList levels;
+  for (const sweep::Cell& level : brush.cells) levels << describe(level);
+  if (std::isnan(brush.low)) return axis.name() + ": " + (levels.empty() ? tr("none") : levels.join(", "));
+  return tr("%1 from %2 to %3").arg(axis.name(), formatNumber(brush.low), formatNumber(brush.high));
 }
 
 /// The axes lie one above the other, which leaves room for their names and ranges.
@@ -193,11 +204,9 @@ SweepPlot parallel(const TrialView& view, const Picks& picks, const std::stop_to
     line.opacity = 0.7;
     return line;
   });
-  Series brushes{.style = Style::Intervals,
-                 .ink = {Ink::Role::Warning},
-                 .isSideways = true,
-                 .weight = 4,
-                 .opacity = 0.7};
+  Series brushes{
+      .style = Style::Intervals, .ink = {Ink::Role::Strong}, .isSideways = true, .weight = 4, .opacity = 0.7};
+  QStringList remarks;
   for (const Dimension& axis : axes) {
     const auto position = static_cast<double>(figure.y.ticks.size());
     figure.y.ticks.push_back({position, QString("%1 (%2)").arg(axis.name(), axis.range())});
@@ -208,15 +217,17 @@ SweepPlot parallel(const TrialView& view, const Picks& picks, const std::stop_to
                              .weight = 0.6});
     const auto brush = std::ranges::find(view.brushes, axis.column(), &sweep::Brush::column);
     if (brush == view.brushes.end()) continue;
+    remarks << describeBrush(axis, *brush);
     brushes.x.push_back(NAN);
     brushes.y.push_back(position);
     brushes.low.push_back(axis.extentOf(*brush).first);
     brushes.high.push_back(axis.extentOf(*brush).second);
   }
   figure.series.push_back(std::move(brushes));
-  figure.note = tr("Drag along an axis to keep a range; click it to clear");
-  plot.sheet = {
-      .name = "parallel", .caption = countOf(rows.size(), view.rows.size()), .figures = {std::move(figure)}};
+  if (remarks.empty()) remarks << tr("Drag along an axis to keep a range");
+  if (rows.size() < view.rows.size()) remarks.prepend(countOf(rows.size(), view.rows.size()));
+  figure.note = remarks.join(" · ");
+  plot.sheet = {.name = "parallel", .figures = {std::move(figure)}};
   return plot;
 }
 
@@ -293,41 +304,75 @@ SweepPlot curves(const TrialView& view, const Picks& picks, const std::stop_toke
   }
   if (figure.series.empty()) return onlyWords(none);
   figure.y.isLog = low > 0 && high > 100 * low;
-  plot.sheet = {
-      .name = "curves", .caption = countOf(rows.size(), view.rows.size()), .figures = {std::move(figure)}};
+  figure.note = countOf(rows.size(), view.rows.size());
+  plot.sheet = {.name = "curves", .figures = {std::move(figure)}};
   return plot;
 }
 
+/// `first: a, b`, with a text for each parameter that varies.
+QString forestLabel(const Results& results, const QString& first,
+                    const std::function<QString(std::size_t)>& textOf) {
+  QStringList texts;
+  for (const std::size_t column : columnsFor(Offer::Parameter, results)) {
+    if (column != sweep::column::trial && std::cmp_less(texts.size(), mostAxes)) texts << textOf(column);
+  }
+  return texts.empty() ? first : first + ": " + texts.join(", ");
+}
+
+/// A long one is cut into panels with one scale, so that an axis is in sight wherever it is scrolled to.
 SweepPlot forest(const TrialView& view, const Picks& picks, const std::stop_token& /*stop*/) {
   const Results& results = *view.results;
   const auto interval = picks[0] ? intervalOf(results, *picks[0]) : std::nullopt;
-  if (!interval) return onlyWords(tr("A forest plot shows one quantity of a model across its trials."));
-  Rows rows = having(view.rows, *picks[0]);
-  const std::size_t all = rows.size();
-  rows.resize(std::min(all, mostForestRows));
+  const Rows all = interval ? having(view.rows, *picks[0]) : Rows();
+  if (all.empty()) return onlyWords(tr("A forest plot shows one quantity of a model across its trials."));
+  const std::size_t count = std::min(all.size(), mostForestRows);
+  const std::size_t panels = (count + mostPanelRows - 1) / mostPanelRows;
+  const std::size_t panelRows = (count + panels - 1) / panels;
   const Grouping groups(view, picks[2]);
-  Figure figure{.x = {.label = tr("%1: mean and 90% interval").arg(quantityOf(results, *picks[0]))},
-                .y = {.isReversed = true}};
-  SweepPlot plot{.trials = std::vector<std::vector<std::uint64_t>>(groups.count())};
+  const QString quantity = quantityOf(results, *picks[0]);
+  Figure blank{.x = {.label = tr("%1: mean and 90% interval").arg(quantity), .link = 1},
+               .y = {.lower = -0.5, .upper = static_cast<double>(panelRows) - 0.5, .isReversed = true}};
   for (std::size_t group = 0; group < groups.count(); ++group) {
-    figure.series.push_back(groups.series(group, Style::Intervals));
-    figure.series.back().isSideways = true;
+    blank.series.push_back(groups.series(group, Style::Intervals));
+    blank.series.back().isSideways = true;
   }
-  for (const auto& row : rows) {
-    Series& series = figure.series[groups.of(*row)];
-    series.x.push_back((*row)[*picks[0]].number);
+  SweepPlot plot{.sheet = {.name = "forest",
+                           .caption = tr("In the table's order"),
+                           .figures = std::vector(panels, blank),
+                           .rowHeight = std::max(200, 70 + 17 * static_cast<int>(panelRows))},
+                 .trials = std::vector<std::vector<std::uint64_t>>(panels * groups.count())};
+  for (std::size_t i = 0; i < count; ++i) {
+    const Row& row = *all[i];
+    Figure& figure = plot.sheet.figures[i / panelRows];
+    Series& series = figure.series[groups.of(row)];
+    series.x.push_back(row[*picks[0]].number);
     series.y.push_back(static_cast<double>(figure.y.ticks.size()));
-    series.low.push_back((*row)[interval->first].number);
-    series.high.push_back((*row)[interval->second].number);
-    series.notes.push_back(tagOf(results, *row));
-    figure.y.ticks.push_back({series.y.back(), tagOf(results, *row).remove("data/").remove("sampler/")});
-    plot.trials[groups.of(*row)].push_back(row->index);
+    series.low.push_back(row[interval->first].number);
+    series.high.push_back(row[interval->second].number);
+    series.notes.push_back(tagOf(results, row));
+    const auto valueOf = [&row](std::size_t column) { return describe(row[column]); };
+    figure.y.ticks.push_back({series.y.back(), forestLabel(results, QString::number(row.index), valueOf)});
+    plot.trials[i / panelRows * groups.count() + groups.of(row)].push_back(row.index);
   }
-  plot.sheet = {.name = "forest",
-                .caption = all > rows.size() ? tr("The table's first %1 trials").arg(rows.size())
-                                             : tr("In the table's order"),
-                .figures = {std::move(figure)},
-                .rowHeight = std::max(200, 70 + 17 * static_cast<int>(rows.size()))};
+  // A mean may lie outside its interval.
+  std::vector<double> ends;
+  for (const auto& row : std::span(all).first(count)) {
+    for (const std::size_t column : {*picks[0], interval->first, interval->second}) {
+      if (std::isfinite((*row)[column].number)) ends.push_back((*row)[column].number);
+    }
+  }
+  const auto [low, high] = std::ranges::minmax(ends);
+  const double room = high > low ? 0.04 * (high - low) : std::max(1.0, std::abs(low));
+  for (Figure& figure : plot.sheet.figures) {
+    figure.x.lower = low - room;
+    figure.x.upper = high + room;
+  }
+  Figure& top = plot.sheet.figures.front();
+  top.title = forestLabel(results, tr("%1 by trial").arg(quantity), [&results](std::size_t column) {
+    return fromUtf8(results.columns[column].name).section('/', -1);
+  });
+  if (count < all.size())
+    top.note = tr("The first %1 of %2").arg(formatCount(count), formatCount(all.size()));
   return plot;
 }
 

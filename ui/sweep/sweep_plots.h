@@ -20,7 +20,7 @@ using Picks = std::array<std::optional<std::size_t>, 3>;
 
 struct SweepPlot {
   Sheet sheet{};
-  /// For each series of the figure, the trial at each point; or one trial for the whole series.
+  /// For each series of each figure, the trial at each point; or one trial for the whole series.
   std::vector<std::vector<std::uint64_t>> trials{};
   std::vector<Dimension> brushable{};  ///< The axes of parallel coordinates, from the top.
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/stats/doubts.h"
+#include "core/sweep/export.h"
 #include "ui/common/text.h"
 #include "ui/theme/icons.h"
 
@@ -108,7 +109,8 @@ QVariant TrialModel::headerData(int section, Qt::Orientation orientation, int ro
   const QString arrow = view_->isDescending ? "↓ " : "↑ ";
   const bool isSorted =
       position == view_->sortColumn && (position != sweep::column::trial || view_->isDescending);
-  if (role == Qt::DisplayRole) return (isSorted ? arrow : QString()) + fromUtf8(column.name);
+  if (role == Qt::DisplayRole)
+    return (isSorted ? arrow : QString()) + fromUtf8(sweep::headingOf(*view_->results, position));
   return role == Qt::TextAlignmentRole ? alignmentOf(column) : QVariant();
 }
 

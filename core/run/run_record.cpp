@@ -72,6 +72,7 @@ void visitFields(RunInfo& run, auto field) {
   field("status", run.status);
   field("error", run.error);
   field("warnings", run.progress.warnings);
+  field("input_warnings", run.inputWarnings);
   field("started_ms", run.started);
   field("program_file", run.programFile);
   field("data_files", run.dataFiles);
@@ -152,7 +153,7 @@ RunInfo readRecord(const std::filesystem::path& folder) {
     throw Error(fmt::format("{} is not a run folder: {}", folder.string(),
                             isFolder(folder) ? "it has no run.json" : "there is no such folder"));
   }
-  const Json json = Json::parse(readText(file), nullptr, false);
+  Json json = Json::parse(readText(file), nullptr, false);
   RunInfo run{.folder = folder};
   int version = 0;
   try {
@@ -161,6 +162,7 @@ RunInfo readRecord(const std::filesystem::path& folder) {
     require(json.contains("format_version"), "format_version", "present");
     decode(json.at("format_version"), "format_version", version);
     if (version <= runFormatVersion) {
+      json.emplace("input_warnings", Json::array());
       decode(json, "run", run);
       validate(run.settings);
       require(run.progress.chains.size() == run.settings.chains, "chains",

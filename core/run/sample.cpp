@@ -58,6 +58,7 @@ public:
     const auto sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
     run.started = std::chrono::duration_cast<std::chrono::milliseconds>(sinceEpoch).count();
     run.credenceVersion = version();
+    run.inputWarnings = inputs_.warnings;
     return sample(std::move(run),
                   formats::ZarrTraceWriter::create(request.folder / files::trace, job_->traceLayout()),
                   Checkpoints(request.folder, inputs_.program->source.text, data, request.settings));
@@ -78,6 +79,7 @@ public:
     prepare({folder / files::program, {SavedData::fileIn(folder)}}, initial, settings);
     const std::string data = SavedData(std::exchange(inputs_.data, {}), {}).fingerprint();
     printed_.discard();
+    inputs_.warnings = run.inputWarnings;
     if (run.credenceVersion != version()) {
       inputs_.warnings.push_back(fmt::format(
           "The run began with Credence {} and went on with {}, so its draws may differ from those of "

@@ -14,6 +14,23 @@ namespace credence::graph {
 using ops::Kind;
 using ops::Value;
 
+namespace {
+
+/// Names the first of several observations that a distribution of one number finds impossible.
+void rejectImpossibleElement(std::string_view name, ops::Values arguments) {
+  const ops::Distribution* distribution = ops::findDistribution(name);
+  if (distribution == nullptr || distribution->arguments.size() != arguments.size()) return;
+  for (std::size_t i = 0; i < arguments[0].size(); ++i) {
+    std::vector<Value> one;
+    for (const Value& argument : arguments)
+      one.emplace_back(argument.at(argument.isScalar() ? 0 : i).number());
+    if (!ops::logDensityAnywhere(*distribution, one).at(0).is(-simd::infinity)) continue;
+    throw ops::Rejection(fmt::format("the density of {} is zero (element {})", one[0].describe(), i + 1));
+  }
+}
+
+}  // namespace
+
 Interpreter::Interpreter(const lang::Program& program, Frame variables, Settings settings)
     : program_(program), settings_(std::move(settings)), blockFrame_(std::move(variables)) {
   if (blockFrame_.solvers == nullptr) blockFrame_.solvers = makeSolverCache();
@@ -102,6 +119,8 @@ Interpreter::Flow Interpreter::execute(const lang::Tilde& tilde, lang::Span span
     if (settings_.rejectNonFiniteTerms && arguments[0].isScalar() && density.at(0).is(-simd::infinity))
       throw ops::Rejection(
           fmt::format("the density of {} is zero", ops::describeNumber(arguments[0].at(0).number())));
+    if (settings_.rejectNonFiniteTerms && call.builtin != nullptr && density.at(0).is(-simd::infinity))
+      rejectImpossibleElement(name, arguments);
     addToTarget(density);
     if (tilde.lower || tilde.upper) truncate(tilde, arguments);
   });

@@ -1,10 +1,11 @@
 #include "core/run/initial_point.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <limits>
 #include <vector>
 
 #include "core/base/numbers.h"
@@ -28,6 +29,30 @@ struct Candidate {
 
 bool isFinite(double value) {
   return std::isfinite(value);
+}
+
+/// A line with the first few parameters at `point`, since the statement to blame may show none of them.
+std::string describeParameters(const graph::Model& model, graph::Evaluator& evaluator,
+                               std::span<const double> point) {
+  constexpr std::size_t mostVariables = 8;
+  constexpr std::size_t mostValues = 4;
+  std::vector<double> draw(model.drawSize(), std::numeric_limits<double>::quiet_NaN());
+  evaluator.constrain(point, draw);
+  for (double& value : draw) value += 0.0;  // A radius of 0 leaves some at -0.
+  std::vector<std::string> parts;
+  for (const graph::Output& output : model.outputs()) {
+    if (output.role != graph::Output::Role::Parameter || output.isInteger || output.size == 0) continue;
+    const auto values = std::span(draw).subspan(output.offset, std::min(output.size, mostValues));
+    if (std::isnan(values.front())) continue;
+    if (parts.size() == mostVariables) {
+      parts.emplace_back("...");
+      break;
+    }
+    const std::string text =
+        fmt::format("{:.4g}{}", fmt::join(values, ", "), output.size > mostValues ? ", ..." : "");
+    parts.push_back(output.name + " = " + (output.shape.empty() ? text : '[' + text + ']'));
+  }
+  return parts.empty() ? "" : fmt::format("\nThe parameters there: {}", fmt::join(parts, ", "));
 }
 
 std::string describeFailure(const lang::Program& program, graph::Evaluator& evaluator,
@@ -73,12 +98,13 @@ void findInitialPoint(const lang::Program& program, const graph::Model& model, g
   }
   if (!records.empty() && sampler.startAt(records.front().point)) return;
 
-  const std::string failure = describeFailure(program, evaluator, point);
+  const std::string failure =
+      describeFailure(program, evaluator, point) + describeParameters(model, evaluator, point);
   if (isFixed) throw Error("the initial values are no valid starting point.\n" + failure);
   throw Error(fmt::format(
-      "none of {} random starting points was valid. At the last one:\n{}\nCheck that each parameter's "
-      "declared "
-      "bounds match the values that the model allows, or give initial values or a smaller radius for them.",
+      "none of {} random starting points was valid. At the last one:\n{}\nCheck that the data and each "
+      "parameter's bounds match the values that the model allows, or give initial values or a smaller "
+      "radius.",
       mostAttempts, failure));
 }
 

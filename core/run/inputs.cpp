@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "core/base/files.h"
@@ -106,9 +107,12 @@ void reportCauses(const lang::Program& program, std::span<const BoundVariable> v
   if (std::ranges::none_of(variables, &BoundVariable::isKnockOn)) return;
   const auto declarations = graph::declarationsOf(program, lang::Block::Data);
   std::optional<lang::Diagnostic> first;
+  std::set<std::string_view> reported;
   std::string errors;
   for (std::size_t i = 0; i < variables.size(); ++i) {
     if (variables[i].problem.empty() || variables[i].isKnockOn) continue;
+    // A fault of a whole file is the problem of each variable that it gives.
+    if (!reported.insert(variables[i].problem).second) continue;
     const lang::Diagnostic diagnostic{.span = declarations[i]->nameSpan, .message = variables[i].problem};
     if (!first) first = diagnostic;
     errors += (errors.empty() ? "" : "\n") + lang::render(program.source, diagnostic);

@@ -203,8 +203,12 @@ private slots:
     useProgram("parameters { real x; }\nmodel {\n  x ~ normal(0, -2.5);\n}");
     VERIFY_HAS(refusal(), "model.stan:3:");
     VERIFY_HAS(refusal(), "-2.5");
-    useProgram("parameters { real x; } model { target += 1e200 * tanh(1e200 * x); }");
+    useProgram("parameters { real<lower=0, upper=1> x; } model { [0, 7, 0] ~ uniform(-1, x); }");
+    VERIFY_HAS(refusal(), "the density of 7 is zero (element 2)");
     request_.settings.initRadius = 0;
+    useProgram("parameters { real<lower=0, upper=1> x; vector[2] v; } model { target += log(-x); }");
+    VERIFY_HAS(refusal(), "x = 0.5, v = [0, 0]");
+    useProgram("parameters { real x; } model { target += 1e200 * tanh(1e200 * x); }");
     VERIFY_HAS(refusal(), "gradient is Inf");
     useProgram("model { }");
     VERIFY_HAS(refusal(), "nothing to sample");
@@ -212,6 +216,22 @@ private slots:
     request_.inputs.data = {scratch_->write("a.json", R"({"m": 1})"),
                             scratch_->write("b.json", R"({"m": 2})")};
     VERIFY_HAS(refusal(), "b.json");
+
+    useProgram("data { int N; vector[N] a; vector[N] b; } parameters { real x; }");
+    request_.inputs.data = {scratch_->write("t.csv", "a,b\n")};
+    const std::string message = refusal();
+    VERIFY_HAS(message, "no rows");
+    QCOMPARE(message.find("no rows"), message.rfind("no rows"));
+  }
+
+  void remembersDroppedRowsWhenItResumes() {
+    useProgram("data { int N; vector[N] y; } parameters { real x; } model { y ~ normal(x, 1); }");
+    request_.inputs.data = {scratch_->write("t.csv", "y,z\n1,1\nNA,2\n3,3\n")};
+    request_.inputs.choices.dropIncompleteRows = true;
+    const std::string warning = startRun(request_).progress.warnings.at(0);
+    VERIFY_HAS(warning, "1 of 3 rows was dropped");
+    for (const std::size_t draws : {70, 80})
+      QCOMPARE(std::ranges::count(resumeRun(request_.folder, draws).progress.warnings, warning), 1);
   }
 
   void keepsWhatIsAlreadyThere() {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <limits>
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
@@ -16,9 +18,15 @@ void parseWholeNumber(const std::string& text, Integer& value) {
   const char* end = text.data() + text.size();
   const auto [rest, error] = std::from_chars(text.data(), end, value);
   if (error == std::errc::result_out_of_range) throw UsageError(printable(text) + " is too large");
-  if (error != std::errc() || rest != end || text.starts_with('-')) {
+  if (error == std::errc() && rest == end && !text.starts_with('-')) return;
+  // R writes 100000 as 1e+05. Without an exponent a point may be a thousands separator, as in 1.000.
+  const double number = text.find_first_of("eE") == std::string::npos ? -1 : parseDouble(text).value_or(-1);
+  if (!(number >= 0 && number == std::floor(number))) {
     throw UsageError(fmt::format("expected a whole number, 0 or more, but got \"{}\"", printable(text)));
   }
+  if (number > std::min(0x1p53, static_cast<double>(std::numeric_limits<Integer>::max())))
+    throw UsageError(printable(text) + " is too large");
+  value = static_cast<Integer>(number);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "app/cli/console.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/lang/suggest.h"
 
 namespace credence::cli {
 namespace {
@@ -46,6 +47,22 @@ CLI::App* addCommand(CLI::App& app, const Command& command) {
   return group->add_subcommand(second, std::string(command.help()))->require_subcommand(0, 1);
 }
 
+/// Says what the first word that the parser did not know may be a slip for: a command or an option.
+std::string describeSlip(CLI::App& app) {
+  CLI::App* level = &app;
+  while (!level->get_subcommands().empty()) level = level->get_subcommands().front();
+  const std::vector<std::string> unknown = app.remaining(true);
+  if (unknown.empty()) return {};
+  std::vector<std::string> names;
+  for (const CLI::App* command : level->get_subcommands({})) names.push_back(command->get_name());
+  for (const CLI::Option* option : level->get_options()) names.push_back(option->get_name());
+  const std::string word = unknown.front().substr(0, unknown.front().find('='));
+  const std::string guess = lang::suggest(word, std::vector<std::string_view>(names.begin(), names.end()));
+  if (guess.empty()) return {};
+  return "there is no " + std::string(word.starts_with('-') ? "option '" : "command '") + printable(word) +
+         "'" + guess;
+}
+
 }  // namespace
 
 Command* parseArguments(int count, const char* const* arguments,
@@ -79,7 +96,8 @@ Command* parseArguments(int count, const char* const* arguments,
     printResult(app.help());
     return nullptr;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(printable(error.what(), 300) + hint());
+    const std::string slip = describeSlip(app);
+    throw UsageError((slip.empty() ? printable(error.what(), 300) : slip) + hint());
   } catch (const UsageError& error) {
     throw UsageError(error.what() + hint());
   }

@@ -137,6 +137,9 @@ private slots:
     for (const Words& options : std::vector<Words>{{"--chains", "0"},
                                                    {"--draws", "-1"},
                                                    {"--draws", "1.5"},
+                                                   {"--draws", "1.000"},
+                                                   {"--draws", "15e-1"},
+                                                   {"--seed", "1e17"},
                                                    {"--draws", "1", "--draws", "2"},
                                                    {"--thin", "0"},
                                                    {"--seed", "99999999999999999999"},
@@ -157,7 +160,15 @@ private slots:
                line.empty() ? "" : line.back().c_str());
     }
     QVERIFY(cli({"sample", "--json"}).json().contains("error"));
+    QVERIFY(cli({"smaple"}).errors.contains("did you mean 'sample'?"));
+    QVERIFY(cli({"sweep", "resuls"}).errors.contains("did you mean 'results'?"));
+    QVERIFY(cli(sample + Words{"--warm-up=5"}).errors.contains("did you mean '--warmup'?"));
     QVERIFY(!isFolder(run_));
+  }
+
+  void takesCountsAsRWritesThem() {
+    const Words line{"sample", model_, "--data", data_, "-o", run_, "--draws", "1.2e+01", "--json"};
+    QCOMPARE(cli(line).json()["draws"].toInt(), 12);
   }
 
   void badInputExitsWithOne() {

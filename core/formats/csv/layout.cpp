@@ -196,10 +196,16 @@ private:
       if (rowsOfNumbers == 0 && (row.isComment() || (isProse(row) && !isProse(later)))) return true;
       const bool followsBlank = later.number > rows_[next - 1].number + 1;
       const bool headsNumbers = next + 1 < rows_.size() && rows_[next + 1].numbers > 0;
-      if (headsNumbers)
-        return later.cells != row.cells && (followsBlank || (delimiter_ == '\n' && rowsOfNumbers == 0));
+      if (!headsNumbers) continue;
+      const bool isTitle = rowsOfNumbers == 0 && (delimiter_ == '\n' || isFact(at, rows_[next + 1]));
+      return later.cells != row.cells && (followsBlank || isTitle);
     }
     return false;
+  }
+
+  /// Like `Year,2024`: with a number, so no header, and with more text than a row of `data`.
+  [[nodiscard]] bool isFact(std::size_t at, const Row& data) const {
+    return !namesColumns(at) && rows_[at].texts > data.texts;
   }
 
   const Rows& rows_;

@@ -17,7 +17,25 @@
 namespace credence::run {
 namespace {
 
+/// These would otherwise pass for a table with strange names.
+void refuseOtherNotations(std::string_view text, std::string_view origin) {
+  text = trim(text);
+  if (text.starts_with('[') && trim(text.substr(1)).starts_with('{')) {
+    throw Error(fmt::format(
+        R"({} is a JSON list of records. Save the table as CSV, or as one object such as {{"y": [0.5, 1.5]}})",
+        origin));
+  }
+  if (text.starts_with("list(")) {
+    throw Error(
+        fmt::format("{} is a list(...), as BUGS takes. Write each entry as NAME <- VALUE; BUGS fills a "
+                    "matrix row by row, but "
+                    "an R dump fills it column by column",
+                    origin));
+  }
+}
+
 void parse(DataFile& file, std::string_view text, const formats::CsvOptions& csv, const WorkOptions& work) {
+  refuseOtherNotations(text, file.origin);
   // The ending only decides which reader explains a file that is broken from its start.
   const std::string ending = toLowerAscii(file.path.extension().string());
   if (ending == ".json" || trim(text).starts_with('{')) {

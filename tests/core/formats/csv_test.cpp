@@ -116,6 +116,9 @@ private slots:
     add("no header", "1.5,2\n3,4\n", "V1=1.5|3 V2=2|4", "read as data");
     add("years as names", "site,2019,2020\nx,3,1\n", "site='x' 2019=3 2020=1");
     add("facts above", "Author:,Ann\nRows:,2\n\na,b\n1,2\n3,4\n", "a=1|3 b=2|4", "starts in row 4");
+    add("a fact as wide as the table", "Year,2024\na,b\n1,2\n3,4\n", "a=1|3 b=2|4", "starts in row 2");
+    add("text row in a table with no header", "x,1\ny,oops\nz,3\n", "V1='x'|'y'|'z' V2=1|'oops'|3",
+        "read as data");
     add("text row inside", "a,b\nx,1\ny,oops\nz,3\n", "a='x'|'y'|'z' b=1|'oops'|3");
     add("units row", "a,b\nkg,cm\n1,2\n", "a='kg'|1 b='cm'|2");
     add("total", "a,b\nx,1\ny,2\nTotal,3\n", "a='x'|'y' b=1|2", "\"Total,3\"");

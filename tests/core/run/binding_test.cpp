@@ -237,6 +237,12 @@ private slots:
     }
   }
 
+  void explainsOtherNotations() {
+    VERIFY_ERROR(bind("real y;", {{"d.txt", "[\n {\"y\": 1}]"}}), "d.txt is a JSON list of records");
+    VERIFY_ERROR(bind("real y;", {{"d.txt", "list(y = 1, x = 2)"}}), "as BUGS takes");
+    QCOMPARE(bind("real y;", {{"d.txt", "[id],y\n1,2\n"}}), "y=2"s);
+  }
+
   void readsWhatRWrites() {
     const array::DataSet data = formats::parseRDump(
         "a <- structure(1:12, dim = c(2L, 3L, 2L), dimnames = list(NULL, c(\"x\", 'y)'), NULL))\n"

@@ -70,7 +70,7 @@ public:
   /// As h5py stores it. Text of any kind gives UTF-8 of variable length.
   [[nodiscard]] Handle type(const Element& element) const;
   /// Empty for a type that has no plain equivalent.
-  [[nodiscard]] std::optional<Element> elementOf(hid_t type) const;
+  [[nodiscard]] std::optional<Element> elementOf(hid_t stored) const;
   /// Reads `count` strings of a fixed or variable length, through `read`, which gets the place for them.
   [[nodiscard]] std::vector<std::string> readTexts(const Element& element, std::size_t count,
                                                    const std::function<herr_t(void*)>& read) const;

@@ -34,8 +34,8 @@ protected:
     unsigned skippedCodecs = 0;  ///< A bit for each codec that was not applied to it.
   };
 
-  /// Takes the type, the chunks and the description of the storage in `info` from `layout`.
-  ChunkedDataset(array::DatasetInfo info, ChunkLayout layout);
+  /// Takes the type, the chunks and the description of the storage in `given` from `layout`.
+  ChunkedDataset(array::DatasetInfo given, ChunkLayout layout);
 
   [[nodiscard]] virtual StoredChunk openChunk(std::span<const std::size_t> index) const = 0;
   /// For messages.

@@ -187,15 +187,16 @@ In Coder::encode(std::span<const Codec> codecs, In bytes) {
 
 In Coder::decode(std::span<const Codec> codecs, In bytes, std::optional<std::size_t> size) {
   const std::size_t most = worstCase(size.value_or(maxDecodedChunkBytes));
-  for (auto codec = codecs.rbegin(); codec != codecs.rend(); ++codec) {
-    if (codec->kind == Kind::Crc32c) {
+  for (; !codecs.empty(); codecs = codecs.first(codecs.size() - 1)) {
+    const Codec& codec = codecs.back();
+    if (codec.kind == Kind::Crc32c) {
       bytes = checkCrc32c(bytes);
       continue;
     }
     array::Buffer& buffer = bufferBeside(bytes);
     std::size_t room = size ? most : 4 * worstCase(bytes.size());
     Produced produced;
-    while (!(produced = decodeOne(*codec, bytes, buffer.resize(room)))) {
+    while (!(produced = decodeOne(codec, bytes, buffer.resize(room)))) {
       if (room >= most) throw Error("it holds more than a chunk should");
       room = std::min(4 * room, most);
     }

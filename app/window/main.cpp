@@ -1,5 +1,6 @@
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QScreen>
 #include <clocale>
 #include <iostream>
 
@@ -45,6 +46,10 @@ int main(int argc, char** argv) {
   std::setlocale(LC_NUMERIC, "C");
   credence::ui::setUpApplication();
   credence::ui::MainWindow window(parser.positionalArguments());
+  // A window as large as the screen leaves no room for its frame, which would push its foot out of sight.
+  const QSize room = window.screen()->availableSize();
+  if (window.width() >= room.width() || window.height() >= room.height())
+    window.setWindowState(Qt::WindowMaximized);
   window.show();
   return QApplication::exec();
 }

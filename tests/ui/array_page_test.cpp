@@ -181,6 +181,10 @@ private slots:
     desktop.start({desktop.write("draws.csv", ".chain,.iteration,mu\n1,1,0.5\n1,2,1.5\n2,1,2.5\n2,2,3.5\n")});
     desktop.choose("View as Arrays");
     EVENTUALLY(cell(desktop, 1, 0) == "2.5");
+    desktop.choose("Previous Tab");
+    desktop.choose("View as Arrays");
+    QCOMPARE(desktop.tabs().size(), 2);
+    EVENTUALLY(cell(desktop, 1, 0) == "2.5");
   }
 
   void saysWhyAFileCannotBeRead() {

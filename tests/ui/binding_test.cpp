@@ -122,7 +122,7 @@ private slots:
     tick(desktop, "indices");
     EVENTUALLY(tile(desktop, "variable J") == " | 2 | the labels of id");
     desktop.click("variable scale");
-    select(desktop, "source", "Type a value");
+    QCOMPARE(desktop.get<QComboBox>("source").currentText(), "Type a value");
     desktop.fill("value", "1,5\r");
     QVERIFY(desktop.text("valueProblem").contains("found ','"));
     desktop.fill("value", "1.5\r");
@@ -139,6 +139,7 @@ private slots:
     for (const char* box : {"dropRows", "standardize", "intercept"}) tick(desktop, box);
     const QString matrix = "3 × 3 | 1, -1, -1; 1, 0, 0; 1, 1, ... | 1, age, dose in m.csv, standardised";
     EVENTUALLY(tile(desktop, "variable X") == matrix);
+    QVERIFY(!desktop.shows("runBanner"));
 
     desktop.start();
     EVENTUALLY(desktop.text("dataStatus") == "Ready to run, with 3 parameters.");
@@ -148,6 +149,17 @@ private slots:
     desktop.click("removeFile");
     EVENTUALLY(desktop.shows("dropZone"));
     QVERIFY(QFile::exists(desktop.path("m.csv")));
+  }
+
+  void aPanelTallerThanTheWindowCutsNoMessageShort() {
+    Desktop desktop;
+    desktop.write("m.csv", "a long name for a column,another one of them,g\n1,2,1\n3,4,9\n");
+    desktop.start({desktop.write(
+        "m.stan",
+        "data { int J; array[2] int<lower=1, upper=J> g; real a; real b; real c; real d; real e; }")});
+    EVENTUALLY(desktop.shows("dataWarnings") && desktop.shows("variable e problem"));
+    const QWidget& problem = desktop.get<QWidget>("variable e problem");
+    EVENTUALLY(problem.height() >= problem.heightForWidth(problem.width()));
   }
 
   void aProgramAndItsDataCanBeDroppedTogether() {

@@ -108,6 +108,9 @@ private slots:
     EVENTUALLY(plottedLength(desktop) == 1000);
     EVENTUALLY(desktop.lines("sidebar").contains("eight_schools.json|"));
     QVERIFY(QFile::exists(desktop.path("Documents/Credence examples/runs/eight_schools-1/run.json")));
+
+    desktop.window().open(desktop.write("mine/own.stan", meanProgram));
+    EVENTUALLY(desktop.lines("sidebar").contains("own.stan|"));
   }
 
   void examplesAreDescribedAndAnEditedCopyIsKept() {

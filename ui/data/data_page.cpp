@@ -20,6 +20,9 @@ DataPage::DataPage(const QString& path)
       table_(makeTable(rows_, "variables")) {
   summary_->setObjectName("contents");
   table_->horizontalHeader()->setDefaultSectionSize(140);
+  // Text follows numbers that end at the right edge of their column.
+  table_->setStyleSheet(
+      "QTableView::item { border: none; padding: 0 8px; } QHeaderView::section { padding: 6px 11px; }");
   table_->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
   auto* bar = new QFrame;
   QHBoxLayout* heading = addPageTitle(bar, title());

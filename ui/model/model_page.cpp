@@ -95,6 +95,7 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
   connect(editor_, &CodeEditor::textChanged, this, &ModelPage::recheck);
   connect(editor_, &CodeEditor::modificationChanged, this, &Page::stateChanged);
   connect(&data_, &ModelData::changed, this, &ModelPage::recheck);
+  connect(&data_, &ModelData::changed, runBanner_, &QWidget::hide);
   connect(dataPanel_, &DataPanel::openRequested, this, &Page::openRequested);
   connect(&checker_, &ProgramChecker::bound, dataPanel_, &DataPanel::present);
   connect(&checker_, &ProgramChecker::checked, this, &ModelPage::showCheck);
@@ -164,7 +165,10 @@ QWidget* ModelPage::makeSettingsSide() {
   runList_->setSelectionMode(QAbstractItemView::NoSelection);
   runList_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   runList_->setMinimumHeight(100);
-  column->addWidget(runList_, 1);
+  // By itself the list would count for no height, and wrapped text above it would be squeezed to make room.
+  QVBoxLayout* runs = makeColumn(nullptr);
+  runs->addWidget(runList_);
+  column->addLayout(runs, 1);
   QScrollArea* area = makeScrollArea(side);
   area->setMinimumWidth(300);
   return area;

@@ -31,6 +31,8 @@
 namespace credence::ui {
 namespace {
 
+/// Raise it when a key of the settings changes its meaning.
+constexpr int settingsVersion = 1;
 constexpr auto newProgram = "data {\n}\nparameters {\n  real mu;\n}\nmodel {\n  mu ~ normal(0, 1);\n}\n";
 
 /// One spelling for each place, so that a file has one tab and a run matches its model. A file that is a link
@@ -49,6 +51,8 @@ void setUpApplication() {
   QApplication::setApplicationDisplayName("Credence");
   QApplication::setApplicationVersion(fromUtf8(version()));
   QApplication::setWindowIcon(applicationIcon());
+  if (QSettings settings; !settings.contains("format_version"))
+    settings.setValue("format_version", settingsVersion);
   restoreAppearance();
 }
 
@@ -103,7 +107,12 @@ Page* MainWindow::open(const QString& path) {
     }
     return nullptr;
   }
-  if (sidebar_->folder().isEmpty() && !isBlank) sidebar_->setFolder(QFileInfo(place).path());
+  // Trying an example is no choice of a folder, so the user's first program replaces it.
+  const QString examples = QFileInfo(examplesFolder()).canonicalFilePath() + '/';
+  const bool leavesExamples = (sidebar_->folder() + '/').startsWith(examples) && examples.size() > 1 &&
+                              !place.startsWith(examples) && place.endsWith(".stan", Qt::CaseInsensitive);
+  if ((sidebar_->folder().isEmpty() && !isBlank) || leavesExamples)
+    sidebar_->setFolder(QFileInfo(place).path());
   Page* page = kind->open(place, monitor_);
   connect(page, &Page::openRequested, this, &MainWindow::open);
   tabs_->add(page, icon(kind->iconName));
@@ -112,7 +121,11 @@ Page* MainWindow::open(const QString& path) {
 
 void MainWindow::viewAsArrays() {
   const QString path = tabs_->current()->path();
-  if (!QFileInfo::exists(path) || dynamic_cast<ArrayPage*>(tabs_->current()) != nullptr) return;
+  if (!QFileInfo::exists(path)) return;
+  for (Page* page : tabs_->pages()) {
+    if (page->path() == path && dynamic_cast<ArrayPage*>(page) != nullptr)
+      return tabs_->setCurrentWidget(page);
+  }
   auto* page = new ArrayPage(path);
   connect(page, &Page::openRequested, this, &MainWindow::open);
   tabs_->add(page, icon("array"));
@@ -157,7 +170,9 @@ void MainWindow::newSweep() {
 }
 
 void MainWindow::askForFiles() {
-  const QString filters = tr("Stan programs and data (*.stan *.json *.csv *.tsv);;All files (*)");
+  const QString filters =
+      tr("Programs, data, traces and arrays (%1);;All files (*)")
+          .arg("*.stan *.json *.csv *.tsv *.data.R *.rdump *.nc *.h5 *.hdf5 *.npy *.npz *.zip");
   const QStringList paths = QFileDialog::getOpenFileNames(this, tr("Open File"), sidebar_->folder(), filters);
   for (const QString& path : TracePage::joinChains(paths)) open(path);
 }
@@ -203,8 +218,11 @@ void MainWindow::restoreSession() {
   settings.beginGroup("session");
   restoreGeometry(settings.value("geometry").toByteArray());
   sides_->restoreState(settings.value("sides").toByteArray());
-  if (const QString folder = settings.value("folder").toString(); QFileInfo(folder).isDir())
-    sidebar_->setFolder(folder);
+  const QString folder = settings.value("folder").toString();
+  const auto showFolder = [this, &folder] {
+    if (QFileInfo(folder).isDir()) sidebar_->setFolder(folder);
+  };
+  showFolder();
   for (const QString& path : settings.value("tabs").toStringList()) {
     if (path.isEmpty()) {
       showWelcome();
@@ -212,6 +230,8 @@ void MainWindow::restoreSession() {
       open(path);
     }
   }
+  // Opening a program may have moved the sidebar.
+  showFolder();
   tabs_->raise(settings.value("current").toString());
 }
 

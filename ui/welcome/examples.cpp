@@ -33,7 +33,12 @@ std::vector<Example> listExamples() {
   std::vector<Example> examples;
   for (const QString& name : QDir(":/examples").entryList(QDir::Dirs, QDir::Name))
     examples.push_back(describe(name));
-  std::ranges::sort(examples, {}, &Example::title);
+  // The simplest lead, and the others follow by title.
+  static const QStringList first{"linear_regression", "eight_schools", "logistic_regression"};
+  std::ranges::sort(examples, {}, [](const Example& example) {
+    return std::pair(first.contains(example.name) ? first.indexOf(example.name) : first.size(),
+                     example.title);
+  });
   return examples;
 }
 

@@ -53,7 +53,8 @@ public:
     const std::size_t size = scale_.paddedSize();
     if (rank_ == 0)
       return kernels_.kick(size, step, scale_.data(), gradient.data(), force.data(), momentum.data());
-    for (std::size_t i = 0; i < size; ++i) force[i] = scale_[i] * gradient[i];
+    // A kick of no length only scales. A scalar loop would stall the loads of whole packs that follow.
+    kernels_.kick(size, 0, scale_.data(), gradient.data(), force.data(), momentum.data());
     kernels_.addProjections(size, rank_, 1, images_.data(), directions_.data(), gradient.data(),
                             force.data());
     return kernels_.kick(size, step, ones_.data(), force.data(), force.data(), momentum.data());

@@ -158,18 +158,19 @@ private:
     std::vector<bool> isRead(program_.memorySize / width_);
     for (const Row row : outputs_) isRead[row / width_] = true;
     std::vector<Subprogram::Instruction> kept;
-    for (auto instruction = code_.rbegin(); instruction != code_.rend(); ++instruction) {
-      bool isUsed = instruction->code == Code::Check || isRead[instruction->result / width_];
-      if (instruction->code == Code::Block) {
-        Subprogram::Call& call = program_.calls[instruction->a];
+    for (std::size_t k = code_.size(); k-- > 0;) {
+      const Subprogram::Instruction& instruction = code_[k];
+      bool isUsed = instruction.code == Code::Check || isRead[instruction.result / width_];
+      if (instruction.code == Code::Block) {
+        Subprogram::Call& call = program_.calls[instruction.a];
         for (std::uint32_t i = 0; i < call.resultCount; ++i) {
-          if (isRead[instruction->result / width_ + i]) call.wanted.push_back(i);
+          if (isRead[instruction.result / width_ + i]) call.wanted.push_back(i);
         }
         isUsed = !call.wanted.empty();
       }
       if (!isUsed) continue;
-      for (const Row row : inputsOf(*instruction)) isRead[row / width_] = true;
-      kept.push_back(*instruction);
+      for (const Row row : inputsOf(instruction)) isRead[row / width_] = true;
+      kept.push_back(instruction);
     }
     code_.assign(kept.rbegin(), kept.rend());
   }
@@ -188,14 +189,19 @@ private:
     }
   }
 
-  /// A call takes as long as its longest chain of stores and loads. So a product that one sum reads joins
-  /// that sum, and an output that nothing else reads goes straight to the results.
-  void shorten() {
+  [[nodiscard]] std::map<Row, std::size_t> countReaders() const {
     std::map<Row, std::size_t> readers;
     for (const Row row : outputs_) ++readers[row];
     for (const Subprogram::Instruction& instruction : program_.body) {
       for (const Row row : inputsOf(instruction)) ++readers[row];
     }
+    return readers;
+  }
+
+  /// A call takes as long as its longest chain of stores and loads. So a product that one sum reads joins
+  /// that sum, and an output that nothing else reads goes straight to the results.
+  void shorten() {
+    std::map<Row, std::size_t> readers = countReaders();
     std::map<Row, Subprogram::Instruction*> readOnce;
     std::set<Row> joined;
     for (Subprogram::Instruction& instruction : program_.body) {

@@ -1,7 +1,8 @@
-// Eight schools in the centred form: the posterior of schools_prior.stan, but with a funnel that is hard to sample.
+// Eight schools in the centred form: the posterior of schools_prior.stan, but
+// with a funnel that is hard to sample.
 
-// The data are from D. B. Rubin (1981), "Estimation in parallel randomized experiments",
-// Journal of Educational Statistics 6(4), 377-401.
+// The data are from D. B. Rubin (1981), "Estimation in parallel randomized
+// experiments", Journal of Educational Statistics 6(4), 377-401.
 
 data {
   int<lower=1> J;

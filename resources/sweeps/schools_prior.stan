@@ -1,7 +1,8 @@
-// Eight schools, with the scale of the prior on tau left to the data, so that a sweep can vary it.
+// Eight schools, with the scale of the prior on tau left to the data, so that a
+// sweep can vary it.
 
-// The data are from D. B. Rubin (1981), "Estimation in parallel randomized experiments",
-// Journal of Educational Statistics 6(4), 377-401.
+// The data are from D. B. Rubin (1981), "Estimation in parallel randomized
+// experiments", Journal of Educational Statistics 6(4), 377-401.
 
 data {
   int<lower=1> J;

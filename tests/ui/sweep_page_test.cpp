@@ -8,6 +8,7 @@
 #include <QLineEdit>
 #include <QMenu>
 #include <QPushButton>
+#include <QScrollBar>
 #include <QTabBar>
 #include <QTableWidget>
 #include <QTest>
@@ -167,6 +168,7 @@ private slots:
     desktop.start({desktop.path("sweeps/job-1")});
     EVENTUALLY(columnOf(desktop, "score") == (QStringList{"21", "41", "22", "42", "23", "43"}));
     QVERIFY(desktop.get<ui::CodeEditor>("specJson").code().contains("trial.sh"));
+    EVENTUALLY(desktop.get<ui::CodeEditor>("specJson").horizontalScrollBar()->maximum() == 0);
   }
 
   void trialsAreSortedFilteredPlottedBrushedAndExported() {

@@ -35,6 +35,8 @@ CodeEditor::CodeEditor() : gutter_(new Gutter(this)), highlighter_(new Highlight
   connect(this, &QPlainTextEdit::blockCountChanged, this, &CodeEditor::placeGutter);
   connect(this, &QPlainTextEdit::updateRequest, gutter_, qOverload<>(&QWidget::update));
   connect(this, &QPlainTextEdit::cursorPositionChanged, this, &CodeEditor::refreshSelections);
+  // Before the first resize, or wrapped text would keep the width that it had without the gutter.
+  placeGutter();
 }
 
 QString CodeEditor::code() const {

@@ -1,5 +1,7 @@
 #include "core/formats/storage/chunk_cache.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <list>
 #include <map>
@@ -62,6 +64,39 @@ private:
   std::size_t held_ = 0;
 };
 
+/// Hands the buffers of dropped chunks to the next ones. malloc gives freed memory only to the thread that
+/// first asked for it, so without this every thread comes to hold a whole budget's worth.
+class Spares {
+public:
+  std::shared_ptr<array::Buffer> take(std::size_t size) {
+    auto buffer = std::make_unique<array::Buffer>();
+    {
+      const std::scoped_lock lock(mutex_);
+      const auto found =
+          std::ranges::find(buffers_, size, [](const array::Buffer& spare) { return spare.bytes().size(); });
+      if (found != buffers_.end()) *buffer = std::exchange(*found, {});
+    }
+    buffer->resize(size);
+    return {buffer.release(), [this](array::Buffer* used) { keep(std::unique_ptr<array::Buffer>(used)); }};
+  }
+
+private:
+  void keep(std::unique_ptr<array::Buffer> used) {
+    if (used->bytes().size() > budget / 8) return;
+    const std::scoped_lock lock(mutex_);
+    std::swap(buffers_[next_++ % buffers_.size()], *used);
+  }
+
+  std::mutex mutex_;
+  std::array<array::Buffer, 4> buffers_;
+  std::size_t next_ = 0;
+};
+
+Spares& spares() {
+  static auto* const shared = new Spares;
+  return *shared;
+}
+
 Pool& pool() {
   // Never destroyed, since a dataset may outlive other static objects.
   static auto* const shared = new Pool;
@@ -79,8 +114,8 @@ ChunkCache::Chunk ChunkCache::get(std::size_t number, std::size_t size,
   const auto slot = pool().slot({reinterpret_cast<std::uintptr_t>(this), number}, size);
   const std::scoped_lock lock(slot->loading);
   if (!slot->chunk) {
-    auto chunk = std::make_shared<array::Buffer>();
-    if (load(chunk->resize(size))) slot->chunk = std::move(chunk);
+    std::shared_ptr<array::Buffer> chunk = spares().take(size);
+    if (load(chunk->bytes())) slot->chunk = std::move(chunk);
   }
   return slot->chunk;
 }

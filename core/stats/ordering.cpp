@@ -14,6 +14,8 @@
 namespace credence::stats {
 namespace {
 
+/// With fewer values, clearing and summing the counts costs more than comparing.
+constexpr std::size_t fewestForRadix = 64;
 constexpr unsigned digitBits = 11;
 constexpr unsigned digits = 3;
 constexpr unsigned positionBits = 64 - digits * digitBits;
@@ -48,9 +50,14 @@ std::span<Ranked> Sorter::operator()(std::span<const double> values) {
   const std::size_t count = values.size();
   CREDENCE_ASSERT(count <= positionMask);
   if (count == 0) return {};
+  sorted_.resize(count);
+  if (count < fewestForRadix) {
+    for (std::size_t i = 0; i < count; ++i) sorted_[i] = {values[i], static_cast<std::uint32_t>(i)};
+    std::ranges::sort(sorted_, {}, &Ranked::value);
+    return sorted_;
+  }
   keys_.resize(count);
   spare_.resize(count);
-  sorted_.resize(count);
 
   const double centre = typicalValue(values);
   std::array<std::array<std::uint32_t, 1U << digitBits>, digits> starts{};

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from processes import run
+from traces import write_wide_csv
 
 # Loaded by name, since these packages come without the types that mypy would ask for.
 numpy: Any = importlib.import_module("numpy")
@@ -88,6 +89,9 @@ def main() -> None:
             write_trace(folder / name, 2500, 25_000)
             time_window(options.programs, "open", folder / name)
             time_window(options.programs, "cancel", folder / name)
+        if "open" in parts:
+            write_wide_csv(folder / "wide.csv", "chain,draw", "x{}".format, "0,{}".format)
+            time_window(options.programs, "open", folder / "wide.csv")
         for scale in (1, 2) if "pan" in parts else ():
             write_trace(folder / "chains.nc", 250_000, 3)
             time_window(options.programs, "pan", folder / "chains.nc", scale)

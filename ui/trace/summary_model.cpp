@@ -55,6 +55,7 @@ QString textOf(const Estimates& row, const Column& column) {
   if (!std::isfinite(value)) return formatNumber(value);
   switch (column.format) {
     case Format::Location:
+      if (row.isConstant && std::abs(value) < 1e6) return QLocale().toString(value, 'g', 6).toLower();
       return formatNumber(value, row.sd > 0 && !row.isConstant ? digitsFor(value, row.sd) : 6);
     case Format::Spread:
       return formatNumber(value);

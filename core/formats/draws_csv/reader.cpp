@@ -41,11 +41,19 @@ constexpr std::size_t titleLines = 8;
 std::set<std::string, std::less<>> headerWords(std::string_view text,
                                                const std::set<std::string_view>& sought) {
   std::set<std::string, std::less<>> words;
+  const auto endsField = [](char c) {
+    return c == ',' || c == ';' || c == '\t' || c == '|' || c == '"' || c == ' ' || c == '\n';
+  };
+  const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
   std::size_t lines = 0;
   for (std::size_t start = 0; start < text.size() && lines < titleLines;) {
-    const std::size_t end = std::min(text.find_first_of(",;\t|\" \n", start), text.size());
-    std::string word = toLowerAscii(text.substr(start, end - start));
-    if (sought.contains(word)) words.insert(std::move(word));
+    std::size_t end = start;
+    while (end < text.size() && !endsField(text[end])) ++end;
+    // A wide table has a million numbers in these lines.
+    if (end > start && !isDigit(text[end - 1])) {
+      std::string word = toLowerAscii(text.substr(start, end - start));
+      if (sought.contains(word)) words.insert(std::move(word));
+    }
     if (end < text.size() && text[end] == '\n') ++lines;
     start = end + 1;
   }

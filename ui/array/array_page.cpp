@@ -72,6 +72,7 @@ ArrayPage::ArrayPage(const QString& path)
   column->addWidget(errors_);
   column->addWidget(outcome_);
   column->addWidget(parts, 1);
+  column->addStretch(0);
 
   settle_.setSingleShot(true);
   connect(&settle_, &QTimer::timeout, this, &ArrayPage::preview);
@@ -169,6 +170,7 @@ void ArrayPage::load() {
       },
       [this](std::pair<formats::ArraySource, std::vector<ContentsEntry>> loaded) {
         source_ = std::move(loaded.first);
+        contents_->parentWidget()->show();
         QStringList about{fromUtf8(source_.format)};
         for (const std::string& note : source_.notes) about << fromUtf8(note);
         format_->setText(about.join("  ·  "));
@@ -177,6 +179,7 @@ void ArrayPage::load() {
       },
       [this](const QString& message) {
         errors_->present(Tone::Error, tr("This file cannot be read: %1").arg(message));
+        contents_->parentWidget()->setVisible(source_.container != nullptr);
       });
 }
 

@@ -17,6 +17,8 @@ std::recursive_mutex& libraryMutex() {
 
 /// The library wraps the system's own words for a failed read or write in a page of details.
 std::string shorten(const std::string& cause) {
+  if (cause.starts_with("truncated file")) return "the file is cut short, as by a copy that did not finish";
+  if (cause.starts_with("incorrect metadata checksum")) return "the file is damaged: a checksum is wrong";
   constexpr std::string_view mark = "error message = '";
   const std::size_t at = cause.find(mark);
   if (at == std::string::npos) return printable(cause, 200);

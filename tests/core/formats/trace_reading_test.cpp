@@ -307,6 +307,7 @@ with h5py.File(f"{path}/emcee.h5", "w") as file:
     std::string bytes = readBytes(traceFixture("arviz1_netcdf"));
     bytes[bytes.find("GCOL") + 31] = 0x55;
     VERIFY_ERROR(openTrace(write("heap.nc", bytes)), "the part that holds its texts is damaged");
+    VERIFY_ERROR(openTrace(write("half.nc", bytes.substr(0, bytes.size() / 2))), "the file is cut short");
     for (const char* fixture : {"arviz0_netcdf", "emcee_hdf5"}) {
       const fs::path path = copyOf(fixture);
       fs::resize_file(path, fs::file_size(path) / 2);

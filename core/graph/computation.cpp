@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <limits>
 #include <tuple>
 
 namespace credence::graph {
@@ -18,6 +19,10 @@ void Computation::addTerm(ops::Cell cell, double weight) {
   std::vector<double>& ofNode = weights[cell.node()];
   ofNode.resize(graph[cell.node()].size);
   ofNode[cell.element()] += weight;
+  // Terms that cancel still reject the point if they are not finite, as their sum is then NaN.
+  constexpr double largest = std::numeric_limits<double>::max();
+  if (ofNode[cell.element()] == 0 && cell.node() != ops::Graph::parameterNode)
+    checks.push_back({{cell, 1}, -largest, largest, graph[cell.node()].origin});
 }
 
 std::vector<bool> Computation::liveNodes() const {
@@ -68,8 +73,8 @@ std::string Computation::describe() const {
 }
 
 void optimise(Computation& computation, const Passes& passes) {
-  mergeChecks(computation.checks);
   if (passes.flatten) flatten(computation);
+  mergeChecks(computation.checks);
   if (passes.sufficient) reduceToSufficientStatistics(computation);
   if (passes.linear) combineLinearPredictors(computation, passes);
   if (passes.merge) mergeRows(computation, passes);

@@ -71,14 +71,14 @@ void Rewriter::translateCheck(const ops::Check& check) {
 Computation Rewriter::finish() && {
   Computation result(std::move(graph()));
   result.constant = source_.constant;
+  for (const ops::Check& check : source_.checks) translateCheck(check);
+  result.checks = std::move(recorder_.checks());
   for (NodeId id = 1; id < source_.graph.end(); ++id) {
     const std::vector<double>& weights = source_.weights[id];
     for (std::size_t i = 0; i < weights.size(); ++i) {
       if (weights[i] != 0) result.addTerm(translate(Cell(id, i)), weights[i]);
     }
   }
-  for (const ops::Check& check : source_.checks) translateCheck(check);
-  result.checks = std::move(recorder_.checks());
   mergeChecks(result.checks);
   for (const Cell cell : source_.outputs) result.outputs.push_back(translate(cell));
   return result;

@@ -240,6 +240,16 @@ private slots:
     }
   }
 
+  void termsThatCancelStillRejectWhereTheyAreUndefined() {
+    for (const char* statements : {"target += log(a - 3) - log(a - 3);", "target += exp(log(a - 3));",
+                                   "target += sqrt(a - 3); target += -sqrt(a - 3);",
+                                   "for (i in 1 : 40) target += (i % 2 == 0 ? 1 : -1) * log(a - 3);"}) {
+      const Model model = modelOf(fmt::format("parameters {{ real a; }} model {{ {} }}", statements));
+      QVERIFY2(std::isfinite(evaluate(model, {4})[0]), statements);
+      QVERIFY2(evaluate(model, {2})[0] == -infinity, statements);
+    }
+  }
+
   void badIndicesAndDataNameTheirPlace() {
     VERIFY_ERROR(modelOf("parameters { vector[20] v; }\nmodel { for (n in 1 : 21) v[n] ~ normal(0, 1); }"),
                  "m.stan:2:");

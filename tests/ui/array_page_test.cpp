@@ -28,7 +28,7 @@ array::DatasetPtr doubles(array::Shape shape, const Doubles& values, array::Data
 }
 
 QString writeSurvey(const Desktop& desktop) {
-  const QString path = desktop.path("survey.v2.h5");
+  QString path = desktop.path("survey.v2.h5");
   const auto writer = formats::createContainer(ui::toPath(path), formats::ArrayFormat::Hdf5);
   array::DatasetInfo info;
   info.attributes.set("unit", "<b>m</b>");

@@ -24,7 +24,8 @@ public:
   // These are defined where Member is complete.
   Value();
   Value(bool truth);
-  Value(std::integral auto whole) : held_(static_cast<std::int64_t>(whole)) {}
+  template <std::integral Whole>
+  Value(Whole whole);
   Value(double number);
   Value(std::string text);
   Value(std::string_view text);
@@ -71,6 +72,8 @@ struct Member {
 
 inline Value::Value() = default;
 inline Value::Value(bool truth) : held_(truth) {}
+template <std::integral Whole>
+Value::Value(Whole whole) : held_(static_cast<std::int64_t>(whole)) {}
 inline Value::Value(double number) : held_(number) {}
 inline Value::Value(std::string text) : held_(std::move(text)) {}
 inline Value::Value(std::string_view text) : held_(std::string(text)) {}

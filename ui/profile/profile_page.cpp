@@ -8,6 +8,7 @@
 #include <QSplitter>
 #include <QTabBar>
 #include <QTabWidget>
+#include <QTableView>
 
 #include "core/base/error.h"
 #include "core/profile/profile_file.h"

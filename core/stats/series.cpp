@@ -6,7 +6,12 @@
 #include <cmath>
 #include <mutex>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "core/base/error.h"
+#include "core/trace/series_reading.h"
 
 namespace credence::stats {
 namespace {
@@ -24,6 +29,13 @@ struct Block {
   std::size_t firstRow;
   bool isDone = false;
 };
+
+/// Decoding thousands of chunks leaves holes in glibc's heaps: over 100 MB of them for a 2 GB trace.
+void releaseFreeMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
 
 std::vector<Block> splitIntoBlocks(std::span<const trace::ElementRange> ranges, std::size_t width) {
   std::vector<Block> blocks;
@@ -106,12 +118,15 @@ void forEachSeries(std::span<const trace::ElementRange> ranges, std::span<const 
   // Several blocks for each worker, so that they finish together and progress moves.
   const std::size_t width = std::min(valuesPerBlock / values, rows / (8 * workerCount(rows, work)));
   std::vector<Block> blocks = splitIntoBlocks(ranges, std::max<std::size_t>(1, width));
+  std::vector<std::vector<double>> buffers(workerCount(blocks.size(), work));
   std::mutex mutex;
   std::size_t firstOpen = 0;
   parallelFor(blocks.size(), {.threads = work.threads, .stop = work.stop},
               [&](std::size_t index, std::size_t worker) {
                 const auto& [variable, elements] = blocks[index].range;
-                const std::vector<double> series = trace::readSeries(*variable, elements, slices);
+                std::vector<double>& series = buffers[worker];
+                trace::readSeriesInto(series, *variable, elements, slices);
+                if (series.size() > valuesPerBlock / 2) releaseFreeMemory();
                 for (std::size_t i = 0; i < elements.count; ++i) {
                   if (work.stop.stop_requested()) throw Cancelled();
                   body({blocks[index].firstRow + i, *variable, elements.first + i,

@@ -13,8 +13,8 @@ constexpr std::size_t padded(std::size_t count) {
   return (count + maxLanes - 1) / maxLanes * maxLanes;
 }
 
-/// Settles the instruction set, once: the best that the CPU has, or the baseline if the environment has
-/// CREDENCE_SIMD=baseline. Call it before any dispatch. Returns the set's name.
+/// The name of the best instruction set that the CPU has, or of the baseline if the environment has
+/// CREDENCE_SIMD=baseline.
 std::string_view instructionSet();
 
 }  // namespace credence::simd

@@ -6,6 +6,7 @@
 #include <QLabel>
 #include <QPushButton>
 
+class QAbstractItemModel;
 class QComboBox;
 class QScrollArea;
 class QSplitter;

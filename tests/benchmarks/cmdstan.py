@@ -49,8 +49,8 @@ class CmdStan:
         """The wall time of one process that draws four chains at the defaults."""
         return run(self.sample_command(posterior, 1), scratch).seconds
 
-    def sample_command(self, posterior: Posterior, seed: int) -> list[str | Path]:
-        return [*self._command(posterior, seed), "sample", "num_chains=4"]
+    def sample_command(self, posterior: Posterior, seed: int, chains: int = 4) -> list[str | Path]:
+        return [*self._command(posterior, seed), "sample", f"num_chains={chains}"]
 
     def _command(self, posterior: Posterior, seed: int = 1) -> list[str | Path]:
         data = ["data", f"file={posterior.data}"] if posterior.data else []

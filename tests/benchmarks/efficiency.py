@@ -53,25 +53,30 @@ class Race:
         self.binaries: Path = arguments.binaries.resolve()
         self.peer = CmdStan(arguments.cmdstan, arguments.executables.resolve()) if arguments.cmdstan else None
         self.limit: int = arguments.limit
+        self.screens: bool = arguments.screen
         self.folder = scratch / "draws"
 
     def parameters(self, posterior: Posterior) -> list[str]:
         command = [self.binaries / "credence-time-model", "--parameters", posterior.program]
         return run([*command, *([posterior.data] if posterior.data else [])]).stdout.split()
 
-    def outcome(self, command: list[str | Path], trace: Path, parameters: list[str]) -> Outcome:
+    def finishes(self, command: list[str | Path], limit: int) -> bool:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir()
-        before = cpu_of_children()
         status = subprocess.run(
             command,
             cwd=self.folder,
             capture_output=True,
             check=False,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (self.limit, self.limit)),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (limit, limit)),
         ).returncode
+        return status == 0
+
+    def outcome(self, command: list[str | Path], trace: Path, parameters: list[str]) -> Outcome:
+        before = cpu_of_children()
+        finished = self.finishes(command, self.limit)
         seconds = cpu_of_children() - before
-        if status != 0:
+        if not finished:
             return Outcome(seconds)
         summary = [
             self.binaries / "credence-cli",
@@ -98,7 +103,10 @@ class Race:
             outcome = Outcome(**json.loads(kept.read_text()))
             if outcome.least_ess > 0 or outcome.cpu_seconds > 0.95 * self.limit:
                 return outcome if outcome.cpu_seconds <= self.limit else Outcome(self.limit)
-        outcome = self.outcome(peer.sample_command(posterior, seed), self.folder, parameters)
+        if self.screens and not self.finishes(peer.sample_command(posterior, seed, chains=1), self.limit // 3):
+            outcome = Outcome(self.limit)
+        else:
+            outcome = self.outcome(peer.sample_command(posterior, seed), self.folder, parameters)
         kept.parent.mkdir(exist_ok=True)
         kept.write_text(json.dumps(asdict(outcome)))
         return outcome
@@ -121,10 +129,14 @@ def compare(race: Race, listed: list[Posterior], seeds: range) -> None:
     )
     ratios: list[float] = []
     converged = [0, 0]
+    runs = 0
     for posterior in listed:
         parameters = race.parameters(posterior)
         peer = race.peer
         theirs = [race.theirs(peer, posterior, seed, parameters) for seed in seeds] if peer else []
+        if race.screens and theirs and rate_of(theirs) == 0:
+            print(f"{posterior.name:{width}} left out: CmdStan did not converge in time", flush=True)
+            continue
         ours = [race.ours(posterior, seed, parameters) for seed in seeds]
         line = f"{posterior.name:{width}} {describe(ours)}"
         if theirs:
@@ -133,9 +145,10 @@ def compare(race: Race, listed: list[Posterior], seeds: range) -> None:
             ratios.append(rate_of(ours) / rate_of(theirs))
             line += f" {ratios[-1]:7.1f}"
         print(line, flush=True)
+        runs += len(seeds)
         for side, outcomes in enumerate((ours, theirs)):
             converged[side] += sum(outcome.converged for outcome in outcomes)
-    print(f"\nConverged: {converged[0]} of {len(listed) * len(seeds)} runs")
+    print(f"\nConverged: {converged[0]} of {runs} runs")
     if ratios:
         print(f"CmdStan converged: {converged[1]}")
         print(
@@ -148,6 +161,7 @@ def main() -> int:
     posteriors.add_arguments(parser)
     parser.add_argument("--seeds", type=int, default=1, help="runs of each program (default 1)")
     parser.add_argument("--limit", type=int, default=900, help="CPU seconds after which a run is a loss (default 900)")
+    parser.add_argument("--screen", action="store_true", help="only posteriors on which CmdStan converges in time")
     arguments = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     try:

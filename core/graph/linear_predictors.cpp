@@ -1,5 +1,8 @@
+#include <cmath>
+
 #include "core/graph/affine_rows.h"
 #include "core/graph/rewriter.h"
+#include "core/ops/algebra.h"
 
 namespace credence::graph {
 namespace {
@@ -29,6 +32,33 @@ std::vector<bool> innerNodes(const Computation& computation, const std::vector<b
   return inner;
 }
 
+/// Knows cells that are finite at every point, short of overflow.
+class Finiteness {
+public:
+  explicit Finiteness(const ops::Graph& graph) : ofNodes_(graph.end()) {
+    const std::array keepers{&ops::op<"multiply">(), &ops::op<"fma">(), &ops::op<"combine_columns">(),
+                             &ops::op<"exp">(), &ops::op<"inv_logit">()};
+    const auto isFinite = [&](ops::Operand operand) { return holds(operand.first); };
+    for (NodeId id = 1; id < graph.end(); ++id) {
+      const ops::Op* op = graph[id].op;
+      const bool keeps =
+          op == nullptr || ops::findLinearForm(*op) != nullptr || std::ranges::count(keepers, op) > 0;
+      ofNodes_[id] = keeps && holds(graph.cells(id)) && std::ranges::all_of(graph.operands(id), isFinite);
+    }
+  }
+
+  [[nodiscard]] bool holds(ops::Cells cells) const {
+    return std::ranges::all_of(cells, [&](ops::Cell cell) { return holds(cell); });
+  }
+
+private:
+  [[nodiscard]] bool holds(ops::Cell cell) const {
+    return cell.isReference() ? ofNodes_[cell.node()] : std::isfinite(cell.number());
+  }
+
+  std::vector<bool> ofNodes_;
+};
+
 }  // namespace
 
 void combineLinearPredictors(Computation& computation, const Passes& passes) {
@@ -37,6 +67,7 @@ void combineLinearPredictors(Computation& computation, const Passes& passes) {
   const std::vector<bool> inner = innerNodes(computation, live);
   if (std::ranges::find(inner, true) == inner.end()) return;
 
+  const Finiteness finiteness(graph);
   Rewriter rewriter(computation, passes);
   for (NodeId id = 1; id < graph.end(); ++id) {
     if (!live[id] || graph[id].op == nullptr || inner[id]) continue;
@@ -49,7 +80,10 @@ void combineLinearPredictors(Computation& computation, const Passes& passes) {
     AffineRows form{.rows = graph[id].size};
     addExpanded(form, graph, {ops::Cell(id, 0), graph[id].size}, 1,
                 [&](NodeId node) { return node == id || inner[node]; });
-    if (form.rows <= mostRowsToSpread) form.spreadOut(std::min(fewLevels, form.rows / 4));
+    // An infinite level, times the zeros of its column, would make the rows of all other levels NaN.
+    const auto isFinite = [&](const AffineRows::Varying& part) { return finiteness.holds(part.cells); };
+    if (form.rows <= mostRowsToSpread && std::ranges::all_of(form.varying, isFinite))
+      form.spreadOut(std::min(fewLevels, form.rows / 4));
     for (AffineRows::Column& column : form.columns)
       column.coefficient = rewriter.translate(column.coefficient);
     for (AffineRows::Varying& part : form.varying) {

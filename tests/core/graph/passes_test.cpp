@@ -250,6 +250,23 @@ private slots:
     }
   }
 
+  void anInfiniteLevelSpoilsNoOtherRow() {
+    for (const char* level : {"negative_infinity()", "a > 9 ? a : negative_infinity()", "log(fdim(a, 9))"}) {
+      const std::string text = fmt::format(R"(
+        transformed data {{
+          vector[40] x = linspaced_vector(40, -1, 1);
+          array[40] int g;
+          for (n in 1 : 40) g[n] = 1 + n % 3;
+        }}
+        parameters {{ real a; real b; }}
+        model {{ vector[3] level = [a, 2 * a, {}]'; target += log_sum_exp(level[g] + b * x); }})",
+                                           level);
+      const Numbers expected = evaluate(modelOf(text, "{}", Passes::none()), {0.3, 0.2});
+      QVERIFY(std::isfinite(expected[0]));
+      VERIFY_SAME(evaluate(modelOf(text), {0.3, 0.2}), expected, 1e-12, text);
+    }
+  }
+
   void badIndicesAndDataNameTheirPlace() {
     VERIFY_ERROR(modelOf("parameters { vector[20] v; }\nmodel { for (n in 1 : 21) v[n] ~ normal(0, 1); }"),
                  "m.stan:2:");

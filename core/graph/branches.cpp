@@ -183,22 +183,28 @@ void Interpreter::store(lang::Slot slot, const ops::Selection& selection, Value 
   }
 }
 
-void Interpreter::executeByCases(const lang::Statement& statement) {
+void Interpreter::executeByCases(std::span<const lang::Statement> statements) {
   const IntegerRange* split = nullptr;
-  findVariables(statement, [&](const lang::Variable& variable) {
-    for (const IntegerRange& range : settings_.scalarIntegers) {
-      if (range.slot == variable.slot && !frame_->values[range.slot].isConstant()) split = &range;
-    }
-  });
-  if (split == nullptr) return static_cast<void>(execute(statement));
+  for (const lang::Statement& statement : statements) {
+    findVariables(statement, [&](const lang::Variable& variable) {
+      for (const IntegerRange& range : settings_.scalarIntegers) {
+        if (range.slot == variable.slot && !frame_->values[range.slot].isConstant()) split = &range;
+      }
+    });
+  }
+  const auto executeEach = [&] {
+    if (statements.size() == 1) return static_cast<void>(execute(statements[0]));
+    for (const lang::Statement& statement : statements) executeByCases({&statement, 1});
+  };
+  if (split == nullptr) return executeEach();
 
   const Frame before = *frame_;
   const std::size_t termCount = terms_.size();
   const std::size_t checkCount = settings_.recorder->checks().size();
   try {
-    return static_cast<void>(execute(statement));
+    return executeEach();
   } catch (const ops::NeedsPoint&) {
-    if (std::holds_alternative<lang::Declaration>(statement.node)) throw;
+    if (statements.size() == 1 && std::holds_alternative<lang::Declaration>(statements[0].node)) throw;
     *frame_ = before;
     terms_.resize(termCount);
     settings_.recorder->checks().resize(checkCount);
@@ -207,7 +213,7 @@ void Interpreter::executeByCases(const lang::Statement& statement) {
   for (std::int64_t value = split->lowest; value <= split->highest; ++value) {
     const Scoped known(frame_->values[split->slot], Value::integer(value));
     loopHistory_.clear();
-    underMask(ops::equal(open, Value::integer(value)), [&] { executeByCases(statement); });
+    underMask(ops::equal(open, Value::integer(value)), [&] { executeByCases(statements); });
   }
 }
 

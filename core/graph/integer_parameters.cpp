@@ -157,9 +157,9 @@ PreparedModel::Marginalised PreparedModel::marginalise(bool withTables) const {
              "for some values of the integer parameters, " + state.message);
     } catch (const ops::NeedsPoint& need) {
       refuse(*this, {need.origin.value_or(0), need.origin.value_or(0) + 1},
-             "with integer parameters, a size, a range, an order or the end of a loop may depend only on "
-             "data, or "
-             "on an integer parameter that is a single number");
+             "with integer parameters, a size, a range, an order or the end of a loop (also by break, or by "
+             "a nested continue or return) may depend only on data, or on an integer parameter that is a "
+             "single number and is named in the same block");
     }
   }
 }

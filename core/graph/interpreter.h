@@ -154,8 +154,9 @@ private:
   /// `combine` is the operator of a compound assignment, or null.
   void store(lang::Slot slot, const ops::Selection& selection, ops::Value value,
              const ops::Function* combine);
-  /// Where a statement must know an integer parameter, runs it for each value under that value's mask.
-  void executeByCases(const lang::Statement& statement);
+  /// Where a statement must know an integer parameter, runs it for each value under that value's mask. If it
+  /// cannot be run so alone, as a declaration cannot, all of them are.
+  void executeByCases(std::span<const lang::Statement> statements);
 
   // declarations.cpp
   Flow execute(const lang::Declaration& declaration, lang::Span span);

@@ -46,9 +46,10 @@ void Interpreter::run(lang::Block block) {
   blockFrame_.localsVary = block == lang::Block::TransformedParameters || block == lang::Block::Model;
   const bool mayHaveCases = settings_.recorder != nullptr && !settings_.scalarIntegers.empty() &&
                             block != lang::Block::GeneratedQuantities;
+  if (mayHaveCases && block == lang::Block::Model) return executeByCases(program_.block(block));
   for (const lang::Statement& statement : program_.block(block)) {
     if (mayHaveCases) {
-      executeByCases(statement);
+      executeByCases({&statement, 1});
     } else {
       execute(statement);
     }

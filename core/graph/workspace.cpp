@@ -133,6 +133,8 @@ void Workspace::backward(const Plan::Instruction& instruction, ops::Rows rows) {
     case Form::Elementwise:
       return instruction.op->elementwise().backward(argumentsOf(instruction), rows, results, adjoints);
     case Form::Block:
+      // In an arm that is not taken, or an impossible state, its operands may be invalid and its slopes NaN.
+      if (std::all_of(adjoints, adjoints + instruction.result.size, [](double x) { return x == 0; })) break;
       return instruction.op->block().backward(*instruction.op, argumentsOf(instruction), results, adjoints);
     case Form::BlockRows:
       return instruction.op->block().backwardRows(*instruction.op, argumentsOf(instruction), rows, adjoints);

@@ -1,5 +1,7 @@
 #include "core/graph/discrete/tabulation.h"
 
+#include <optional>
+
 #include "core/graph/discrete/thresholds.h"
 #include "core/ops/algebra.h"
 #include "core/ops/apply.h"
@@ -17,19 +19,40 @@ using ops::Operand;
 /// With so many rows, each entry of their tables is a node of its own, whose operands are often broadcast.
 constexpr std::size_t manyRows = 8;
 
-/// A state may switch a term off, as in z * x. Folding that shows which states the data rule out.
-void applyUnlessAbsorbed(const ops::Op& op, ops::Recorder& recorder, std::span<const ops::Cells> rows,
-                         std::span<Cell> results) {
-  for (const ops::DistributivePair& pair : ops::distributivePairs()) {
-    if (pair.multiply != &op) continue;
-    const double zero = ops::monoidOf(*pair.add).unit;
-    for (const std::size_t side : {0, 1}) {
-      if (std::ranges::all_of(rows[side], [&](Cell cell) { return cell.is(zero); }) &&
-          std::ranges::all_of(rows[1 - side], &Cell::isReference))
-        return void(std::ranges::fill(results, Cell(zero)));
+/// The entry that makes a result what it is, whatever the other operand: the zero of z * x, which switches a
+/// term off.
+std::optional<Cell> absorbingEntry(const ops::Op& op) {
+  const auto pairs = ops::distributivePairs();
+  const auto pair = std::ranges::find(pairs, &op, &ops::DistributivePair::multiply);
+  return pair == pairs.end() ? std::nullopt : std::optional(Cell(ops::monoidOf(*pair->add).unit));
+}
+
+const ops::Selector* findSelector(const ops::Op& op) {
+  const auto selectors = ops::selectors();
+  const auto found = std::ranges::find(selectors, &op, &ops::Selector::op);
+  return found == selectors.end() ? nullptr : &*found;
+}
+
+/// Gives a number for each entry that needs no continuous parameter, whichever others are computed with it.
+/// That shows which states the data rule out.
+void applyToEntries(const ops::Op& op, ops::Recorder& recorder, std::span<const ops::Cells> rows,
+                    std::span<Cell> results) {
+  ops::applyToRows(op, &recorder, rows, results);
+  const std::optional<Cell> zero = absorbingEntry(op);
+  const ops::Selector* selector = findSelector(op);
+  std::vector<ops::Cells> entry(rows.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].isReference()) continue;
+    if (std::ranges::none_of(rows, [&](ops::Cells row) { return row[i].isReference(); })) {
+      std::ranges::transform(rows, entry.begin(), [&](ops::Cells row) { return row.subspan(i, 1); });
+      ops::fold(op, entry, results.subspan(i, 1));
+    } else if (zero && (rows[0][i].is(zero->number()) || rows[1][i].is(zero->number()))) {
+      results[i] = *zero;
+    } else if (selector != nullptr && !rows[0][i].isReference()) {
+      const std::size_t k = selector->position(rows[0][i].number());
+      if (k > 0 && k < rows.size() && !rows[k][i].isReference()) results[i] = rows[k][i];
     }
   }
-  ops::applyToRows(op, &recorder, rows, results);
 }
 
 /// Applies the op once to each distinct row, if these are few. Equal entries are then the same cell.
@@ -48,7 +71,7 @@ bool applyToDistinct(const ops::Op& op, ops::Recorder& recorder, std::span<const
     rows.emplace_back(distinct[k].data(), count);
   }
   std::vector<Cell> applied(count + simd::maxLanes);
-  ops::applyToRows(op, &recorder, rows, std::span(applied).first(count));
+  applyToEntries(op, recorder, rows, std::span(applied).first(count));
   std::ranges::transform(classes.classOf(), results.begin(), [&](std::uint32_t i) { return applied[i]; });
   return true;
 }
@@ -93,14 +116,8 @@ Tabulation::Tabulation(Computation source, std::span<const Variable> variables, 
     }
   }
   collectTerms();
+  collectChecks();
   if (passes.scan) joinThresholds();
-  std::erase_if(source_.checks, [&](const ops::Check& check) {
-    const Cell last = check.cells.first + (check.cells.size - 1);
-    if (last.node() == Graph::parameterNode ? last.element() < continuous_ : !isDependent_[last.node()])
-      return false;
-    collectCheck(check);
-    return true;
-  });
 }
 
 void Tabulation::markDependent() {
@@ -117,7 +134,26 @@ void Tabulation::markDependent() {
   }
 }
 
-/// A parameter times a sum over variables is a sum of terms, each with few of them.
+/// Whether a short formula in a single variable gives the cell.
+bool Tabulation::hasOneVariable(Cell cell) const {
+  constexpr std::size_t mostCells = 64;
+  const Graph& graph = source_.graph;
+  std::set<std::size_t> found;
+  std::vector<Cell> cells{cell};
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const Cell next = cells[i];
+    if (!next.isReference()) continue;
+    if (next.node() == Graph::parameterNode && next.element() >= continuous_) found.insert(next.element());
+    if (!isDependent_[next.node()]) continue;
+    if (!graph[next.node()].op->isElementwise() || cells.size() > mostCells) return false;
+    for (const Operand operand : graph.operands(next.node()))
+      cells.push_back(graph.cellAt(operand, next.element()));
+  }
+  return found.size() == 1;
+}
+
+/// A parameter times a sum over variables is a sum of terms, each with few of them. With one variable nothing
+/// is gained, and a * (year - 1990) would lose digits.
 bool Tabulation::distributeProducts() {
   Graph& graph = source_.graph;
   const ops::Op& multiply = ops::op<"multiply">();
@@ -129,7 +165,7 @@ bool Tabulation::distributeProducts() {
       const Operand factor = graph.operands(id)[1 - side];
       if (!total.isReference() || !isDependent_[total.node()] || graph[total.node()].size != 1) continue;
       const ops::LinearForm* sum = ops::findLinearForm(*graph[total.node()].op);
-      if (sum == nullptr) continue;
+      if (sum == nullptr || hasOneVariable(total)) continue;
       const double weight = std::exchange(source_.weights[id], {})[0];
       graph.setOrigin(graph[id].origin);
       for (std::size_t k = 0; k < graph[total.node()].count; ++k) {
@@ -220,9 +256,8 @@ void Tabulation::tabulateRows(NodeId id, std::span<const std::uint32_t> rows) {
   };
   addInput();
   std::vector<Cell> results(count + simd::maxLanes, Cell(simd::notANumber));
-  const auto selectors = ops::selectors();
-  const auto selector = std::ranges::find(selectors, &op, &ops::Selector::op);
-  if (selector != selectors.end() && std::ranges::none_of(inputs[0], &Cell::isReference)) {
+  const ops::Selector* selector = findSelector(op);
+  if (selector != nullptr && std::ranges::none_of(inputs[0], &Cell::isReference)) {
     for (std::size_t k = 1; k < operands.size(); ++k) {
       spread(k, [&](std::size_t at, Cell cell) {
         if (selector->position(inputs[0][at].number()) == k) results[at] = cell;
@@ -236,7 +271,7 @@ void Tabulation::tabulateRows(NodeId id, std::span<const std::uint32_t> rows) {
         size >= fewestThresholds && applyToDistinct(op, recorder(), inputs, std::span(results).first(count));
     for (std::size_t first = 0; !isDone && first < count; first += length) {
       for (std::size_t k = 0; k < inputs.size(); ++k) slices[k] = std::span(inputs[k]).subspan(first, length);
-      applyUnlessAbsorbed(op, recorder(), slices, std::span(results).subspan(first, length));
+      applyToEntries(op, recorder(), slices, std::span(results).subspan(first, length));
     }
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -342,21 +377,41 @@ void Tabulation::joinThresholds() {
 }
 
 /// A state that fails on the data alone, or at a `reject`, is impossible. Any other failure rejects the
-/// point.
-void Tabulation::collectCheck(const ops::Check& check) {
-  std::vector<Cell> pending;
+/// point, unless its state is impossible anyway.
+void Tabulation::collectChecks() {
+  std::vector<ops::Check> checks;
+  std::erase_if(source_.checks, [&](const ops::Check& check) {
+    const Cell last = check.cells.first + (check.cells.size - 1);
+    if (last.node() == Graph::parameterNode ? last.element() < continuous_ : !isDependent_[last.node()])
+      return false;
+    checks.push_back(check);
+    return true;
+  });
+  // Only an earlier check excuses an error, since a bad index can make later checks and terms fail.
+  const std::size_t terms = factors_.size();
+  Exclusions exclusions(variables_);
+  for (const ops::Check& check : checks) ruleOutStates(check, exclusions);
+  for (std::size_t i = 0; i < terms; ++i) exclusions.add(factors_[i]);
+  for (const ops::Check& check : checks) {
+    if (!check.isGuard || check.error != nullptr) checkPossibleStates(check, exclusions);
+  }
+}
+
+void Tabulation::ruleOutStates(const ops::Check& check, Exclusions& exclusions) {
   for (std::size_t row = 0; row < check.cells.size; ++row) {
     const Table table = tableOf(check.cells.first + row);
     std::span<Cell> factor;
+    std::vector<bool> excluded;
     for (std::size_t entry = 0; entry < table.size; ++entry) {
       const Cell cell = table.entries[entry];
-      Cell term(-simd::infinity);
-      if (cell.isReference() && (!check.isGuard || check.error != nullptr)) {
-        pending.push_back(cell);
+      if (cell.isReference() && (!check.isGuard || check.error != nullptr)) continue;
+      if (cell.number() >= check.lower && cell.number() <= check.upper) continue;
+      if (check.error != nullptr) {
+        if (excluded.empty()) excluded = exclusions.within(*table.scope);
+        if (!excluded[entry]) throw BadState(check);
         continue;
       }
-      if (cell.number() >= check.lower && cell.number() <= check.upper) continue;
-      if (check.error != nullptr) throw BadState(check);
+      Cell term(-simd::infinity);
       if (cell.isReference()) {
         ops::Value taken;
         taken.write(&recorder())[0] = cell;
@@ -365,10 +420,21 @@ void Tabulation::collectCheck(const ops::Check& check) {
       if (factor.empty()) factor = allocate(table.size, *table.scope, check.cells.first.node());
       factor[entry] = term;
     }
-    if (!factor.empty()) factors_.push_back({table.scope, factor, check.origin});
+    if (!factor.empty()) exclusions.add(factors_.emplace_back(Factor{table.scope, factor, check.origin}));
   }
-  std::ranges::sort(pending, {}, &Cell::bits);
-  recorder().addChecks(pending, check.lower, check.upper);
+}
+
+void Tabulation::checkPossibleStates(const ops::Check& check, const Exclusions& exclusions) {
+  std::vector<Cell> cells;
+  for (std::size_t row = 0; row < check.cells.size; ++row) {
+    const Table table = tableOf(check.cells.first + row);
+    const std::vector<bool> excluded = exclusions.within(*table.scope);
+    for (std::size_t entry = 0; entry < table.size; ++entry) {
+      if (table.entries[entry].isReference() && !excluded[entry]) cells.push_back(table.entries[entry]);
+    }
+  }
+  std::ranges::sort(cells, {}, &Cell::bits);
+  recorder().addChecks(cells, check.lower, check.upper);
 }
 
 }  // namespace credence::graph::discrete

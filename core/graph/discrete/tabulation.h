@@ -3,7 +3,7 @@
 #include <deque>
 #include <set>
 
-#include "core/graph/discrete/scopes.h"
+#include "core/graph/discrete/exclusions.h"
 #include "core/graph/rewriter.h"
 
 namespace credence::graph::discrete {
@@ -35,6 +35,7 @@ private:
   };
 
   void markDependent();
+  [[nodiscard]] bool hasOneVariable(ops::Cell cell) const;
   bool distributeProducts();
   const Scope* intern(Scope scope, ops::NodeId user);
   Table tableOf(ops::Cell cell);
@@ -44,7 +45,9 @@ private:
   void tabulateBlock(ops::NodeId id);
   void collectTerms();
   void joinThresholds();
-  void collectCheck(const ops::Check& check);
+  void collectChecks();
+  void ruleOutStates(const ops::Check& check, Exclusions& exclusions);
+  void checkPossibleStates(const ops::Check& check, const Exclusions& exclusions);
 
   Computation source_;
   std::span<const Variable> variables_;

@@ -144,10 +144,15 @@ Numbers enumerated(const std::string& body, const std::string& integers,
                    const std::vector<std::string>& assignments, const Numbers& point) {
   Numbers sums(point.size() + 1);
   for (const std::string& data : assignments) {
-    const Numbers one = evaluate(
-        modelOf("data {" + integers + "} parameters { real a; real<lower=0> s; vector[2] mu; } " + body, data,
-                Passes::none()),
-        point);
+    Numbers one;
+    try {
+      one = evaluate(
+          modelOf("data {" + integers + "} parameters { real a; real<lower=0> s; vector[2] mu; } " + body,
+                  data, Passes::none()),
+          point);
+    } catch (const Error&) {
+      continue;  // These values always reach a reject.
+    }
     for (std::size_t i = 0; i < sums.size() && std::isfinite(one[0]); ++i)
       sums[i] += std::exp(one[0]) * (i == 0 ? 1 : one[i]);
   }
@@ -198,6 +203,15 @@ private slots:
           "model { vector[4] y = [1, 2, -1, 0.5]'; target += normal_lpdf(y[1:k] | a, s) + normal_lpdf(y[k + "
           "1:4] | mu[1], 2); }",
           "model { for (t in 1:k) target += a * t * z[1]; }",
+          "model { int m = k + 1; target += s * z[2]; for (t in 1:m) target += a * t * z[1]; }",
+          "model { target += a * k; vector[k] v = rep_vector(a, k); target += normal_lpdf(v | z[1], s); }",
+          "model { int i = 0; while (i < k) { i += 1; target += a * i * z[1]; } }",
+          "model { if (k < 3) reject(\"no\"); target += normal_lpdf(1 | a, s * (k - 2) + z[1]); }",
+          "model { if (k < 3) reject(\"no\"); target += multi_normal_lpdf(mu | [a, 1]', [[s * (k - 2), 0], "
+          "[0, 1]]); }",
+          "model { if (a > 9) target += multi_normal_lpdf([k, 1]' | mu, [[a - 9, 0], [0, 1]]); }",
+          "model { if (k > 2) reject(\"no\"); target += mu[k] * z[1]; }",
+          "model { target += normal_lpdf(1 | a, s * (k - 2)) + log(k > 2); }",
           "model { vector[2] v = mu; v[1 + z[3]] += a; target += sum(square(v)); target += a * "
           "dot_product(to_vector(z), [1, 2, 3]'); }",
           "model { for (i in 1:3) { if (z[i] == 0) continue; target += lognormal_lpdf(z[i] * s | a, i); } }",
@@ -248,6 +262,40 @@ private slots:
     QCOMPARE(firstDifference(evaluate(model, point), enumerated(body, integers, assignments, point), 1e-12)
                  .c_str(),
              "");
+  }
+
+  void aStateOfZeroIsExactAtEverySize() {
+    for (const int rows : {1, 3, 9, 40}) {
+      for (const int highest : {1, 20}) {
+        const std::string text = fmt::format(
+            "parameters {{ real a; array[{0}] int<lower=0, upper={1}> z; }}"
+            "model {{ for (n in 1:{0}) target += exponential_lpdf(1 | 2 * (z[n] * a)); }}",
+            rows, highest);
+        // A rate of 0 is invalid, so the sum starts at 1.
+        double total = 0;
+        for (int z = 1; z <= highest; ++z) total += 0.5 * z * std::exp(-0.5 * z);
+        for (const Passes passes : {Passes{}, Passes::none()})
+          VERIFY_NEAR(evaluate(modelOf(text, "{}", passes), {0.25})[0], rows * std::log(total), 1e-12, text);
+      }
+    }
+  }
+
+  void onlyImpossibleStatesEscapeTheirChecks() {
+    const std::string start = "parameters { vector[2] mu; int<lower=1, upper=3> k; }\nmodel { ";
+    const Model model = modelOf(start + "if (k == 1) reject(\"no\"); 0 ~ normal(0, mu[1] + k); }");
+    QVERIFY(std::isfinite(evaluate(model, {-1.5, 0})[0]));
+    QCOMPARE(evaluate(model, {-2.5, 0})[0], -infinity);
+    VERIFY_ERROR(modelOf(start + "target += mu[k]; if (k == 3) reject(\"late\"); }"), "out of range");
+  }
+
+  void largeIntegersLoseNoDigits() {
+    const Model model = modelOf(
+        "parameters { real a; int<lower=1999999999, upper=2000000001> k; }"
+        "model { target += a * (k - 2000000000); }");
+    const double total = 1 + 2 * std::cosh(0.3);
+    QCOMPARE(
+        firstDifference(evaluate(model, {0.3}), {std::log(total), 2 * std::sinh(0.3) / total}, 1e-12).c_str(),
+        "");
   }
 
   void rowsAndChainsAreNeverJoint() {

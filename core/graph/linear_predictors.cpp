@@ -1,8 +1,6 @@
-#include <cmath>
-
 #include "core/graph/affine_rows.h"
+#include "core/graph/finiteness.h"
 #include "core/graph/rewriter.h"
-#include "core/ops/algebra.h"
 
 namespace credence::graph {
 namespace {
@@ -31,33 +29,6 @@ std::vector<bool> innerNodes(const Computation& computation, const std::vector<b
   }
   return inner;
 }
-
-/// Knows cells that are finite at every point, short of overflow.
-class Finiteness {
-public:
-  explicit Finiteness(const ops::Graph& graph) : ofNodes_(graph.end()) {
-    const std::array keepers{&ops::op<"multiply">(), &ops::op<"fma">(), &ops::op<"combine_columns">(),
-                             &ops::op<"exp">(), &ops::op<"inv_logit">()};
-    const auto isFinite = [&](ops::Operand operand) { return holds(operand.first); };
-    for (NodeId id = 1; id < graph.end(); ++id) {
-      const ops::Op* op = graph[id].op;
-      const bool keeps =
-          op == nullptr || ops::findLinearForm(*op) != nullptr || std::ranges::count(keepers, op) > 0;
-      ofNodes_[id] = keeps && holds(graph.cells(id)) && std::ranges::all_of(graph.operands(id), isFinite);
-    }
-  }
-
-  [[nodiscard]] bool holds(ops::Cells cells) const {
-    return std::ranges::all_of(cells, [&](ops::Cell cell) { return holds(cell); });
-  }
-
-private:
-  [[nodiscard]] bool holds(ops::Cell cell) const {
-    return cell.isReference() ? ofNodes_[cell.node()] : std::isfinite(cell.number());
-  }
-
-  std::vector<bool> ofNodes_;
-};
 
 }  // namespace
 

@@ -19,8 +19,7 @@ using ops::Operand;
 /// With so many rows, each entry of their tables is a node of its own, whose operands are often broadcast.
 constexpr std::size_t manyRows = 8;
 
-/// The entry that makes a result what it is, whatever the other operand: the zero of z * x, which switches a
-/// term off.
+/// The operand that decides a product alone, like the zero of z * x, which switches a term off.
 std::optional<Cell> absorbingEntry(const ops::Op& op) {
   const auto pairs = ops::distributivePairs();
   const auto pair = std::ranges::find(pairs, &op, &ops::DistributivePair::multiply);
@@ -74,6 +73,12 @@ bool applyToDistinct(const ops::Op& op, ops::Recorder& recorder, std::span<const
   applyToEntries(op, recorder, rows, std::span(applied).first(count));
   std::ranges::transform(classes.classOf(), results.begin(), [&](std::uint32_t i) { return applied[i]; });
   return true;
+}
+
+Cell impossibleIf(Cell condition, ops::Recorder& recorder) {
+  ops::Value taken;
+  taken.write(&recorder)[0] = condition;
+  return ops::select(taken, -simd::infinity, 0.0).at(0);
 }
 
 }  // namespace
@@ -398,27 +403,21 @@ void Tabulation::collectChecks() {
 }
 
 void Tabulation::ruleOutStates(const ops::Check& check, Exclusions& exclusions) {
+  const bool isReject = check.isGuard && check.error == nullptr;
   for (std::size_t row = 0; row < check.cells.size; ++row) {
     const Table table = tableOf(check.cells.first + row);
     std::span<Cell> factor;
-    std::vector<bool> excluded;
+    const auto excused = check.error != nullptr ? exclusions.within(*table.scope) : std::vector<bool>();
     for (std::size_t entry = 0; entry < table.size; ++entry) {
       const Cell cell = table.entries[entry];
-      if (cell.isReference() && (!check.isGuard || check.error != nullptr)) continue;
+      if (cell.isReference() && !isReject) continue;
       if (cell.number() >= check.lower && cell.number() <= check.upper) continue;
       if (check.error != nullptr) {
-        if (excluded.empty()) excluded = exclusions.within(*table.scope);
-        if (!excluded[entry]) throw BadState(check);
+        if (!excused[entry]) throw BadState(check);
         continue;
       }
-      Cell term(-simd::infinity);
-      if (cell.isReference()) {
-        ops::Value taken;
-        taken.write(&recorder())[0] = cell;
-        term = ops::select(taken, term.number(), 0.0).at(0);
-      }
       if (factor.empty()) factor = allocate(table.size, *table.scope, check.cells.first.node());
-      factor[entry] = term;
+      factor[entry] = cell.isReference() ? impossibleIf(cell, recorder()) : Cell(-simd::infinity);
     }
     if (!factor.empty()) exclusions.add(factors_.emplace_back(Factor{table.scope, factor, check.origin}));
   }

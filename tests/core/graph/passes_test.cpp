@@ -175,7 +175,13 @@ private slots:
       const double column = i >= 2 && i <= 4 ? 1e7 : 1;
       VERIFY_NEAR(actual[i] / column, expected[i] / column, 2e-5, fmt::format("value {}", i));
     }
-    VERIFY_SAME(drawAt(model, point), drawAt(plain, point), 1e-7, "log_lik");
+    // Without the parameters, whose size would widen the tolerance.
+    const auto logLikOf = [&](const Model& which) {
+      const Numbers draw = drawAt(which, point);
+      return Numbers(draw.begin() + std::ssize(point), draw.end());
+    };
+    QCOMPARE(logLikOf(model).size(), 600U);
+    VERIFY_SAME(logLikOf(model), logLikOf(plain), 1e-7, "log_lik");
   }
 
   void aLongLoopMakesFewNodes() {

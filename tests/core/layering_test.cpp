@@ -29,7 +29,8 @@ QStringList violationsIn(const QString& file, const QString& text) {
   static const QRegularExpression include(R"re(^\s*#\s*include\s*([<"])([^>"]+))re",
                                           QRegularExpression::MultilineOption);
   // The precompiled header is read before every folder, so it may include none of them.
-  if (!layers.contains(file.section('/', 1, 1)) && file != "core/precompiled.h") return {file + " is in no listed folder"};
+  if (!layers.contains(file.section('/', 1, 1)) && file != "core/precompiled.h")
+    return {file + " is in no listed folder"};
   QStringList violations;
   for (const QRegularExpressionMatch& match : include.globalMatch(text)) {
     const QString problem = judge(file, match.captured(2), match.captured(1) == "\"");

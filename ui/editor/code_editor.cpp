@@ -97,7 +97,7 @@ void CodeEditor::keyPressEvent(QKeyEvent* event) {
     setTextCursor(cursor);
   } else if (event->key() == Qt::Key_Escape) {
     // Tab indents here, so the keyboard needs another way out.
-    QWidget::focusNextPrevChild(true);
+    QWidget::focusNextPrevChild(true);  // NOLINT(bugprone-parent-virtual-call): the editor's own refuses
   } else {
     QPlainTextEdit::keyPressEvent(event);
   }

@@ -150,7 +150,7 @@ void DataPanel::browse() {
 
 void DataPanel::present(const DataReport& report) {
   // While the program has errors, as it mostly does during typing, its last variables stay in view.
-  auto variables = report.variables ? report.variables : std::move(report_.variables);
+  auto variables = report.variables ? report.variables : report_.variables;
   const std::size_t incompleteRows = report.variables ? report.incompleteRows : report_.incompleteRows;
   report_ = report;
   report_.variables = std::move(variables);

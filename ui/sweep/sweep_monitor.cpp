@@ -166,7 +166,7 @@ QString timeLeftOf(const SweepInfo& sweep) {
 }
 
 QString progressOf(const SweepInfo& sweep) {
-  const QString all = formatCount(sweep.count, QObject::tr("trial"), QObject::tr("trials"));
+  QString all = formatCount(sweep.count, QObject::tr("trial"), QObject::tr("trials"));
   if (sweep.done + sweep.failed == sweep.count) return all;
   return QObject::tr("%1 of %2").arg(formatCount(sweep.done + sweep.failed), all);
 }

@@ -1,5 +1,6 @@
 #include "ui/trace/report.h"
 
+#include <QObject>
 #include <algorithm>
 #include <cmath>
 

@@ -280,7 +280,7 @@ with h5py.File(f"{path}/emcee.h5", "w") as file:
   void namesDamage() {
     const auto failsAfter = [&](const std::string& fixture, const std::string& file, const std::string& from,
                                 const std::string& to) {
-      const fs::path path = copyOf(fixture);
+      fs::path path = copyOf(fixture);
       edit(file.empty() ? path : path / file, from, to);
       return path;
     };

@@ -71,8 +71,8 @@ double logShareOf(double x, double low, double high) {
   return shareOf(std::log(std::max(x, low)), std::log(low), std::log(high));
 }
 
-/// What a recorded case says of each key, or the first thing that breaks it.
-std::string mismatchWith(const Field& recorded, const Spec& spec) {
+/// The first rule on which trials share a value that the spec breaks, if any.
+std::string brokenSharing(const Field& recorded, const Spec& spec) {
   const auto at = [&spec](const Field& trial, const Field& key) {
     return toJson(*spec.variant(trial.count()).config.findPath(key.text()));
   };
@@ -83,7 +83,12 @@ std::string mismatchWith(const Field& recorded, const Spec& spec) {
       if (seen.size() != (kind == "same" ? 1 : rule["trials"].entries().size())) return rule.path;
     }
   }
-  std::string problem;
+  return {};
+}
+
+/// What a recorded case says of each key, or the first thing that breaks it.
+std::string mismatchWith(const Field& recorded, const Spec& spec) {
+  std::string problem = brokenSharing(recorded, spec);
   const std::vector<Field> trials = recorded["trials"].entries();
   for (std::uint64_t i = 0; i < spec.count(); ++i) {
     const Value config = spec.variant(i).config;

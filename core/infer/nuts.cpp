@@ -15,11 +15,12 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 }  // namespace
 
-/// The running totals of one iteration. A point's weight is exp(referenceEnergy - its energy).
+/// The running totals of one iteration. A point's weight is exp(coolness (referenceEnergy - its energy)).
 struct Nuts::Trajectory {
   const Metric& metric;
   simd::Random& random;
   double startEnergy;
+  double coolness;  ///< One over the temperature.
   double referenceEnergy = startEnergy;
   double weight = 1;  ///< Without the subtree that is being built.
   double subtreeWeight = 0;
@@ -32,13 +33,13 @@ struct Nuts::Trajectory {
   double weigh(double energy) {
     constexpr double largestLogWeight = 600;
     if (referenceEnergy - energy > largestLogWeight) {
-      const double shrink = std::exp(energy - referenceEnergy);
+      const double shrink = std::exp(coolness * (energy - referenceEnergy));
       weight *= shrink;
       subtreeWeight *= shrink;
       referenceEnergy = energy;
     }
-    const double own = std::exp(referenceEnergy - energy);
-    const double ratio = referenceEnergy == startEnergy ? own : std::exp(startEnergy - energy);
+    const double own = std::exp(coolness * (referenceEnergy - energy));
+    const double ratio = referenceEnergy == startEnergy ? own : std::exp(coolness * (startEnergy - energy));
     const double acceptance = std::min(1.0, ratio);
     result.acceptance += acceptance;
     result.symmetricAcceptance += 2 * acceptance / (1 + ratio);
@@ -59,10 +60,11 @@ Nuts::Nuts(Target& target, int maxDepth)
       subtreeSums_(evenMomenta_) {}
 
 /// Puts the forward end at `point` with a fresh momentum, and returns the energy.
-double Nuts::launch(const Point& point, const Metric& metric, simd::Random& random) {
+double Nuts::launch(const Point& point, const Metric& metric, simd::Random& random, double temperature) {
   forward_.point = point;
   forward_.offset = 0;
-  for (double& component : forward_.momentum.values()) component = random.normal();
+  const double spread = std::sqrt(temperature);
+  for (double& component : forward_.momentum.values()) component = spread * random.normal();
   return metric.kick(0, point.gradient, forward_.force, forward_.momentum) - point.logDensity;
 }
 
@@ -129,8 +131,9 @@ bool Nuts::buildSubtree(Trajectory& trajectory, End& end, double step, int depth
   return true;
 }
 
-Transition Nuts::transition(Point& point, const Metric& metric, double stepSize, simd::Random& random) {
-  Trajectory trajectory{metric, random, launch(point, metric, random)};
+Transition Nuts::transition(Point& point, const Metric& metric, double stepSize, simd::Random& random,
+                            double temperature) {
+  Trajectory trajectory{metric, random, launch(point, metric, random, temperature), 1 / temperature};
   backward_ = forward_;
   momentumSum_ = forward_.momentum;
   Transition& result = trajectory.result;
@@ -173,7 +176,7 @@ double Nuts::searchStepSize(const Point& point, const Metric& metric, double ste
   constexpr double shortest = 1e-100;
   constexpr double longest = 1e100;
   const auto isAccepted = [&] {
-    const double start = launch(point, metric, random);
+    const double start = launch(point, metric, random, 1);
     return start - leapfrog(metric, stepSize, forward_, forward_.momentum, forward_.momentum) > std::log(0.8);
   };
   const bool grow = isAccepted();

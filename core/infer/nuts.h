@@ -35,8 +35,9 @@ public:
 
   Nuts(Target& target, int maxDepth);
 
-  /// Replaces `point` by the next draw.
-  Transition transition(Point& point, const Metric& metric, double stepSize, simd::Random& random);
+  /// Replaces `point` by the next draw, from the density to the power of 1 / `temperature`.
+  Transition transition(Point& point, const Metric& metric, double stepSize, simd::Random& random,
+                        double temperature = 1);
 
   /// Doubles or halves `stepSize` until the acceptance of one step from `point` crosses 0.8. Throws Error if
   /// no step is too long, which means that the density is improper.
@@ -58,7 +59,7 @@ private:
 
   struct Trajectory;
 
-  double launch(const Point& point, const Metric& metric, simd::Random& random);
+  double launch(const Point& point, const Metric& metric, simd::Random& random, double temperature);
   double leapfrog(const Metric& metric, double step, End& end, const Vector& momentum, Vector& next);
   bool buildSubtree(Trajectory& trajectory, End& end, double step, int depth);
   bool joinFinishedSubtrees(std::uint64_t leaf, int depth);

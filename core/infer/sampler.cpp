@@ -43,18 +43,32 @@ Sampler::Sampler(Target& target, const SamplerOptions& options, const simd::Rand
       point_(target.dimension()),
       metric_(target.dimension()),
       stepSize_(options.stepSize.value_or(1)),
-      searchStepSize_(!options.stepSize) {
+      searchStepSize_(!options.stepSize),
+      beginsHot_(adaptation_ && options.adaptation != AdaptationKind::Stan) {
   tuner_.restart(stepSize_);
 }
 
-bool Sampler::startAt(std::span<const double> position) {
+bool Sampler::startAt(std::span<const double> position, Start start) {
   CREDENCE_ASSERT(position.size() == point_.position.size() && iterations_ == 0);
   std::copy(position.begin(), position.end(), point_.position.data());
   point_.logDensity = target_.logDensity(position, point_.gradient.values());
   ++gradients_;
   if (!std::isfinite(point_.logDensity) || !allFinite(point_.gradient.values())) return false;
   if (adaptation_) adaptation_->begin(point_, metric_);
+  beginsHot_ = beginsHot_ && start == Start::Random;
   return true;
+}
+
+/// A metric that adapts at once fits whichever mode the chain meets first, and then holds it there, however
+/// little mass that mode has. Heat lowers the barriers. Near a normal posterior it scales draws and gradients
+/// alike, so the metric and the step size learn just as well.
+double Sampler::temperature() const {
+  constexpr double hotShare = 0.3;
+  // Heat lowers the log density by dimension * (temperature - 1) / 2, which this keeps within 8.
+  const double heat = 16 / std::max(8.0, static_cast<double>(point_.position.size()));
+  const double end = hotShare * static_cast<double>(warmup_);
+  const auto now = static_cast<double>(iterations_);
+  return beginsHot_ && now < end ? 1 + heat * (1 - now / end) : 1;
 }
 
 Transition Sampler::step() {
@@ -64,7 +78,7 @@ Transition Sampler::step() {
     tuner_.restart(stepSize_);
     searchStepSize_ = false;
   }
-  const Transition transition = nuts_.transition(point_, metric_, stepSize_, random_);
+  const Transition transition = nuts_.transition(point_, metric_, stepSize_, random_, temperature());
   if (adaptation_ && iterations_ < warmup_) learn(transition);
   ++iterations_;
   gradients_ += nuts_.gradients() - gradientsBefore;
@@ -82,7 +96,7 @@ void Sampler::transfer(Archive& archive) {
   transferRandom(archive, random_);
   archive(iterations_, gradients_, point_.position, point_.gradient, point_.logDensity, metric_, stepSize_,
           searchStepSize_);
-  if (adaptation_ && iterations_ < warmup_) archive(tuner_, *adaptation_);
+  if (adaptation_ && iterations_ < warmup_) archive(beginsHot_, tuner_, *adaptation_);
 }
 
 void transferRandom(Archive& archive, simd::Random& random) {

@@ -19,8 +19,11 @@ public:
   /// Needs a starting point from startAt, or a saved state from transfer, before it can step.
   Sampler(Target& target, const SamplerOptions& options, const simd::Random& random);
 
+  /// After a random start, warm-up begins hot. A chosen one may be meant to pick a mode.
+  enum class Start : bool { Chosen, Random };
+
   /// False, with nothing decided, if the log density or its gradient is not finite at `position`.
-  [[nodiscard]] bool startAt(std::span<const double> position);
+  [[nodiscard]] bool startAt(std::span<const double> position, Start start = Start::Chosen);
 
   /// Makes one iteration, and learns from it during warm-up.
   Transition step();
@@ -37,6 +40,7 @@ public:
   void transfer(Archive& archive);
 
 private:
+  [[nodiscard]] double temperature() const;
   void learn(const Transition& transition);
 
   Target& target_;
@@ -49,6 +53,7 @@ private:
   Metric metric_;
   double stepSize_;
   bool searchStepSize_;
+  bool beginsHot_;
   std::size_t iterations_ = 0;
   std::uint64_t gradients_ = 0;
 };

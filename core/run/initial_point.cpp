@@ -96,7 +96,9 @@ void findInitialPoint(const lang::Program& program, const graph::Model& model, g
     if (records.empty() || logDensity > records.back().logDensity) records.push_back({logDensity, point});
     while (logDensity - records.front().logDensity > hopelessGap) records.pop_front();
   }
-  if (!records.empty() && sampler.startAt(records.front().point)) return;
+  using Start = infer::Sampler::Start;
+  const Start start = values.given != nullptr || isFixed ? Start::Chosen : Start::Random;
+  if (!records.empty() && sampler.startAt(records.front().point, start)) return;
 
   const std::string failure =
       describeFailure(program, evaluator, point) + describeParameters(model, evaluator, point);

@@ -249,6 +249,48 @@ private slots:
     checkUTurns({0.3, 1, 2, 5, 0.5}, 0.2);
   }
 
+  void aRandomStartLeavesAMinorModeAndAChosenOneStays() {
+    // The mode at 0 has e^-20 of the mass, behind a barrier of 8. The other dimensions keep one long step
+    // from hopping over it.
+    Formula twoModes(8, [](std::span<const double> x, std::span<double> gradient) {
+      const double minor = -20 - x[0] * x[0] / 2;
+      const double major = -(x[0] - 11.5) * (x[0] - 11.5) / 2;
+      gradient[0] = 11.5 / (1 + std::exp(minor - major)) - x[0];
+      double total = std::max(minor, major) + std::log1p(std::exp(-std::abs(minor - major)));
+      for (std::size_t i = 1; i < x.size(); ++i) {
+        gradient[i] = -x[i];
+        total -= x[i] * x[i] / 2;
+      }
+      return total;
+    });
+    const auto escapes = [&](Sampler::Start start) {
+      int count = 0;
+      for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+        Sampler sampler(twoModes, {}, simd::Random(seed));
+        if (!sampler.startAt(Values(8, 0.5), start)) return -1;
+        while (sampler.iterations() < SamplerOptions().warmup) sampler.step();
+        count += sampler.point().position[0] > 6 ? 1 : 0;
+      }
+      return count;
+    };
+    QVERIFY(escapes(Sampler::Start::Random) >= 15);
+    QVERIFY(escapes(Sampler::Start::Chosen) <= 6);
+  }
+
+  void heatWidensANormalByItsSquareRoot() {
+    Formula target = normals({1});
+    Nuts nuts(target, 10);
+    Point point(1);
+    simd::Random random(1);
+    constexpr int draws = 20000;
+    double squares = 0;
+    for (int i = 0; i < draws; ++i) {
+      nuts.transition(point, Metric(1), 1.3, random, 3);
+      squares += point.position[0] * point.position[0];
+    }
+    VERIFY_NEAR(squares / draws, 3, 0.06, "variance");
+  }
+
   void learnsTheScales_data() { addDiagonalAdaptations(); }
   void learnsTheScales() {
     QFETCH(const AdaptationKind, adaptation);

@@ -35,6 +35,10 @@ void DualAveraging::learn(double acceptance) {
   meanLogStep_ += (logStep_ - meanLogStep_) * std::pow(count_, -forgetting);
 }
 
+void DualAveraging::beMoreCareful() {
+  target_ = std::max(target_, std::min(0.95, (1 + target_) / 2));
+}
+
 double DualAveraging::current() const {
   return std::exp(logStep_);
 }

@@ -12,13 +12,20 @@ public:
   /// Forgets everything, and explores around ten times `stepSize`.
   void restart(double stepSize);
   void learn(double acceptance);
+  /// Halves the distance from the target to 1, as far as 0.95.
+  void beMoreCareful();
 
   /// The step size to try next.
   [[nodiscard]] double current() const;
   /// The step size to keep once warm-up ends.
   [[nodiscard]] double settled() const;
 
-  void transfer(Archive& archive) { archive(count_, centre_, meanShortfall_, logStep_, meanLogStep_); }
+  /// Whether the settled step size has had time to form, and the current one is not much longer.
+  [[nodiscard]] bool isNearSettled() const { return count_ >= 25 && logStep_ <= meanLogStep_ + 0.5; }
+
+  void transfer(Archive& archive) {
+    archive(target_, count_, centre_, meanShortfall_, logStep_, meanLogStep_);
+  }
 
 private:
   double target_;

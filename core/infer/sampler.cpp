@@ -44,6 +44,7 @@ Sampler::Sampler(Target& target, const SamplerOptions& options, const simd::Rand
       metric_(target.dimension()),
       stepSize_(options.stepSize.value_or(1)),
       searchStepSize_(!options.stepSize),
+      heedsDivergences_(options.adaptation == AdaptationKind::Auto),
       beginsHot_(adaptation_ && options.adaptation != AdaptationKind::Stan) {
   tuner_.restart(stepSize_);
 }
@@ -87,6 +88,10 @@ Transition Sampler::step() {
 
 void Sampler::learn(const Transition& transition) {
   const Adaptation::Advice advice = adaptation_->learn(iterations_, point_, transition, metric_);
+  // Later draws would diverge too, and miss the region where they do. Other steps prove nothing, since
+  // tuning tries long ones on purpose.
+  if (heedsDivergences_ && transition.divergent && 2 * iterations_ >= warmup_ && tuner_.isNearSettled())
+    tuner_.beMoreCareful();
   tuner_.learn(advice.acceptance);
   stepSize_ = iterations_ + 1 == warmup_ ? tuner_.settled() : tuner_.current();
   searchStepSize_ = advice.searchStepSize;

@@ -53,6 +53,7 @@ private:
   Metric metric_;
   double stepSize_;
   bool searchStepSize_;
+  bool heedsDivergences_;
   bool beginsHot_;
   std::size_t iterations_ = 0;
   std::uint64_t gradients_ = 0;

@@ -277,6 +277,27 @@ private slots:
     QVERIFY(escapes(Sampler::Start::Chosen) <= 6);
   }
 
+  void divergencesInWarmupRaiseTheAcceptance() {
+    const auto acceptanceOf = [](Formula target) {
+      Sampler sampler = warmedUp(target, {});
+      double total = 0;
+      for (int i = 0; i < 2000; ++i) total += sampler.step().acceptance;
+      return total / 2000;
+    };
+    const auto cutOff = [](double limit) {
+      return Formula(6, [limit](std::span<const double> x, std::span<double> gradient) {
+        double total = 0;
+        for (std::size_t i = 0; i < x.size(); ++i) {
+          gradient[i] = -x[i];
+          total -= x[i] * x[i] / 2;
+        }
+        return x[0] < limit ? total : -HUGE_VAL;
+      });
+    };
+    VERIFY_NEAR(acceptanceOf(cutOff(HUGE_VAL)), 0.82, 0.06, "with no divergence");
+    VERIFY_NEAR(acceptanceOf(cutOff(2.3)), 0.95, 0.03, "with some");
+  }
+
   void heatWidensANormalByItsSquareRoot() {
     Formula target = normals({1});
     Nuts nuts(target, 10);

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <system_error>
@@ -181,6 +182,10 @@ void preferLargePages(void* memory, std::size_t bytes) {
   constexpr std::size_t largePage = std::size_t{2} << 20U;
   if (bytes < 2 * largePage || std::align(largePage, largePage, memory, bytes) == nullptr) return;
   ::madvise(memory, bytes - bytes % largePage, MADV_HUGEPAGE);
+}
+
+bool exchangePaths(const std::filesystem::path& first, const std::filesystem::path& second) {
+  return ::renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
 }
 
 std::int64_t processId() {

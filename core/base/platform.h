@@ -61,6 +61,9 @@ std::optional<std::string> convertToUtf8(std::string_view bytes, const char* enc
 /// The address of a function or variable in a shared library, which is loaded if need be and then stays.
 void* loadSymbol(const char* library, const char* name);
 
+/// Swaps two files or folders in one step. False, with nothing changed, where the file system cannot.
+bool exchangePaths(const std::filesystem::path& first, const std::filesystem::path& second);
+
 std::int64_t processId();
 
 /// The cores that this process may use, which a batch system may set below the machine's.

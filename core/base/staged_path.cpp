@@ -70,6 +70,10 @@ void StagedPath::commit() {
   }
   // Renaming replaces a file by a file, but nothing else.
   const bool moveAside = fs::exists(earlier) && (fs::is_directory(earlier) || isFolder(staged_));
+  if (moveAside && platform::exchangePaths(staged_, resolved_)) {
+    fs::remove_all(staged_, ignored);
+    return;
+  }
   const fs::path aside = hiddenBeside(resolved_);
   if (moveAside) fs::rename(resolved_, aside, error);
   if (!error) {

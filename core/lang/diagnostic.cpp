@@ -73,13 +73,16 @@ std::string render(const Source& source, const Diagnostic& diagnostic) {
   }
   const std::string_view text = source.text;
   const std::size_t begin = std::min<std::size_t>(diagnostic.span.begin, text.size());
-  const std::size_t start = lineStart(text, begin);
-  const std::size_t lineEnd = std::min(text.find_first_of("\r\n", begin), text.size());
+  // A line may be megabytes long. A character that is cut in two this far away is never shown.
+  constexpr std::size_t reach = 8 * widestExcerpt;
+  const std::size_t start = std::max(lineStart(text, begin), begin - std::min(begin, reach));
+  const std::size_t lineEnd = std::min({text.find_first_of("\r\n", begin), text.size(), begin + reach});
   const std::size_t end = std::clamp<std::size_t>(diagnostic.span.end, begin, lineEnd);
   const Position position = positionOf(source, diagnostic.span.begin);
 
   const auto characters = printableCharacters(text.substr(start, lineEnd - start));
-  const auto caret = std::min(static_cast<std::size_t>(position.column - 1), characters.size());
+  const auto caret =
+      std::min(printableCharacters(text.substr(start, begin - start)).size(), characters.size());
   const std::size_t caretEnd = caret + printableCharacters(text.substr(begin, end - begin)).size();
   const bool isLong = characters.size() > widestExcerpt && caret > widestExcerpt / 2;
   const std::size_t first = isLong ? caret - widestExcerpt / 2 : 0;

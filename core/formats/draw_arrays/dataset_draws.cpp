@@ -106,10 +106,13 @@ array::Shape elementShape(const array::Dataset& dataset, const DrawAxes& axes) {
   const array::Shape& shape = dataset.shape();
   const std::size_t chains = axes.chain ? shape.at(*axes.chain) : 1;
   const std::size_t draws = axes.draw ? shape.at(*axes.draw) : 1;
-  if (chains > maxChains || draws > maxDrawsPerChain) {
-    throw Error(fmt::format("{}: {} chains of {} draws are beyond the limit of {} of {}",
-                            dataset.info().origin, chains, draws, maxChains, maxDrawsPerChain));
-  }
+  const auto requireWithin = [&dataset](std::size_t count, std::string_view what, std::size_t limit) {
+    if (count > limit)
+      throw Error(
+          fmt::format("{}: {} {} are beyond the limit of {}", dataset.info().origin, count, what, limit));
+  };
+  requireWithin(chains, "chains", maxChains);
+  requireWithin(draws, "draws per chain", maxDrawsPerChain);
   array::Shape sizes;
   std::size_t elements = 1;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -105,7 +105,8 @@ private:
     expect("(");
     while (!accept(")")) {
       const auto size = parseInteger(takeUntil(rest_.find_first_not_of("0123456789")));
-      if (!size || shape.size() == maxAxes) failDamaged();
+      if (!size) failDamaged();
+      if (shape.size() == maxAxes) fail(fmt::format("the array has more than {} axes", maxAxes));
       shape.push_back(static_cast<std::size_t>(*size));
       accept("L");  // Python 2's long integers.
       accept(",");

@@ -8,6 +8,7 @@
 #include "app/cli/console.h"
 #include "app/cli/model_options.h"
 #include "core/base/numbers.h"
+#include "core/base/text.h"
 #include "core/formats/json/json_text.h"
 
 namespace credence::cli {
@@ -60,13 +61,6 @@ std::string describeTimeLeft(double seconds) {
   if (seconds < 90) return fmt::format(", {:.0f} s left", std::ceil(seconds));
   if (seconds < 90 * 60) return fmt::format(", {:.0f} min left", seconds / 60);
   return fmt::format(", {:.1f} h left", seconds / 3600);
-}
-
-std::string shellWord(const std::string& text) {
-  if (text.find_first_of(" \t\n'\"\\$`&|;<>()[]{}*?!#~") == std::string::npos) return text;
-  std::string word = "'";
-  for (const char character : text) word += character == '\'' ? "'\\''" : std::string(1, character);
-  return word + "'";
 }
 
 void declareThreads(Options& options, std::size_t& threads) {

@@ -11,9 +11,6 @@ namespace credence::cli {
 /// ", 12 s left"; empty for a negative time.
 std::string describeTimeLeft(double seconds);
 
-/// `text` as one word of a POSIX shell.
-std::string shellWord(const std::string& text);
-
 void declareThreads(Options& options, std::size_t& threads);
 
 /// Calls `work` with a progress bar on a terminal, and prints how the run ended.

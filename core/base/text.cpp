@@ -181,6 +181,13 @@ std::string printable(std::string_view text, std::size_t maxCharacters) {
   return shown;
 }
 
+std::string shellWord(const std::string& text) {
+  if (text.find_first_of(" \t\n'\"\\$`&|;<>()[]{}*?!#~") == std::string::npos) return text;
+  std::string word = "'";
+  for (const char character : text) word += character == '\'' ? "'\\''" : std::string(1, character);
+  return word + "'";
+}
+
 std::string toLowerAscii(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

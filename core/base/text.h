@@ -32,6 +32,9 @@ TextPosition locate(std::string_view text, std::size_t offset);
 /// whatever lies past `maxCharacters` becomes "...".
 std::string printable(std::string_view text, std::size_t maxCharacters = 60);
 
+/// As one word for a POSIX shell, in quotes if it needs them.
+std::string shellWord(const std::string& text);
+
 std::string toLowerAscii(std::string_view text);
 
 /// Without outer spaces, tabs, line ends, and no-break or zero-width spaces.

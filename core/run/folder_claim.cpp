@@ -19,8 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // run.json comes first, so that a half-removed run is no run.
-constexpr std::array runFiles{files::info,    files::checkpoint,    files::trace, files::preview,
-                              files::printed, files::initialValues, files::data,  files::program};
+constexpr std::array runFiles{files::info,    files::checkpoint, files::trace,
+                              files::preview, files::printed,    files::initialValues,
+                              files::data,    files::program,    files::note};
 
 Error inUse(const fs::path& folder) {
   return Error(

@@ -9,6 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/folder_lock.h"
 #include "core/base/numbers.h"
+#include "core/base/text.h"
 #include "core/formats/registry.h"
 #include "core/run/run_record.h"
 
@@ -48,7 +49,32 @@ void collectRuns(const fs::path& folder, int depth, std::vector<RunInfo>& runs) 
   }
 }
 
+/// A note that was spoilt elsewhere says so in its own place, and does not keep the run from opening.
+std::string readNote(const fs::path& file) {
+  std::error_code missing;
+  const std::uintmax_t size = fs::file_size(file, missing);
+  if (missing) return {};
+  // Another encoding may take four bytes for each of UTF-8's.
+  if (size > 4 * mostNoteBytes) return fmt::format("{} is too long to show", file.string());
+  try {
+    return std::string(trim(readText(file)));
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
+
+fs::path initialValuesFile(const fs::path& folder, std::size_t index) {
+  return folder / files::initialValues / fmt::format("{}.json", index + 1);
+}
+
+std::vector<fs::path> keptInitialValues(const fs::path& folder) {
+  std::vector<fs::path> kept;
+  while (isFile(initialValuesFile(folder, kept.size())))
+    kept.push_back(initialValuesFile(folder, kept.size()));
+  return kept;
+}
 
 bool isRunFolder(const fs::path& folder) {
   return isFile(folder / files::info) && isFile(folder / files::program);
@@ -67,6 +93,7 @@ RunInfo readRun(const fs::path& folder) {
     if (run.status == Status::Running) run.status = Status::Interrupted;
   }
   if (run.status != Status::Running) run.progress.secondsLeft = -1;
+  run.note = readNote(folder / files::note);
   return run;
 }
 

@@ -2,8 +2,9 @@
 
 // A run folder as others see it while it is written or afterwards. docs/runs.md describes the files.
 //
-// A folder appears whole, and only once the program, the data and the starting points have been accepted.
-// Until then a failure is on the standard error of `credence-cli sample`, and nothing is on disk.
+// A folder becomes a run with its run.json, and only once the program, the data and the starting points have
+// been accepted. Until then a failure is on the standard error of `credence-cli sample`, and nothing is on
+// disk.
 
 #include <cstdint>
 #include <filesystem>
@@ -25,9 +26,12 @@ inline constexpr std::string_view initialValues = "init";
 inline constexpr std::string_view trace = "trace.zarr";
 inline constexpr std::string_view preview = "preview.zarr";
 inline constexpr std::string_view printed = "output.txt";  ///< Absent until the program prints.
+inline constexpr std::string_view note = "note.txt";       ///< Absent until the user writes one.
 inline constexpr std::string_view checkpoint = "checkpoint";
 inline constexpr std::string_view stopRequest = "stop";
 }  // namespace files
+
+inline constexpr std::size_t mostNoteBytes = 65536;
 
 enum class Status : std::uint8_t {
   Running,
@@ -52,11 +56,17 @@ struct RunInfo {
   /// Those of the warnings that a resumed run could not find again, such as of rows that were dropped.
   std::vector<std::string> inputWarnings{};
   Progress progress{};  ///< Renewed about four times a second, after the draws that it counts.
+  std::string note{};   ///< The user's own words about the run.
 };
 
 bool isRunFolder(const std::filesystem::path& folder);
 
-/// Reads one small file and tests the lock, so it suits polling. Throws Error if the folder is no run, is
+/// Where a run keeps the initial values of the chain at `index`.
+std::filesystem::path initialValuesFile(const std::filesystem::path& folder, std::size_t index);
+/// Those that the run has: none, one for all chains, or one for each.
+std::vector<std::filesystem::path> keptInitialValues(const std::filesystem::path& folder);
+
+/// Reads two small files and tests the lock, so it suits polling. Throws Error if the folder is no run, is
 /// damaged or has a newer format.
 RunInfo readRun(const std::filesystem::path& folder);
 

@@ -20,10 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path initialValuesFile(const fs::path& folder, std::size_t index) {
-  return folder / files::initialValues / fmt::format("{}.json", index + 1);
-}
-
 fs::path absolutePath(const fs::path& path) {
   return fs::absolute(path).lexically_normal();
 }
@@ -39,7 +35,8 @@ public:
   RunInfo start(const NewRun& request) {
     validate(request.settings);
     requireRoomForRun(request.folder, request.overwrite);
-    prepare(request.inputs, request.initialValues, request.settings);
+    prepare(request.loaded != nullptr ? *request.loaded : load(request.inputs), request.initialValues,
+            request.settings);
     chains_ = initialiseChains(*job_, stop_.get_token());
     SavedData saved(std::exchange(inputs_.data, {}), inputs_.labels);
     const std::string data = saved.fingerprint();
@@ -72,11 +69,8 @@ public:
     const Settings settings = extended(run, draws);
     if (run.status == Status::Finished && settings == run.settings) return run;
 
-    std::vector<fs::path> initial;
-    while (isFile(initialValuesFile(folder, initial.size()))) {
-      initial.push_back(initialValuesFile(folder, initial.size()));
-    }
-    prepare({folder / files::program, {SavedData::fileIn(folder)}}, initial, settings);
+    prepare(load({folder / files::program, {SavedData::fileIn(folder)}}), keptInitialValues(folder),
+            settings);
     const std::string data = SavedData(std::exchange(inputs_.data, {}), {}).fingerprint();
     printed_.discard();
     inputs_.warnings = run.inputWarnings;
@@ -113,8 +107,12 @@ private:
                             settings.draws, chain.draws));
   }
 
-  void prepare(const InputFiles& files, std::span<const fs::path> initialFiles, const Settings& settings) {
-    inputs_ = loadInputs(files, {.threads = control_.threads, .stop = stop_.get_token()});
+  [[nodiscard]] Inputs load(const InputFiles& files) const {
+    return loadInputs(files, {.threads = control_.threads, .stop = stop_.get_token()});
+  }
+
+  void prepare(Inputs inputs, std::span<const fs::path> initialFiles, const Settings& settings) {
+    inputs_ = std::move(inputs);
     std::vector<array::DataSet> initial;
     for (const fs::path& file : initialFiles) initial.push_back(formats::readStanJson(file));
     graph::Model model(inputs_.program, inputs_.data,

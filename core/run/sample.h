@@ -20,6 +20,8 @@ struct NewRun {
   Settings settings{};
   std::filesystem::path folder{};
   bool overwrite = false;  ///< Replace a run that is already in the folder.
+  /// What loadInputs gave for `inputs`, so that they need not be read again. May be null.
+  const Inputs* loaded = nullptr;
 };
 
 /// How a run is carried out and watched. None of it changes the draws.

@@ -180,4 +180,12 @@ void ItemList::keyPressEvent(QKeyEvent* event) {
   }
 }
 
+void ItemList::contextMenuEvent(QContextMenuEvent* event) {
+  const bool byMouse = event->reason() == QContextMenuEvent::Mouse;
+  const QModelIndex index = byMouse ? indexAt(event->pos()) : currentIndex();
+  if (!index.isValid() || model_->item(index).isHeading()) return;
+  emit menuRequested(model_->item(index).key,
+                     byMouse ? event->globalPos() : viewport()->mapToGlobal(visualRect(index).center()));
+}
+
 }  // namespace credence::ui

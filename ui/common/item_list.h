@@ -52,10 +52,13 @@ public:
 signals:
   /// By a click or the Enter key.
   void chosen(const QString& key);
+  /// By the right button or the Menu key. `place` is on the screen.
+  void menuRequested(const QString& key, QPoint place);
 
 protected:
   void paintEvent(QPaintEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
+  void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
   void choose(const QModelIndex& index);

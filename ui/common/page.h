@@ -6,7 +6,22 @@
 namespace credence::ui {
 
 /// What the menus can ask of the page in front.
-enum class Command : std::uint8_t { Save, SaveAs, Run, Stop, Resume };
+enum class Command : std::uint8_t {
+  Save,
+  SaveAs,
+  Find,
+  FindNext,
+  FindPrevious,
+  Replace,
+  Run,
+  Stop,
+  Resume,
+  Rename,
+  Annotate,
+  Compare,
+  CopyCommand,
+  Trash
+};
 
 /// The content of one tab. ui/shell/page_kinds.cpp lists the kinds.
 class Page : public QWidget {

@@ -19,6 +19,7 @@ DataPage::DataPage(const QString& path)
       rows_(new DataModel(this)),
       table_(makeTable(rows_, "variables")) {
   summary_->setObjectName("contents");
+  table_->setAccessibleName(tr("Contents of the file"));
   table_->horizontalHeader()->setDefaultSectionSize(140);
   // Text follows numbers that end at the right edge of their column.
   table_->setStyleSheet(

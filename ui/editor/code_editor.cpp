@@ -68,6 +68,11 @@ void CodeEditor::setProblems(const std::vector<Problem>& problems) {
   gutter_->update();
 }
 
+void CodeEditor::setHighlights(QList<QTextCursor> ranges) {
+  highlights_ = std::move(ranges);
+  refreshSelections();
+}
+
 void CodeEditor::goTo(int position) {
   QTextCursor cursor(document());
   cursor.setPosition(std::clamp(position, 0, document()->characterCount() - 1));
@@ -178,6 +183,9 @@ void CodeEditor::refreshSelections() {
   currentLine.format.setBackground(theme().panel);
   currentLine.format.setProperty(QTextFormat::FullWidthSelection, true);
   QList<QTextEdit::ExtraSelection> selections{currentLine};
+  QTextCharFormat shade;
+  shade.setBackground(washOf(theme().warning));
+  for (const QTextCursor& range : highlights_) selections.append({.cursor = range, .format = shade});
   for (const Mark& mark : marks_) {
     QTextCharFormat format;
     format.setUnderlineStyle(QTextCharFormat::WaveUnderline);

@@ -24,6 +24,8 @@ public:
   void replaceCode(const QString& code);
   /// Marks follow their text through later edits.
   void setProblems(const std::vector<Problem>& problems);
+  /// Shades the matches of a search.
+  void setHighlights(QList<QTextCursor> ranges);
   void goTo(int position);
 
   Q_INVOKABLE void toggleComment();
@@ -54,6 +56,7 @@ private:
   QSyntaxHighlighter* highlighter_;
   Assistant* assistant_ = nullptr;
   std::vector<Mark> marks_;
+  QList<QTextCursor> highlights_;
 };
 
 }  // namespace credence::ui

@@ -16,11 +16,13 @@
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/editor/code_editor.h"
+#include "ui/editor/find_bar.h"
 #include "ui/model/data_panel.h"
 #include "ui/model/program_file.h"
 #include "ui/model/settings_form.h"
 #include "ui/profile/model_profile_panel.h"
 #include "ui/runs/run_bar.h"
+#include "ui/runs/run_commands.h"
 #include "ui/runs/run_text.h"
 
 namespace credence::ui {
@@ -71,6 +73,7 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
       fileBanner_(new Banner("fileBanner")),
       runBanner_(new Banner("runBanner")),
       editor_(new CodeEditor),
+      find_(new FindBar(*editor_)),
       problemList_(new ItemList("problems", {})),
       dataPanel_(new DataPanel(data_)),
       dataStatus_(new StatusLine("dataStatus", true)),
@@ -106,6 +109,7 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
   connect(&monitor_, &RunMonitor::failed, this, [this](const QString& folder, const QString& message) {
     if (folder == startingRun_ || (isVisible() && folder == bar_->run())) showFailure(message);
   });
+  RunCommands::offerIn(*runList_, monitor_);
   monitor_.search(this, RunMonitor::directoryFor(path));
   refreshRuns();
 }
@@ -113,6 +117,7 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
 ModelPage::~ModelPage() {
   // The editor outlives this part of the page and signals as it goes.
   editor_->disconnect(this);
+  delete find_;
   editor_->viewport()->removeEventFilter(this);
   // So does the panel, which commits a half-typed value as it loses the focus.
   data_.disconnect(this);
@@ -130,6 +135,7 @@ QWidget* ModelPage::makeEditorSide() {
   text->addWidget(profile->margin());
   text->addWidget(editor_, 1);
   column->addLayout(text, 1);
+  column->addWidget(find_);
   column->addWidget(profile);
   QPushButton* measure = makeButton(tr("Profile"), "profile", "profile");
   measure->setToolTip(tr("Save the program, and show what each line costs"));
@@ -144,6 +150,7 @@ QWidget* ModelPage::makeEditorSide() {
   });
   QFrame* footer = makeFrame("footer");
   makeColumn(footer, gap / 2)->addWidget(problemList_);
+  problemList_->setAccessibleName(tr("Problems in the program"));
   problemList_->setSelectionMode(QAbstractItemView::NoSelection);
   column->addWidget(footer);
   footer->hide();
@@ -162,6 +169,7 @@ QWidget* ModelPage::makeSettingsSide() {
   fields->addWidget(makeLabel(tr("Runs"), "section"));
   column->addWidget(dataPanel_);
   column->addLayout(fields);
+  runList_->setAccessibleName(tr("Runs of this program"));
   runList_->setSelectionMode(QAbstractItemView::NoSelection);
   runList_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   runList_->setMinimumHeight(100);
@@ -186,6 +194,10 @@ bool ModelPage::can(Command command) const {
   switch (command) {
     case Command::Save:
     case Command::SaveAs:
+    case Command::Find:
+    case Command::FindNext:
+    case Command::FindPrevious:
+    case Command::Replace:
       return !editor_->isReadOnly();
     case Command::Run:
       return !editor_->isReadOnly() && startingRun_.isEmpty();
@@ -202,6 +214,16 @@ void ModelPage::perform(Command command) {
       break;
     case Command::SaveAs:
       saveAs();
+      break;
+    case Command::Find:
+    case Command::Replace:
+      find_->present(command == Command::Replace);
+      break;
+    case Command::FindNext:
+      find_->findNext();
+      break;
+    case Command::FindPrevious:
+      find_->findPrevious();
       break;
     case Command::Run:
       startRun();

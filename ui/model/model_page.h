@@ -14,6 +14,7 @@ namespace credence::ui {
 class Banner;
 class CodeEditor;
 class DataPanel;
+class FindBar;
 class ItemList;
 class ProgramFile;
 class RunBar;
@@ -58,6 +59,7 @@ private:
   Banner* fileBanner_;
   Banner* runBanner_;
   CodeEditor* editor_;
+  FindBar* find_;
   ItemList* problemList_;
   DataPanel* dataPanel_;
   StatusLine* dataStatus_;

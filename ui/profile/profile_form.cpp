@@ -72,6 +72,7 @@ ProfileForm::ProfileForm()
   checkOnly(namesOf(profile::defaultSubjects()));
   auto* filter = new QLineEdit;
   filter->setObjectName("distributionFilter");
+  filter->setAccessibleName(tr("Filter the distributions"));
   filter->setPlaceholderText(tr("Filter"));
   filter->setClearButtonEnabled(true);
   parameters_->setVerticalSpacing(6);

@@ -2,12 +2,14 @@
 
 #include <QDir>
 #include <QFileInfo>
+#include <QStandardPaths>
 #include <algorithm>
 #include <chrono>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/run/binding/saved_data.h"
+#include "core/base/folder_lock.h"
+#include "core/run/upkeep.h"
 #include "ui/common/text.h"
 #include "ui/runs/detached_process.h"
 #include "ui/sweep/sweep_monitor.h"
@@ -32,7 +34,7 @@ std::optional<run::RunInfo> readIfPresent(const std::filesystem::path& folder) {
 
 bool looksTheSame(const run::RunInfo& a, const run::RunInfo& b) {
   return a.status == b.status && a.started == b.started && a.progress.gradients() == b.progress.gradients() &&
-         a.settings == b.settings;
+         a.settings == b.settings && a.note == b.note;
 }
 
 }  // namespace
@@ -110,15 +112,11 @@ QString RunMonitor::repeat(const run::RunInfo& run, const run::Settings& setting
   const std::filesystem::path kept = run.folder / run::files::program;
   // Going by the original file, while it has the same text, lists the new run with that model's.
   const bool isUnchanged = isFile(run.programFile) && readText(run.programFile) == readText(kept);
-  QString folder = fromPath(run::nextRunFolder(run.folder.parent_path(), run.programFile.stem().string()));
-  QStringList arguments{"sample", fromPath(isUnchanged ? run.programFile : kept), "--output=" + folder,
-                        "--data=" + fromPath(run::SavedData::fileIn(run.folder))};
-  for (std::size_t chain = 1; chain <= settings.chains; ++chain) {
-    const std::filesystem::path file =
-        run.folder / run::files::initialValues / (std::to_string(chain) + ".json");
-    if (isFile(file)) arguments << "--init=" + fromPath(file);
-  }
-  for (const std::string& argument : run::toArguments(settings)) arguments << fromUtf8(argument);
+  QString folder = fromPath(run::folderForRepeat(run));
+  QStringList arguments;
+  for (const std::string& argument :
+       run::repeatArguments(run, isUnchanged ? run.programFile : kept, settings, toPath(folder)))
+    arguments << fromUtf8(argument);
   launch(folder, arguments, fromPath(run.folder.parent_path()));
   return folder;
 }
@@ -139,6 +137,33 @@ void RunMonitor::stop(const QString& folder) {
   } catch (const Error& error) {
     emit failed(folder, fromUtf8(error.what()));
   }
+}
+
+void RunMonitor::rename(const QString& folder, const QString& name) {
+  const QString renamed = fromPath(run::renameRun(toPath(folder), name.toStdString()));
+  if (renamed != folder) follow(folder, renamed);
+}
+
+void RunMonitor::moveToTrash(const QString& folder) {
+  if (FolderLock::isHeld(toPath(folder)))
+    throw Error(tr("%1 is being written. Stop it first.").arg(fileNameOf(folder)).toStdString());
+  // Qt makes the trash, but not the folder that holds it.
+  QDir().mkpath(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation));
+  if (QFile file(folder); !file.moveToTrash()) {
+    throw Error(tr("%1 cannot be moved to the trash, and is still where it was: %2")
+                    .arg(fileNameOf(folder), file.errorString())
+                    .toStdString());
+  }
+  follow(folder, {});
+}
+
+void RunMonitor::follow(const QString& from, const QString& to) {
+  runs_.erase(from);
+  // A reading that is under way may bring the old name back.
+  notice(from);
+  if (!to.isEmpty()) notice(to);
+  emit moved(from, to);
+  emit changed();
 }
 
 void RunMonitor::launch(const QString& folder, const QStringList& arguments, const QString& directory) {

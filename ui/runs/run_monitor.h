@@ -59,8 +59,14 @@ public:
   void resume(const QString& folder, std::optional<std::size_t> draws = {});
   void stop(const QString& folder);
 
+  /// Both throw Error, and then the run is where it was.
+  void rename(const QString& folder, const QString& name);
+  void moveToTrash(const QString& folder);
+
 signals:
   void changed();
+  /// `to` is empty for the trash.
+  void moved(const QString& from, const QString& to);
   /// A process that this monitor started has failed, or a request to stop one has.
   void failed(const QString& folder, const QString& message);
 
@@ -68,6 +74,7 @@ private:
   using Readings = std::vector<std::pair<QString, std::optional<run::RunInfo>>>;
 
   void launch(const QString& folder, const QStringList& arguments, const QString& directory);
+  void follow(const QString& from, const QString& to);
   void scan();
   void compareWithScan(const std::vector<run::RunInfo>& found);
   void poll();

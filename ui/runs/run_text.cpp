@@ -10,6 +10,8 @@ namespace {
 
 using run::Status;
 
+constexpr qsizetype longestNoteShown = 400;
+
 QString percentOf(const run::RunInfo& run) {
   return QString("%1%").arg(static_cast<int>(100 * run.progress.fraction()));
 }
@@ -85,6 +87,7 @@ Item itemOf(const run::RunInfo& run) {
                  .arg(run.settings.seed);
   }
   if (!run.error.empty()) lines << fromUtf8(run.error);
+  if (!run.note.empty()) lines << fromUtf8(run.note).left(longestNoteShown);
   const auto [iconName, tone] = symbolOf(run);
   return {.key = folder,
           .title = fileNameOf(folder),

@@ -7,6 +7,7 @@
 #include <QScreen>
 #include <QSettings>
 #include <QSplitter>
+#include <QTabBar>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -20,6 +21,7 @@
 #include "ui/profile/profile_page.h"
 #include "ui/shell/page_kinds.h"
 #include "ui/shell/page_tabs.h"
+#include "ui/shell/recent_files.h"
 #include "ui/shell/sidebar.h"
 #include "ui/sweep/sweep_page.h"
 #include "ui/theme/icons.h"
@@ -73,8 +75,10 @@ MainWindow::MainWindow(const QStringList& paths)
   resize(QSize(1360, 860).boundedTo(screen()->availableSize()));
 
   restoreSession();
+  isRestored_ = true;
   for (const QString& path : TracePage::joinChains(paths)) open(path);
   followTabs();
+  connect(&monitor_, &RunMonitor::moved, this, &MainWindow::followRun);
   connect(sidebar_, &Sidebar::openRequested, this, &MainWindow::open);
   connect(tabs_, &PageTabs::stateChanged, this,
           [this] { setWindowModified(tabs_->current() != nullptr && tabs_->current()->isModified()); });
@@ -100,6 +104,7 @@ Page* MainWindow::open(const QString& path) {
   if (kind == nullptr) {
     if (QFileInfo(place).isDir()) {
       sidebar_->setFolder(place);
+      rememberRecent(place);
       saveSession();
     } else {
       presentRefusal(*banner_,
@@ -113,6 +118,8 @@ Page* MainWindow::open(const QString& path) {
                               !place.startsWith(examples) && place.endsWith(".stan", Qt::CaseInsensitive);
   if ((sidebar_->folder().isEmpty() && !isBlank) || leavesExamples)
     sidebar_->setFolder(QFileInfo(place).path());
+  // Runs open by themselves, and would soon push everything else off the list.
+  if (isRestored_ && !isBlank && kind != &runKind()) rememberRecent(place);
   Page* page = kind->open(place, monitor_);
   connect(page, &Page::openRequested, this, &MainWindow::open);
   tabs_->add(page, icon(kind->iconName));
@@ -182,6 +189,10 @@ void MainWindow::askForFolder() {
   if (!path.isEmpty()) open(path);
 }
 
+void MainWindow::focusSidebar() {
+  sidebar_->setFocus();
+}
+
 void MainWindow::closeEvent(QCloseEvent* event) {
   event->setAccepted(std::ranges::all_of(tabs_->pages(), [this](Page* page) { return tabs_->settle(page); }));
   saveSession();
@@ -210,6 +221,18 @@ void MainWindow::followTabs() {
   setWindowTitle(page->title().replace("[*]", "[*][*]") + "[*]");
   setWindowModified(page->isModified());
   sidebar_->setCurrent(page->path());
+  saveSession();
+}
+
+void MainWindow::followRun(const QString& from, const QString& to) {
+  for (Page* page : tabs_->pages()) {
+    if (page->path() != from) continue;
+    const QString front = tabs_->current()->path();
+    if (Page* renamed = to.isEmpty() ? nullptr : open(to))
+      tabs_->tabBar()->moveTab(tabs_->indexOf(renamed), tabs_->indexOf(page));
+    tabs_->closePage(page);
+    if (front != from) tabs_->raise(front);
+  }
   saveSession();
 }
 

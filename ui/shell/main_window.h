@@ -34,6 +34,7 @@ public:
   void newSweep();
   void askForFiles();
   void askForFolder();
+  void focusSidebar();
 
 protected:
   void closeEvent(QCloseEvent* event) override;
@@ -43,6 +44,7 @@ protected:
 private:
   void runExample(const QString& name);
   void followTabs();
+  void followRun(const QString& from, const QString& to);
   void restoreSession();
   void saveSession() const;
 
@@ -52,6 +54,7 @@ private:
   Sidebar* sidebar_;
   Banner* banner_;
   QSplitter* sides_ = nullptr;
+  bool isRestored_ = false;
 };
 
 }  // namespace credence::ui

@@ -12,8 +12,10 @@
 #include "ui/common/page.h"
 #include "ui/common/text.h"
 #include "ui/profile/profile_page.h"
+#include "ui/runs/run_commands.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/page_tabs.h"
+#include "ui/shell/recent_files.h"
 #include "ui/theme/icons.h"
 
 namespace credence::ui {
@@ -53,6 +55,7 @@ public:
         .openFile = add(tr("&Open File…"), keysFor(QKeySequence::Open, "Ctrl+O"),
                         [w = window_] { w->askForFiles(); }),
         .openFolder = add(tr("Open &Folder…"), {{"Ctrl+Shift+O"}}, [w = window_] { w->askForFolder(); })};
+    offerRecent(*menu_->addMenu(tr("Open &Recent")), [w = window_](const QString& path) { w->open(path); });
     add(tr("&View as Arrays"), {}, [w = window_] { w->viewAsArrays(); });
     shared.newModel->setIcon(icon("add"));
     shared.openFile->setIcon(icon("file"));
@@ -81,12 +84,18 @@ public:
     addEdit(tr("&Paste"), QKeySequence::Paste, "paste");
     addEdit(tr("Select &All"), QKeySequence::SelectAll, "selectAll");
     menu_->addSeparator();
+    addCommand(tr("&Find…"), {{"Ctrl+F"}}, Command::Find);
+    addCommand(tr("Find &Next"), {{"F3"}}, Command::FindNext);
+    addCommand(tr("Find Pre&vious"), {{"Shift+F3"}}, Command::FindPrevious);
+    addCommand(tr("R&eplace…"), {{"Ctrl+H"}}, Command::Replace);
+    menu_->addSeparator();
     addEdit(tr("Toggle Co&mment"), {"Ctrl+/"}, "toggleComment");
   }
 
   void addViewMenu() {
     begin(tr("&View"));
     add(tr("&Welcome Page"), {}, [w = window_] { w->showWelcome(); });
+    add(tr("Go to Side&bar"), {{"Ctrl+0"}}, [w = window_] { w->focusSidebar(); });
     add(tr("&Next Tab"), keysFor(QKeySequence::NextChild, "Ctrl+PgDown"), [tabs = tabs_] { tabs->step(1); });
     add(tr("&Previous Tab"), keysFor(QKeySequence::PreviousChild, "Ctrl+PgUp"),
         [tabs = tabs_] { tabs->step(-1); });
@@ -108,6 +117,9 @@ public:
     addCommand(tr("&Run"), {{"Ctrl+R"}, {"F5"}}, Command::Run);
     addCommand(tr("&Stop"), {{"Ctrl+."}, {"Shift+F5"}}, Command::Stop);
     addCommand(tr("Res&ume"), {{"Ctrl+Shift+R"}}, Command::Resume);
+    menu_->addSeparator();
+    for (const RunCommands::Entry& entry : RunCommands::entries())
+      addCommand(entry.text, {entry.key}, entry.command);
     menu_->addSeparator();
     add(tr("&Profile Distributions"), {{"Ctrl+Shift+P"}}, [w = window_] { w->open(ProfilePage::blankPath); });
   }

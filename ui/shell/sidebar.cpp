@@ -10,6 +10,7 @@
 #include "ui/common/item_list.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/runs/run_commands.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/runs/run_text.h"
 #include "ui/shell/jobs_panel.h"
@@ -76,7 +77,9 @@ Sidebar::Sidebar(RunMonitor& monitor, const QList<QAction*>& actions)
   column->addLayout(heading);
   column->addLayout(body, 1);
   column->addWidget(jobs);
+  setFocusProxy(list_);
 
+  RunCommands::offerIn(*list_, monitor_);
   scanTimer_.setSingleShot(true);
   connect(&scanTimer_, &QTimer::timeout, this, &Sidebar::scan);
   connect(&monitor_, &RunMonitor::changed, this, &Sidebar::fillList);

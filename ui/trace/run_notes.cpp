@@ -9,6 +9,7 @@ namespace credence::ui {
 namespace {
 
 constexpr qint64 mostPrintedBytes = 16384;
+constexpr qsizetype longestHeadline = 400;
 
 QString readLastLines(const QString& path) {
   QFile file(path);
@@ -22,9 +23,12 @@ QString readLastLines(const QString& path) {
 }  // namespace
 
 RunNotes::RunNotes()
-    : errors_(new Banner("errors")), warnings_(new Banner("warnings")), printed_(new Banner("printed")) {
+    : errors_(new Banner("errors")),
+      warnings_(new Banner("warnings")),
+      note_(new Banner("note")),
+      printed_(new Banner("printed")) {
   QVBoxLayout* column = makeColumn(this);
-  for (Banner* banner : {errors_, warnings_, printed_}) column->addWidget(banner);
+  for (Banner* banner : {errors_, warnings_, note_, printed_}) column->addWidget(banner);
 }
 
 void RunNotes::showError(const QString& headline, const QString& message) {
@@ -49,6 +53,14 @@ void RunNotes::showWarnings(const QStringList& warnings) {
   }
   if (isWanted) warnings_->present(Tone::Warning, sentences.join('\n'), quotations.join('\n'));
   if (warnings.isEmpty()) warnings_->hide();
+}
+
+void RunNotes::showNote(const QString& note) {
+  if (std::exchange(shownNote_, note) == note) return;
+  if (note.isEmpty()) return note_->hide();
+  // The detail scrolls, so a long note leaves room for the draws.
+  const bool isShort = note.size() <= longestHeadline && note.count('\n') < 3;
+  note_->present(Tone::Note, isShort ? note : tr("Your note"), isShort ? QString() : note);
 }
 
 void RunNotes::showPrinted(const QString& file) {

@@ -8,8 +8,8 @@ namespace credence::ui {
 
 class Banner;
 
-/// The messages above a trace: an error, warnings, and what the program printed. One that is dismissed stays
-/// away.
+/// The messages above a trace: an error, warnings, the user's note, and what the program printed. One that is
+/// dismissed stays away.
 class RunNotes : public QWidget {
 public:
   RunNotes();
@@ -17,15 +17,18 @@ public:
   void showError(const QString& headline, const QString& message);
   void clearError();
   void showWarnings(const QStringList& warnings);
+  void showNote(const QString& note);
   /// Shows the end of `file`, if there is one.
   void showPrinted(const QString& file);
 
 private:
   Banner* errors_;
   Banner* warnings_;
+  Banner* note_;
   Banner* printed_;
   QString shownError_;
   QStringList shownWarnings_;
+  QString shownNote_;
   QString shownPrinted_;
   Worker reader_;
 };

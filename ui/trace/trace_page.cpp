@@ -12,6 +12,7 @@
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/runs/run_bar.h"
+#include "ui/runs/run_commands.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/trace/run_notes.h"
 #include "ui/trace/trace_exports.h"
@@ -63,6 +64,7 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
       feed_(filesOf(path)),
       bar_(new RunBar(monitor, feed_.source().name)),
       drawMore_(makeButton(tr("Draw more"), "add", "drawMore")),
+      manage_(makeButton(tr("Manage"), "down", "manageRun")),
       export_(makeButton(tr("Save as"), "export", "exportTrace")),
       notes_(new RunNotes),
       saver_(new FileSaver),
@@ -90,10 +92,13 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
 
 void TracePage::layOut() {
   drawMore_->setToolTip(tr("Continue the chains to twice as many draws"));
+  manage_->setToolTip(tr("Rename, annotate, compare, repeat or discard this run"));
   export_->setToolTip(tr("A report, the summary, or the draws in another format"));
   export_->setEnabled(false);
   bar_->addButton(drawMore_);
+  bar_->addButton(manage_);
   bar_->addButton(export_);
+  manage_->setVisible(isRun_);
   bar_->setRun(path());
 
   QFrame* left = makeFrame("surface");
@@ -181,18 +186,24 @@ void TracePage::connectControls() {
     plots_->setKind(plotFor(finding));
   });
   connect(export_, &QPushButton::clicked, this, &TracePage::offerExports);
+  connect(manage_, &QPushButton::clicked, this,
+          [this] { RunCommands(monitor_, path(), window()).addTo(*makeDropDown(manage_)); });
   connect(drawMore_, &QPushButton::clicked, this, [this] {
     if (const run::RunInfo* run = monitor_.find(path())) monitor_.resume(path(), 2 * run->settings.draws);
   });
 }
 
 bool TracePage::can(Command command) const {
-  return command == Command::SaveAs ? export_->isEnabled() : bar_->can(command);
+  if (command == Command::SaveAs) return export_->isEnabled();
+  return command == Command::Find || bar_->can(command) ||
+         RunCommands(monitor_, path(), window()).can(command);
 }
 
 void TracePage::perform(Command command) {
   if (command == Command::SaveAs) export_->click();
+  if (command == Command::Find) variables_->startFiltering();
   bar_->perform(command);
+  RunCommands(monitor_, path(), window()).perform(command);
 }
 
 void TracePage::showEvent(QShowEvent* /*event*/) {
@@ -205,6 +216,7 @@ void TracePage::followRun() {
   const run::RunInfo* run = monitor_.find(path());
   const bool wasActive = std::exchange(isActive_, monitor_.canStop(path()));
   drawMore_->setVisible(!isActive_ && run != nullptr && run->status == run::Status::Finished);
+  if (run != nullptr) notes_->showNote(fromUtf8(run->note));
   if (isActive_ && !wasActive) notes_->clearError();
   if (!isActive_ && run != nullptr && run->status == run::Status::Failed) {
     notes_->showError(tr("The run failed."), fromUtf8(run->error));
@@ -239,7 +251,9 @@ void TracePage::showVerdict() {
   const auto& assessment = feed_.assessment();
   const DrawChoice choice = selection_->choice();
   if (!assessment) {
-    const QString without = choice.selection.burn > 0 ? tr("The burn-in leaves no draws.") : tr("No draws.");
+    QString without = monitor_.canResume(path()) ? tr("The run ended during warm-up. Resume it to get draws.")
+                                                 : tr("No draws.");
+    if (choice.selection.burn > 0) without = tr("The burn-in leaves no draws.");
     verdict_->setSize({});
     verdict_->showNote(isActive_ && choice.selection.burn == 0 ? tr("The summary begins when warm-up ends.")
                                                                : without);

@@ -56,6 +56,7 @@ private:
   TraceFeed feed_;
   RunBar* bar_;
   QPushButton* drawMore_;
+  QPushButton* manage_;
   QPushButton* export_;
   RunNotes* notes_;
   FileSaver* saver_;

@@ -2,7 +2,6 @@
 
 #include <QLineEdit>
 #include <QPainter>
-#include <QShortcut>
 #include <QTreeView>
 
 #include "ui/common/widgets.h"
@@ -68,13 +67,14 @@ VariablePanel::VariablePanel()
   column->addWidget(search_);
   column->addWidget(tree_, 1);
 
-  new QShortcut(QKeySequence::Find, this, [this] {
-    search_->setFocus();
-    search_->selectAll();
-  });
   connect(search_, &QLineEdit::textChanged, this, &VariablePanel::fillTree);
   connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           &VariablePanel::filterChanged);
+}
+
+void VariablePanel::startFiltering() {
+  search_->setFocus();
+  search_->selectAll();
 }
 
 void VariablePanel::setTrace(std::shared_ptr<const trace::Trace> trace) {

@@ -21,6 +21,7 @@ public:
 
   void setTrace(std::shared_ptr<const trace::Trace> trace);
   [[nodiscard]] QuantityFilter filter() const;
+  void startFiltering();
 
 signals:
   void filterChanged();

@@ -21,6 +21,7 @@ namespace credence::testing {
 Desktop::Desktop() {
   qputenv("HOME", QFile::encodeName(path({})));
   qputenv("XDG_CONFIG_HOME", QFile::encodeName(path(".config")));
+  qputenv("XDG_DATA_HOME", QFile::encodeName(path(".local/share")));
   qputenv("PATH", CREDENCE_BIN_DIR);
   QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, path(".config"));
   QLocale::setDefault(QLocale(QLocale::English, QLocale::UnitedKingdom));

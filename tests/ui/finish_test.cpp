@@ -1,0 +1,190 @@
+// The comforts around the main path: find and replace, recent files, looking after runs, and access by
+// keyboard.
+
+#include <QAccessible>
+#include <QApplication>
+#include <QClipboard>
+#include <QDialog>
+#include <QLineEdit>
+#include <QMenu>
+#include <QTest>
+
+#include "tests/ui/support/desktop.h"
+#include "ui/common/page.h"
+#include "ui/common/text.h"
+#include "ui/editor/code_editor.h"
+
+using namespace credence;
+using testing::Desktop;
+
+namespace {
+
+constexpr auto program =
+    "parameters {\n  real mu;\n  real mu_2;\n}\nmodel {\n  mu ~ normal(0, 1);\n"
+    "  mu_2 ~ normal(mu, 1); // Mu\n}\n";
+
+void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
+  QTest::keyClick(QApplication::focusWidget(), key, modifiers);
+}
+
+/// Runs the model in front, and waits on its page until it has finished.
+bool runToTheEnd(const Desktop& desktop, const QString& name) {
+  desktop.click("run");
+  return QTest::qWaitFor([&] { return desktop.currentTab() == name && desktop.shows("drawMore"); },
+                         testing::patienceMs);
+}
+
+/// The controls on screen that a screen reader could not name.
+QStringList namelessControls(const QWidget& window) {
+  QStringList nameless;
+  for (QWidget* widget : testing::findAll<QWidget>(&window)) {
+    if ((widget->focusPolicy() & Qt::TabFocus) == 0 || widget->focusProxy() != nullptr) continue;
+    // Tabs name themselves, and a scroll area is only a frame.
+    if (widget->inherits("QTabBar") || widget->inherits("QScrollArea")) continue;
+    if (QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty()) {
+      nameless << QString("%1 '%2' in %3")
+                      .arg(widget->metaObject()->className(), widget->objectName(),
+                           widget->parent()->metaObject()->className());
+    }
+  }
+  return nameless;
+}
+
+}  // namespace
+
+class FinishTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void findsForwardsAndBackwards() {
+    Desktop desktop;
+    desktop.start({desktop.write("a.stan", program)});
+    press(Qt::Key_F, Qt::ControlModifier);
+    QTest::keyClicks(QApplication::focusWidget(), "mu");
+    QCOMPARE(desktop.text("matches"), "1 of 5");
+    press(Qt::Key_Return, Qt::ShiftModifier);
+    QCOMPARE(desktop.text("matches"), "5 of 5");
+    press(Qt::Key_F3);
+    press(Qt::Key_Return);
+    QCOMPARE(desktop.get<ui::CodeEditor>().textCursor().blockNumber(), 2);
+    desktop.fill("find", "(0, 1)");
+    QCOMPARE(desktop.text("matches"), "1 of 1");
+    desktop.fill("find", "m.");
+    QCOMPARE(desktop.text("matches"), "No match");
+    press(Qt::Key_Escape);
+    QVERIFY(!desktop.shows("find") && desktop.get<ui::CodeEditor>().hasFocus());
+  }
+
+  void replacesWholeNamesInOneStep() {
+    Desktop desktop;
+    desktop.start({desktop.write("a.stan", program)});
+    desktop.choose("Replace…");
+    desktop.fill("find", "mu");
+    desktop.get<QAbstractButton>("wholeNames").click();
+    desktop.fill("replacement", "mu\\1");
+    desktop.click("replaceAll");
+    auto& editor = desktop.get<ui::CodeEditor>();
+    QCOMPARE(desktop.text("matches"), "3 replaced");
+    QCOMPARE(editor.code(),
+             QString(program).replace("mu;", "mu\\1;").replace("mu ~", "mu\\1 ~").replace("mu,", "mu\\1,"));
+    editor.undo();
+    QCOMPARE(editor.code(), program);
+    desktop.fill("find", "real");
+    desktop.fill("replacement", "int");
+    press(Qt::Key_Return);
+    QCOMPARE(editor.code().count("int"), 1);
+    QCOMPARE(editor.textCursor().selectedText(), "real");
+  }
+
+  void recentFilesOutliveTheirTabs() {
+    Desktop desktop;
+    desktop.start({desktop.write("R&D.stan", program), desktop.write("gone.stan", program)});
+    desktop.choose("Close Tab");
+    desktop.choose("Close Tab");
+    QFile::remove(desktop.path("gone.stan"));
+    desktop.start();
+    auto* recent = desktop.window().findChild<QMenu*>("recent");
+    emit recent->aboutToShow();
+    QCOMPARE(recent->actions().front()->text(), "R&&D.stan  (~)");
+    recent->actions().front()->trigger();
+    QCOMPARE(desktop.currentTab(), "R&&D.stan");
+  }
+
+  void aRunIsRenamedAnnotatedAndDiscarded() {
+    Desktop desktop;
+    desktop.start({desktop.write("a.stan", program)});
+    QVERIFY(runToTheEnd(desktop, "a-1"));
+    desktop.write("runs/taken", "");
+    press(Qt::Key_F2);
+    desktop.fill("runName", "taken");
+    desktop.click("OK");
+    QVERIFY(desktop.text("reason").contains("already exists"));
+    desktop.fill("runName", "best fit");
+    desktop.click("OK");
+    QCOMPARE(desktop.tabs(), QStringList({"a.stan", "best fit"}));
+    EVENTUALLY(desktop.shows("drawMore"));
+
+    desktop.choose("Edit Note…");
+    desktop.fill("runNote", "<i>For Table 2</i>");
+    desktop.click("OK");
+    EVENTUALLY(desktop.text("note").contains("<i>For Table 2</i>"));
+    desktop.choose("Copy the Command That Repeats It");
+    QVERIFY(QApplication::clipboard()->text().startsWith("credence-cli sample '" +
+                                                         desktop.path("runs/best fit/model.stan") + "' "));
+
+    desktop.choose("Move to Trash");
+    QCOMPARE(desktop.tabs(), QStringList{"a.stan"});
+    QVERIFY(!QFileInfo::exists(desktop.path("runs/best fit")));
+    QCOMPARE(desktop.read(".local/share/Trash/files/best fit/note.txt"), "<i>For Table 2</i>\n");
+    EVENTUALLY(desktop.lines("earlierRuns").isEmpty());
+  }
+
+  void twoRunsAreComparedByTheirText() {
+    Desktop desktop;
+    desktop.start({desktop.write("a.stan", program)});
+    QVERIFY(runToTheEnd(desktop, "a-1"));
+    desktop.choose("Close Tab");
+    desktop.get<ui::CodeEditor>().replaceCode(QString(program).replace("(0, 1)", "(0, 5)"));
+    QVERIFY(runToTheEnd(desktop, "a-2"));
+    desktop.choose("Compare with Another Run…");
+    const auto& text = desktop.get<QPlainTextEdit>("difference");
+    EVENTUALLY(text.toPlainText().contains("Data: the same"));
+    QVERIFY(text.toPlainText().contains("  model {\n-   mu ~ normal(0, 1);\n+   mu ~ normal(0, 5);\n"));
+  }
+
+  void everyPageFitsASmallScreenAndNamesItsControls() {
+    Desktop desktop;
+    QStringList faults;
+    const auto inspect = [&] {
+      QCoreApplication::processEvents();
+      for (const QString& control : namelessControls(desktop.window()))
+        faults << desktop.currentTab() + ": " + control;
+      // Less a title bar and a panel.
+      const QSize least = desktop.window().minimumSizeHint();
+      if (least.width() > 1280 || least.height() > 650) faults << desktop.currentTab() + " is too large";
+    };
+    desktop.start();
+    inspect();
+    desktop.window().open(desktop.write("a.stan", program));
+    desktop.choose("Replace…");
+    inspect();
+    desktop.choose("New Sweep");
+    inspect();
+    desktop.window().open(desktop.path("a.stan"));
+    QVERIFY(runToTheEnd(desktop, "a-1"));
+    EVENTUALLY(desktop.shows("summary"));
+    inspect();
+    desktop.window().open(desktop.write("table.csv", "x,y\n1,2\n"));
+    inspect();
+    desktop.choose("View as Arrays");
+    inspect();
+    desktop.choose("Profile Distributions");
+    inspect();
+    QVERIFY2(faults.isEmpty(), qPrintable(faults.join('\n')));
+    desktop.choose("Go to Sidebar");
+    QCOMPARE(QApplication::focusWidget()->objectName(), "sidebar");
+  }
+};
+
+QTEST_MAIN(FinishTest)
+#include "finish_test.moc"

@@ -10,6 +10,7 @@ pkg_check_modules(codecs REQUIRED blosc libdeflate libzip libzstd)
 pkg_check_modules(hdf5 REQUIRED hdf5)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/api/[^/]+$")
 add_library(credence_core STATIC ${sources})
 target_include_directories(credence_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${codecs_INCLUDE_DIRS} ${hwy_INCLUDE_DIR})
@@ -24,9 +25,20 @@ foreach(library blosc deflate hdf5_hl zip zstd)
   find_library(${library}_file ${library} HINTS ${hdf5_LIBRARY_DIRS} ${codecs_LIBRARY_DIRS} REQUIRED)
   file(REAL_PATH ${${library}_file} file)
   string(REGEX MATCH "[^/]+\\.so\\.[0-9]+" name ${file})
+  set_property(GLOBAL APPEND PROPERTY CREDENCE_LOADED_LIBRARIES ${file})
   string(TOUPPER ${library} macro)
   set_property(SOURCE formats/storage/library.cpp APPEND PROPERTY COMPILE_DEFINITIONS CREDENCE_${macro}="${name}")
 endforeach()
 
 # At -O2, GCC 12 vectorises no loop of unknown length.
 set_source_files_properties(array/normalize.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+# The installed interface. It holds the core and exports none of it, so its users need none of the core's headers.
+add_library(credence_api SHARED api/model.cpp api/trace.cpp)
+set_target_properties(credence_api PROPERTIES
+  OUTPUT_NAME credence EXPORT_NAME credence CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_sources(credence_api PUBLIC FILE_SET HEADERS BASE_DIRS api FILES api/credence/credence.h)
+target_compile_features(credence_api PUBLIC cxx_std_20)
+target_link_libraries(credence_api PRIVATE credence_core)
+target_link_options(credence_api PRIVATE LINKER:--exclude-libs,ALL)

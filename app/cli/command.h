@@ -3,6 +3,7 @@
 #include <memory>
 #include <stop_token>
 #include <string_view>
+#include <vector>
 
 #include "app/cli/options.h"
 
@@ -15,7 +16,8 @@ struct Context {
   std::stop_token stop{};  ///< Triggered by SIGINT and SIGTERM.
 };
 
-/// One command of credence-cli. To add one, write its file, declare its maker below and list it in main.cpp.
+/// One command of credence-cli. To add one, write its file, declare its maker below and list it in
+/// commands.cpp.
 class Command {
 public:
   Command(std::string_view name, std::string_view help) : name_(name), help_(help) {}
@@ -36,6 +38,9 @@ private:
   std::string_view name_;
   std::string_view help_;
 };
+
+/// In the order of the help.
+std::vector<std::unique_ptr<Command>> makeCommands();
 
 std::unique_ptr<Command> makeCheck();
 std::unique_ptr<Command> makeLogDensity();

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <new>
 #include <string>
 
@@ -26,13 +25,7 @@ ExitStatus fail(const Context& context, ExitStatus status, std::string_view labe
 ExitStatus runCommandLine(int count, const char* const* arguments) {
   Context context{.stop = catchInterrupts()};
   try {
-    const std::array commands{
-        makeCheck(),        makeLogDensity(), makeSample(),      makeStop(),
-        makeResume(),       makeSummary(),    makeLoo(),         makeShow(),
-        makeConvert(),      makeSweepPlan(),  makeSweepRun(),    makeSweepResume(),
-        makeSweepResults(), makeSweepDraws(), makeSweepWorker(), makeProfileDistributions(),
-        makeProfileModel(),
-    };
+    const auto commands = makeCommands();
     Command* command = parseArguments(count, arguments, commands, context);
     return command != nullptr ? command->run(context) : ExitStatus::Success;
   } catch (const UsageError& error) {

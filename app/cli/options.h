@@ -48,6 +48,11 @@ void parseValue(const std::string& text, std::vector<Value>& values) {
 /// The position of `text` among `choices`, or a UsageError that lists them.
 std::size_t parseChoice(std::string_view text, std::span<const std::string_view> choices);
 
+template <class Value>
+inline constexpr bool isList = false;
+template <class Value>
+inline constexpr bool isList<std::vector<Value>> = true;
+
 /// What a command accepts, as plain data, so that only parser.cpp has to compile CLI11.
 class Options {
 public:
@@ -55,32 +60,24 @@ public:
   template <class Value>
   Option& add(std::string name, std::string valueName, Value& value, std::string help) {
     return add({std::move(name), std::move(valueName), std::move(help),
-                [&value](const std::string& text) {
-      parseValue(text, value); },
-                requires { value.emplace_back();
-  }});
-}  // namespace credence::cli
+                [&value](const std::string& text) { parseValue(text, value); }, isList<Value>});
+  }
 
-/// A positional argument that must be given.
-template <class Value>
-void argument(std::string name, Value& value, std::string help) {
-  add(std::move(name), " ", value, std::move(help)).required = true;
-}
+  /// A positional argument that must be given.
+  template <class Value>
+  void argument(std::string name, Value& value, std::string help) {
+    add(std::move(name), " ", value, std::move(help)).required = true;
+  }
 
-void flag(std::string name, bool& value, std::string help) {
-  add({std::move(name), "", std::move(help), [&value](const std::string&) { value = true; }});
-}
+  void flag(std::string name, bool& value, std::string help) {
+    add({std::move(name), "", std::move(help), [&value](const std::string&) { value = true; }});
+  }
 
-Option& add(Option option) {
-  return all_.emplace_back(std::move(option));
-}
-[[nodiscard]] const std::vector<Option>& all() const {
-  return all_;
-}
+  Option& add(Option option) { return all_.emplace_back(std::move(option)); }
+  [[nodiscard]] const std::vector<Option>& all() const { return all_; }
 
 private:
-std::vector<Option> all_;
-}
-;
+  std::vector<Option> all_;
+};
 
 }  // namespace credence::cli

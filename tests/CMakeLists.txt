@@ -1,6 +1,11 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
 find_package(rapidcheck REQUIRED)
 
+set(timeout 300)
+if(CREDENCE_SANITIZE)
+  set(timeout 3000)
+endif()
+
 # Every *_test.cpp is one Qt Test program, named after its path: core/ops/graph_test.cpp is core_ops_graph_test.
 function(credence_add_tests folder support)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*_test.cpp)
@@ -13,7 +18,7 @@ function(credence_add_tests folder support)
     target_precompile_headers(${name} REUSE_FROM ${support})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES
-      TIMEOUT 300 ENVIRONMENT "QT_QPA_PLATFORM=offscreen;RC_PARAMS=seed=1")
+      TIMEOUT ${timeout} ENVIRONMENT "QT_QPA_PLATFORM=offscreen;RC_PARAMS=seed=1")
   endforeach()
 endfunction()
 
@@ -29,7 +34,7 @@ target_precompile_headers(credence_test_support PRIVATE ${PROJECT_SOURCE_DIR}/co
 credence_add_tests(core credence_test_support)
 foreach(name core_infer_sampler_test core_graph_passes_test)
   add_test(NAME ${name}_on_baseline COMMAND ${name})
-  set_tests_properties(${name}_on_baseline PROPERTIES TIMEOUT 300 ENVIRONMENT "CREDENCE_SIMD=baseline;RC_PARAMS=seed=1")
+  set_tests_properties(${name}_on_baseline PROPERTIES TIMEOUT ${timeout} ENVIRONMENT "CREDENCE_SIMD=baseline;RC_PARAMS=seed=1")
 endforeach()
 credence_add_tests(app credence_test_support)
 add_dependencies(app_arrays_test credence-cli)
@@ -39,7 +44,23 @@ add_dependencies(app_sweep_test credence-cli)
 add_dependencies(app_slurm_test credence-cli)
 set_tests_properties(app_slurm_test PROPERTIES SKIP_REGULAR_EXPRESSION "Slurm is not installed")
 add_dependencies(core_profile_profile_test credence-cli)
+add_dependencies(core_run_upkeep_test credence-cli)
+target_link_libraries(core_api_api_test PRIVATE credence_api)
+# A sanitizer's runtime fits neither under a memory cap nor into a program that a user builds.
+if(NOT CREDENCE_SANITIZE)
+  foreach(name faults limits stored_formats)
+    add_test(NAME faults_${name}_test COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/faults/${name}_test.py)
+    set_tests_properties(faults_${name}_test PROPERTIES
+      TIMEOUT ${timeout} ENVIRONMENT CREDENCE_BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  endforeach()
+  add_test(NAME app_install_test
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/app/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+endif()
+# Built here too, for the compiler's warnings and the linter.
+add_executable(credence-library-example ${PROJECT_SOURCE_DIR}/resources/library_example/fit.cpp)
+target_link_libraries(credence-library-example PRIVATE credence_api)
 add_subdirectory(benchmarks)
+add_subdirectory(fuzz)
 
 if(CREDENCE_WINDOW)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)

@@ -1,0 +1,81 @@
+#!/usr/bin/env python3
+"""What earlier releases stored, kept in tests/data/stored, opens whole; what a later one stored is refused."""
+
+import json
+import shutil
+import struct
+import unittest
+
+import numpy as np
+import zarr
+from workbench import ROOT, Workbench
+
+
+class StoredFormatsTest(Workbench):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(ROOT / "tests/data/stored", self.folder, dirs_exist_ok=True)
+
+    def answer(self, *arguments):
+        return json.loads(self.succeed(*arguments, "--json", cwd=self.folder))
+
+    def test_run_1(self):
+        def stored():
+            return zarr.open(str(self.folder / "run-1/trace.zarr"), mode="r")["posterior/level"][:]
+
+        before = stored()
+        rows = self.answer("summary", "run-1", "--var", "level")["rows"]
+        self.assertEqual([row["label"] for row in rows], ["level[Öst]", "level[West]"])
+        np.testing.assert_allclose([row["mean"] for row in rows], before.mean(axis=(0, 1)), rtol=1e-12)
+
+        self.assertEqual(self.answer("resume", "run-1", "--draws", "2000")["draws"], 2000)
+        np.testing.assert_array_equal(stored()[:, :20], before)
+        # With a standard normal prior and unit noise, a level's mean is its sum over one more than its count.
+        np.testing.assert_allclose(stored().mean(axis=(0, 1)), [4 / 3, 6 / 4], atol=0.06)
+
+    def test_sweep_1(self):
+        recorded = [json.loads(line) for line in (self.folder / "sweep-1/results.jsonl").read_text().splitlines()]
+        trials = self.answer("sweep", "results", "sweep-1")["trials"]
+        self.assertEqual([trial["status"] for trial in trials], ["done", "done", "pending"])
+        self.assertEqual([trial["metrics"] for trial in trials[:2]], [line["metrics"] for line in recorded])
+
+        trials = self.answer("sweep", "resume", "sweep-1")["trials"]
+        self.assertEqual([trial["config"]["data"]["scale"] for trial in trials], [0.5, 1, 2])
+        self.assertAlmostEqual(trials[2]["metrics"]["level[West]/mean"], 6 / 3.25, delta=0.06)
+
+    def test_bindings_1(self):
+        self.answer("sample", "levels.stan", "--data", "bindings-1.json", "--output", "run")
+        bound = json.loads((self.folder / "run/data.json").read_text())
+        self.assertEqual(bound, {"N": 5, "J": 2, "site": [1, 2, 1, 2, 2], "y": [1.5, 1, 2.5, 2, 3], "scale": 1})
+
+    def test_profile_1(self):
+        saved = json.loads((self.folder / "profile-1.json").read_text())["rows"][0]
+        now = self.answer(
+            "profile", "distributions", "--dists", "normal", "--batch-sizes", "100", "--compare", "profile-1.json"
+        )
+        self.assertEqual(now["comparison"]["cells"], 2)
+        tasks = ("sample_seconds", "log_prob_seconds")
+        speed_ups = [saved[task] / now["rows"][0][task] for task in tasks]
+        self.assertAlmostEqual(now["comparison"]["speed_up"], np.sqrt(np.prod(speed_ups)))
+
+    def test_later_versions_are_refused(self):
+        for name, key, arguments in [
+            ("run-1/run.json", "format_version", ["resume", "run-1"]),
+            ("sweep-1/state.json", "format_version", ["sweep", "results", "sweep-1"]),
+            ("bindings-1.json", "credence_bindings", ["check", "levels.stan", "--data", "bindings-1.json"]),
+            ("profile-1.json", "version", ["profile", "distributions", "--compare", "profile-1.json"]),
+        ]:
+            with self.subTest(name):
+                path = self.folder / name
+                path.write_text(json.dumps(json.loads(path.read_text()) | {key: 999}))
+                self.assertRegex(self.fail_with(*arguments, cwd=self.folder), "version 999.* newer")
+
+    def test_later_checkpoint_is_refused(self):
+        with (self.folder / "run-1/checkpoint/chain-1.bin").open("r+b") as checkpoint:
+            checkpoint.seek(8)
+            checkpoint.write(struct.pack("<I", 999))
+        self.assertIn("newer", self.fail_with("resume", "run-1", "--draws", "30", cwd=self.folder))
+
+
+if __name__ == "__main__":
+    unittest.main()

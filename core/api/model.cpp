@@ -95,14 +95,15 @@ Trace Model::sample(const std::filesystem::path& folder, const SampleOptions& op
   run::Control control{.threads = options.threads, .stop = options.stop};
   if (options.progress)
     control.progress = [&options](const run::RunInfo& run) { options.progress(run.progress.fraction()); };
-  withPublicErrors([&] {
-    run::startRun({.inputs = state_->files,
-                   .settings = settingsOf(options),
-                   .folder = folder,
-                   .overwrite = options.overwrite,
-                   .loaded = &state_->inputs},
-                  control);
+  const run::RunInfo ended = withPublicErrors([&] {
+    return run::startRun({.inputs = state_->files,
+                          .settings = settingsOf(options),
+                          .folder = folder,
+                          .overwrite = options.overwrite,
+                          .loaded = &state_->inputs},
+                         control);
   });
+  if (options.progress) options.progress(ended.progress.fraction());
   return Trace(folder);
 }
 

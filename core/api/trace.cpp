@@ -45,7 +45,9 @@ Summary publish(const stats::Assessment& assessment) {
 }  // namespace
 
 struct Trace::State {
-  explicit State(const std::filesystem::path& path) : origin(path.string()), trace(formats::openTrace(path)) {
+  explicit State(const std::filesystem::path& path)
+      : origin(path.string()),
+        trace(formats::openTrace(path.empty() ? path : std::filesystem::absolute(path))) {
     if (run::isRunFolder(path)) run = run::readRun(path);
   }
 

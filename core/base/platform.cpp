@@ -92,6 +92,13 @@ File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
+bool File::isStillAtPath() const {
+  struct stat held {};
+  struct stat named {};
+  return ::fstat(descriptor_, &held) == 0 && ::stat(path_.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
 void File::fail(std::string_view action) const {
   failWithErrno(action, path_);
 }

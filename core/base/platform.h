@@ -34,6 +34,8 @@ public:
   ~File();
 
   [[nodiscard]] std::uint64_t size() const;
+  /// False once its path leads elsewhere or nowhere.
+  [[nodiscard]] bool isStillAtPath() const;
   /// Reads on from the last call, and returns how much came: 0 at the end.
   std::size_t readSome(std::span<char> buffer);
   /// Fills `buffer` or throws.

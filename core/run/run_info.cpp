@@ -49,21 +49,17 @@ void collectRuns(const fs::path& folder, int depth, std::vector<RunInfo>& runs) 
   }
 }
 
-/// A note that was spoilt elsewhere says so in its own place, and does not keep the run from opening.
-std::string readNote(const fs::path& file) {
+}  // namespace
+
+std::string readNote(const fs::path& folder) {
+  const fs::path file = folder / files::note;
   std::error_code missing;
   const std::uintmax_t size = fs::file_size(file, missing);
   if (missing) return {};
   // Another encoding may take four bytes for each of UTF-8's.
-  if (size > 4 * mostNoteBytes) return fmt::format("{} is too long to show", file.string());
-  try {
-    return std::string(trim(readText(file)));
-  } catch (const Error& error) {
-    return error.what();
-  }
+  if (size > 4 * mostNoteBytes) throw Error(fmt::format("{} is too long to show", file.string()));
+  return std::string(trim(readText(file)));
 }
-
-}  // namespace
 
 fs::path initialValuesFile(const fs::path& folder, std::size_t index) {
   return folder / files::initialValues / fmt::format("{}.json", index + 1);
@@ -93,7 +89,12 @@ RunInfo readRun(const fs::path& folder) {
     if (run.status == Status::Running) run.status = Status::Interrupted;
   }
   if (run.status != Status::Running) run.progress.secondsLeft = -1;
-  run.note = readNote(folder / files::note);
+  try {
+    run.note = readNote(folder);
+  } catch (const Error& error) {
+    // A note that was spoilt elsewhere says so in its own place, and does not keep the run from opening.
+    run.note = error.what();
+  }
   return run;
 }
 

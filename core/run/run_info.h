@@ -57,6 +57,9 @@ struct RunInfo {
   std::vector<std::string> inputWarnings{};
   Progress progress{};  ///< Renewed about four times a second, after the draws that it counts.
   std::string note{};   ///< The user's own words about the run.
+
+  /// False for the stand-in of a run whose record could not be read.
+  [[nodiscard]] bool hasRecord() const { return !programFile.empty(); }
 };
 
 bool isRunFolder(const std::filesystem::path& folder);
@@ -65,6 +68,9 @@ bool isRunFolder(const std::filesystem::path& folder);
 std::filesystem::path initialValuesFile(const std::filesystem::path& folder, std::size_t index);
 /// Those that the run has: none, one for all chains, or one for each.
 std::vector<std::filesystem::path> keptInitialValues(const std::filesystem::path& folder);
+
+/// Empty if there is none. Throws Error if it cannot be read.
+std::string readNote(const std::filesystem::path& folder);
 
 /// Reads two small files and tests the lock, so it suits polling. Throws Error if the folder is no run, is
 /// damaged or has a newer format.

@@ -81,7 +81,11 @@ void writeNote(const fs::path& folder, std::string_view note) {
 }
 
 fs::path folderForRepeat(const RunInfo& run) {
-  return nextRunFolder(run.folder.parent_path(), run.programFile.stem().string());
+  fs::path directory = run.folder.parent_path();
+  // The folder of a sweep's trials is the sweep's own, and goes when the sweep is replaced.
+  if (const fs::path owner = directory.parent_path(); isFile(owner / FolderLock::fileName))
+    directory = owner.parent_path();
+  return nextRunFolder(directory, run.programFile.stem().string());
 }
 
 std::vector<std::string> repeatArguments(const RunInfo& run, const fs::path& program,

@@ -20,6 +20,8 @@ from workbench import CLI, ROOT, Workbench
 
 KILLS = int(os.environ.get("CREDENCE_KILLS", "5"))
 NOBODY = 65534
+# The shape of a sparse array that is far too large to be converted before it vanishes.
+ENDLESS = (1 << 13, 1 << 20)
 
 
 class Work(Workbench):
@@ -179,11 +181,15 @@ class ConversionTest(Work):
             self.assertEqual(self.result(output), expected)
 
     def test_kills_keep_what_was_to_be_replaced(self):
-        expected, seconds = self.unbroken()
+        earlier, seconds = self.unbroken()
         moments, kills = random.Random(2), 0
         while kills < KILLS:
+            values = np.load(self.source) + 1
+            np.save(self.source, values)
             kills += self.killed(self.start(self.folder / "unbroken"), moments.uniform(0, self.reach * seconds))
-            self.assertEqual(self.result(self.folder / "unbroken"), expected)
+            found = self.result(self.folder / "unbroken")
+            self.assertIn(found, (earlier, hash(values.tobytes())))
+            earlier = found
 
     def test_full_disk_in_every_format(self):
         disk = self.small_disk("1m")
@@ -194,14 +200,21 @@ class ConversionTest(Work):
                 self.assertIn("No space left on device", message)
                 self.assertEqual(list(disk.iterdir()), [])
 
-    def test_vanishing_source(self):
-        # Sparse, and far too large to be converted before it shrinks.
-        np.lib.format.open_memmap(self.source, "w+", np.float64, (1 << 13, 1 << 20))
+    def test_vanishing_file(self):
+        np.lib.format.open_memmap(self.source, "w+", np.float64, ENDLESS)
+        self.check_vanishing(lambda: (os.truncate(self.source, 0), self.source.unlink()))
+
+    def test_vanishing_store(self):
+        self.source.unlink()
+        self.source = self.folder / "cube.zarr"
+        zarr.open(str(self.source), mode="w", shape=ENDLESS, chunks=(1, 1 << 17), dtype="f8", fill_value=1)
+        self.check_vanishing(lambda: shutil.rmtree(self.source))
+
+    def check_vanishing(self, vanish):
         with self.started(*self.start(self.folder / "out")) as process:
             while not list(self.folder.glob(".*.part")):
                 self.assertIsNone(process.poll())
-            os.truncate(self.source, 0)
-            self.source.unlink()
+            vanish()
             self.assertIn(str(self.source), process.stderr.read())
             self.assertEqual(process.wait(), 1)
         self.assertEqual(list(self.folder.iterdir()), [])

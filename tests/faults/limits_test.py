@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Input just past each limit in the manual is refused under a memory cap of 1 GB. It prints how long each takes."""
+"""Input just past the limits in the manual is refused under a memory cap of 1 GB. It prints how long each takes."""
 
 import json
 import os
@@ -41,7 +41,7 @@ class LimitsTest(Workbench):
             start = time.monotonic()
             message = self.fail_with(*arguments, status=status, preexec_fn=cap_memory)
             print(f"{time.monotonic() - start:5.2f} s  {limit}")
-            self.assertRegex(message[:2000], words)
+            self.assertIn(words, message[:2000])
 
     def test_programs(self):
         def derived(statements):
@@ -54,52 +54,63 @@ class LimitsTest(Workbench):
         for n in range(251):
             self.write(f"part{n}.stan", "")
         for limit, words, text in [
-            ("size of a program", "4 MiB", NORMAL + " " * (4 << 20)),
-            ("nesting", "250", derived(f"real a = {'(' * 251}1{')' * 251};")),
-            ("terms of a sum", "1,?000", derived(f"real a = 1{' + 1' * 1001};")),
-            ("definitions of a name", "100", f"functions {{ {' '.join(overloads)} }} {NORMAL}"),
-            ("an int literal", "2,?147,?483,?647", derived("int a = 2147483648;")),
-            ("included files", "250", "".join(f"#include part{n}.stan\n" for n in range(251)) + NORMAL),
-            ("passes through a loop", "100", derived("while (1) {}")),
-            ("recursion", "recurs|deep", "functions { int f(int n) { return f(n + 1); } }" + derived("int a = f(1);")),
-            ("dimensions", "9", derived(f"array[{', '.join('1' * 10)}] real a;")),
-            ("elements", "134,?217,?727", derived("vector[134217728] a;")),
+            ("size of a program", "larger than 4 MiB", NORMAL + " " * (4 << 20)),
+            ("nesting", "more than 250 deep", derived(f"real a = {'(' * 251}1{')' * 251};")),
+            ("terms of a sum", "more than 1000 operations", derived(f"real a = 1{' + 1' * 1001};")),
+            ("definitions of a name", "more than 100 definitions", f"functions {{ {' '.join(overloads)} }} {NORMAL}"),
+            ("an int literal", "larger than 2147483647", derived("int a = 2147483648;")),
+            ("included files", "more than 250 files", "".join(f"#include part{n}.stan\n" for n in range(251)) + NORMAL),
+            ("passes through a loop", "has run 100000000 times", derived("while (1) {}")),
+            (
+                "recursion",
+                "recursion is too deep",
+                "functions { int f(int n) { return f(n + 1); } }" + derived("int a = f(1);"),
+            ),
+            (
+                "a table of integers",
+                "depend on each other",
+                "parameters { array[21] int<lower=0, upper=1> z; } model { 1 ~ normal(sum(z), 1); }",
+            ),
+            ("dimensions", "at most 9 dimensions", derived(f"array[{', '.join('1' * 10)}] real a;")),
+            ("elements", "at most 134217727 elements", derived("vector[134217728] a;")),
         ]:
             self.refused(limit, words, "check", self.write("model.stan", text))
 
     def test_data(self):
         model = self.write("model.stan", "data { real y; }" + NORMAL)
         for limit, words, data in [
-            ("a text file", "2 GiB", self.write("data.csv", "y\n" + "1\n" * 10**5, size=(2 << 30) + 1)),
-            ("a range in an R dump", "too many|too long|100,?000,?000", self.write("data.R", "y <- 1:100000001")),
+            ("a text file", "larger than 2 GiB", self.write("data.csv", "y\n" + "1\n" * 10**5, size=(2 << 30) + 1)),
+            ("a range in an R dump", "from 0 to 100000000", self.write("data.R", "y <- 1:100000001")),
         ]:
             self.refused(limit, words, "check", model, "--data", data)
 
     def test_settings(self):
         sample = ["sample", self.write("model.stan", NORMAL), "--output", self.folder / "run"]
-        self.refused("chains", "1,?024", *sample, "--chains", "1025", status=2)
-        self.refused("tree depth", "30", *sample, "--max-depth", "31", status=2)
+        self.refused("chains", "between 1 and 1024", *sample, "--chains", "1025", status=2)
+        self.refused("tree depth", "between 1 and 30", *sample, "--max-depth", "31", status=2)
 
     def test_arrays(self):
-        self.refused("axes", "64", "show", self.write("a.npy", npy("<f8", (1,) * 65)))
-        self.refused("a string", "U1048577|long|wide", "show", self.write("a.npy", npy("<U1048577", (0,))))
+        self.refused("axes", "more than 64 axes", "show", self.write("a.npy", npy("<f8", (1,) * 65)))
+        self.refused("a string", "U1048577 is not supported", "show", self.write("a.npy", npy("<U1048577", (0,))))
         for depth in range(66):
             self.write("deep.zarr/" + "g/" * depth + ".zgroup", '{"zarr_format": 2}')
-        self.refused("depth of groups", "64", "show", self.folder / "deep.zarr")
+        self.refused("depth of groups", "more than 64 deep", "show", self.folder / "deep.zarr")
         size = (1 << 28) + 1
         self.write("chunk.zarr/0", "x")
         store = self.write("chunk.zarr/.zarray", zarray([size], [size], {"id": "zlib", "level": 1})).parent
-        self.refused("a decoded chunk", "2 GiB", "show", store, "--slice", "0", "--values")
+        self.refused("a decoded chunk", "limit of 2 GiB", "show", store, "--slice", "0", "--values")
         store = self.write("long.zarr/.zarray", zarray([10**8 + 1], [1000])).parent
-        self.refused("chunks written", "chunks", "convert", store, self.folder / "out.zarr", "--chunks", "1")
+        self.refused(
+            "chunks written", "more than 100000000", "convert", store, self.folder / "out.zarr", "--chunks", "1"
+        )
 
     def test_traces(self):
-        for limit, shape in [
-            ("chains of a trace", [10**5 + 1, 10]),
-            ("draws of a trace", [1, 10**9 + 1]),
-            ("elements of a variable", [1, 10, 10**8 + 1]),
-            ("draws in a summary", [1, 10**8 + 1]),
-            ("quantities in a summary", [1, 10, 2 * 10**7 + 1]),
+        for limit, words, shape in [
+            ("chains of a trace", "chains are beyond the limit of 100000", [10**5 + 1, 10]),
+            ("draws of a trace", "beyond the limit of 1000000000", [1, 10**9 + 1]),
+            ("elements of a variable", "limit of 100000000 elements", [1, 10, 10**8 + 1]),
+            ("draws in a summary", "at most 100000000 draws", [1, 10**8 + 1]),
+            ("quantities in a summary", "at most 20000000 quantities", [1, 10, 2 * 10**7 + 1]),
         ]:
             self.write("t.zarr/.zgroup", '{"zarr_format": 2}')
             self.write("t.zarr/posterior/.zgroup", '{"zarr_format": 2}')
@@ -107,14 +118,14 @@ class LimitsTest(Workbench):
             self.write(
                 "t.zarr/posterior/x/.zattrs", json.dumps({"_ARRAY_DIMENSIONS": ["chain", "draw", "k"][: len(shape)]})
             )
-            self.refused(
-                limit, "beyond the limit|too many|too large|more than|at most", "summary", self.folder / "t.zarr"
-            )
+            self.refused(limit, words, "summary", self.folder / "t.zarr")
 
     def test_sweeps(self):
         grids = {f"k{n}": {"grid_search": [0, 1]} for n in range(54)}
-        self.refused("trials", r"2\^53", "sweep", "plan", self.write("a.json", json.dumps({"space": grids})))
-        self.refused("size of a spec", "64 MiB", "sweep", "plan", self.write("a.json", "{}" + " " * (64 << 20)))
+        self.refused("trials", "more than 2^53", "sweep", "plan", self.write("a.json", json.dumps({"space": grids})))
+        self.refused(
+            "size of a spec", "larger than 64 MiB", "sweep", "plan", self.write("a.json", "{}" + " " * (64 << 20))
+        )
 
 
 if __name__ == "__main__":

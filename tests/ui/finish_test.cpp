@@ -139,6 +139,17 @@ private slots:
     EVENTUALLY(desktop.lines("earlierRuns").isEmpty());
   }
 
+  void aNoteThatCannotBeShownIsNotReplaced() {
+    Desktop desktop;
+    desktop.start({desktop.write("a.stan", program)});
+    QVERIFY(runToTheEnd(desktop, "a-1"));
+    const QString file = desktop.write("runs/a-1/note.txt", QByteArray(300000, 'x'));
+    desktop.choose("Edit Note…");
+    desktop.click("OK");
+    QVERIFY(desktop.text("reason").contains("too long to show"));
+    QCOMPARE(QFileInfo(file).size(), 300000);
+  }
+
   void twoRunsAreComparedByTheirText() {
     Desktop desktop;
     desktop.start({desktop.write("a.stan", program)});

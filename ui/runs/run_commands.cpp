@@ -80,11 +80,13 @@ void RunCommands::offerIn(ItemList& list, RunMonitor& monitor) {
 }
 
 bool RunCommands::can(Command command) const {
-  if (monitor_->find(folder_) == nullptr) return false;
+  const run::RunInfo* run = monitor_->find(folder_);
+  if (run == nullptr) return false;
   if (command == Command::Rename || command == Command::Trash)
     return !monitor_->canStop(folder_) && !isInSweep(toPath(folder_));
-  if (command == Command::Compare) return monitor_->runs().size() > 1;
-  return command == Command::Annotate || command == Command::CopyCommand;
+  if (command == Command::Compare)
+    return run->hasRecord() && std::ranges::count_if(monitor_->runs(), &run::RunInfo::hasRecord) > 1;
+  return command == Command::Annotate || (command == Command::CopyCommand && run->hasRecord());
 }
 
 void RunCommands::perform(Command command) const {
@@ -120,6 +122,8 @@ void RunCommands::annotate() const {
   note->setTabChangesFocus(true);
   note->moveCursor(QTextCursor::End);
   ask(window_, tr("Edit Note"), note, [*this, note] {
+    // What could not be shown must not be replaced.
+    static_cast<void>(run::readNote(toPath(folder_)));
     run::writeNote(toPath(folder_), note->toPlainText().toStdString());
     monitor_->notice(folder_);
   });
@@ -129,7 +133,7 @@ void RunCommands::compare() const {
   const run::RunInfo* run = monitor_->find(folder_);
   std::vector<run::RunInfo> others;
   for (const run::RunInfo* other : monitor_->runs()) {
-    if (other != run) others.push_back(*other);
+    if (other != run && other->hasRecord()) others.push_back(*other);
   }
   auto* dialog = new RunComparison(window_, *run, std::move(others));
   dialog->setAttribute(Qt::WA_DeleteOnClose);

@@ -39,6 +39,9 @@ TracePlots::TracePlots(QString path, RunMonitor& monitor)
     observations_->hide();
     emit changed();
   });
+  connect(&monitor, &RunMonitor::moved, this, [this](const QString& from, const QString& to) {
+    if (stopComparing(from)) compareWith(to);
+  });
   connect(compare_, &QPushButton::clicked, this, [this] { fillComparisons(*makeDropDown(compare_)); });
   connect(observations_, &QPushButton::clicked, this, [this] {
     const QString file = QFileDialog::getOpenFileName(this, tr("Observations"), QFileInfo(path_).path());
@@ -81,14 +84,20 @@ void TracePlots::compareWith(const QString& path) {
       [this](const QString& message) { emit failed(message); });
 }
 
+bool TracePlots::stopComparing(const QString& path) {
+  const qsizetype index = otherPaths_.indexOf(path);
+  if (index < 0) return false;
+  others_.erase(others_.begin() + index);
+  otherPaths_.removeAt(index);
+  emit changed();
+  return true;
+}
+
 void TracePlots::fillComparisons(QMenu& menu) {
   constexpr qsizetype mostListed = 15;
   for (const QString& path : otherPaths_) {
-    QAction* action = menu.addAction(plainCaption(fileNameOf(path)), this, [this, path] {
-      others_.erase(others_.begin() + otherPaths_.indexOf(path));
-      otherPaths_.removeOne(path);
-      emit changed();
-    });
+    QAction* action =
+        menu.addAction(plainCaption(fileNameOf(path)), this, [this, path] { stopComparing(path); });
     action->setCheckable(true);
     action->setChecked(true);
   }

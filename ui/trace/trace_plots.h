@@ -36,6 +36,8 @@ signals:
   void failed(const QString& message);
 
 private:
+  /// Whether it was laid over this trace.
+  bool stopComparing(const QString& path);
   void fillComparisons(QMenu& menu);
 
   QString path_;

@@ -90,7 +90,8 @@ struct SummaryOptions {
   std::stop_token stop{};   ///< Ends the work with Cancelled.
 };
 
-/// The draws of any sampler, as they were when opened. Cheap to copy, and threads may share one.
+/// The draws that any sampler had made when it was opened. Values load when they are read, so reading a
+/// trace that has since been replaced may throw Error. Cheap to copy, and threads may share one.
 class Trace {
 public:
   /// Opens a run folder, or a trace in any format that Credence reads. Throws Error.
@@ -133,9 +134,11 @@ struct SampleOptions {
   int maxDepth = 10;
   std::size_t threads = 0;  ///< 0 means one per core. It does not change the draws.
   bool overwrite = false;   ///< Replace a run that is already in the folder.
-  /// Ends sampling early and keeps the draws so far. Before sampling has begun it gives Cancelled.
+  /// Ends sampling early and keeps the draws so far, which Trace::lengths counts: none during warm-up.
+  /// Before the folder has been made it gives Cancelled.
   std::stop_token stop{};
-  /// Called about four times a second with the share that is done, from any thread but one at a time.
+  /// Called about four times a second, and at the end, with the share that is done, from any thread but one
+  /// at a time.
   std::function<void(double)> progress{};
 };
 

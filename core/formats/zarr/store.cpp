@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/array/container.h"
+#include "core/base/error.h"
 #include "core/base/files.h"
 
 namespace credence::formats::zarr {
@@ -13,12 +14,17 @@ namespace fs = std::filesystem;
 
 class FolderStore final : public Store {
 public:
-  explicit FolderStore(fs::path folder) : folder_(std::move(folder)) {}
+  explicit FolderStore(fs::path folder)
+      : folder_(std::move(folder)),
+        opened_(platform::File::openIfExists(folder_, platform::File::Mode::Read)) {}
 
   [[nodiscard]] bool has(std::string_view key) const override { return isFile(folder_ / key); }
 
   [[nodiscard]] Bytes open(std::string_view key) const override {
     auto file = platform::File::openIfExists(folder_ / key, platform::File::Mode::Read);
+    // An absent chunk means the fill value, so a store that has gone would otherwise read as zeros.
+    if (opened_ && !opened_->isStillAtPath())
+      throw Error(folder_.string() + " has been moved, removed or replaced since it was opened");
     return file ? fileBytes(std::move(*file)) : nullptr;
   }
 
@@ -36,6 +42,7 @@ public:
 
 private:
   fs::path folder_;
+  std::optional<platform::File> opened_;
 };
 
 class ZipStore final : public Store {

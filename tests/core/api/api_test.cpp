@@ -70,6 +70,17 @@ private slots:
     VERIFY_NEAR(mu.mean, total / 6000, 1e-12, "mean of the draws");
   }
 
+  void aReplacedRunIsNotReadAsTheOldOne() {
+    const ScratchRun scratch;
+    const api::Model model = meanModel(scratch);
+    double done = 0;
+    const api::Trace old = model.sample(
+        scratch.path("run"), {.draws = 10, .seed = 1, .progress = [&done](double share) { done = share; }});
+    QCOMPARE(done, 1.0);
+    model.sample(scratch.path("run"), {.draws = 10, .seed = 2, .overwrite = true});
+    QVERIFY(messageOf([&] { (void)old.read("mu", 0); }).contains("replaced since it was opened"));
+  }
+
   void failuresAreThePublicErrors() {
     const ScratchRun scratch;
     QVERIFY(

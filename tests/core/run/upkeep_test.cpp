@@ -111,6 +111,13 @@ private slots:
             testing::readSavedDraws(first.folder / "trace.zarr"));
   }
 
+  void aTrialIsRepeatedOutsideItsSweep() {
+    const ScratchRun scratch;
+    createFolder(scratch.path("sweep/trials"));
+    QVERIFY(FolderLock::tryAcquire(scratch.path("sweep")));
+    QCOMPARE(run::folderForRepeat(sampleInto(scratch, "sweep/trials/7")), scratch.path("mean-1"));
+  }
+
   void aComparisonNamesWhatChanged() {
     const ScratchRun scratch;
     // Long enough to be kept as a .npy file.

@@ -1,6 +1,7 @@
 // The comforts around the main path: find and replace, recent files, looking after runs, and access by
 // keyboard.
 
+#include <QAbstractButton>
 #include <QAccessible>
 #include <QApplication>
 #include <QClipboard>

@@ -172,13 +172,14 @@ void FindBar::replaceOne() {
 }
 
 void FindBar::replaceAll() {
-  const QList<Match> found = matches_;
+  QList<Match> found = matches_;
   if (found.isEmpty()) return;
+  // From the end, so that the positions of the others hold.
+  std::ranges::reverse(found);
   editor_.setHighlights({});
   QTextCursor step(editor_.document());
   step.beginEditBlock();
-  for (auto match = found.rbegin(); match != found.rend(); ++match)
-    rangeOf(*match).insertText(replacement_->text());
+  for (const Match& match : found) rangeOf(match).insertText(replacement_->text());
   step.endEditBlock();
   count_->setText(tr("%1 replaced").arg(formatCount(static_cast<std::size_t>(found.size()))));
 }

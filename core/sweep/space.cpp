@@ -124,7 +124,10 @@ public:
     for (std::size_t i = axes.size(); i-- > 0;) {
       const Node& axis = *axes[i];
       const std::uint64_t block = points / axis.points;
-      const auto start = std::ranges::upper_bound(axis.starts, point / block) - 1;
+      // Without inner grids, each value is one point.
+      const auto start = axis.points == axis.children.size()
+                             ? axis.starts.begin() + static_cast<std::ptrdiff_t>(point / block)
+                             : std::ranges::upper_bound(axis.starts, point / block) - 1;
       const Node& value = *axis.children[static_cast<std::size_t>(start - axis.starts.begin())];
       point -= *start * block;
       points = block * value.points;

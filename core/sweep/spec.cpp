@@ -77,16 +77,21 @@ Value withoutNotes(Value document) {
 
 void appendTagValue(std::string& tag, const Value& value) {
   constexpr std::size_t longestExact = 12;
+  std::array<char, 32> text{};
+  if (const std::int64_t* whole = value.integer()) {
+    tag.append(text.data(),
+               static_cast<std::size_t>(std::to_chars(text.begin(), text.end(), *whole).ptr - text.data()));
+    return;
+  }
   const std::optional<double> number = value.number();
-  if (!number || value.integer() != nullptr) {
-    tag += value.integer() != nullptr ? std::to_string(*value.integer()) : printable(toPlainText(value), 40);
+  if (!number) {
+    tag += value.text() != nullptr ? printable(*value.text(), 40) : printable(toPlainText(value), 40);
     return;
   }
   // A value that someone typed stays exact, and one that was drawn is rounded.
   const std::size_t before = tag.size();
   appendExact(tag, *number);
   if (tag.size() - before <= longestExact) return;
-  std::array<char, 32> text{};
   tag.resize(before);
   tag.append(text.data(),
              std::to_chars(text.begin(), text.end(), *number, std::chars_format::general, 6).ptr);
@@ -104,10 +109,14 @@ std::vector<const Node*> Part::nodesAt(std::string_view path) const {
 }
 
 std::string Variant::tag() const {
-  std::string text = std::to_string(index);
+  constexpr std::size_t usualEntry = 24;
+  std::string text;
+  text.reserve(usualEntry * sample->shownPaths.size());
+  text += std::to_string(index);
   char separator = '_';
   const auto add = [&](const std::string& path, const Value& leaf) {
-    text.append(1, std::exchange(separator, ',')).append(path).push_back('=');
+    text.push_back(std::exchange(separator, ','));
+    text.append(path).push_back('=');
     appendTagValue(text, leaf);
   };
   for (const std::string& path : sample->shownPaths) {
@@ -193,7 +202,11 @@ Variant Spec::variant(std::uint64_t index) const {
 }
 
 std::string Spec::id(std::uint64_t index) const {
-  return fmt::format("{}_{:05}", prefix_, index);
+  constexpr std::size_t leastDigits = 5;
+  const std::string number = std::to_string(index);
+  std::string text = prefix_ + '_';
+  text.append(leastDigits - std::min(leastDigits, number.size()), '0').append(number);
+  return text;
 }
 
 std::uint64_t Spec::indexOf(std::string_view id) const {

@@ -222,7 +222,9 @@ private slots:
     for (std::size_t kill = 0; kill < 5; ++kill) {
       const auto newest = [&scratch] {
         const std::filesystem::path folder = scratch.folder() + "/slurm/arrays";
-        return isFolder(folder) && !listFolder(folder).empty() ? listFolder(folder).back() : "";
+        // Listed once, since the scheduler renames and removes files meanwhile.
+        const auto files = isFolder(folder) ? listFolder(folder) : std::vector<std::filesystem::path>();
+        return files.empty() ? "" : files.back();
       };
       const std::filesystem::path before = newest();
       const auto scheduler = ScratchSweep::start(kill == 0 ? scratch.run(onSlurm) : scratch.resume());

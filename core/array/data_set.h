@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,9 @@ struct DataArray {
 };
 
 using DataSet = std::map<std::string, DataArray, std::less<>>;
+
+/// In both, NaN equals NaN.
+bool sameNumbers(std::span<const double> a, std::span<const double> b);
+bool sameValue(const DataArray& a, const DataArray& b);
 
 }  // namespace credence::array

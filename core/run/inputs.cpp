@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 #include <utility>
 
@@ -28,11 +27,6 @@ public:
 private:
   Error text_;
 };
-
-bool sameValue(const array::DataArray& a, const array::DataArray& b) {
-  const auto same = [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); };
-  return a.shape == b.shape && std::ranges::equal(a.values, b.values, same);
-}
 
 std::string assignedName(std::string_view assignment) {
   const std::size_t equals = assignment.find('=');
@@ -134,7 +128,7 @@ array::DataSet loadData(std::span<const std::filesystem::path> files,
     data.merge(repeated);
     for (const auto& [name, value] : repeated) {
       array::DataArray& earlier = data.at(name);
-      if (sameValue(earlier, value)) continue;
+      if (array::sameValue(earlier, value)) continue;
       // As with any bad entry, this matters only if the program needs the variable.
       earlier = {{},
                  {},

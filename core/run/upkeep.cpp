@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -32,17 +31,11 @@ array::DataSet keptData(const RunInfo& run) {
   return loadData({&file, 1});
 }
 
-bool haveSameValues(const array::DataArray& a, const array::DataArray& b) {
-  return a.shape == b.shape && std::ranges::equal(a.values, b.values, [](double x, double y) {
-           return x == y || (std::isnan(x) && std::isnan(y));
-         });
-}
-
 std::vector<std::string> differingVariables(const array::DataSet& before, const array::DataSet& after) {
   std::vector<std::string> names;
   for (const auto& [name, value] : before) {
     const auto other = after.find(name);
-    if (other == after.end() || !haveSameValues(value, other->second)) names.push_back(name);
+    if (other == after.end() || !array::sameValue(value, other->second)) names.push_back(name);
   }
   for (const auto& [name, value] : after) {
     if (!before.contains(name)) names.push_back(name);

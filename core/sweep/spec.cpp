@@ -85,7 +85,7 @@ void appendTagValue(std::string& tag, const Value& value) {
   }
   const std::optional<double> number = value.number();
   if (!number) {
-    tag += value.text() != nullptr ? printable(*value.text(), 40) : printable(toPlainText(value), 40);
+    tag += printable(toPlainText(value), 40);
     return;
   }
   // A value that someone typed stays exact, and one that was drawn is rounded.

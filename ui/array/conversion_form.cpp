@@ -28,13 +28,6 @@ constexpr int notNormalized = 0;
 constexpr int overEverything = 1;
 constexpr int firstAxis = 2;
 
-QLineEdit* makeField(const char* name, const QString& placeholder) {
-  auto* field = new QLineEdit;
-  field->setObjectName(name);
-  field->setPlaceholderText(placeholder);
-  return field;
-}
-
 QComboBox* makeChoice(const char* name) {
   QComboBox* box = makeComboBox();
   box->setObjectName(name);
@@ -54,13 +47,13 @@ struct Outcome {
 
 ConversionForm::ConversionForm(QString source, Banner* outcome)
     : source_(std::move(source)),
-      slice_(makeField("slice", tr("All, or 0:100, ::2"))),
+      slice_(makeLineEdit("slice", tr("All, or 0:100, ::2"))),
       normalize_(makeChoice("normalize")),
       subject_(makeParagraph({})),
       format_(makeChoice("format")),
-      destination_(makeField("destination", {})),
-      name_(makeField("name", tr("Optional"))),
-      chunks_(makeField("chunks", tr("Automatic"))),
+      destination_(makeLineEdit("destination", {})),
+      name_(makeLineEdit("name", tr("Optional"))),
+      chunks_(makeLineEdit("chunks", tr("Automatic"))),
       compressor_(makeChoice("compressor")),
       level_(new QSpinBox),
       convert_(makePrimaryButton(tr("Convert"), "export", "convert")),

@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QEvent>
 #include <QHeaderView>
+#include <QLineEdit>
 #include <QPainter>
 #include <QScrollArea>
 #include <QSplitter>
@@ -94,6 +95,13 @@ QToolButton* makeIconButton(const QString& iconName, const QString& description)
   button->setToolTip(description);
   button->setAccessibleName(description);
   return button;
+}
+
+QLineEdit* makeLineEdit(const char* name, const QString& placeholder) {
+  auto* field = new QLineEdit;
+  field->setObjectName(name);
+  field->setPlaceholderText(placeholder);
+  return field;
 }
 
 QComboBox* makeComboBox() {

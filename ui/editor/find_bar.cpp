@@ -19,9 +19,7 @@ constexpr qsizetype mostHighlights = 2000;
 constexpr int fieldWidth = 220;
 
 QLineEdit* makeField(const char* name, const QString& purpose) {
-  auto* field = new QLineEdit;
-  field->setObjectName(name);
-  field->setPlaceholderText(purpose);
+  QLineEdit* field = makeLineEdit(name, purpose);
   field->setAccessibleName(purpose);
   field->setFixedWidth(fieldWidth);
   return field;

@@ -70,10 +70,8 @@ ProfileForm::ProfileForm()
     for (const profile::Parameter& parameter : subject.parameters) texts << fromUtf8(parameter.text());
   }
   checkOnly(namesOf(profile::defaultSubjects()));
-  auto* filter = new QLineEdit;
-  filter->setObjectName("distributionFilter");
+  QLineEdit* filter = makeLineEdit("distributionFilter", tr("Filter"));
   filter->setAccessibleName(tr("Filter the distributions"));
-  filter->setPlaceholderText(tr("Filter"));
   filter->setClearButtonEnabled(true);
   parameters_->setVerticalSpacing(6);
   // Its room is kept, so that a field does not move away while it is being typed in.

@@ -46,23 +46,18 @@ std::string describe(const Match& match) {
                      match.file->origin);
 }
 
-bool sameNumbers(std::span<const double> a, std::span<const double> b) {
-  return std::ranges::equal(a, b,
-                            [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); });
-}
-
 bool sameValue(const Match& a, const Match& b) {
   if (a.file->table && b.file->table) {
     const array::Column& x = a.file->table->columns[a.entries.front()];
     const array::Column& y = b.file->table->columns[b.entries.front()];
-    return a.entries.size() == 1 && b.entries.size() == 1 && sameNumbers(x.numbers, y.numbers) &&
+    return a.entries.size() == 1 && b.entries.size() == 1 && array::sameNumbers(x.numbers, y.numbers) &&
            x.codes == y.codes &&
            std::ranges::equal(x.spellings, y.spellings, {}, &array::Spelling::text, &array::Spelling::text);
   }
   if (a.file->values.empty() || b.file->values.empty()) return false;
   const array::DataArray& x = a.file->values.at(a.file->names[a.entries.front()]);
   const array::DataArray& y = b.file->values.at(b.file->names[b.entries.front()]);
-  return x.shape == y.shape && sameNumbers(x.values, y.values);
+  return array::sameValue(x, y);
 }
 
 /// Whether every number of a column is the same, as when it repeats a scalar.

@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
-// The process's streams and signals. Any thread may print.
+#include "core/base/parallel.h"
+
+// The process's streams. Any thread may print.
 namespace credence::cli {
 
 /// Writes to standard output as it is. Throws Error if that fails.
@@ -21,13 +23,10 @@ void printMessage(std::string_view line);
 /// The same, after `warning: `.
 void printWarning(std::string_view line);
 
-/// The width of the terminal on standard error; 0 if that is no terminal.
-std::size_t terminalWidth();
-
 /// Draws a line in place of the last one; empty text removes it. Only for a terminal.
 void showStatus(std::string_view line);
 
-/// Makes SIGINT and SIGTERM trigger the token. Another one, a second or more later, ends the process at once.
-std::stop_token catchInterrupts();
+/// Work that shows its progress as "`activity`: 40%" on a terminal, once it has taken half a second.
+WorkOptions workWithStatus(std::string_view activity, std::size_t threads, const std::stop_token& stop);
 
 }  // namespace credence::cli

@@ -87,13 +87,7 @@ public:
       return trace_.run(asked_.source, asked_.destination, asked_.format, asked_.overwrite, context);
     }
     checkUsage();
-    WorkOptions work{.threads = threads_, .stop = context.stop};
-    if (terminalWidth() > 0) {
-      work.progress = [shown = std::size_t{0}](std::size_t done, std::size_t total) mutable {
-        const std::size_t percent = 100 * done / total;
-        if (std::exchange(shown, percent) != percent) showStatus(fmt::format("Converting: {}%", shown));
-      };
-    }
+    const WorkOptions work = workWithStatus("Converting", threads_, context.stop);
     const formats::ConversionResult result = formats::convertArrays(asked_, work);
     showStatus("");
     for (const std::string& note : result.notes) printWarning(note);

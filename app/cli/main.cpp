@@ -5,6 +5,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/parser.h"
+#include "core/base/platform/this_process.h"
 #include "core/formats/json/json_text.h"
 #include "core/lang/diagnostic.h"
 
@@ -23,7 +24,7 @@ ExitStatus fail(const Context& context, ExitStatus status, std::string_view labe
 }
 
 ExitStatus runCommandLine(int count, const char* const* arguments) {
-  Context context{.stop = catchInterrupts()};
+  Context context{.stop = platform::catchInterrupts(static_cast<int>(ExitStatus::Interrupted))};
   try {
     const auto commands = makeCommands();
     Command* command = parseArguments(count, arguments, commands, context);

@@ -94,13 +94,7 @@ public:
     if (baseline_) baseline = profile::readProfile(*baseline_);
     if (output_ && !overwrite_) refuseExisting(*output_);
 
-    WorkOptions work{.stop = context.stop};
-    if (terminalWidth() > 0) {
-      work.progress = [shown = std::size_t{100}](std::size_t done, std::size_t total) mutable {
-        if (std::exchange(shown, 100 * done / total) != 100 * done / total)
-          showStatus(fmt::format("Profiling: {}%", shown));
-      };
-    }
+    const WorkOptions work = workWithStatus("Profiling", 0, context.stop);
     const DistributionProfile result = profile::profileDistributions(request_, work);
     showStatus("");
     const DistributionProfile* other = baseline ? &*baseline : nullptr;

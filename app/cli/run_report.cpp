@@ -8,6 +8,7 @@
 #include "app/cli/console.h"
 #include "app/cli/model_options.h"
 #include "core/base/numbers.h"
+#include "core/base/platform/this_process.h"
 #include "core/base/text.h"
 #include "core/formats/json/json_text.h"
 
@@ -71,7 +72,7 @@ void declareThreads(Options& options, std::size_t& threads) {
 ExitStatus watchRun(const Context& context, std::size_t threads,
                     const std::function<run::RunInfo(const run::Control&)>& work) {
   const auto showProgress = [](const run::RunInfo& run) {
-    if (const std::size_t columns = terminalWidth()) showStatus(progressBar(run.progress, columns));
+    if (const std::size_t columns = platform::terminalWidth()) showStatus(progressBar(run.progress, columns));
   };
   const run::RunInfo run = work({threads, context.stop, showProgress, printProgramOutput});
   showStatus("");

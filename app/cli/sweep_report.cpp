@@ -7,10 +7,10 @@
 #include "app/cli/console.h"
 #include "app/cli/run_report.h"
 #include "core/base/numbers.h"
+#include "core/base/platform/this_process.h"
 #include "core/base/text.h"
 #include "core/formats/summary/summary_table.h"
 #include "core/sweep/export.h"
-#include "core/sweep/process.h"
 
 namespace credence::cli {
 namespace {
@@ -102,10 +102,10 @@ std::string describeSweep(const std::filesystem::path& folder, std::size_t mostR
 ExitStatus watchSweep(const Context& context, const std::filesystem::path& folder, bool detaches,
                       const std::function<sweep::SweepInfo(const sweep::Control&)>& work) {
   const auto showProgress = [](const sweep::SweepInfo& sweep) {
-    if (const std::size_t columns = terminalWidth()) showStatus(progressLine(sweep, columns));
+    if (const std::size_t columns = platform::terminalWidth()) showStatus(progressLine(sweep, columns));
   };
   const sweep::SweepInfo sweep =
-      work({sweep::ownProgram(), context.stop, detaches, showProgress, printWarning});
+      work({platform::ownProgram(), context.stop, detaches, showProgress, printWarning});
   showStatus("");
   if (context.json) {
     sweep::writeJson(folder, {}, printResult);

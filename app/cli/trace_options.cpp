@@ -26,15 +26,7 @@ std::pair<trace::Trace, trace::Selection> DrawOptions::open(const std::filesyste
 }
 
 WorkOptions DrawOptions::work(const Context& context, std::string_view activity) const {
-  WorkOptions result{.threads = threads, .stop = context.stop};
-  if (terminalWidth() == 0) return result;
-  result.progress = [activity,
-                     quietUntil = std::chrono::steady_clock::now() + std::chrono::milliseconds(500)](
-                        std::size_t done, std::size_t total) {
-    if (std::chrono::steady_clock::now() > quietUntil)
-      showStatus(fmt::format("{}: {}%", activity, 100 * done / total));
-  };
-  return result;
+  return workWithStatus(activity, threads, context.stop);
 }
 
 std::string jsonFigure(double value) {

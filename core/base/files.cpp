@@ -8,8 +8,9 @@
 #include <system_error>
 
 #include "core/base/error.h"
-#include "core/base/large_memory.h"
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
+#include "core/base/platform/memory.h"
+#include "core/base/platform/this_process.h"
 #include "core/base/text.h"
 
 namespace credence {

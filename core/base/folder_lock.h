@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 
 namespace credence {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 
 namespace credence {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/base/platform.h"
+#include "core/base/platform/machine.h"
 
 namespace credence {
 

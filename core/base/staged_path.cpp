@@ -8,7 +8,8 @@
 #include <utility>
 
 #include "core/base/files.h"
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
+#include "core/base/platform/this_process.h"
 
 namespace credence {
 namespace {

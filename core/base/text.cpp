@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/base/platform.h"
+#include "core/base/platform/libraries.h"
 
 namespace credence {
 namespace {
@@ -179,6 +179,11 @@ std::string printable(std::string_view text, std::size_t maxCharacters) {
     }
   }
   return shown;
+}
+
+std::string lastLineOf(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+  return printable(text.substr(text.find_last_of("\r\n") + 1), 300);
 }
 
 std::string shellWord(const std::string& text) {

@@ -32,6 +32,9 @@ TextPosition locate(std::string_view text, std::size_t offset);
 /// whatever lies past `maxCharacters` becomes "...".
 std::string printable(std::string_view text, std::size_t maxCharacters = 60);
 
+/// The last line that is not blank, safe to show.
+std::string lastLineOf(std::string_view text);
+
 /// As one word for a POSIX shell, in quotes if it needs them.
 std::string shellWord(const std::string& text);
 

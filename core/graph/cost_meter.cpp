@@ -3,13 +3,13 @@
 #include <chrono>
 #include <map>
 
+#include "core/base/timing.h"
 #include "core/graph/prepared_model.h"
 #include "core/graph/workspace.h"
 
 namespace credence::graph {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Form = Plan::Instruction::Form;
 
 double secondsOf(Clock::duration duration) {

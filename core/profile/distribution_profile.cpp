@@ -8,8 +8,7 @@
 #include <list>
 
 #include "core/base/error.h"
-#include "core/base/machine.h"
-#include "core/base/platform.h"
+#include "core/base/platform/machine.h"
 #include "core/profile/notation.h"
 #include "core/profile/workload.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/chrono.h>
 
-#include "core/base/machine.h"
+#include "core/base/platform/machine.h"
 #include "core/base/version.h"
 #include "core/simd/lanes.h"
 

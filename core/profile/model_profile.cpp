@@ -8,6 +8,7 @@
 #include <map>
 
 #include "core/base/text.h"
+#include "core/base/timing.h"
 #include "core/formats/csv/csv_text.h"
 #include "core/formats/json/json_text.h"
 #include "core/graph/cost_meter.h"
@@ -19,15 +20,10 @@
 namespace credence::profile {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using formats::jsonNumber;
 using formats::jsonString;
 
 constexpr int mostTries = 100;
-
-double secondsSince(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 std::vector<double> choosePoint(const lang::Program& program, const Differentiable& density,
                                 graph::Evaluator& evaluator, std::size_t dimension,

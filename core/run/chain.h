@@ -7,13 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "core/base/timing.h"
 #include "core/infer/sampler.h"
 #include "core/run/job.h"
 #include "core/run/progress.h"
 
 namespace credence::run {
-
-using Clock = std::chrono::steady_clock;
 
 class Chain;
 

@@ -59,10 +59,6 @@ private:
   std::vector<Stored> stored_;
 };
 
-double secondsSince(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
 }  // namespace
 
 Sampled sampleInMemory(const InputFiles& files, const Settings& settings, const Control& control) {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 #include "core/run/chain.h"
 
 namespace credence::run {

@@ -6,11 +6,8 @@
 #include <cmath>
 #include <mutex>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "core/base/error.h"
+#include "core/base/platform/memory.h"
 #include "core/trace/series_reading.h"
 
 namespace credence::stats {
@@ -29,13 +26,6 @@ struct Block {
   std::size_t firstRow;
   bool isDone = false;
 };
-
-/// Decoding thousands of chunks leaves holes in glibc's heaps: over 100 MB of them for a 2 GB trace.
-void releaseFreeMemory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
-}
 
 std::vector<Block> splitIntoBlocks(std::span<const trace::ElementRange> ranges, std::size_t width) {
   std::vector<Block> blocks;
@@ -126,7 +116,9 @@ void forEachSeries(std::span<const trace::ElementRange> ranges, std::span<const 
                 const auto& [variable, elements] = blocks[index].range;
                 std::vector<double>& series = buffers[worker];
                 trace::readSeriesInto(series, *variable, elements, slices);
-                if (series.size() > valuesPerBlock / 2) releaseFreeMemory();
+                // Decoding thousands of chunks leaves holes in the heaps: over 100 MB of them for a 2 GB
+                // trace.
+                if (series.size() > valuesPerBlock / 2) platform::releaseFreeMemory();
                 for (std::size_t i = 0; i < elements.count; ++i) {
                   if (work.stop.stop_requested()) throw Cancelled();
                   body({blocks[index].firstRow + i, *variable, elements.first + i,

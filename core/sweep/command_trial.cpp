@@ -7,14 +7,19 @@
 
 #include "core/base/files.h"
 #include "core/base/folder_lock.h"
+#include "core/base/platform/file.h"
+#include "core/base/platform/process.h"
+#include "core/base/platform/process_tree.h"
 #include "core/base/text.h"
-#include "core/sweep/process_tree.h"
+#include "core/base/timing.h"
 #include "core/sweep/sweep_info.h"
 
 namespace credence::sweep {
 namespace {
 
 namespace fs = std::filesystem;
+using platform::Exit;
+using platform::Process;
 
 constexpr std::uint64_t largestLog = std::uint64_t{64} << 20U;
 constexpr std::size_t longestReport = std::size_t{1} << 20U;
@@ -161,7 +166,7 @@ std::optional<Exit> follow(Process& process, Listener& listener, const std::stop
        exit && process.isWriting() && Clock::now() < deadline;) {
     listen(milliseconds(20));
   }
-  endDescendants(endingGrace, [&listen] { listen(milliseconds(5)); });
+  platform::endDescendants(endingGrace, [&listen] { listen(milliseconds(5)); });
   for (const Clock::time_point deadline = Clock::now() + outputGrace;
        process.read(std::ref(listener)) && Clock::now() < deadline;) {
   }
@@ -189,7 +194,8 @@ void checkCommand(const Part& part, const fs::path* directory, std::vector<std::
       warnings.push_back(fmt::format("{}: {}, so it stays as it is", place, problem));
       return std::nullopt;
     });
-    if (i > 0 || varies || directory == nullptr || !findProgram(command[0], *directory).empty()) continue;
+    if (i > 0 || varies || directory == nullptr || !platform::findProgram(command[0], *directory).empty())
+      continue;
     std::string hint;
     if (command[0].find(' ') != std::string::npos) hint = "; no shell is used, so list each argument apart";
     if (isFile(*directory / command[0]))
@@ -238,7 +244,7 @@ void runCommandTrial(const Variant& variant, const fs::path& directory, const fs
   try {
     exit = follow(process, listener, stop);
   } catch (const std::exception&) {
-    endDescendants({}, [] { pause(milliseconds(5), {}); });
+    platform::endDescendants({}, [] { pause(milliseconds(5), {}); });
     throw;
   }
   if (exit && exit->succeeded()) return;

@@ -11,7 +11,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 #include "core/sweep/trial.h"
 
 namespace credence::sweep {

@@ -5,12 +5,20 @@
 #include <utility>
 
 #include "core/base/files.h"
+#include "core/base/platform/machine.h"
+#include "core/base/platform/process.h"
+#include "core/base/platform/process_tree.h"
+#include "core/base/text.h"
+#include "core/base/timing.h"
 #include "core/sweep/executor.h"
-#include "core/sweep/process_tree.h"
 #include "core/sweep/worker.h"
 
 namespace credence::sweep {
 namespace {
+
+using platform::Exit;
+using platform::Launch;
+using platform::Process;
 
 constexpr milliseconds longestWait{20};
 /// A worker keeps to a time limit itself, unless it is stuck in one long call.
@@ -33,8 +41,7 @@ struct Slot {
 
 class LocalExecutor final : public Executor {
 public:
-  explicit LocalExecutor(Assignment assignment)
-      : work_(std::move(assignment)), mark_(markOf(work_.sweep.folder, work_.sweep.started)) {
+  explicit LocalExecutor(Assignment assignment) : work_(std::move(assignment)), mark_(markOf(work_.sweep)) {
     const std::uint64_t cores = platform::availableCores();
     const std::uint64_t cpus = work_.sweep.placement.cpus;
     const std::uint64_t open = work_.spec.count() - work_.ledger.done() - work_.ledger.failed();
@@ -68,7 +75,7 @@ public:
       }
       allLeftInOrder = allLeftInOrder && slot.process.exit() && slot.process.exit()->signal == 0;
     }
-    if (!allLeftInOrder) killMarked(mark_);
+    if (!allLeftInOrder) platform::killMarked(mark_);
     slots_.clear();
     removePath(work_.sweep.folder / files::workers);
     work_.ledger.collectAll();
@@ -145,7 +152,7 @@ private:
     if (exit && exit->signal == 0 && exit->code != interruptedStatus) {
       throw Error(fmt::format("a worker {}: {}", exit->describe(), lastLineOf(slot.errors)));
     }
-    killMarked(slot.mark);
+    platform::killMarked(slot.mark);
     if (!slot.trial) return false;
     work_.ledger.collect(*slot.trial);
     if (!exit) {

@@ -6,13 +6,13 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/timing.h"
 #include "core/base/version.h"
 #include "core/run/folder_claim.h"
 #include "core/sweep/command_trial.h"
 #include "core/sweep/executor.h"
 #include "core/sweep/input_copies.h"
 #include "core/sweep/model_inputs.h"
-#include "core/sweep/process.h"
 #include "core/sweep/slurm.h"
 #include "core/sweep/worker.h"
 
@@ -56,7 +56,7 @@ void requireRoom(const fs::path& folder, bool overwrite) {
 fs::path storablePath(const fs::path& path) {
   fs::path whole = fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename();
   if (isValidUtf8(whole.string())) return whole;
-  throw Error(fmt::format("the path {} is not UTF-8; rename it", printable(repairUtf8(whole.string()), 300)));
+  throw Error(fmt::format("the path {} is not UTF-8; rename it", printable(whole.string(), 300)));
 }
 
 /// One process's work on a sweep whose lock it holds.

@@ -1,7 +1,6 @@
 #include "core/sweep/slurm.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,11 +8,16 @@
 
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/base/platform/process.h"
+#include "core/base/platform/this_process.h"
 #include "core/base/text.h"
-#include "core/sweep/process.h"
+#include "core/base/timing.h"
 
 namespace credence::sweep::slurm {
 namespace {
+
+using platform::Captured;
+using platform::Launch;
 
 using Words = std::vector<std::string>;
 
@@ -28,11 +32,11 @@ bool holds(std::string_view text, std::string_view part) {
 std::string complaintOf(const std::string& program, const Captured& captured) {
   std::string said = captured.errors.substr(0, captured.errors.find_last_not_of('\n') + 1);
   std::ranges::replace(said, '\n', ' ');
-  return said.empty() ? program + " " + captured.exit.describe() : printable(repairUtf8(said), 600);
+  return said.empty() ? program + " " + captured.exit.describe() : printable(said, 600);
 }
 
 std::string outputOf(const Launch& launch, const std::stop_token& stop) {
-  const Captured captured = capture(launch, patience, stop);
+  const Captured captured = platform::capture(launch, patience, stop);
   if (!captured.exit.succeeded()) throw Error(complaintOf(launch.words[0], captured));
   return captured.output;
 }
@@ -72,14 +76,14 @@ std::string logPattern(const std::filesystem::path& folder, const JobArray& arra
 }
 
 std::string ownUser() {
-  return fmt::format("--user={}", ::getuid());
+  return fmt::format("--user={}", platform::userId());
 }
 
 }  // namespace
 
 bool isInstalled() {
   return std::ranges::none_of(std::array{"sbatch", "squeue", "scancel", "scontrol"},
-                              [](const char* name) { return findProgram(name, {}).empty(); });
+                              [](const char* name) { return platform::findProgram(name, {}).empty(); });
 }
 
 void checkPlacement(const Placement& placement, const std::stop_token& stop) {
@@ -90,7 +94,7 @@ void checkPlacement(const Placement& placement, const std::stop_token& stop) {
   }
   Words words = sbatchWith(placement);
   words.insert(words.end(), {"--test-only", "--wrap=true"});
-  const Captured captured = capture({.words = words}, patience, stop);
+  const Captured captured = platform::capture({.words = words}, patience, stop);
   const Refusal refusal("Slurm would not take the trials: " + complaintOf("sbatch", captured));
   if (!captured.exit.succeeded() && !refusal.isForWantOfRoom()) throw Error(refusal.what());
 }
@@ -124,7 +128,7 @@ std::string submit(const SweepInfo& sweep, const JobArray& array, const Submissi
   for (const std::string& job : submission.after) words.back() += ":" + job;
   words.insert(words.end(),
                {script, submission.workerProgram, "sweep", "worker", sweep.folder, "--array", array.name});
-  const Captured captured = capture({.words = words}, patience, stop);
+  const Captured captured = platform::capture({.words = words}, patience, stop);
   const std::string answer = lastLineOf(captured.output);
   std::string id = answer.substr(0, answer.find(';'));
   if (captured.exit.succeeded() && parseInteger(id)) return id;

@@ -5,8 +5,8 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/timing.h"
 #include "core/sweep/executor.h"
-#include "core/sweep/process.h"
 #include "core/sweep/slurm.h"
 
 namespace credence::sweep {

@@ -8,7 +8,7 @@
 
 #include "core/base/files.h"
 #include "core/base/numbers.h"
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 #include "core/base/text.h"
 #include "core/formats/json/scanner.h"
 

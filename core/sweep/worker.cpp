@@ -8,10 +8,13 @@
 #include <thread>
 
 #include "core/base/files.h"
+#include "core/base/platform/file.h"
+#include "core/base/platform/process_tree.h"
+#include "core/base/platform/this_process.h"
+#include "core/base/timing.h"
 #include "core/sweep/command_trial.h"
 #include "core/sweep/journal.h"
 #include "core/sweep/model_trial.h"
-#include "core/sweep/process_tree.h"
 #include "core/sweep/slurm_arrays.h"
 
 namespace credence::sweep {
@@ -27,7 +30,7 @@ class Worker {
 public:
   explicit Worker(const fs::path& folder)
       : sweep_(readState(fs::absolute(folder))), spec_(readSpecOf(sweep_)) {
-    adoptOrphans();
+    platform::adoptOrphans();
   }
 
   void run(std::string_view trialName, std::size_t threads, const std::stop_token& stop) const {
@@ -61,7 +64,7 @@ public:
     } catch (const std::exception& error) {
       trial.error = error.what();
     }
-    trial.seconds = std::chrono::duration<double>(Clock::now() - began).count();
+    trial.seconds = secondsSince(began);
     deliver(sweep_.folder, trial);
   }
 
@@ -125,7 +128,7 @@ void serveTrials(const fs::path& folder, std::size_t threads, const std::stop_to
       if (isFile(folder / files::dismissal) || !isFolder(folder / files::inbox)) end.request_stop();
     }
   });
-  while (const std::optional<std::string> line = readInputLine(end.get_token())) {
+  while (const std::optional<std::string> line = platform::readInputLine(end.get_token())) {
     worker.run(*line, threads, end.get_token());
     // No reply after a stop, which would be taken for a request for more.
     if (!end.stop_requested()) reply();
@@ -144,11 +147,15 @@ void runArrayTask(const fs::path& folder, std::string_view array, std::size_t ta
              stop);
 }
 
+std::string markOf(const SweepInfo& sweep) {
+  return fmt::format("CREDENCE_SWEEP={}-{}/", sweep.started, platform::identityOf(sweep.folder));
+}
+
 void dismissWorkers(const SweepInfo& sweep) {
   if (!isFolder(sweep.folder / files::workers)) return;
   replaceFile(sweep.folder / files::dismissal, "");
   awaitWorkers(sweep.folder, dismissalGrace);
-  killMarked(markOf(sweep.folder, sweep.started));
+  platform::killMarked(markOf(sweep));
   if (!awaitWorkers(sweep.folder, dismissalGrace)) {
     throw Error(
         fmt::format("a trial of {} is still running on another machine and has been asked to end; try again",

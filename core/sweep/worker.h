@@ -20,6 +20,10 @@ void serveTrials(const std::filesystem::path& folder, std::size_t threads, const
 void runArrayTask(const std::filesystem::path& folder, std::string_view array, std::size_t task,
                   const std::stop_token& stop);
 
+/// The start of an entry for the environment of a sweep's processes. Unlike a process id, it cannot come to
+/// mean something else, and a copy of the folder has another.
+std::string markOf(const SweepInfo& sweep);
+
 /// Ends the local workers of an earlier scheduler and all that they started. For the holder of the lock.
 void dismissWorkers(const SweepInfo& sweep);
 

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/base/timing.h"
 #include "core/formats/stan_json/stan_json.h"
 #include "core/graph/model.h"
 #include "core/lang/compile.h"
@@ -15,12 +16,6 @@
 
 namespace credence {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double secondsSince(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 /// The most probable of some seeded points with a finite gradient. Far out in a tail, gradients are so large
 /// that CmdStan's tiny steps would still carry it out of the support.

@@ -12,8 +12,14 @@ const QStringList layers{"base",  "simd",    "array", "ops", "lang",  "graph",  
 /// What is wrong with one include in `file`, a path from the root. Empty if nothing is.
 QString judge(const QString& file, const QString& included, bool quoted) {
   static const QRegularExpression qt("^(Q[A-Z]|Qt|q[a-z]+\\.h$|qt6/)");
+  static const QRegularExpression ofTheSystem(
+      "^(sys/|linux/|csignal$|(dirent|dlfcn|fcntl|iconv|malloc|poll|pthread|pwd|sched|semaphore|signal|spawn|"
+      "unistd|windows)\\.h$)");
   static const QRegularExpression ours("^(app|core|tests|ui)/");
   static const QRegularExpression heavy("^(Eigen/|unsupported/Eigen/|boost/|nlohmann/json\\.hpp|CLI/)");
+  if (included.contains(ofTheSystem) && !file.startsWith("core/base/platform/"))
+    return "calls to the operating system belong in core/base/platform";
+  if (!file.startsWith("core/")) return {};
   if (included.contains(qt)) return "core/ is built without Qt";
   if (included.contains("..") || (quoted && !included.contains(ours) && !included.startsWith("hwy/"))) {
     return "our own headers are named from the root";
@@ -29,7 +35,7 @@ QStringList violationsIn(const QString& file, const QString& text) {
   static const QRegularExpression include(R"re(^\s*#\s*include\s*([<"])([^>"]+))re",
                                           QRegularExpression::MultilineOption);
   // The precompiled header is read before every folder, so it may include none of them.
-  if (!layers.contains(file.section('/', 1, 1)) && file != "core/precompiled.h")
+  if (file.startsWith("core/") && !layers.contains(file.section('/', 1, 1)) && file != "core/precompiled.h")
     return {file + " is in no listed folder"};
   QStringList violations;
   for (const QRegularExpressionMatch& match : include.globalMatch(text)) {
@@ -45,28 +51,31 @@ class LayeringTest : public QObject {
   Q_OBJECT
 
 private slots:
-  void coreDependsOneWay() {
+  void sourcesIncludeOnlyWhatTheyMay() {
     const QDir root(CREDENCE_SOURCE_DIR);
     QStringList violations;
-    int files = 0;
-    for (QDirIterator sources(root.filePath("core"), {"*.h", "*.cpp"}, QDir::Files,
-                              QDirIterator::Subdirectories);
-         sources.hasNext(); ++files) {
-      QFile file(sources.next());
-      QVERIFY(file.open(QIODevice::ReadOnly));
-      violations << violationsIn(root.relativeFilePath(file.fileName()), QString::fromUtf8(file.readAll()));
+    for (const QString folder : {"core", "ui", "app"}) {
+      QDirIterator sources(root.filePath(folder), {"*.h", "*.cpp"}, QDir::Files,
+                           QDirIterator::Subdirectories);
+      QVERIFY(sources.hasNext());
+      while (sources.hasNext()) {
+        QFile file(sources.next());
+        QVERIFY(file.open(QIODevice::ReadOnly));
+        violations << violationsIn(root.relativeFilePath(file.fileName()), QString::fromUtf8(file.readAll()));
+      }
     }
-    QVERIFY(files > 0);
     QVERIFY2(violations.isEmpty(), qPrintable(violations.join('\n')));
   }
 
   void catchesEachKindOfViolation() {
-    for (const QString included : {"\"core/stats/summary.h\"", "<core/run/run.h>", "\"ui/shell/shell.h\"",
-                                   "<QString>", "<QtCore/qglobal.h>", "<qcustomplot.h>",
-                                   "\"core/base/../run/run.h\"", "\"trace.h\"", "<Eigen/Core>"}) {
+    for (const QString included :
+         {"\"core/stats/summary.h\"", "<core/run/run.h>", "\"ui/shell/shell.h\"", "<QString>",
+          "<QtCore/qglobal.h>", "<qcustomplot.h>", "\"core/base/../run/run.h\"", "\"trace.h\"",
+          "<Eigen/Core>", "<unistd.h>"}) {
       QVERIFY2(violationsIn("core/trace/a.h", "#pragma once\n# include " + included).size() == 1,
                qPrintable(included));
     }
+    QCOMPARE(violationsIn("ui/a.cpp", "#include <QString>\n#include <sys/wait.h>").size(), 1);
     QCOMPARE(violationsIn("core/extra/a.h", "").size(), 1);
     QCOMPARE(violationsIn("core/precompiled.h", "#include \"core/base/error.h\"").size(), 1);
     QVERIFY(violationsIn("core/trace/a.cpp",

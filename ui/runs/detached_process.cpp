@@ -6,9 +6,7 @@
 #include <QTimer>
 #include <algorithm>
 
-#ifdef Q_OS_UNIX
-#include <unistd.h>
-#endif
+#include "core/base/platform/this_process.h"
 
 namespace credence::ui {
 namespace {
@@ -40,10 +38,8 @@ DetachedProcess::DetachedProcess(const QStringList& arguments, const QString& di
   // No pipes: one would break when the window closes.
   process_->setStandardInputFile(QProcess::nullDevice());
   process_->setStandardOutputFile(QProcess::nullDevice());
-#ifdef Q_OS_UNIX
   // Nor may the window's terminal take it down.
-  process_->setChildProcessModifier([] { ::setsid(); });
-#endif
+  process_->setChildProcessModifier(platform::startOwnSession);
   connect(process_, &QProcess::finished, this,
           [this](int code, QProcess::ExitStatus status) { handleExit(code, status == QProcess::CrashExit); });
   connect(process_, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {

@@ -9,7 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 #include "core/base/text.h"
 #include "core/formats/statistic_names.h"
 

@@ -7,7 +7,7 @@
 
 #include "core/array/blocks.h"
 #include "core/array/values.h"
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 #include "core/base/staged_path.h"
 #include "core/base/text.h"
 #include "core/formats/csv/csv_text.h"

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/base/large_memory.h"
+#include "core/base/platform/memory.h"
 #include "core/base/text.h"
 #include "core/formats/csv/csv_text.h"
 #include "core/formats/csv/records.h"

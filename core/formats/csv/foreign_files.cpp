@@ -9,7 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 
 namespace credence::formats {
 namespace {

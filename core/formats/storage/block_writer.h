@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/base/parallel.h"
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 #include "core/formats/containers.h"
 #include "core/formats/storage/chunked_dataset.h"
 

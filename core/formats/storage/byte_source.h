@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 
 namespace credence::formats {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/base/platform.h"
+#include "core/base/platform/libraries.h"
 
 namespace credence::formats {
 

@@ -12,7 +12,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 #include "core/formats/zarr/trace_layout.h"
 
 namespace credence::formats::zarr {

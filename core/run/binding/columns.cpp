@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "core/base/error.h"
-#include "core/base/large_memory.h"
+#include "core/base/platform/memory.h"
 #include "core/base/text.h"
 
 namespace credence::run {

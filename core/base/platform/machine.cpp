@@ -1,11 +1,13 @@
-#include "core/base/machine.h"
+#include "core/base/platform/machine.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <thread>
 
 #include "core/base/numbers.h"
 
@@ -32,6 +34,12 @@ std::optional<std::int64_t> numberOf(const std::filesystem::path& path, std::str
 std::string processorName() {
   const std::string name = entryOf("/proc/cpuinfo", "model name");
   return name.empty() ? "unknown" : name;
+}
+
+std::size_t availableCores() {
+  cpu_set_t cores;
+  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return static_cast<std::size_t>(CPU_COUNT(&cores));
+  return std::max(1U, std::thread::hardware_concurrency());
 }
 
 std::uint64_t availableMemory() {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Starting and ending other programs. This and process_tree.cpp are the part of sweeps that a port replaces.
+// Starting and ending other programs.
 
 #include <array>
 #include <chrono>
@@ -14,10 +14,9 @@
 #include <string_view>
 #include <vector>
 
-namespace credence::sweep {
+#include "core/base/timing.h"
 
-using Clock = std::chrono::steady_clock;
-using std::chrono::milliseconds;
+namespace credence::platform {
 
 struct Launch {
   std::vector<std::string> words{};        ///< The program and its arguments. No shell sees them.
@@ -86,15 +85,5 @@ Captured capture(const Launch& launch, milliseconds longest, const std::stop_tok
 
 /// Where a program of that name would be found from `directory`; empty if nowhere.
 std::filesystem::path findProgram(const std::string& name, const std::filesystem::path& directory);
-std::filesystem::path ownProgram();
 
-/// A line of standard input. Empty at its end, and after a stop.
-std::optional<std::string> readInputLine(const std::stop_token& stop);
-
-/// Returns early, with false, after a stop.
-bool pause(milliseconds time, const std::stop_token& stop);
-
-/// The last line that is not blank, safe to show.
-std::string lastLineOf(std::string_view text);
-
-}  // namespace credence::sweep
+}  // namespace credence::platform

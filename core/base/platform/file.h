@@ -5,10 +5,8 @@
 #include <filesystem>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
-// The operating system's calls that the standard library lacks. A port replaces platform.cpp.
 namespace credence::platform {
 
 /// An open file. Every failure is an Error that names the path and the cause.
@@ -57,18 +55,10 @@ private:
   std::filesystem::path path_;
 };
 
-/// Converts from a named encoding to UTF-8. Empty if `bytes` is not valid in it.
-std::optional<std::string> convertToUtf8(std::string_view bytes, const char* encoding);
-
-/// The address of a function or variable in a shared library, which is loaded if need be and then stays.
-void* loadSymbol(const char* library, const char* name);
-
 /// Swaps two files or folders in one step. False, with nothing changed, where the file system cannot.
 bool exchangePaths(const std::filesystem::path& first, const std::filesystem::path& second);
 
-std::int64_t processId();
-
-/// The cores that this process may use, which a batch system may set below the machine's.
-std::size_t availableCores();
+/// Tells a file or folder from a copy of it, and stays the same when it is moved within its file system.
+std::uint64_t identityOf(const std::filesystem::path& path);
 
 }  // namespace credence::platform

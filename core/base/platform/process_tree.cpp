@@ -1,8 +1,7 @@
-#include "core/sweep/process_tree.h"
+#include "core/base/platform/process_tree.h"
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +15,7 @@
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 
-namespace credence::sweep {
+namespace credence::platform {
 namespace {
 
 /// A process stuck in a device or a file server cannot be killed, and must not hold up the sweep.
@@ -113,12 +112,6 @@ void endDescendants(milliseconds grace, const std::function<void()>& wait) {
   }
 }
 
-std::string markOf(const std::filesystem::path& folder, std::int64_t started) {
-  struct stat status {};
-  if (::stat(folder.c_str(), &status) != 0) throw Error(fmt::format("cannot read {}", folder.string()));
-  return fmt::format("CREDENCE_SWEEP={}-{}/", started, status.st_ino);
-}
-
 void killMarked(std::string_view mark) {
   const std::string entryStart = '\0' + std::string(mark);
   for (const Clock::time_point deadline = Clock::now() + longestKill; Clock::now() < deadline;) {
@@ -129,4 +122,4 @@ void killMarked(std::string_view mark) {
   }
 }
 
-}  // namespace credence::sweep
+}  // namespace credence::platform

@@ -1,4 +1,4 @@
-#include "core/sweep/process.h"
+#include "core/base/platform/process.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -11,17 +11,15 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <condition_variable>
 #include <csignal>
 #include <cstring>
-#include <mutex>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 
-namespace credence::sweep {
+namespace credence::platform {
 namespace {
 
 namespace fs = std::filesystem;
@@ -264,33 +262,4 @@ fs::path findProgram(const std::string& name, const fs::path& directory) {
   return {};
 }
 
-fs::path ownProgram() {
-  return fs::read_symlink("/proc/self/exe");
-}
-
-std::optional<std::string> readInputLine(const std::stop_token& stop) {
-  std::string line;
-  while (!stop.stop_requested()) {
-    pollfd input{STDIN_FILENO, POLLIN, 0};
-    if (::poll(&input, 1, 50) <= 0) continue;
-    char byte = 0;
-    if (::read(STDIN_FILENO, &byte, 1) != 1) break;
-    if (byte == '\n') return line;
-    line += byte;
-  }
-  return std::nullopt;
-}
-
-bool pause(milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-  return !stop.stop_requested();
-}
-
-std::string lastLineOf(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-  return printable(repairUtf8(text.substr(text.find_last_of("\r\n") + 1)), 300);
-}
-
-}  // namespace credence::sweep
+}  // namespace credence::platform

@@ -15,4 +15,10 @@ void reserveLarge(Container& container, std::size_t count) {
   preferLargePages(container.data(), count * sizeof(*container.data()));
 }
 
+/// Hands the holes in the allocator's heaps back to the system.
+void releaseFreeMemory();
+
+/// The bytes of this thread's stack that are not in use yet.
+std::size_t remainingStack();
+
 }  // namespace credence::platform

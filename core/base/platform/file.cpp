@@ -1,25 +1,17 @@
-#include "core/base/platform.h"
+#include "core/base/platform/file.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <iconv.h>
-#include <sched.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/base/large_memory.h"
 
 namespace credence::platform {
 namespace {
@@ -159,50 +151,14 @@ bool File::isLockedElsewhere() const {
   return lock.l_type != F_UNLCK;
 }
 
-std::optional<std::string> convertToUtf8(std::string_view bytes, const char* encoding) {
-  // No encoding in use here needs more than three bytes of UTF-8 for one of its own.
-  std::string text(3 * bytes.size(), '\0');
-  iconv_t converter = ::iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw Error(fmt::format("this system cannot convert text from {}", encoding));
-  }
-  char* in = const_cast<char*>(bytes.data());  // iconv only reads it.
-  char* out = text.data();
-  std::size_t inLeft = bytes.size();
-  std::size_t outLeft = text.size();
-  ::iconv(converter, &in, &inLeft, &out, &outLeft);
-  ::iconv_close(converter);
-  if (inLeft != 0) return std::nullopt;
-  text.resize(text.size() - outLeft);
-  return text;
-}
-
-void* loadSymbol(const char* library, const char* name) {
-  void* handle = ::dlopen(library, RTLD_LAZY | RTLD_LOCAL);
-  void* symbol = handle != nullptr ? ::dlsym(handle, name) : nullptr;
-  if (symbol == nullptr)
-    throw Error(fmt::format("a library that this needs cannot be loaded: {}", ::dlerror()));
-  return symbol;
-}
-
-void preferLargePages(void* memory, std::size_t bytes) {
-  constexpr std::size_t largePage = std::size_t{2} << 20U;
-  if (bytes < 2 * largePage || std::align(largePage, largePage, memory, bytes) == nullptr) return;
-  ::madvise(memory, bytes - bytes % largePage, MADV_HUGEPAGE);
-}
-
 bool exchangePaths(const std::filesystem::path& first, const std::filesystem::path& second) {
   return ::renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
 }
 
-std::int64_t processId() {
-  return ::getpid();
-}
-
-std::size_t availableCores() {
-  cpu_set_t cores;
-  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return static_cast<std::size_t>(CPU_COUNT(&cores));
-  return std::max(1U, std::thread::hardware_concurrency());
+std::uint64_t identityOf(const std::filesystem::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) failWithErrno("read", path);
+  return status.st_ino;
 }
 
 }  // namespace credence::platform

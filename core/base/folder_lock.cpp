@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/base/timing.h"
+
 namespace credence {
 
 std::optional<FolderLock> FolderLock::tryAcquire(const std::filesystem::path& folder) {
@@ -13,6 +15,14 @@ std::optional<FolderLock> FolderLock::tryAcquire(const std::filesystem::path& fo
 bool FolderLock::isHeld(const std::filesystem::path& folder) {
   const auto file = platform::File::openIfExists(folder / fileName, platform::File::Mode::Read);
   return file && file->isLockedElsewhere();
+}
+
+bool FolderLock::staysHeld(const std::filesystem::path& folder) {
+  for (const Clock::time_point deadline = Clock::now() + milliseconds(2000); isHeld(folder);
+       pause(milliseconds(5), {})) {
+    if (Clock::now() > deadline) return true;
+  }
+  return false;
 }
 
 }  // namespace credence

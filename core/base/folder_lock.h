@@ -20,6 +20,9 @@ public:
 
   /// Asks without taking the lock or creating anything, so it never makes a writer fail.
   static bool isHeld(const std::filesystem::path& folder);
+  /// The same, but gives a holder two seconds to go. The lock of a killed process outlasts it for a moment
+  /// if it was just starting a program, whose process shares its files until then.
+  static bool staysHeld(const std::filesystem::path& folder);
 
 private:
   explicit FolderLock(platform::File file) : file_(std::move(file)) {}

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/timing.h"
 #include "core/run/binding/saved_data.h"
 #include "core/run/run_info.h"
 
@@ -29,8 +28,9 @@ Error inUse(const fs::path& folder) {
 }
 
 FolderLock acquire(const fs::path& folder) {
+  if (FolderLock::staysHeld(folder)) throw inUse(folder);
   // A request that the last writer never saw must not stop this one.
-  if (!FolderLock::isHeld(folder)) removePath(folder / files::stopRequest);
+  removePath(folder / files::stopRequest);
   std::optional<FolderLock> lock = FolderLock::tryAcquire(folder);
   if (!lock) throw inUse(folder);
   return std::move(*lock);
@@ -38,13 +38,9 @@ FolderLock acquire(const fs::path& folder) {
 
 // A file, unlike a signal, also reaches a writer on another machine.
 void watchForStop(const std::stop_token& released, const fs::path& request, const std::stop_source& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
-  while (!released.stop_requested()) {
+  do {
     if (isFile(request)) stop.request_stop();
-    never.wait_for(lock, released, std::chrono::milliseconds(50), [] { return false; });
-  }
+  } while (pause(milliseconds(50), released));
   std::error_code ignored;
   fs::remove(request, ignored);
 }
@@ -59,7 +55,7 @@ bool holdsNothingOfValue(const fs::path& folder) {
     const std::string name = entry.path().filename().string();
     const bool isOurs =
         name.starts_with('.') || SavedData::owns(name) || std::ranges::find(runFiles, name) != runFiles.end();
-    return hadWriter && isOurs && name != files::info && name != files::checkpoint;
+    return hadWriter && isOurs && name != files::info && name != files::checkpoint && name != files::note;
   });
 }
 

@@ -224,7 +224,8 @@ void runCommandTrial(const Variant& variant, const fs::path& directory, const fs
                      const std::stop_token& stop, Value& metrics) {
   const bool isRepeated = isFolder(folder);
   createFolder(folder);
-  const std::optional<FolderLock> lock = FolderLock::tryAcquire(folder);
+  const std::optional<FolderLock> lock =
+      FolderLock::staysHeld(folder) ? std::nullopt : FolderLock::tryAcquire(folder);
   if (!lock) throw Error(fmt::format("{} is being written by another process", folder.string()));
   // What the command itself saved stays, so that it can go on from its own checkpoint.
   for (const std::string_view name : {files::output, files::errors, files::reports}) {

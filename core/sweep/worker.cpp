@@ -121,6 +121,8 @@ void serveTrials(const fs::path& folder, std::size_t threads, const std::stop_to
   const std::string name = fmt::format("{}-{:x}", platform::processId(), std::random_device()());
   File presence(folder / files::workers / name, File::Mode::OpenOrCreate);
   presence.tryLock();
+  // It may have been dismissed before anybody could see it.
+  if (isFile(folder / files::dismissal)) throw Cancelled();
   std::stop_source end;
   const std::stop_callback forward(stop, [&end] { end.request_stop(); });
   const std::jthread watcher([&](const std::stop_token& isOver) {

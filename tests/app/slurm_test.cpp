@@ -254,7 +254,8 @@ private slots:
       if (!isAttached) {
         scheduler->kill();
         scheduler->waitForFinished();
-        QVERIFY(sweep::readSweep(scratch.folder()).status == sweep::Status::Detached);
+        QVERIFY(
+            waitUntil([&] { return sweep::readSweep(scratch.folder()).status == sweep::Status::Detached; }));
       }
       VERIFY_HOLDS(ScratchSweep::cli({"stop", scratch.folder()}).output, "its status is stopped");
       QCOMPARE(ScratchSweep::wait(*scheduler).status, isAttached ? 130 : -1);

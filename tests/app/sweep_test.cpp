@@ -168,7 +168,8 @@ private slots:
     // One trial keeps its worker, and the other loses that too.
     ::kill(std::stoi(scratch.lines("workers").at(0)), SIGKILL);
     QVERIFY(std::ranges::count_if(scratch.lines("pids"), isAlive) >= 7);
-    QVERIFY(sweep::readSweep(scratch.folder()).status == sweep::Status::Interrupted);
+    QVERIFY(
+        waitUntil([&] { return sweep::readSweep(scratch.folder()).status == sweep::Status::Interrupted; }));
     scratch.write("calm", "");
     QCOMPARE(ScratchSweep::cli(scratch.resume()).status, 0);
     QCOMPARE(scratch.column("status"), Words(2, "done"));

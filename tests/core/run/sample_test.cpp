@@ -1,4 +1,5 @@
 #include "core/run/sample.h"
+#include "core/base/timing.h"
 
 #include <fmt/core.h>
 
@@ -252,6 +253,18 @@ private slots:
     scratch_->write("run.json", "{}");
     request_.folder = scratch_->path();
     VERIFY_HAS(refusal(), "not a run folder");
+  }
+
+  void waitsForAWriterThatIsOnItsWayOut() {
+    startRun(request_);
+    request_.overwrite = true;
+    std::optional<FolderLock> dying = FolderLock::tryAcquire(request_.folder);
+    QVERIFY(dying);
+    const std::jthread end([&dying] {
+      pause(milliseconds(30), {});
+      dying.reset();
+    });
+    QCOMPARE(errorOf([this] { startRun(request_); }), "no error");
   }
 
   void stopsAndResumes_data() {

@@ -1,6 +1,7 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
 find_package(rapidcheck REQUIRED)
 
+set(CREDENCE_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with h5py, xarray and zarr, for the tests")
 set(timeout 300)
 if(CREDENCE_SANITIZE)
   set(timeout 3000)
@@ -29,6 +30,7 @@ target_link_libraries(credence_test_support PUBLIC credence_core Qt6::Test rapid
 target_compile_options(credence_test_support PUBLIC -O0)
 target_compile_definitions(credence_test_support PUBLIC
   CREDENCE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CREDENCE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+set_source_files_properties(support/python.cpp PROPERTIES COMPILE_DEFINITIONS CREDENCE_PYTHON="${CREDENCE_PYTHON}")
 target_precompile_headers(credence_test_support PRIVATE ${PROJECT_SOURCE_DIR}/core/precompiled.h <QTest>)
 
 credence_add_tests(core credence_test_support)
@@ -42,14 +44,14 @@ add_dependencies(app_cli_test credence-cli)
 add_dependencies(app_summary_test credence-cli)
 add_dependencies(app_sweep_test credence-cli)
 add_dependencies(app_slurm_test credence-cli)
-set_tests_properties(app_slurm_test PROPERTIES SKIP_REGULAR_EXPRESSION "Slurm is not installed")
+set_tests_properties(app_slurm_test PROPERTIES SKIP_REGULAR_EXPRESSION "SKIP +: SlurmTest::initTestCase")
 add_dependencies(core_profile_profile_test credence-cli)
 add_dependencies(core_run_upkeep_test credence-cli)
 target_link_libraries(core_api_api_test PRIVATE credence_api)
 # A sanitizer's runtime fits neither under a memory cap nor into a program that a user builds.
 if(NOT CREDENCE_SANITIZE)
   foreach(name faults limits stored_formats)
-    add_test(NAME faults_${name}_test COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/faults/${name}_test.py)
+    add_test(NAME faults_${name}_test COMMAND ${CREDENCE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/faults/${name}_test.py)
     set_tests_properties(faults_${name}_test PROPERTIES
       TIMEOUT ${timeout} ENVIRONMENT CREDENCE_BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   endforeach()

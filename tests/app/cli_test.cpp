@@ -13,29 +13,23 @@
 #include "core/base/files.h"
 #include "core/base/version.h"
 #include "core/run/run_info.h"
+#include "tests/support/cli.h"
 #include "tests/support/near.h"
+#include "tests/support/python.h"
 #include "tests/support/scratch_run.h"
 
 namespace credence {
 namespace {
 
 using Words = std::vector<std::string>;
+using testing::Outcome;
 using testing::readSavedDraws;
 using testing::SavedDraws;
 using testing::startsWith;
 
-struct Outcome {
-  int status = -1;
-  QByteArray output;
-  QByteArray errors;
-
-  /// Empty unless the whole output is one object.
-  [[nodiscard]] QJsonObject json() const { return QJsonDocument::fromJson(output).object(); }
-};
-
 class Process {
 public:
-  explicit Process(const Words& words, const char* program = CREDENCE_BIN_DIR "/credence-cli") {
+  explicit Process(const Words& words, const QString& program = testing::cliProgram) {
     QStringList arguments;
     for (const std::string& word : words) arguments << QString::fromStdString(word);
     process_.start(program, arguments);
@@ -55,13 +49,7 @@ public:
 
   void send(int signal) { ::kill(static_cast<pid_t>(process_.processId()), signal); }
 
-  Outcome wait() {
-    process_.waitForFinished(120'000);
-    const bool exited =
-        process_.state() == QProcess::NotRunning && process_.exitStatus() == QProcess::NormalExit;
-    return {exited ? process_.exitCode() : -1, process_.readAllStandardOutput(),
-            process_.readAllStandardError()};
-  }
+  Outcome wait() { return testing::outcomeOf(process_); }
 
 private:
   QProcess process_;
@@ -260,7 +248,11 @@ private slots:
     Process process(talkativeRun(run_) + options);
     QVERIFY(process.paceUntil(run_, everyChainPast(100)));
     // With the pipe left full the chains wait, while the record and the checkpoints catch up with them.
-    QThread::msleep(1400);
+    const auto recorded = [this] {
+      const auto seconds = run::readRun(run_).progress.seconds;
+      return seconds.warmup + seconds.sampling;
+    };
+    QVERIFY(testing::waitUntil([&, before = recorded()] { return recorded() > before + 1.4; }));
     process.send(SIGKILL);
     QCOMPARE(process.wait().status, -1);
 
@@ -316,7 +308,7 @@ private slots:
   void xarrayOpensTheTrace() {
     QCOMPARE(cli({"sample", model_, "--data", data_, "-o", run_, "--draws", "50", "--seed", "1"}).status, 0);
     const Outcome python =
-        Process({CREDENCE_SOURCE_DIR "/tests/app/describe_run.py", run_ + "/trace.zarr"}, "/usr/bin/python3")
+        Process({CREDENCE_SOURCE_DIR "/tests/app/describe_run.py", run_ + "/trace.zarr"}, testing::python())
             .wait();
     QVERIFY2(python.status == 0, python.errors);
     const QJsonObject seen = python.json();

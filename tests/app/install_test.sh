@@ -6,7 +6,8 @@ build=$2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-"$cmake" --install "$build" --prefix "$scratch/first place" >/dev/null
+# Naming the component leaves the manifest of a real installation alone.
+"$cmake" --install "$build" --component Unspecified --prefix "$scratch/first place" >/dev/null
 if [[ -x $build/bin/credence ]]; then
   grep -qxF "Exec=\"$scratch/first place/bin/credence\" %F" "$scratch/first place/share/applications/credence.desktop"
 fi

@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <netdb.h>
 #include <pwd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -19,10 +20,8 @@
 #include "core/base/files.h"
 #include "core/sweep/slurm_arrays.h"
 #include "core/sweep/sweep_info.h"
+#include "tests/support/failure.h"
 #include "tests/support/scratch_sweep.h"
-
-#define VERIFY_HOLDS(text, part) \
-  QVERIFY2(std::string(text).find(part) != std::string::npos, std::string(text).c_str())
 
 namespace credence {
 namespace {
@@ -49,11 +48,23 @@ QString outputOf(const QString& tool, const QStringList& arguments) {
   return QString::fromUtf8(process.readAllStandardOutput()).trimmed();
 }
 
-std::array<int, 2> freePorts() {
+/// Slurm's daemons listen on the address of the machine's name, whichever one is configured.
+std::optional<in_addr> loopbackOfHostName() {
+  addrinfo wanted{};
+  wanted.ai_family = AF_INET;
+  addrinfo* found = nullptr;
+  if (::getaddrinfo(qPrintable(QSysInfo::machineHostName()), nullptr, &wanted, &found) != 0)
+    return std::nullopt;
+  const in_addr address = reinterpret_cast<const sockaddr_in*>(found->ai_addr)->sin_addr;
+  ::freeaddrinfo(found);
+  return ntohl(address.s_addr) >> 24U == IN_LOOPBACKNET ? std::optional(address) : std::nullopt;
+}
+
+std::array<int, 2> freePorts(in_addr host) {
   std::array<int, 2> sockets{};
   std::array<int, 2> ports{};
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+    sockaddr_in address{AF_INET, 0, host, {}};
     socklen_t size = sizeof address;
     sockets[i] = ::socket(AF_INET, SOCK_STREAM, 0);
     if (::bind(sockets[i], reinterpret_cast<sockaddr*>(&address), size) != 0) qFatal("no port is free");
@@ -64,10 +75,10 @@ std::array<int, 2> freePorts() {
   return ports;
 }
 
-std::string configurationIn(const std::string& folder) {
-  const auto [controllerPort, nodePort] = freePorts();
+std::string configurationIn(const std::string& folder, in_addr host) {
+  const auto [controllerPort, nodePort] = freePorts(host);
   return fmt::format(R"(ClusterName=credence
-SlurmctldHost=localhost(127.0.0.1)
+SlurmctldHost=localhost({4})
 SlurmctldPort={2}
 SlurmdPort={3}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -88,11 +99,11 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 KillWait=5
 ReturnToService=2
 MaxArraySize=4
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=8 RealMemory=4000
+NodeName=localhost NodeAddr={4} CPUs=8 RealMemory=4000
 PartitionName=main Nodes=localhost Default=YES
 PartitionName=other Nodes=localhost
 )",
-                     folder, ::getpwuid(::getuid())->pw_name, controllerPort, nodePort);
+                     folder, ::getpwuid(::getuid())->pw_name, controllerPort, nodePort, ::inet_ntoa(host));
 }
 
 QString jobOf(const ScratchSweep& scratch, int trial) {
@@ -103,12 +114,18 @@ QString jobOf(const ScratchSweep& scratch, int trial) {
 /// The first task's own id stands for its whole array too.
 QString taskOf(const ScratchSweep& scratch, int trial) {
   jobOf(scratch, trial);
-  for (const sweep::JobArray& array : sweep::readArrays(scratch.folder())) {
-    const auto found = std::ranges::find(array.trials, trial);
-    if (found != array.trials.end())
-      return fmt::format("{}_{}", array.jobId, found - array.trials.begin()).c_str();
-  }
-  return "none";
+  QString task = "none";
+  // A job can start before the scheduler has recorded its id.
+  waitUntil([&] {
+    for (const sweep::JobArray& array : sweep::readArrays(scratch.folder())) {
+      const auto found = std::ranges::find(array.trials, trial);
+      if (found == array.trials.end() || array.jobId.empty()) continue;
+      task = fmt::format("{}_{}", array.jobId, found - array.trials.begin()).c_str();
+      return true;
+    }
+    return false;
+  });
+  return task;
 }
 
 bool isQueueEmpty() {
@@ -138,8 +155,15 @@ private slots:
       QVERIFY2(!qEnvironmentVariableIsSet("CREDENCE_REQUIRE_SLURM"), tool);
       QSKIP("Slurm is not installed. This test needs Debian's slurmctld, slurmd, slurm-client and munge.");
     }
+    const std::optional<in_addr> host = loopbackOfHostName();
+    if (!host) {
+      const char* reason =
+          "Slurm cannot be kept to loopback: /etc/hosts must give the machine's name such an address.";
+      QVERIFY2(!qEnvironmentVariableIsSet("CREDENCE_REQUIRE_SLURM"), reason);
+      QSKIP(reason);
+    }
     const std::string home = home_.path().toStdString();
-    replaceFile(home + "/slurm.conf", configurationIn(home));
+    replaceFile(home + "/slurm.conf", configurationIn(home, *host));
     for (const QString& name : QProcessEnvironment::systemEnvironment().keys()) {
       if (name.startsWith("SLURM_") || name.startsWith("SBATCH_")) qunsetenv(qPrintable(name));
     }

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/formats/zarr/trace_writer.h"
+#include "tests/support/cli.h"
 
 using namespace credence;
 
@@ -15,21 +16,16 @@ class SummaryTest : public QObject {
   Q_OBJECT
 
   QTemporaryDir run_;
-  QByteArray output_;
-  QByteArray errors_;
+  testing::Outcome last_;
 
   int summary(const QStringList& options) { return run(QStringList{"summary", run_.path()} + options); }
 
   int run(const QStringList& arguments) {
-    QProcess process;
-    process.start(CREDENCE_BIN_DIR "/credence-cli", arguments);
-    process.waitForFinished(-1);
-    output_ = process.readAllStandardOutput();
-    errors_ = process.readAllStandardError();
-    return process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
+    last_ = testing::runCli(arguments);
+    return last_.status;
   }
 
-  [[nodiscard]] QJsonObject json() const { return QJsonDocument::fromJson(output_).object(); }
+  [[nodiscard]] QJsonObject json() const { return last_.json(); }
 
 private slots:
   void initTestCase() {
@@ -52,7 +48,7 @@ private slots:
   void printsStrictJson() {
     QCOMPARE(summary({"--json"}), 0);
     QVERIFY(json()["chains"] == 2 && json()["draws"] == 10 && json()["divergences"] == 2);
-    QVERIFY(errors_.contains("cut to its first 10"));
+    QVERIFY(last_.errors.contains("cut to its first 10"));
     const QJsonArray rows = json()["rows"].toArray();
     QCOMPARE(rows[0].toObject().keys().join(' '),
              "ess_bulk ess_tail index label lower mcse_mean mcse_sd mean q5 q50 q95 r_hat sd upper variable");
@@ -66,9 +62,10 @@ private slots:
 
   void printsATableWithDigitsThatMatter() {
     QCOMPARE(summary({}), 0);
-    QVERIFY2(output_.startsWith("2 chains of 10 draws, 2 divergences\n") && output_.contains(" 1000000.562 "),
-             output_.constData());
-    QVERIFY(!output_.contains('\x1B'));
+    QVERIFY2(last_.output.startsWith("2 chains of 10 draws, 2 divergences\n") &&
+                 last_.output.contains(" 1000000.562 "),
+             last_.output.constData());
+    QVERIFY(!last_.output.contains('\x1B'));
   }
 
   void selects() {
@@ -85,14 +82,14 @@ private slots:
     QVERIFY(json()["severity"] == "failure");
     const QByteArray problem = json()["findings"].toArray().at(1)["problem"].toString().toUtf8();
     QCOMPARE(summary({}), 0);
-    QVERIFY(output_.contains("\nDo not rely on these draws.\n") && output_.contains(problem));
+    QVERIFY(last_.output.contains("\nDo not rely on these draws.\n") && last_.output.contains(problem));
   }
 
   void printsAChosenIntervalInAChosenFormat() {
     QCOMPARE(summary({"--format", "csv", "--hdi", "--level", "0.5", "--chain", "1", "--var", "far"}), 0);
-    QVERIFY2(output_.startsWith("variable,mean,sd,hdi50_low,q50,hdi50_high,") &&
-                 output_.contains(",1000000,") && output_.count('\n') == 2,
-             output_.constData());
+    QVERIFY2(last_.output.startsWith("variable,mean,sd,hdi50_low,q50,hdi50_high,") &&
+                 last_.output.contains(",1000000,") && last_.output.count('\n') == 2,
+             last_.output.constData());
     QCOMPARE(summary({"--level", "95"}), 2);
     QCOMPARE(summary({"--chain", "7"}), 1);
   }
@@ -113,14 +110,14 @@ private slots:
     QVERIFY(models[0]["elpd"] == -5 && models[0]["p"] == 0 && models[0]["max_k"].isNull());
     QVERIFY(models[0]["elpd_diff"] == -2 && models[1]["rank"] == 1 && models[1]["weight"].toDouble() > 0.999);
     QCOMPARE(run({"loo", run_.path()}), 1);
-    QVERIFY(errors_.contains("no log likelihood"));
+    QVERIFY(last_.errors.contains("no log likelihood"));
   }
 
   void refusesAnEmptySelection() {
     QCOMPARE(summary({"--var", "fra"}), 1);
-    QVERIFY(errors_.contains("its variables are far, odd") && output_.isEmpty());
+    QVERIFY(last_.errors.contains("its variables are far, odd") && last_.output.isEmpty());
     QCOMPARE(summary({"--burn", "11"}), 1);
-    QVERIFY(errors_.contains("has 11 draws"));
+    QVERIFY(last_.errors.contains("has 11 draws"));
     QCOMPARE(summary({"--thin", "0"}), 2);
     QCOMPARE(summary({"--burn", "-1"}), 2);
   }

@@ -12,14 +12,13 @@
 #include <set>
 
 #include "core/base/files.h"
+#include "core/base/numbers.h"
 #include "core/sweep/command_trial.h"
 #include "core/sweep/query.h"
 #include "core/sweep/sweep_info.h"
+#include "tests/support/failure.h"
 #include "tests/support/near.h"
 #include "tests/support/scratch_sweep.h"
-
-#define VERIFY_HOLDS(text, part) \
-  QVERIFY2(std::string(text).find(part) != std::string::npos, std::string(text).c_str())
 
 namespace credence {
 namespace {
@@ -204,13 +203,7 @@ private slots:
       scheduler->kill();
       interruptions += ScratchSweep::wait(*scheduler).status == -1 ? 1 : 0;
       // A trial that the next resume had to cut short would rightly run again.
-      const std::filesystem::path workers = scratch.folder() + "/workers";
-      QVERIFY(waitUntil([&workers] {
-        return !isFolder(workers) ||
-               std::ranges::none_of(listFolder(workers), [](const std::filesystem::path& file) {
-                 return isAlive(file.filename().string().substr(0, file.filename().string().find('-')));
-               });
-      }));
+      QVERIFY(waitUntil([&scratch] { return !scratch.hasProcesses(); }));
     }
     QVERIFY(interruptions >= 5);
     QCOMPARE(ScratchSweep::cli(scratch.resume()).status, 0);
@@ -310,8 +303,8 @@ private slots:
         "{'run': {'model': 'other.stan', 'time_limit': 0.2}, 'space': {'sampler': {'warmup': 1e9}}}]");
     QCOMPARE(ScratchSweep::cli(scratch.run()).status, 0);
     const Words means = scratch.column("metrics/mu/mean");
-    VERIFY_NEAR(std::stod(means.at(0)), 1.4, 0.05, "first program");
-    VERIFY_NEAR(std::stod(means.at(1)), -20, 0.01, "second program");
+    VERIFY_NEAR(parseDouble(means.at(0)).value(), 1.4, 0.05, "first program");
+    VERIFY_NEAR(parseDouble(means.at(1)).value(), -20, 0.01, "second program");
     QVERIFY(means[0] == means[2] && means[0] != means[4]);
     QCOMPARE(listFolder(scratch.folder() + "/trials"),
              std::vector{sweep::trialFolder(scratch.folder(), scratch.column("id").at(6))});

@@ -78,9 +78,11 @@ class Work(Workbench):
     def test_read_only_folder(self):
         locked = self.folder / "locked"
         locked.mkdir(0o555)
-        self.folder.chmod(0o755)
+        subprocess.run(["chmod", "-R", "go+rX", self.folder], check=True)
         # Root may write anywhere, and another user may not reach the build folder.
-        stranger = {"user": NOBODY, "executable": shutil.copy(CLI, self.folder)} if os.geteuid() == 0 else {}
+        program = Path(shutil.copy(CLI, self.folder))
+        program.chmod(0o755)
+        stranger = {"user": NOBODY, "executable": program} if os.geteuid() == 0 else {}
         message = self.fail_with(*self.start(locked / "out"), **stranger)
         self.assertIn(str(locked / "out"), message)
         self.assertIn("Permission denied", message)

@@ -10,6 +10,9 @@ std::string errorOf(const std::function<void()>& action);
 
 }  // namespace credence::testing
 
+#define VERIFY_HOLDS(text, part) \
+  QVERIFY2(std::string(text).find(part) != std::string::npos, std::string(text).c_str())
+
 /// Checks that `statement` throws an Error whose message holds `part`.
 #define VERIFY_ERROR(statement, part)                                          \
   do {                                                                         \

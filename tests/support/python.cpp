@@ -4,13 +4,15 @@
 
 namespace credence::testing {
 
+QString python() {
+  return CREDENCE_PYTHON;
+}
+
 std::string pythonFailure(const std::string& script, const std::filesystem::path& path) {
   QProcess python;
   python.setProcessChannelMode(QProcess::MergedChannels);
-  // Another python3 may come first on PATH, and would lack Debian's packages.
-  python.start(qEnvironmentVariable("CREDENCE_PYTHON", "/usr/bin/python3"),
-               {"-c", QString::fromStdString("import sys; path = sys.argv[1]\n" + script),
-                QString::fromStdString(path.string())});
+  python.start(testing::python(), {"-c", QString::fromStdString("import sys; path = sys.argv[1]\n" + script),
+                                   QString::fromStdString(path.string())});
   if (!python.waitForFinished(-1)) return "Python did not run: " + python.errorString().toStdString();
   if (python.exitStatus() == QProcess::NormalExit && python.exitCode() == 0) return {};
   return "Python failed:\n" + python.readAll().toStdString();

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <QString>
 #include <filesystem>
 #include <string>
 
 namespace credence::testing {
+
+/// Debian's, since another python3 may come first on PATH and would lack Debian's packages.
+QString python();
 
 /// Runs `script` in Debian's Python with `path` as its variable of that name.
 /// Returns nothing if it succeeds, and otherwise what it printed.

@@ -2,26 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <QDeadlineTimer>
-#include <QThread>
 #include <algorithm>
 #include <fstream>
 
 #include "core/base/files.h"
 
 namespace credence::testing {
-namespace {
-
-constexpr int patienceMs = 90'000;
-
-}  // namespace
-
-bool waitUntil(const std::function<bool()>& condition) {
-  for (const QDeadlineTimer deadline(patienceMs); !condition(); QThread::msleep(10)) {
-    if (deadline.hasExpired()) return false;
-  }
-  return true;
-}
 
 bool isAlive(const std::string& processId) {
   std::string status;
@@ -65,15 +51,21 @@ std::unique_ptr<QProcess> ScratchSweep::start(const Words& words) {
   QStringList arguments;
   for (const std::string& word : words) arguments << QString::fromStdString(word);
   auto process = std::make_unique<QProcess>();
-  process->start(CREDENCE_BIN_DIR "/credence-cli", arguments);
+  process->start(cliProgram, arguments);
   return process;
 }
 
 ScratchSweep::Outcome ScratchSweep::wait(QProcess& process) {
-  process.waitForFinished(patienceMs);
-  const bool exited = process.state() == QProcess::NotRunning && process.exitStatus() == QProcess::NormalExit;
-  return {exited ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
-          process.readAllStandardError().toStdString()};
+  const auto [status, output, errors] = outcomeOf(process);
+  return {status, output.toStdString(), errors.toStdString()};
+}
+
+bool ScratchSweep::hasProcesses() const {
+  return std::ranges::any_of(listFolder("/proc"), [name = folder()](const std::filesystem::path& process) {
+    std::string words;
+    std::getline(std::ifstream(process / "cmdline"), words);
+    return words.find(name) != std::string::npos;
+  });
 }
 
 sweep::Value::List ScratchSweep::trials() const {

@@ -1,18 +1,15 @@
 #pragma once
 
 #include <QProcess>
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "core/sweep/value.h"
+#include "tests/support/cli.h"
 #include "tests/support/scratch_run.h"
 
 namespace credence::testing {
-
-/// True once `condition` holds; false after a minute and a half.
-bool waitUntil(const std::function<bool()>& condition);
 
 /// Not gone, and no zombie.
 bool isAlive(const std::string& processId);
@@ -48,6 +45,8 @@ public:
   static Outcome wait(QProcess& process);
   static Outcome cli(const Words& words) { return wait(*start(words)); }
 
+  /// Whether a scheduler or a worker, even one that is only starting, has the folder among its arguments.
+  [[nodiscard]] bool hasProcesses() const;
   /// What `sweep results` lists.
   [[nodiscard]] sweep::Value::List trials() const;
   /// The value at `path` in each of them, as text.

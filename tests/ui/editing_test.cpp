@@ -70,8 +70,6 @@ private slots:
     type(editor, "\n(3, inv_");
     QVERIFY(!names.isHidden() && !signatures.isHidden());
     QVERIFY(signatures.text().contains("student_t(reals, <b"));
-    if (const QString picture = qEnvironmentVariable("CREDENCE_SCREENSHOT"); !picture.isEmpty())
-      editor.window()->grab().save(picture);
     QTest::keyClick(&editor, Qt::Key_Down);
     const QString chosen = names.currentItem()->text(0);
     type(editor, "\t(0.5), 1)");

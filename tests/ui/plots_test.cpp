@@ -331,7 +331,8 @@ private slots:
     desktop.fill("seed", "1");
     desktop.fill("draws", "200");
     desktop.click("run");
-    EVENTUALLY(desktop.shows("drawMore") && desktop.shows("finding"));
+    EVENTUALLY(desktop.shows("drawMore") && desktop.shows("finding") &&
+               desktop.text("size") == "4 chains × 200 draws");
     if (desktop.shows("moreFindings")) desktop.click("moreFindings");
     desktop.click("Run again with acceptance 0.95");
     EVENTUALLY(desktop.currentTab() == "funnel-2");

@@ -15,6 +15,7 @@
 #include <cmath>
 
 #include "core/sweep/outline.h"
+#include "core/sweep/sweep_info.h"
 #include "tests/ui/support/desktop.h"
 #include "ui/common/text.h"
 #include "ui/editor/code_editor.h"
@@ -125,16 +126,17 @@ private slots:
     QVERIFY(space.item(0, 2)->icon().isNull());
 
     desktop.click("run");
-    EVENTUALLY(columnOf(desktop, "status").count("done") >= 3);
+    EVENTUALLY(columnOf(desktop, "status").mid(0, 3) == QStringList(3, "done"));
     const QAbstractItemModelTester tester(desktop.get<QTableView>("trials").model());
     QVERIFY(desktop.shows("stopJob"));
     desktop.click("stop");
     EVENTUALLY(desktop.text("status").startsWith("Stopped") &&
                !columnOf(desktop, "status").contains("running"));
     const QStringList before = columnOf(desktop, "seconds").first(3);
-    const qsizetype done = columnOf(desktop, "status").count("done");
+    const auto done = [&] { return sweep::readSweep(ui::toPath(desktop.path("sweeps/mean-1"))).done; };
+    const std::uint64_t doneBefore = done();
     desktop.click("resume");
-    EVENTUALLY(columnOf(desktop, "status").count("done") > done && desktop.shows("stopJob"));
+    EVENTUALLY(done() > doneBefore && desktop.shows("stopJob"));
     desktop.click("stopJob");
     EVENTUALLY(desktop.text("status").startsWith("Stopped"));
     QCOMPARE(columnOf(desktop, "seconds").first(3), before);
@@ -167,7 +169,7 @@ private slots:
 
     desktop.start({desktop.path("sweeps/job-1")});
     EVENTUALLY(columnOf(desktop, "score") == (QStringList{"21", "41", "22", "42", "23", "43"}));
-    QVERIFY(desktop.get<ui::CodeEditor>("specJson").code().contains("trial.sh"));
+    EVENTUALLY(desktop.get<ui::CodeEditor>("specJson").code().contains("trial.sh"));
     EVENTUALLY(desktop.get<ui::CodeEditor>("specJson").horizontalScrollBar()->maximum() == 0);
   }
 

@@ -19,6 +19,7 @@
 #include "core/profile/workload.h"
 #include "core/run/inputs.h"
 #include "core/simd/samplers.h"
+#include "tests/support/cli.h"
 #include "tests/support/failure.h"
 #include "tests/support/near.h"
 
@@ -104,8 +105,7 @@ class ProfileTest : public QObject {
   Q_OBJECT
 
   QTemporaryDir folder_;
-  QByteArray output_;
-  QByteArray errors_;
+  testing::Outcome last_;
 
   [[nodiscard]] std::string write(const QString& name, std::string_view text) const {
     std::string path = folder_.filePath(name).toStdString();
@@ -119,16 +119,11 @@ class ProfileTest : public QObject {
   }
 
   int command(const QString& line) {
-    QProcess process;
-    process.setWorkingDirectory(folder_.path());
-    process.start(CREDENCE_BIN_DIR "/credence-cli", QProcess::splitCommand("profile " + line));
-    process.waitForFinished(-1);
-    output_ = process.readAllStandardOutput();
-    errors_ = process.readAllStandardError();
-    return process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
+    last_ = testing::runCli(QProcess::splitCommand("profile " + line), folder_.path());
+    return last_.status;
   }
 
-  [[nodiscard]] QJsonObject json() const { return QJsonDocument::fromJson(output_).object(); }
+  [[nodiscard]] QJsonObject json() const { return last_.json(); }
 
 private slots:
   void matchesNames() {
@@ -393,12 +388,12 @@ private slots:
             rows[5]["log_prob_seconds"].toDouble() > 0);
     QCOMPARE(command("distributions --tool breakdown --dists HalfCauchy --batch-sizes 10 --compare a.json"),
              0);
-    QVERIFY2(output_.contains("LOG_PROB (N=10)") && output_.contains("over 2 of 2 cells") &&
-                 output_.contains("  tangent"),
-             output_);
+    QVERIFY2(last_.output.contains("LOG_PROB (N=10)") && last_.output.contains("over 2 of 2 cells") &&
+                 last_.output.contains("  tangent"),
+             last_.output);
     QCOMPARE(command("distributions -o a.json"), 1);
     QCOMPARE(command("distributions --dists Gauss"), 1);
-    QVERIFY(errors_.contains("OneHotCategorical"));
+    QVERIFY(last_.errors.contains("OneHotCategorical"));
     QCOMPARE(command("distributions --batch-sizes 1e15"), 1);
     for (const auto* wrong : {"--repeat 0", "--batch-sizes 0", "--tool cprofile", "--set Normal"})
       QCOMPARE(command(QString("distributions ") + wrong), 2);

@@ -1,5 +1,6 @@
 #include "core/run/sample.h"
 #include "core/base/timing.h"
+#include "tests/support/failure.h"
 
 #include <fmt/core.h>
 
@@ -14,13 +15,11 @@
 #include "tests/support/near.h"
 #include "tests/support/scratch_run.h"
 
-#define VERIFY_HAS(text, part) \
-  QVERIFY2(std::string(text).find(part) != std::string::npos, std::string(text).c_str())
-
 namespace credence::run {
 namespace {
 
 namespace fs = std::filesystem;
+using testing::errorOf;
 using testing::readSavedDraws;
 using testing::SavedDraws;
 using testing::startsWith;
@@ -33,16 +32,6 @@ model { mu ~ normal(1, 2); sigma ~ gamma(3, 2); }
 constexpr std::string_view quantities =
     "generated quantities { real noise = normal_rng(mu, 1); int coin = bernoulli_rng(0.5); print(\"drawn\"); "
     "}";
-
-template <class Work>
-std::string errorOf(const Work& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
 
 void edit(const fs::path& file, std::string_view from, std::string_view to) {
   std::string text = readBytes(file);
@@ -158,8 +147,8 @@ private slots:
     request_.settings.initRadius = 0;
     SavedDraws draws = drawsOfNewRun();
     VERIFY_NEAR(draws.at("posterior/sigma")[2][0], 1, 1e-6, "radius 0");
-    VERIFY_HAS(readRun(request_.folder).progress.warnings.at(0),
-               "180 of 180 iterations after warm-up were cut short");
+    VERIFY_HOLDS(readRun(request_.folder).progress.warnings.at(0),
+                 "180 of 180 iterations after warm-up were cut short");
 
     request_.settings.initRadius = 0.5;
     for (const int mu : {10, 20, 30}) {
@@ -170,7 +159,7 @@ private slots:
     VERIFY_NEAR(draws.at("posterior/mu")[1][0], 20, 1e-6, "given");
     const double logSigma = std::abs(std::log(draws.at("posterior/sigma")[1][0]));
     QVERIFY(logSigma > 1e-3 && logSigma < 0.5);
-    VERIFY_HAS(readRun(request_.folder).progress.warnings.at(0), "`sgima`");
+    VERIFY_HOLDS(readRun(request_.folder).progress.warnings.at(0), "`sgima`");
 
     fs::remove_all(request_.folder / "checkpoint");
     request_.initialValues.pop_back();
@@ -188,40 +177,40 @@ private slots:
   void refusesBadInputWithoutTouchingTheDisk() {
     const NewRun good = request_;
     request_.settings.exclude = {"sgima"};
-    VERIFY_HAS(refusal(), "cannot leave out `sgima`");
+    VERIFY_HOLDS(refusal(), "cannot leave out `sgima`");
     request_.settings.exclude = {"*"};
-    VERIFY_HAS(refusal(), "nothing to save");
+    VERIFY_HOLDS(refusal(), "nothing to save");
     request_ = good;
     request_.inputs.assignments = {"N=3"};
-    VERIFY_HAS(refusal(), "cannot set `N`");
+    VERIFY_HOLDS(refusal(), "cannot set `N`");
     request_ = good;
     request_.initialValues = {scratch_->write("init.json", R"({"sigma": [1, -4]})")};
-    VERIFY_HAS(refusal(), "-4");
+    VERIFY_HOLDS(refusal(), "-4");
     request_.initialValues.assign(2, scratch_->write("init.json", "{}"));
-    VERIFY_HAS(refusal(), "2 sets of initial values for 3 chains");
+    VERIFY_HOLDS(refusal(), "2 sets of initial values for 3 chains");
 
     request_ = good;
     useProgram("parameters { real x; }\nmodel {\n  x ~ normal(0, -2.5);\n}");
-    VERIFY_HAS(refusal(), "model.stan:3:");
-    VERIFY_HAS(refusal(), "-2.5");
+    VERIFY_HOLDS(refusal(), "model.stan:3:");
+    VERIFY_HOLDS(refusal(), "-2.5");
     useProgram("parameters { real<lower=0, upper=1> x; } model { [0, 7, 0] ~ uniform(-1, x); }");
-    VERIFY_HAS(refusal(), "the density of 7 is zero (element 2)");
+    VERIFY_HOLDS(refusal(), "the density of 7 is zero (element 2)");
     request_.settings.initRadius = 0;
     useProgram("parameters { real<lower=0, upper=1> x; vector[2] v; } model { target += log(-x); }");
-    VERIFY_HAS(refusal(), "x = 0.5, v = [0, 0]");
+    VERIFY_HOLDS(refusal(), "x = 0.5, v = [0, 0]");
     useProgram("parameters { real x; } model { target += 1e200 * tanh(1e200 * x); }");
-    VERIFY_HAS(refusal(), "gradient is Inf");
+    VERIFY_HOLDS(refusal(), "gradient is Inf");
     useProgram("model { }");
-    VERIFY_HAS(refusal(), "nothing to sample");
+    VERIFY_HOLDS(refusal(), "nothing to sample");
     useProgram("data { real m; } parameters { real x; } model { x ~ normal(m, 1); }");
     request_.inputs.data = {scratch_->write("a.json", R"({"m": 1})"),
                             scratch_->write("b.json", R"({"m": 2})")};
-    VERIFY_HAS(refusal(), "b.json");
+    VERIFY_HOLDS(refusal(), "b.json");
 
     useProgram("data { int N; vector[N] a; vector[N] b; } parameters { real x; }");
     request_.inputs.data = {scratch_->write("t.csv", "a,b\n")};
     const std::string message = refusal();
-    VERIFY_HAS(message, "no rows");
+    VERIFY_HOLDS(message, "no rows");
     QCOMPARE(message.find("no rows"), message.rfind("no rows"));
   }
 
@@ -230,7 +219,7 @@ private slots:
     request_.inputs.data = {scratch_->write("t.csv", "y,z\n1,1\nNA,2\n3,3\n")};
     request_.inputs.choices.dropIncompleteRows = true;
     const std::string warning = startRun(request_).progress.warnings.at(0);
-    VERIFY_HAS(warning, "1 of 3 rows was dropped");
+    VERIFY_HOLDS(warning, "1 of 3 rows was dropped");
     for (const std::size_t draws : {70, 80})
       QCOMPARE(std::ranges::count(resumeRun(request_.folder, draws).progress.warnings, warning), 1);
   }
@@ -238,21 +227,21 @@ private slots:
   void keepsWhatIsAlreadyThere() {
     fs::create_directory(request_.folder);
     startRun(request_);
-    VERIFY_HAS(refusal(), "already holds a run");
+    VERIFY_HOLDS(refusal(), "already holds a run");
 
     request_.overwrite = true;
     request_.settings.chains = 1;
     scratch_->write("run/notes.txt", "mine");
     if (const auto writer = FolderLock::tryAcquire(request_.folder)) {
-      VERIFY_HAS(refusal(), "another process");
-      VERIFY_HAS(refusalToResume(100), "another process");
+      VERIFY_HOLDS(refusal(), "another process");
+      VERIFY_HOLDS(refusalToResume(100), "another process");
     }
     QCOMPARE(readSavedDraws(startRun(request_).folder).at("posterior/mu").size(), 1U);
     QVERIFY(isFile(request_.folder / "notes.txt") && !isFile(request_.folder / "checkpoint/chain-2.bin"));
 
     scratch_->write("run.json", "{}");
     request_.folder = scratch_->path();
-    VERIFY_HAS(refusal(), "not a run folder");
+    VERIFY_HOLDS(refusal(), "not a run folder");
   }
 
   void waitsForAWriterThatIsOnItsWayOut() {
@@ -302,7 +291,7 @@ private slots:
     const SavedDraws unbroken = drawsOfNewRun();
     request_.settings.draws = 25;
     drawsOfNewRun();
-    VERIFY_HAS(refusalToResume(24), "less than the 25");
+    VERIFY_HOLDS(refusalToResume(24), "less than the 25");
     QCOMPARE(refusalToResume({}).c_str(), "no error");
     QCOMPARE(resumeRun(request_.folder, 60).settings.draws, 60U);
     QVERIFY(readSavedDraws(request_.folder) == unbroken);
@@ -318,27 +307,27 @@ private slots:
       replaceFile(file, original);
       return message;
     };
-    VERIFY_HAS(refusalAfterEdit(record, "\"format_version\": 1", "\"format_version\": 2"),
-               "format version 2");
-    VERIFY_HAS(refusalAfterEdit(record, "\"thin\": 1", "\"thin\": -1"), "\"thin\" should be a count");
-    VERIFY_HAS(refusalAfterEdit(record, "{", ""), "not valid JSON");
-    VERIFY_HAS(refusalAfterEdit(record, "\"thin\": 1", "\"thin\": 2"), "edited");
-    VERIFY_HAS(refusalAfterEdit(request_.folder / "model.stan", "normal(1, 2)", "normal(1, 3)"), "edited");
+    VERIFY_HOLDS(refusalAfterEdit(record, "\"format_version\": 1", "\"format_version\": 2"),
+                 "format version 2");
+    VERIFY_HOLDS(refusalAfterEdit(record, "\"thin\": 1", "\"thin\": -1"), "\"thin\" should be a count");
+    VERIFY_HOLDS(refusalAfterEdit(record, "{", ""), "not valid JSON");
+    VERIFY_HOLDS(refusalAfterEdit(record, "\"thin\": 1", "\"thin\": 2"), "edited");
+    VERIFY_HOLDS(refusalAfterEdit(request_.folder / "model.stan", "normal(1, 2)", "normal(1, 3)"), "edited");
     const fs::path checkpoint = request_.folder / "checkpoint/chain-2.bin";
-    VERIFY_HAS(refusalAfterEdit(checkpoint, "CKPT\1", "CKPT\2"), "format version 2");
-    VERIFY_HAS(refusalAfterEdit(checkpoint, std::string(4, '\0'), "flip"), "chain-2.bin is damaged");
+    VERIFY_HOLDS(refusalAfterEdit(checkpoint, "CKPT\1", "CKPT\2"), "format version 2");
+    VERIFY_HOLDS(refusalAfterEdit(checkpoint, std::string(4, '\0'), "flip"), "chain-2.bin is damaged");
     request_.folder = scratch_->path();
-    VERIFY_HAS(refusalToResume({}), "not a run folder");
+    VERIFY_HOLDS(refusalToResume({}), "not a run folder");
   }
 
   void recordsAFailureAndKeepsTheDraws() {
     useProgram(
         "generated quantities { real u = uniform_rng(0, 1); if (u > 0.999) fatal_error(\"gave up\"); }");
     request_.settings.draws = 100'000;
-    VERIFY_HAS(errorOf([this] { startRun(request_, {.threads = 1}); }), "gave up");
+    VERIFY_HOLDS(errorOf([this] { startRun(request_, {.threads = 1}); }), "gave up");
     const RunInfo run = readRun(request_.folder);
     QCOMPARE(toString(run.status), "failed");
-    VERIFY_HAS(run.error, "gave up");
+    VERIFY_HOLDS(run.error, "gave up");
     QVERIFY(run.progress.chains[0].draws > 0);
     QCOMPARE(readSavedDraws(request_.folder).at("posterior/u")[0].size(), run.progress.chains[0].draws);
   }
@@ -359,8 +348,8 @@ private slots:
     QCOMPARE(warnings.size(), 2U);
     QVERIFY2(warnings[0].starts_with(fmt::format("{} of 180 iterations after warm-up diverged", divergent)),
              warnings[0].c_str());
-    VERIFY_HAS(warnings[1], fmt::format("rejected in {} of 180 draws", rejected));
-    VERIFY_HAS(warnings[1], "model.stan:2:");
+    VERIFY_HOLDS(warnings[1], fmt::format("rejected in {} of 180 draws", rejected));
+    VERIFY_HOLDS(warnings[1], "model.stan:2:");
   }
 
   void showsEveryChainDuringALongWarmup() {

@@ -28,10 +28,11 @@ void writeError(std::string_view text) {
 
 }  // namespace
 
-void printResult(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+bool printResult(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return true;
   // Whoever closed the pipe has read enough.
-  if (errno == EPIPE) return;
+  if (errno == EPIPE) return false;
   throw Error("cannot write to standard output: " + std::generic_category().message(errno));
 }
 

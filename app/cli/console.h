@@ -11,8 +11,8 @@
 // The process's streams. Any thread may print.
 namespace credence::cli {
 
-/// Writes to standard output as it is. Throws Error if that fails.
-void printResult(std::string_view text);
+/// Writes to standard output as it is. False if nobody reads it any more. Throws Error for other failures.
+bool printResult(std::string_view text);
 
 /// Texts as a JSON list.
 std::string jsonList(std::span<const std::string> texts);

@@ -65,7 +65,7 @@ public:
   }
 
   ExitStatus run(const Context& context) override {
-    const run::Inputs inputs = run::loadInputs(files_);
+    const run::Inputs inputs = run::loadInputs(files_, {.stop = context.stop});
     for (const std::string& warning : inputs.warnings) printWarning(warning);
     const array::DataArray points =
         formats::parseStanValue(readText(pointsFile_), "points", pointsFile_.string());

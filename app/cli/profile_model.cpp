@@ -69,7 +69,7 @@ public:
     if (!(request_.seconds > 0 && request_.seconds <= 10))
       throw UsageError("--seconds must be above 0 and at most 10");
     if (output_ && !overwrite_) refuseExisting(*output_);
-    const run::Inputs inputs = run::loadInputs(files_);
+    const run::Inputs inputs = run::loadInputs(files_, {.stop = context.stop});
     for (const std::string& warning : inputs.warnings) printWarning(warning);
     if (pointFile_) request_.point = readPoint(*pointFile_);
     request_.options.stop = context.stop;

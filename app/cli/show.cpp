@@ -141,7 +141,7 @@ private:
     for (std::size_t block = 1; context.json && block < blocks.size(); ++block) read(block);
     text += context.json ? ", \"values\": [" : "\n";
     for (std::size_t block = 0; block < blocks.size(); ++block) {
-      if (block > 0) printResult(std::exchange(text, {}));
+      if (block > 0 && !printResult(std::exchange(text, {}))) return;
       if (context.json) {
         appendJsonValues(text, read(block));
       } else {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "app/cli/console.h"
 #include "app/cli/sweep_report.h"
@@ -43,10 +42,9 @@ public:
         text += fmt::format("{}  {}\n", spec.id(index), printable(variant.tag(), 1000));
       }
       if (context.stop.stop_requested()) throw Cancelled();
-      if (text.size() > 65536) {
-        printResult(text);
-        text.clear();
-      }
+      if (text.size() <= 65536) continue;
+      if (!printResult(text)) return ExitStatus::Success;
+      text.clear();
     }
     printResult(text + (context.json ? "\n]}\n"
                                      : fmt::format("{} trial{} in all.\n", spec.count(),

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
+#include <string>
+#include <string_view>
 
 namespace credence {
 
@@ -15,6 +18,9 @@ class Cancelled : public Error {
 public:
   Cancelled() : Error("stopped") {}
 };
+
+/// Says that `what` was saved by a later release.
+std::string newerFormat(std::string_view what, std::uint64_t found, std::uint64_t known);
 
 /// Throws std::logic_error, so that a broken invariant ends one job and not the process.
 [[noreturn]] void failAssertion(const char* condition, const char* file, int line);

@@ -1,6 +1,7 @@
 #include "core/base/files.h"
 
 #include <fmt/core.h>
+#include <random>
 
 #include <algorithm>
 #include <atomic>
@@ -10,7 +11,6 @@
 #include "core/base/error.h"
 #include "core/base/platform/file.h"
 #include "core/base/platform/memory.h"
-#include "core/base/platform/this_process.h"
 #include "core/base/text.h"
 
 namespace credence {
@@ -20,18 +20,6 @@ namespace fs = std::filesystem;
 
 [[noreturn]] void fail(std::string_view action, const fs::path& path, std::string_view cause) {
   throw Error(fmt::format("cannot {} {}: {}", action, path.string(), cause));
-}
-
-fs::path followLink(const fs::path& path) {
-  std::error_code error;
-  if (!fs::is_symlink(path, error)) return path;
-  const fs::path target = fs::weakly_canonical(path, error);
-  return error ? path : target;
-}
-
-fs::path temporaryBeside(const fs::path& path) {
-  static std::atomic<std::uint64_t> counter{0};
-  return path.parent_path() / fmt::format(".credence-{}-{}.tmp", platform::processId(), counter++);
 }
 
 void writeAndRename(const fs::path& temporary, const fs::path& target, std::string_view bytes,
@@ -81,20 +69,51 @@ std::string readText(const fs::path& path) {
   return decodeText(readBytes(path), path.string());
 }
 
+fs::path withoutSlash(const fs::path& path) {
+  return path.has_filename() ? path : path.parent_path();
+}
+
+bool isWithin(const fs::path& inner, const fs::path& outer) {
+  std::error_code error;
+  for (fs::path path = fs::canonical(inner, error); path.has_relative_path(); path = path.parent_path()) {
+    if (fs::equivalent(path, outer, error)) return true;
+  }
+  return false;
+}
+
+fs::path followLinks(const fs::path& path) {
+  constexpr int mostLinks = 40;
+  fs::path target = withoutSlash(path);
+  std::error_code error;
+  for (int links = 0; fs::is_symlink(target, error); ++links) {
+    if (links == mostLinks) fail("write", path, "its symbolic links go round in a circle");
+    target = withoutSlash(target.parent_path() / fs::read_symlink(target, error));
+  }
+  return target;
+}
+
+fs::path hiddenBeside(const fs::path& path, std::string_view ending) {
+  // Not the process id: on a cluster, processes of several machines write into one folder.
+  static const std::uint64_t tag = std::uint64_t{std::random_device()()} << 32U | std::random_device()();
+  static std::atomic<std::uint64_t> counter{0};
+  return path.parent_path() / fmt::format(".credence-{:x}-{}.{}", tag, counter++, ending);
+}
+
+std::string withPathReplaced(std::string message, const fs::path& hidden, const fs::path& shown) {
+  if (const auto at = message.find(hidden.string()); at != std::string::npos)
+    message.replace(at, hidden.string().size(), shown.string());
+  return message;
+}
+
 void replaceFile(const fs::path& path, std::string_view bytes, Durability durability) {
-  const fs::path target = followLink(path);
-  const fs::path temporary = temporaryBeside(target);
+  const fs::path target = followLinks(path);
+  const fs::path temporary = hiddenBeside(target, "tmp");
   try {
     writeAndRename(temporary, target, bytes, durability);
   } catch (const Error& failure) {
     std::error_code ignored;
     fs::remove(temporary, ignored);
-    // The user has never heard of the temporary file.
-    std::string message = failure.what();
-    if (const auto at = message.find(temporary.string()); at != std::string::npos) {
-      message.replace(at, temporary.string().size(), path.string());
-    }
-    throw Error(message);
+    throw Error(withPathReplaced(failure.what(), temporary, path));
   }
 }
 

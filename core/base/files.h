@@ -28,6 +28,22 @@ enum class Durability : bool {
 void replaceFile(const std::filesystem::path& path, std::string_view bytes,
                  Durability durability = Durability::Process);
 
+/// A folder's name may be typed with a slash at its end.
+std::filesystem::path withoutSlash(const std::filesystem::path& path);
+
+/// Whether `inner` exists and is `outer` or lies in it, by whatever names.
+bool isWithin(const std::filesystem::path& inner, const std::filesystem::path& outer);
+
+/// Where writing to `path` leads, even if a symbolic link's target is not there yet.
+std::filesystem::path followLinks(const std::filesystem::path& path);
+
+/// A name in the same folder that no other thread, process or machine is given.
+std::filesystem::path hiddenBeside(const std::filesystem::path& path, std::string_view ending);
+
+/// Puts the name that the user knows into a message about a hidden one.
+std::string withPathReplaced(std::string message, const std::filesystem::path& hidden,
+                             const std::filesystem::path& shown);
+
 /// Creates a folder and any missing parents.
 void createFolder(const std::filesystem::path& path);
 

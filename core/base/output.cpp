@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/numbers.h"
 
 namespace credence {
@@ -23,7 +24,7 @@ bool isTaken(const fs::path& path) {
 }  // namespace
 
 fs::path nextFreeName(const fs::path& path) {
-  const fs::path plain = path.has_filename() ? path : path.parent_path();
+  const fs::path plain = withoutSlash(path);
   std::string stem = plain.stem().string();
   std::int64_t number = 1;
   // Counts on from "fit-2", but not from a date or a seed.

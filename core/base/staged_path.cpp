@@ -3,38 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <system_error>
 #include <utility>
 
 #include "core/base/files.h"
 #include "core/base/platform/file.h"
-#include "core/base/platform/this_process.h"
 
 namespace credence {
-namespace {
 
 namespace fs = std::filesystem;
 
-fs::path hiddenBeside(const fs::path& path) {
-  static std::atomic<std::uint64_t> counter{0};
-  return path.parent_path() / fmt::format(".credence-{}-{}.part", platform::processId(), counter++);
-}
-
-}  // namespace
-
 StagedPath::StagedPath(fs::path target) : target_(std::move(target)) {
   std::error_code error;
-  resolved_ = fs::weakly_canonical(fs::absolute(target_, error), error);
+  resolved_ = fs::weakly_canonical(fs::absolute(followLinks(target_), error), error);
   if (error) throw Error(fmt::format("cannot write {}: {}", target_.string(), error.message()));
-  if (!resolved_.has_filename()) resolved_ = resolved_.parent_path();
+  resolved_ = withoutSlash(resolved_);
   if (!isFolder(resolved_.parent_path())) {
     throw Error(fmt::format("cannot write {}: its folder does not exist", target_.string()));
   }
   if (fs::exists(resolved_, error) && !isFile(resolved_) && !isFolder(resolved_)) {
     throw Error(fmt::format("cannot write {}: it is not a plain file", target_.string()));
   }
-  staged_ = hiddenBeside(resolved_);
+  staged_ = hiddenBeside(resolved_, "part");
 }
 
 StagedPath::~StagedPath() {
@@ -75,7 +65,7 @@ void StagedPath::commit() {
     fs::remove_all(staged_, ignored);
     return;
   }
-  const fs::path aside = hiddenBeside(resolved_);
+  const fs::path aside = hiddenBeside(resolved_, "part");
   if (moveAside) fs::rename(resolved_, aside, error);
   if (!error) {
     fs::rename(staged_, resolved_, error);
@@ -83,13 +73,6 @@ void StagedPath::commit() {
     if (moveAside && !error) fs::remove_all(aside, ignored);
   }
   if (error) throw Error(fmt::format("cannot write {}: {}", target_.string(), error.message()));
-}
-
-std::string StagedPath::reword(std::string message) const {
-  if (const auto at = message.find(staged_.string()); at != std::string::npos) {
-    message.replace(at, staged_.string().size(), target_.string());
-  }
-  return message;
 }
 
 }  // namespace credence

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/parallel.h"
 
 namespace credence {
@@ -35,13 +36,11 @@ public:
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
-      throw Error(reword(error.what()));
+      throw Error(withPathReplaced(error.what(), staged_, target_));
     }
   }
 
 private:
-  [[nodiscard]] std::string reword(std::string message) const;
-
   std::filesystem::path target_;
   std::filesystem::path resolved_;
   std::filesystem::path staged_;

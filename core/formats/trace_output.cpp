@@ -67,8 +67,7 @@ const TraceOutputFormat& traceOutputFormat(std::string_view id) {
 }
 
 const TraceOutputFormat& traceOutputFormatOf(const fs::path& path) {
-  const std::string ending =
-      toLowerAscii((path.has_filename() ? path : path.parent_path()).extension().string());
+  const std::string ending = toLowerAscii(withoutSlash(path).extension().string());
   const auto* found = std::ranges::find(formats, ending, &TraceOutputFormat::ending);
   if (!ending.empty() && found != formats.end()) return *found;
   throw Error(fmt::format("the name {} picks no format for a trace; end it in one of {}, or name one of {}",

@@ -169,7 +169,7 @@ DistributionProfile parseProfile(std::string_view text, std::string_view origin)
   if (!document.contains("format") || document["format"] != formatName)
     throw Error(fmt::format("{} is not a saved profile of distributions", origin));
   if (const std::size_t version = top.count("version", 1); version > formatVersion)
-    throw Error(fmt::format("{} has format version {}, which needs a newer Credence", origin, version));
+    throw Error(newerFormat(origin, version, formatVersion));
   const auto* tool = std::ranges::find(toolNames, top.text("tool"));
   if (tool == toolNames.end()) top.refuse("tool", "timeit or breakdown");
 

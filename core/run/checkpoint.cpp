@@ -70,8 +70,7 @@ std::optional<std::string> Checkpoints::read(std::size_t chain) const {
   bytes.erase(0, sizeof header);
   if (header.magic != expected.magic) throw damaged();
   if (header.version > expected.version) {
-    throw Error(fmt::format("{} has format version {}, but this Credence reads up to {}; use a newer one",
-                            file.string(), header.version, expected.version));
+    throw Error(newerFormat(file.string(), header.version, expected.version));
   }
   if (header.chain != chain || header.checksum != checksumOf(bytes)) throw damaged();
   if (header.fingerprint != fingerprint_) {

@@ -172,8 +172,7 @@ RunInfo readRecord(const std::filesystem::path& folder) {
   } catch (const Error& error) {
     throw Error(fmt::format("{} is damaged or not Credence's: {}", file.string(), error.what()));
   }
-  throw Error(fmt::format("{} has format version {}, but this Credence reads up to {}; use a newer one",
-                          file.string(), version, runFormatVersion));
+  throw Error(newerFormat(file.string(), version, runFormatVersion));
 }
 
 void writeRecord(const RunInfo& run) {

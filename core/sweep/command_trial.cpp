@@ -68,7 +68,7 @@ std::optional<Value> parseReport(std::string_view line) {
   const std::size_t start = line.find_first_not_of(" \t\r");
   if (start == std::string_view::npos || line[start] != '{') return std::nullopt;
   try {
-    Value report = parseValue(repairUtf8(line), "", RepeatedKeys::KeepLast);
+    Value report = parseValue(repairUtf8(line), "", Leniency::Tolerant);
     if (depthOf(report) <= deepestReport) return report;
   } catch (const Error&) {
     // It is ordinary output.

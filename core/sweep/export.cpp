@@ -29,7 +29,8 @@ std::string headingOf(const Results& results, std::size_t position) {
   return column.role == Role::Metric && isOwnName ? "metrics/" + column.name : column.name;
 }
 
-Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing, const TextSink& write) {
+void writeJson(const std::filesystem::path& folder, const std::function<bool(std::uint64_t index)>& includes,
+               const TextSink& write) {
   const SweepInfo sweep = readSweep(folder);
   const Spec spec = readSpecOf(sweep);
   const std::vector<Trial> delivered = readInbox(folder, spec);
@@ -45,30 +46,32 @@ Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing,
   for (const std::uint64_t index : sweep.running) overlay(plannedTrial(spec, index, statusOfStarted(sweep)));
   for (const Trial& trial : delivered) overlay(trial);
 
-  Tally tally;
+  std::uint64_t done = 0;
+  std::uint64_t failed = 0;
   for (const auto& [index, line] : lines) {
-    tally.done += line.status == TrialStatus::Done ? 1 : 0;
-    tally.failed += line.status == TrialStatus::Failed ? 1 : 0;
+    done += line.status == TrialStatus::Done ? 1 : 0;
+    failed += line.status == TrialStatus::Failed ? 1 : 0;
   }
   Value::List warnings;
   if (position.damagedLines > 0) warnings.emplace_back(describeDamage(position));
   std::string text = fmt::format(
       R"({{"status": "{}", "output": {}, "count": {}, "done": {}, "failed": {}, "warnings": {}, "trials": [)",
-      toString(sweep.status), toJson(folder.string()), sweep.count, tally.done, tally.failed,
-      toJson(warnings));
+      toString(sweep.status), toJson(folder.string()), sweep.count, done, failed, toJson(warnings));
   const char* separator = "\n";
   const auto add = [&](std::uint64_t index, std::string_view line) {
-    if (listing.includes && !listing.includes(index)) return;
+    if (includes && !includes(index)) return;
     text.append(std::exchange(separator, ",\n")).append(line);
     if (text.size() > 65536) {
       write(text);
       text.clear();
     }
   };
+  // Only so many trials that have not begun are listed, since a grid may have a billion.
+  const std::uint64_t mostPending = includes ? 0 : 100'000;
   std::uint64_t next = 0;
   std::uint64_t pending = 0;
   const auto addPendingBefore = [&](std::uint64_t end) {
-    for (; next < end && pending < listing.mostPending; ++next, ++pending)
+    for (; next < end && pending < mostPending; ++next, ++pending)
       add(next, formatTrial(plannedTrial(spec, next)));
   };
   for (const auto& [index, line] : lines) {
@@ -78,7 +81,6 @@ Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing,
   }
   addPendingBefore(spec.count());
   write(text + "\n]}\n");
-  return tally;
 }
 
 void writeCsv(const Results& results, std::span<const std::shared_ptr<const Row>> rows,

@@ -13,21 +13,10 @@ namespace credence::sweep {
 /// Takes a long text piece by piece.
 using TextSink = std::function<void(std::string_view)>;
 
-struct JsonListing {
-  /// Trials that have not begun are listed up to this many, since a grid may have a billion.
-  std::uint64_t mostPending = 100'000;
-  /// Empty for every trial.
-  std::function<bool(std::uint64_t index)> includes{};
-};
-
-struct Tally {
-  std::uint64_t done = 0;
-  std::uint64_t failed = 0;
-};
-
-/// `{"status", "count", "done", "failed", "warnings", "trials": [...]}`, with each trial's last record in
-/// order.
-Tally writeJson(const std::filesystem::path& folder, const JsonListing& listing, const TextSink& write);
+/// `{"status", "output", "count", "done", "failed", "warnings", "trials": [...]}`, with each trial's last
+/// record in order. `includes` picks among the trials that have begun; without it all are listed.
+void writeJson(const std::filesystem::path& folder, const std::function<bool(std::uint64_t index)>& includes,
+               const TextSink& write);
 
 /// A column's name. One that another column has too starts with `config/` or `metrics/`.
 std::string headingOf(const Results& results, std::size_t position);

@@ -43,7 +43,7 @@ private:
   fs::path placeFor(const fs::path& source) {
     const fs::path folder = std::to_string(++count_);
     createFolder(destination_ / folder);
-    return folder / (source.has_filename() ? source : source.parent_path()).filename();
+    return folder / withoutSlash(source).filename();
   }
 
   /// One file has one copy, however it is named.

@@ -79,12 +79,12 @@ std::string ownUser() {
   return fmt::format("--user={}", platform::userId());
 }
 
-}  // namespace
-
 bool isInstalled() {
   return std::ranges::none_of(std::array{"sbatch", "squeue", "scancel", "scontrol"},
                               [](const char* name) { return platform::findProgram(name, {}).empty(); });
 }
+
+}  // namespace
 
 void checkPlacement(const Placement& placement, const std::stop_token& stop) {
   if (!isInstalled()) {

@@ -15,8 +15,6 @@
 
 namespace credence::sweep::slurm {
 
-bool isInstalled();
-
 /// Asks whether a job with these options would be accepted, and submits nothing.
 void checkPlacement(const Placement& placement, const std::stop_token& stop);
 

@@ -77,7 +77,7 @@ public:
   /// Takes an id, or a bare number. Throws Error if there is no such trial.
   [[nodiscard]] std::uint64_t indexOf(std::string_view id) const;
 
-  /// Changes with any value in the spec, but not with its layout. Below 2^53.
+  /// Changes with any value in the spec but a description, but not with its layout. Below 2^53.
   [[nodiscard]] std::uint64_t fingerprint() const { return fingerprint_; }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   /// The lowest cap that any part sets; 0 if none does.

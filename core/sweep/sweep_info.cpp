@@ -90,8 +90,7 @@ SweepInfo readState(const fs::path& folder) {
   } catch (const KeyError& error) {
     throw Error(fmt::format("{} is damaged or not Credence's: {}", file.string(), error.what()));
   }
-  throw Error(fmt::format("{} has format version {}, but this Credence reads up to {}; use a newer one",
-                          file.string(), version, sweepFormatVersion));
+  throw Error(newerFormat(file.string(), version, sweepFormatVersion));
 }
 
 SweepInfo readSweep(const fs::path& folder) {

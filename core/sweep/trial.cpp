@@ -40,7 +40,7 @@ std::string formatTrial(const Trial& trial) {
 
 std::optional<Trial> parseTrial(std::string_view line, const Spec& spec) {
   try {
-    Value document = parseValue(line, "", RepeatedKeys::KeepLast);
+    Value document = parseValue(line, "", Leniency::Tolerant);
     const Field record{&document};
     Trial trial{record["trial"].count(), record["id"].text(), record["tag"].text(),
                 static_cast<TrialStatus>(record["status"].among(statusNames))};

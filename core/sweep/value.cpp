@@ -15,18 +15,24 @@ namespace {
 
 using formats::JsonScanner;
 
-Value readValue(JsonScanner& scanner, RepeatedKeys repeated);
+Value readValue(JsonScanner& scanner, Leniency leniency);
 
-Value readWord(JsonScanner& scanner) {
+Value readWord(JsonScanner& scanner, Leniency leniency) {
   const std::string_view word = scanner.readWord();
   if (word == "null") return {};
   if (JsonScanner::isLiteral(word)) return word == "true";
   const double number = scanner.toNumber(word);
   if (const auto whole = parseInteger(word)) return *whole;
+  // A 64-bit seed, say, would reach its trial with other digits.
+  if (leniency == Leniency::Strict && word.find_first_not_of("-0123456789") == std::string_view::npos) {
+    scanner.fail(scanner.offset(), fmt::format("{} is too large for a whole number; write it in quotes, or "
+                                               "with an exponent if it may be rounded",
+                                               printable(word)));
+  }
   return number;
 }
 
-Value readObject(JsonScanner& scanner, RepeatedKeys repeated) {
+Value readObject(JsonScanner& scanner, Leniency leniency) {
   // Searching is quicker than hashing for the few keys that most objects have.
   constexpr std::size_t mostSearched = 64;
   Value::Object members;
@@ -39,21 +45,21 @@ Value readObject(JsonScanner& scanner, RepeatedKeys repeated) {
     if (position == mostSearched) position = later.try_emplace(key, members.size()).first->second;
     if (position == members.size()) {
       members.push_back({std::move(key), {}});
-    } else if (repeated == RepeatedKeys::Refuse) {
+    } else if (leniency == Leniency::Strict) {
       scanner.fail(scanner.offset(), fmt::format("the key \"{}\" appears twice", printable(key)));
     }
-    members[position].value = readValue(scanner, repeated);
+    members[position].value = readValue(scanner, leniency);
   }
   return members;
 }
 
-Value readValue(JsonScanner& scanner, RepeatedKeys repeated) {
+Value readValue(JsonScanner& scanner, Leniency leniency) {
   const JsonScanner::Kind kind = scanner.peek();
-  if (kind == JsonScanner::Kind::Word) return readWord(scanner);
+  if (kind == JsonScanner::Kind::Word) return readWord(scanner, leniency);
   if (kind == JsonScanner::Kind::String) return scanner.readString();
-  if (kind == JsonScanner::Kind::Object) return readObject(scanner, repeated);
+  if (kind == JsonScanner::Kind::Object) return readObject(scanner, leniency);
   Value::List list;
-  for (bool more = scanner.enter(); more; more = scanner.next()) list.push_back(readValue(scanner, repeated));
+  for (bool more = scanner.enter(); more; more = scanner.next()) list.push_back(readValue(scanner, leniency));
   return list;
 }
 
@@ -187,9 +193,9 @@ bool Value::operator==(const Value& other) const {
   return isNull() || (object()->size() == other.object()->size() && std::ranges::all_of(*object(), isShared));
 }
 
-Value parseValue(std::string_view text, std::string_view origin, RepeatedKeys repeated) {
+Value parseValue(std::string_view text, std::string_view origin, Leniency leniency) {
   JsonScanner scanner(text, origin);
-  Value value = readValue(scanner, repeated);
+  Value value = readValue(scanner, leniency);
   scanner.expectEnd();
   return value;
 }

@@ -79,11 +79,12 @@ inline Value::Value(std::string text) : held_(std::move(text)) {}
 inline Value::Value(std::string_view text) : held_(std::string(text)) {}
 inline Value::Value(const char* text) : held_(std::string(text)) {}
 
-enum class RepeatedKeys : bool { Refuse, KeepLast };
+/// Whether a repeated key or a whole number beyond 64 bits is refused, or else the last kept and the number
+/// rounded.
+enum class Leniency : bool { Strict, Tolerant };
 
 /// Takes bare NaN and Infinity. Throws an Error with `origin`, line and column.
-Value parseValue(std::string_view text, std::string_view origin,
-                 RepeatedKeys repeated = RepeatedKeys::Refuse);
+Value parseValue(std::string_view text, std::string_view origin, Leniency leniency = Leniency::Strict);
 
 /// On one line. Numbers that are not finite become the strings "NaN", "Inf" and "-Inf".
 std::string toJson(const Value& value);

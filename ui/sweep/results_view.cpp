@@ -61,8 +61,8 @@ std::string exported(const TrialView& view, bool asJson) {
   }
   std::set<std::uint64_t> shown;
   for (const auto& row : view.rows) shown.insert(row->index);
-  sweep::writeJson(view.results->sweep.folder,
-                   {0, [&shown](std::uint64_t index) { return shown.contains(index); }}, append);
+  sweep::writeJson(
+      view.results->sweep.folder, [&shown](std::uint64_t index) { return shown.contains(index); }, append);
   return text;
 }
 

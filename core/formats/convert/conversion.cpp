@@ -41,19 +41,6 @@ bool isZarr(std::optional<ArrayFormat> format) {
   return format == ArrayFormat::Zarr2 || format == ArrayFormat::Zarr3;
 }
 
-bool isWithin(const fs::path& inner, const fs::path& outer) {
-  std::error_code error;
-  for (fs::path path = fs::canonical(inner, error); path.has_relative_path(); path = path.parent_path()) {
-    if (fs::equivalent(path, outer, error)) return true;
-  }
-  return false;
-}
-
-/// A folder's name may be typed with a slash at its end.
-fs::path withoutSlash(const fs::path& path) {
-  return path.has_filename() ? path : path.parent_path();
-}
-
 struct Item {
   std::string name;  ///< In the destination.
   std::function<array::DatasetPtr()> open;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/error.h"
 #include "core/base/numbers.h"
 #include "core/formats/json/json_text.h"
 #include "core/formats/json/scanner.h"
@@ -49,9 +50,7 @@ private:
   void readVersion() {
     const std::size_t version = readCount();
     if (version <= formatVersion) return;
-    scanner_.fail(start_, fmt::format("these bindings have format version {}, but this Credence reads up to "
-                                      "{}; use a newer one",
-                                      version, formatVersion));
+    scanner_.fail(start_, newerFormat("this file of bindings", version, formatVersion));
   }
 
   BoundFile readFile() {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/array/container.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/lang/suggest.h"
 
@@ -26,8 +27,7 @@ constexpr std::array<Spell, 3> spellings{exactName, toLowerAscii, looseName};
 
 /// `y` for `y.npy` and `y.data.csv`.
 std::string stemOf(const DataFile& file) {
-  const std::string name =
-      (file.path.has_filename() ? file.path : file.path.parent_path()).filename().string();
+  const std::string name = withoutSlash(file.path).filename().string();
   return name.substr(0, name.find('.'));
 }
 

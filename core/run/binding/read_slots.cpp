@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/stan_json/stan_json.h"
 #include "core/run/binding/slot.h"
@@ -17,7 +18,7 @@ using array::Column;
 using array::Table;
 
 std::string fileNameOf(const DataFile& file) {
-  return (file.path.has_filename() ? file.path : file.path.parent_path()).filename().string();
+  return withoutSlash(file.path).filename().string();
 }
 
 bool pointsInto(const Slot& slot, std::string_view key) {

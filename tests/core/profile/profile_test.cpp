@@ -289,7 +289,7 @@ private slots:
     const auto changed = [&](const char* from, const char* to) {
       return parseProfile(QString::fromStdString(text).replace(from, to).toStdString(), "p.json");
     };
-    VERIFY_ERROR(changed("\"version\": 1", "\"version\": 2"), "newer Credence");
+    VERIFY_ERROR(changed("\"version\": 1", "\"version\": 2"), "use a newer one");
     VERIFY_ERROR(changed("0.002,", "\"fast\","),
                  "p.json: item 1 of \"rows\": \"sample_seconds\" is \"fast\"");
     VERIFY_ERROR(changed("\"depth\": 1", "\"depth\": 9"), "\"depth\" is 9");

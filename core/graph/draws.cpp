@@ -20,12 +20,17 @@ Cell cellOf(double number) {
   return Cell(std::isnan(number) ? simd::notANumber : number);
 }
 
-/// Every generator with a container for its result has the shape of its first container argument.
+/// A container that a generator gives has the shape of its first container argument, unless a later one
+/// disagrees.
 ops::Shape shapeOfResult(ops::Values arguments, const ops::Type& result) {
   const auto rank = static_cast<std::size_t>(result.arrayDims + ops::innerRank(result.kind));
   if (rank == 0) return {};
   const auto first = std::ranges::find_if_not(arguments, &Value::isScalar);
   if (first == arguments.end() || first->shape().rank() != rank) throw ops::NeedsPoint();
+  const auto disagrees = [&](const Value& other) {
+    return other.shape().rank() == rank && other.shape() != first->shape();
+  };
+  if (std::ranges::any_of(arguments, disagrees)) throw ops::NeedsPoint();
   return first->shape();
 }
 

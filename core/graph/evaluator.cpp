@@ -113,6 +113,23 @@ struct Evaluator::State {
     plans->conditional.addMarginals(sums(), model->integers.probabilityOffsets, draw);
   }
 
+  /// False if the plan rejects.
+  bool runQuantities(simd::Random& random, std::span<double> draw) {
+    const DrawingFrom drawing(random);
+    const std::vector<PreparedModel::Watched>& watched = plans->watched;
+    if (watched.empty()) return quantities->outputs(inputs, draw);
+    withChecks.resize(watched.back().first + watched.back().size);
+    if (!quantities->outputs(inputs, withChecks)) return false;
+    for (const PreparedModel::Watched& check : watched) {
+      const auto holds = [&check](double value) { return value >= check.lower && value <= check.upper; };
+      if (std::ranges::all_of(std::span(withChecks).subspan(check.first, check.size), holds)) continue;
+      if (check.fault) throw lang::ProgramError(model->program->source, *check.fault);
+      return false;
+    }
+    std::copy_n(withChecks.begin(), watched.front().first, draw.begin());
+    return true;
+  }
+
   Reason interpretQuantities(simd::Random& random, std::span<double> draw) {
     if (outputs) copyFromDraw(draw);
     interpreter.restart();
@@ -149,6 +166,7 @@ struct Evaluator::State {
   std::optional<Workspace> outputs;
   const PreparedModel::DrawPlans* plans = nullptr;
   std::optional<Workspace> quantities;
+  std::vector<double> withChecks;  ///< What `quantities` gives if its checks are watched.
   std::optional<Workspace> tables;
   std::vector<double> entries;  ///< What `tables` gives.
 };
@@ -208,10 +226,7 @@ Reason Evaluator::writeDraw(std::span<const double> point, simd::Random& random,
     std::ranges::fill(draw, 0.0);
     state.drawIntegers(random, draw);
   }
-  if (state.quantities) {
-    const DrawingFrom drawing(random);
-    if (state.quantities->outputs(state.inputs, draw)) return std::nullopt;
-  }
+  if (state.quantities && state.runQuantities(random, draw)) return std::nullopt;
   if (Reason rejection = state.writeParameters(draw)) return rejection;
   if (model.program->block(Block::GeneratedQuantities).empty()) return std::nullopt;
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/base/platform/memory.h"
 #include "core/graph/draws.h"
 #include "core/graph/interpreter.h"
 #include "core/ops/apply.h"
@@ -14,8 +15,8 @@ using ops::Kind;
 using ops::Subscript;
 using ops::Value;
 
-/// Recursion may use this much of a thread's 8 MB.
-constexpr std::ptrdiff_t stackLimit = std::ptrdiff_t{3} << 20U;
+/// Recursion may use this much of a thread's usual 8 MB, and half of a smaller stack.
+constexpr std::size_t stackLimit = std::size_t{3} << 20U;
 /// Where this thread called its outermost user function. Solvers call functions through interpreters of their
 /// own.
 thread_local const char* stackBase = nullptr;
@@ -99,8 +100,7 @@ Value Interpreter::evaluate(const lang::Call& call, const lang::Expression& whol
       return settings_.draws->record(*settings_.recorder, *call.builtin, arguments.span(), whole.type,
                                      vectorLoop_ != nullptr ? vectorLoop_->rows().size() : 1);
     }
-    return withKind(invoke({call.builtin, call.user}, call, arguments.span(), call.unnormalised),
-                    whole.type.kind);
+    return withKind(invoke({call.builtin}, call, arguments.span(), call.unnormalised), whole.type.kind);
   });
 }
 
@@ -131,7 +131,8 @@ Value Interpreter::invokeUser(const lang::FunctionDefinition& function, ops::Val
                               std::span<const std::uint8_t> varies, bool unnormalised) {
   const auto* here = static_cast<const char*>(__builtin_frame_address(0));
   const Scoped base(stackBase, stackBase == nullptr ? here : stackBase);
-  if (std::abs(stackBase - here) > stackLimit) throw ops::Misuse("the recursion is too deep");
+  if (static_cast<std::size_t>(std::abs(stackBase - here)) > std::min(stackLimit, platform::remainingStack()))
+    throw ops::Misuse("the recursion is too deep");
   pollStop();
 
   const bool reachesTarget = function.name.ends_with("_lp") || function.name.ends_with("_jacobian");

@@ -36,8 +36,20 @@ struct PreparedModel {
   };
 
   /// What only writing draws needs, and so is made for the first one.
+  /// A check whose cells are among a plan's outputs.
+  struct Watched {
+    std::size_t first;
+    std::size_t size;
+    double lower;
+    double upper;
+    std::optional<lang::Diagnostic> fault{};  ///< If failing is no mere rejection.
+  };
+
   struct DrawPlans {
     Draws draws;
+    /// In the program's order. Random draws cannot be replayed, so where one can cause a fault of the
+    /// program, these take the place of the checks of `quantities`, to tell which failed first.
+    std::vector<Watched> watched;
     std::shared_ptr<const Plan> quantities;  ///< All of the program's outputs. Null if it cannot be traced.
     std::shared_ptr<const Plan> tables;      ///< Of summing the integers out, then of maximising over them.
     discrete::Conditional conditional;

@@ -14,13 +14,15 @@ using lang::Block;
 
 /// An interpreter with a recorder, which has been through the transformed parameters.
 struct Tracer {
-  Tracer(const PreparedModel& prepared, std::optional<std::span<const double>> point, bool vectorise)
+  Tracer(const PreparedModel& prepared, std::optional<std::span<const double>> point, bool vectorise,
+         bool hasWholeNumbers)
       : model(prepared),
         recorder(model.inputCount(),
                  {.share = model.options.passes.share,
                   .simplify = model.options.passes.simplify,
                   .merge = model.options.passes.merge,
-                  .select = !point && (model.options.passes.select || model.hasIntegers())}),
+                  .select = !point && (model.options.passes.select || model.hasIntegers()),
+                  .exactQuotients = hasWholeNumbers}),
         interpreter(*model.program, model.data, model.settings()) {
     if (point) recorder.traceAt(*point);
     interpreter.settings().recorder = &recorder;
@@ -44,6 +46,18 @@ struct Tracer {
   Interpreter interpreter;
 };
 
+/// Turns the checks into further outputs.
+std::vector<PreparedModel::Watched> watchChecks(Computation& computation) {
+  std::vector<PreparedModel::Watched> watched;
+  for (const ops::Check& check : std::exchange(computation.checks, {})) {
+    watched.push_back({computation.outputs.size(), check.cells.size, check.lower, check.upper});
+    if (check.error != nullptr)
+      watched.back().fault = {.span = {check.origin, check.origin + 1}, .message = *check.error};
+    for (std::size_t i = 0; i < check.cells.size; ++i) computation.outputs.push_back(check.cells.first + i);
+  }
+  return watched;
+}
+
 }  // namespace
 
 ops::Value vectorOf(std::span<const double> numbers) {
@@ -56,7 +70,7 @@ ops::Value vectorOf(std::span<const double> numbers) {
 
 PreparedModel::Traced PreparedModel::record(std::optional<std::span<const double>> point,
                                             bool vectorise) const {
-  Tracer tracer(*this, point, vectorise);
+  Tracer tracer(*this, point, vectorise, hasIntegers());
   // At a point, the interpreter gives the outputs.
   Computation saved(point ? ops::Graph(inputCount(), false) : tracer.recorder.graph());
   if (!point) saved.outputs = tracer.outputsThrough(Output::Role::TransformedParameter);
@@ -83,7 +97,7 @@ PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>
 
 void PreparedModel::planQuantities(DrawPlans& plans) const {
   try {
-    Tracer tracer(*this, std::nullopt, options.passes.vectorise);
+    Tracer tracer(*this, std::nullopt, options.passes.vectorise, true);
     tracer.recorder.checks().clear();
     tracer.interpreter.restart();
     tracer.interpreter.settings().draws = &plans.draws;
@@ -93,6 +107,8 @@ void PreparedModel::planQuantities(DrawPlans& plans) const {
     Computation all(std::move(tracer.recorder.graph()));
     all.outputs = std::move(cells);
     all.checks = std::move(tracer.recorder.checks());
+    const auto isFault = [](const ops::Check& check) { return check.error != nullptr; };
+    if (!plans.draws.empty() && std::ranges::any_of(all.checks, isFault)) plans.watched = watchChecks(all);
     optimise(all, options.passes);
     plans.quantities = std::make_shared<Plan>(makePlan(all, false));
     // NOLINTBEGIN(bugprone-empty-catch): the interpreter then runs the block, and says what is wrong with it

@@ -97,14 +97,6 @@ DeclaredType parseDeclaredType(TokenStream& tokens, Placement placement) {
   return type;
 }
 
-/// Printable ASCII on one line, so that a piece of the program can go into a message.
-std::string excerpt(std::string_view code) {
-  std::string text(code);
-  for (char& character : text)
-    if (character < ' ' || character > '~') character = ' ';
-  return text;
-}
-
 /// `real x[N]`. The name gets a type of its own, parsed again from `typeStart`.
 void parseSizesAfterName(TokenStream& tokens, Placement placement, std::size_t typeStart,
                          Declaration& declaration) {
@@ -115,8 +107,8 @@ void parseSizesAfterName(TokenStream& tokens, Placement placement, std::size_t t
   const Span span = tokens.since(first);
   tokens.reporter().oldSyntax(
       span, "giving array sizes after the name",
-      inQuotes(excerpt("array" + std::string(tokens.textOf(span)) + " " +
-                       std::string(tokens.textOf(declaration.declared->span)) + " " + declaration.name)));
+      inQuotes("array" + std::string(tokens.textOf(span)) + " " +
+               std::string(tokens.textOf(declaration.declared->span)) + " " + declaration.name));
   if (tokens.reporter().hasErrors()) return;
   const std::size_t end = tokens.position();
   tokens.rewind(typeStart);

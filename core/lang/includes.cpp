@@ -28,6 +28,20 @@ std::string_view takeFileName(std::string_view text, std::size_t& at) {
   return text.substr(first, last - first);
 }
 
+/// Where the keyword stands from `from` on, outside comments and strings; the last place first.
+std::vector<std::uint32_t> directivesIn(std::string_view text, std::uint32_t from) {
+  std::vector<std::uint32_t> starts;
+  for (const Token& token : tokenise(text.substr(from))) {
+    const std::string_view rest = text.substr(from + token.span.begin);
+    if (token.kind != TokenKind::Directive || !rest.starts_with(keyword)) continue;
+    const char next = rest.size() > keyword.size() ? rest[keyword.size()] : ' ';
+    if (std::isalnum(static_cast<unsigned char>(next)) == 0 && next != '_')
+      starts.push_back(from + token.span.begin);
+  }
+  std::ranges::reverse(starts);
+  return starts;
+}
+
 class Expansion {
 public:
   Expansion(Source& whole, Reporter& reporter) : whole_(whole), reporter_(reporter) {}
@@ -39,20 +53,22 @@ public:
       whole_.pieces.push_back({offset(), file, static_cast<std::uint32_t>(copied), directive});
       whole_.text += text.substr(copied, end - copied);
     };
-    for (const Token& token : tokenise(text)) {
-      if (token.span.begin < copied || token.kind != TokenKind::Directive ||
-          !text.substr(token.span.begin).starts_with(keyword))
-        continue;
-      std::size_t end = token.span.begin + keyword.size();
-      if (end < text.size() && std::isalnum(static_cast<unsigned char>(text[end])) != 0) continue;
+    std::vector<std::uint32_t> starts = directivesIn(text, 0);
+    while (!starts.empty()) {
+      const std::uint32_t start = starts.back();
+      starts.pop_back();
+      if (start < copied) continue;
+      std::size_t end = start + keyword.size();
       const std::string_view name = takeFileName(text, end);
-      const Span span{token.span.begin, static_cast<std::uint32_t>(end)};
+      const Span span{start, static_cast<std::uint32_t>(end)};
       copyUpTo(span.begin);
       const auto included = open(name, *file, {offset(), offset() + span.end - span.begin});
       add(included, directive.value_or(span));
       open_.pop_back();
       whole_.text += '\n';
       copied = end;
+      // A directive's token runs to the end of its line, where another or a comment may have begun.
+      if (text.find_first_of("#/", end) < text.find('\n', end)) starts = directivesIn(text, span.end);
     }
     copyUpTo(text.size());
   }

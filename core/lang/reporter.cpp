@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/lang/limits.h"
 
 namespace credence::lang {
@@ -32,8 +33,7 @@ std::vector<Diagnostic> Reporter::diagnostics() const {
 }
 
 std::string inQuotes(std::string_view code) {
-  constexpr std::size_t longest = 80;
-  return "'" + std::string(code.substr(0, longest)) + (code.size() > longest ? "...'" : "'");
+  return "'" + printable(code, 80) + "'";
 }
 
 }  // namespace credence::lang

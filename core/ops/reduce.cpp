@@ -2,6 +2,7 @@
 
 #include "core/ops/algebra.h"
 #include "core/ops/arrange.h"
+#include "core/ops/failure.h"
 #include "core/ops/simplify.h"
 
 namespace credence::ops {
@@ -59,7 +60,13 @@ Value reduce(const Op& combine, const Value& value) {
     const Value shift = safeShift(value);
     return shift + log(sum(exp(value - shift)));
   }
-  return reduceByHalves(combine, value);
+  if (!onIntegers || !value.isConstant()) return reduceByHalves(combine, value);
+  try {
+    return reduceByHalves(combine, value);
+  } catch (const Misuse&) {
+    // In the program's own order it may not overflow.
+    return reduceElements(monoid, value);
+  }
 }
 
 Value reduceGroups(const Op& combine, const Value& value, std::size_t groups) {

@@ -1,5 +1,6 @@
 #include "core/ops/simplify.h"
 
+#include <cmath>
 #include "core/ops/apply.h"
 #include "core/ops/recorder.h"
 
@@ -51,6 +52,11 @@ bool simplifyInverse(const Monoid& monoid, Recorder& recorder, Cells a, Cells b,
   if (!monoid.inverseIsSlow || b.size() > 1 || (a.size() == 1 && b[0].isReference())) return false;
   Cell inverted(0.0);
   applyToRows(*monoid.invert, &recorder, {&b, 1}, {&inverted, 1});
+  if (!inverted.isReference()) {
+    if (!std::isnormal(inverted.number())) return false;
+    // Later passes rewrite a plain quotient, but leave this one alone.
+    if (recorder.dividesExactly()) return replace(*monoid.safeInverse, recorder, a, b, results);
+  }
   return replace(*monoid.combine, recorder, a, {&inverted, 1}, results);
 }
 

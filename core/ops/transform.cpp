@@ -188,6 +188,7 @@ constexpr Transform choleskyCorrelation{
     [](const Value& free, const Shape& shape) { return correlationFactor(free, shape[0], false); },
     [](const Value& x) { return freeCorrelations(x, false); },
     [](const Value& x, std::string_view subject) {
+      requireSquare(x, subject);
       requireCholeskyFactor(x, subject);
       require(reduceGroups(op<"add">(), square(x), rowCount(x)), nearOne,
               fmt::format("the squared length of the row of {}", subject));

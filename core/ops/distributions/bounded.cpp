@@ -64,7 +64,9 @@ Distribution uniform() {
               [](Values x, Side side) {
                 return log((side == Side::Lower ? x[0] - x[1] : x[2] - x[0]) / (x[2] - x[1]));
               },
-          .draw = [](Random& random, const double* p) { return p[0] + (p[1] - p[0]) * random.uniform(); },
+          // In halves, since the width may overflow.
+          .draw = [](Random& random,
+                     const double* p) { return 2 * (p[0] / 2 + (p[1] / 2 - p[0] / 2) * random.uniform()); },
           .checkParameters =
               [](Values bounds) { require(bounds[1], Relation::Above, bounds[0], "the upper bound"); }};
 }

@@ -53,7 +53,14 @@ Distribution standardNormal() {
 Value logDelayed(Values x) {
   const Value z = standardised(x);
   const Value ratio = x[2] * x[3];
-  return ratio * (0.5 * ratio - z) + logPhi(z - ratio);
+  // Far out, both terms are near ratio^2 / 2 and cancel. There Phi(-w) is phi(w) / w times a series in 1 /
+  // w^2.
+  constexpr double farOut = 50;
+  const Value w = apply<"max">(ratio - z, farOut);
+  const Value u = 1.0 / square(w);
+  const Value series = log1p(u * (u * (3.0 + u * (105.0 * u - 15.0)) - 1.0));
+  return where(farOut < w, series - log(w) - 0.5 * square(z) - simd::logSqrtTwoPi,
+               ratio * (0.5 * ratio - z) + logPhi(z - ratio));
 }
 
 Distribution exponentiallyModifiedNormal() {

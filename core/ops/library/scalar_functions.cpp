@@ -45,6 +45,14 @@ Value logMixture(Values x) {
   return sum(reduceGroups(op<"log_sum_exp">(), toReal(weights) + x[1], shape.rank() == 2 ? shape[0] : 1));
 }
 
+/// In three steps, since the power may leave the range of a double while the result does not.
+Value timesPowerOfTwo(Values x) {
+  constexpr double widest = 2200;
+  const Value exponent = apply<"min">(apply<"max">(toReal(x[1]), -widest), widest);
+  const Value third = apply<"trunc">(exponent / 3.0);
+  return x[0] * apply<"exp2">(third) * apply<"exp2">(third) * apply<"exp2">(exponent - 2.0 * third);
+}
+
 void addLogarithms(Library& library) {
   library.add("log2", {"() => real"}, [](Values) { return Value(std::numbers::ln2); });
   library.add("log10", {"() => real"}, [](Values) { return Value(std::numbers::ln10); });
@@ -76,8 +84,7 @@ void addScalarFunctions(Library& library) {
   library.addVectorised("inv_square", 1, [](Values x) { return 1.0 / square(x[0]); });
   library.addVectorised("fdim", 2, [](Values x) { return apply<"max">(toReal(x[0]) - x[1], 0.0); });
   library.addVectorised("fabs", 1, [](Values x) { return apply<"abs">(toReal(x[0])); });
-  library.add("ldexp", {"(T, integers) => R", "(real, array[...] int) => array[...] real"},
-              [](Values x) { return x[0] * apply<"exp2">(x[1]); });
+  library.add("ldexp", {"(T, integers) => R", "(real, array[...] int) => array[...] real"}, timesPowerOfTwo);
   library.add("step", {"(real) => real"}, [](Values x) { return 1.0 - (x[0] < 0.0); });
   library.add("to_int", {"(array[...] real) => array[...] int"}, [](Values x) {
     const Value whole = asInteger(apply<"trunc">(x[0]));

@@ -67,6 +67,25 @@ HWY_NOINLINE void runBlock(const Subprogram::Call& call, const SubprogramMemory&
   }
 }
 
+/// A quotient or a product that is not finite, where a zero derivative must mask an infinite slope.
+HWY_NOINLINE void combineMasked(Code operation, const double* a, const double* b, const double* c,
+                                std::size_t width, double* result) {
+  const double x = *a;
+  const double y = *b;
+  const bool divides = operation == Code::Divide;
+  for (std::size_t i = 0; i < width; i += laneCount) {
+    const Pack ofX = load(a + i);
+    const Pack ofY = load(b + i);
+    Pack pack = withValue(i, divides ? x / y : x * y,
+                          zeroWhere(ofX == 0.0, ofX * (divides ? 1 / y : y)) +
+                              zeroWhere(ofY == 0.0, ofY * (divides ? -x / y / y : x)));
+    if (operation == Code::ProductPlus) pack = pack + load(c + i);
+    if (operation == Code::ProductLess) pack = pack - load(c + i);
+    if (operation == Code::LessProduct) pack = load(c + i) - pack;
+    store(pack, result + i);
+  }
+}
+
 template <Code Operation>
 HWY_INLINE void combine(const Subprogram::Instruction& instruction, double* rows, std::size_t width,
                         double* results) {
@@ -74,6 +93,10 @@ HWY_INLINE void combine(const Subprogram::Instruction& instruction, double* rows
   const double* b = rows + instruction.b;
   const double* c = rows + instruction.c;
   double* result = (instruction.isOutput ? results : rows) + instruction.result;
+  if constexpr (Operation != Code::Add && Operation != Code::Subtract) {
+    if (!std::isfinite(Operation == Code::Divide ? *a / *b : *a * *b)) [[unlikely]]
+      return combineMasked(Operation, a, b, c, width, result);
+  }
   const Pack x = *a;
   const Pack y = *b;
 #pragma GCC unroll 2

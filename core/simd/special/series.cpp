@@ -148,7 +148,7 @@ D risingProduct(const D& x, double count) {
   D product = 1;
   // Within a few hundred factors, any product that has no zero overflows.
   for (double k = 0; k < std::min(count, 400.0); ++k) product = product * (x + k);
-  if (count <= 400) return product;
+  if (count <= 400 && !std::isnan(product.value)) return product;
   const double negatives = std::clamp(std::ceil(-x.value), 0.0, count);
   if (x <= 0 && negatives < count && x.value == std::floor(x.value)) return 0;
   return std::abs(product.value) * (std::fmod(negatives, 2) == 1 ? -1 : 1);

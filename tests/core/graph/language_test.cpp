@@ -6,6 +6,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 #include <cmath>
+#include <numbers>
 #include <thread>
 
 #include "core/base/files.h"
@@ -221,6 +222,93 @@ private slots:
              "[1,0]\n");
   }
 
+  void functionsHoldAtTheEdgesOfTheirRange_data() {
+    QTest::addColumn<QString>("expression");
+    QTest::addColumn<double>("expected");
+    const auto add = [](const char* expression, double expected) {
+      QTest::newRow(expression) << QString(expression) << expected;
+    };
+    add("generalized_inverse(rep_matrix(1, 3, 2))[2, 3]", 1.0 / 6);
+    add("generalized_inverse([[1, 0, 0], [0, 2, 0]])[2, 2]", 0.5);
+    // The normal's, as the delay vanishes.
+    add("exp_mod_normal_lpdf(0 | 0, 1, 1e12)", -0.5 * std::log(2 * std::numbers::pi));
+    add("exp_mod_normal_cdf(0 | 0, 1, 1e13)", 0.5);
+    // Either side of where its formula changes.
+    add("exp_mod_normal_lpdf(0 | 0, 1, 50 + 1e-9) / exp_mod_normal_lpdf(0 | 0, 1, 50 - 1e-9)", 1);
+    add("1 + falling_factorial(100.0, 300) + rising_factorial(-200.0, 300)", 1);
+    add("sum({2000000000, -2000000000, 2000000000, -2000000000, 2000000000, -2000000000, 0, 7})", 7);
+    add("ldexp(1e-300, 1100)", std::ldexp(1e-300, 1100));
+    add("ldexp(1e300, -1100) * 1e31", std::ldexp(1e300, -1100) * 1e31);
+    add("1 + ldexp(0, 2000000000)", 1);
+    add("abs(uniform_rng(-1e308, 1e308)) <= 1e308", 1);
+  }
+  void functionsHoldAtTheEdgesOfTheirRange() {
+    QFETCH(const QString, expression);
+    QFETCH(const double, expected);
+    const Model model = modelOf("transformed data { real v = " + expression.toStdString() +
+                                "; } generated quantities { real w = v; }");
+    VERIFY_NEAR(drawAt(model, {}).at(0), expected, 1e-11, "value");
+  }
+
+  void aFactorOfCorrelationsMustBeSquare() {
+    VERIFY_ERROR(
+        modelOf("transformed data { print(cholesky_factor_corr_unconstrain(rep_matrix(1, 3, 1))); }"),
+        "square");
+  }
+
+  void aSystemMayDivideByZeroOnTheWayToAFiniteSlope() {
+    // y' = -k y t / (t + 2), so y(2) = exp(-k (2 - 2 log 2)).
+    for (const std::string share : {"1 + 2 / t", "1 + (1 / t) * (2 + 0 * t)"}) {
+      const Model model =
+          modelOf("functions { vector f(real t, vector y, real k) { return -k * y / (" + share +
+                  "); } }"
+                  "parameters { real k; } model { target += log(ode_rk45(f, [1]', 0, {2.0}, k)[1, 1]); }");
+      const double slope = 2 * std::numbers::ln2 - 2;
+      QCOMPARE(firstDifference(evaluate(model, {0.3}), {0.3 * slope, slope}, 1e-5).c_str(), "");
+    }
+  }
+
+  void wholeNumbersTieAfterADivision() {
+    // 3 * (1 / 10.0) is above 0.3, and 49 * (1 / 49.0) is below 1.
+    const Model summed = modelOf(
+        "parameters { real x; int<lower=3, upper=4> z; } model { target += x + (z / 10.0 <= 0.3 ? 0 : -100); "
+        "}");
+    VERIFY_NEAR(evaluate(summed, {0.5})[0], 0.5, 1e-12, "log density");
+    const Model drawn = modelOf(R"(
+      parameters { real<lower=0, upper=1> p; }
+      generated quantities {
+        array[49] int y = bernoulli_rng(rep_vector(ceil(p), 49));
+        int asTen = (sum(y) - 46) / 10.0 <= 0.3;
+        int asMean = mean(y) >= 1;
+      })");
+    const std::vector<double> draw = drawAt(drawn, {0});
+    QCOMPARE(std::vector(draw.end() - 2, draw.end()), (std::vector{1.0, 1.0}));
+  }
+
+  void aFaultAfterARareDrawEndsTheRun() {
+    const auto drawMany = [](const std::string& quantities) {
+      const Model model = modelOf("parameters { real a; } generated quantities { real z = normal_rng(a, 1);" +
+                                  quantities + "}");
+      Evaluator evaluator(model);
+      simd::Random random(1);
+      std::vector<double> draw(model.drawSize());
+      int rejections = 0;
+      for (int i = 0; i < 3000; ++i) rejections += evaluator.writeDraw(std::array{0.0}, random, draw) ? 1 : 0;
+      return rejections;
+    };
+    VERIFY_ERROR(drawMany(R"(if (z > 3) fatal_error("boom");)"), "boom");
+    VERIFY_ERROR(drawMany("real v = {1.0, 2}[1 + 2 * (z > 3)];"), "index");
+    // A rejection comes first, so the index is never reached.
+    QVERIFY(drawMany(R"(if (z > 2) reject("far"); real v = {1.0, 2}[1 + 2 * (z > 3)];)") > 30);
+  }
+
+  void aDrawNeedNotHaveTheShapeOfItsFirstArgument() {
+    const Model model = modelOf(
+        "parameters { real a; } generated quantities {"
+        "int k = sum(bernoulli_logit_glm_rng([a, 1], [90, 90, 90]', [1, 1]')); }");
+    QCOMPARE(drawAt(model, {0}).at(1), 3.0);
+  }
+
   void everyTypeComesBackFromItsValue() {
     const Model model =
         modelOf(readText(folder + "types.stan"),
@@ -295,6 +383,10 @@ private slots:
     VERIFY_ERROR(run(source("</parts/all.stan>", "second([1]')")), "one file.stan:2:10: error: x: index 2");
     VERIFY_ERROR(run(source("parts/all.stan", "thrice(1)")), "m.stan:4:33: error: there is no function");
     VERIFY_ERROR(run(source("absent.stan", "1")), "m.stan:3:3: error: there is no file 'absent.stan'");
+    VERIFY_ERROR(run(source("parts/all.stan #include absent", "1")), "there is no file 'absent'");
+    QCOMPARE(run(source("parts/all.stan /* or\n#include absent\n*/", "twice(1)")), std::vector{2.0});
+    QCOMPARE(run(source("parts/all.stan\n#include_nothing\n", "twice(1)")), std::vector{2.0});
+    VERIFY_ERROR(run(source("\x1B[1m", "1")), "there is no file '\\x1b[1m'");
     VERIFY_ERROR(run(source("parts", "1")), "there is no file 'parts'");
     VERIFY_ERROR(run(source("loop.stan", "1")), "loop.stan, line 2: 'loop.stan' includes itself");
   }

@@ -120,28 +120,8 @@ lang::Source loadSource(const std::filesystem::path& file) {
   return {file.string(), readText(file)};
 }
 
-array::DataSet loadData(std::span<const std::filesystem::path> files,
-                        std::span<const std::string> assignments) {
-  array::DataSet data;
-  for (const std::filesystem::path& file : files) {
-    array::DataSet repeated = valuesIn(*openDataFile({file}));
-    data.merge(repeated);
-    for (const auto& [name, value] : repeated) {
-      array::DataArray& earlier = data.at(name);
-      if (array::sameValue(earlier, value)) continue;
-      // As with any bad entry, this matters only if the program needs the variable.
-      earlier = {{},
-                 {},
-                 earlier.origin,
-                 fmt::format("`{}` has one value in {} and another in {}; remove one of them",
-                             printable(name), earlier.origin, value.origin)};
-    }
-  }
-  for (const std::string& assignment : assignments) {
-    const std::string name = assignedName(assignment);
-    data[name] = formats::parseStanValue(assignment.substr(assignment.find('=') + 1), name, "--set");
-  }
-  return data;
+array::DataSet loadData(const std::filesystem::path& file) {
+  return valuesIn(*openDataFile({file}));
 }
 
 std::vector<std::string> dataNames(const lang::Program& program) {
@@ -162,6 +142,8 @@ Inputs loadInputs(const InputFiles& files, const WorkOptions& work) {
     const std::string value = assignment.substr(assignment.find('=') + 1);
     formats::parseStanValue(value, name, "--set");
     assigned.variables[name].value = value;
+    if (const auto choice = files.choices.variables.find(name); choice != files.choices.variables.end())
+      assigned.variables[name].standardize = choice->second.standardize;
   }
   const std::vector<std::string> declared = dataNames(*inputs.program);
   for (const Bindings* named : {&files.choices, &std::as_const(assigned)}) {

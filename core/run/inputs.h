@@ -19,11 +19,9 @@ namespace credence::run {
 /// A program's text as UTF-8, named by `file` as given. Throws Error.
 lang::Source loadSource(const std::filesystem::path& file);
 
-/// The variables of all `files`, then of `assignments` (each `NAME=JSON`), which override them. Two files
-/// may hold the same variable only with the same value. It reads Stan's JSON, R dumps, a table's numeric
-/// columns and a run's saved data. Anything more needs a program, and so loadInputs. Throws Error.
-array::DataSet loadData(std::span<const std::filesystem::path> files,
-                        std::span<const std::string> assignments = {});
+/// The variables in Stan's JSON, an R dump, a table's numeric columns or a run's saved data. Anything more
+/// needs a program, and so loadInputs. Throws Error.
+array::DataSet loadData(const std::filesystem::path& file);
 
 /// The variables of the data block, in order.
 std::vector<std::string> dataNames(const lang::Program& program);

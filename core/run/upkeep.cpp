@@ -28,7 +28,7 @@ std::string optionLines(const Settings& settings) {
 
 array::DataSet keptData(const RunInfo& run) {
   const fs::path file = SavedData::fileIn(run.folder);
-  return loadData({&file, 1});
+  return loadData(file);
 }
 
 std::vector<std::string> differingVariables(const array::DataSet& before, const array::DataSet& after) {

@@ -63,9 +63,15 @@ array::DataSet constrainedParameters(const graph::Model& model, std::span<const 
   return parameters;
 }
 
+array::DataSet loadAll(const std::vector<std::filesystem::path>& files) {
+  array::DataSet data;
+  for (const std::filesystem::path& file : files) data.merge(run::loadData(file));
+  return data;
+}
+
 void timeModel(const std::filesystem::path& program, const std::vector<std::filesystem::path>& dataFiles) {
   const auto start = Clock::now();
-  const array::DataSet data = run::loadData(dataFiles);
+  const array::DataSet data = loadAll(dataFiles);
   const double readSeconds = secondsSince(start);
   const auto compiled = lang::compile(run::loadSource(program));
   const graph::Model model(compiled, data);
@@ -89,7 +95,7 @@ void timeModel(const std::filesystem::path& program, const std::vector<std::file
 
 void listParameters(const std::filesystem::path& program,
                     const std::vector<std::filesystem::path>& dataFiles) {
-  const graph::Model model(lang::compile(run::loadSource(program)), run::loadData(dataFiles));
+  const graph::Model model(lang::compile(run::loadSource(program)), loadAll(dataFiles));
   for (const graph::Output& output : model.outputs()) {
     if (output.role == graph::Output::Role::Parameter && output.size > 0) fmt::print("{}\n", output.name);
   }

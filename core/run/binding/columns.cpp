@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/base/platform/memory.h"
 #include "core/base/text.h"
 
@@ -35,7 +36,10 @@ bool isAmount(std::string_view text) {
   const auto isSign = [](std::string_view mark) {
     return mark == "$" || mark == "-$" || mark == "\u20AC" || mark == "\u00A3" || mark == "%";
   };
-  return (isSign(before) && after.empty()) || (before.empty() && isSign(after)) ||
+  const auto isLetter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  const bool isUnit = !after.empty() && text[last] == ' ' && std::ranges::all_of(after, isLetter) &&
+                      parseDouble(text.substr(first, last - first));
+  return (isSign(before) && after.empty()) || (before.empty() && (isSign(after) || isUnit)) ||
          (before == "(" && after == ")");
 }
 

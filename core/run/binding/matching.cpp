@@ -9,6 +9,7 @@
 
 #include "core/array/container.h"
 #include "core/base/files.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/lang/suggest.h"
 
@@ -142,9 +143,20 @@ private:
       const auto nameOf = [&](std::size_t n) {
         return fmt::format("{}{}{}", looseName(variable.name), joint, n);
       };
-      for (std::size_t n = entries.contains(nameOf(0)) ? 0 : 1; entries.count(nameOf(n)) == 1; ++n)
-        match.entries.push_back(entries.find(nameOf(n))->second);
-      if (!match.entries.empty()) break;
+      std::size_t n = entries.contains(nameOf(0)) ? 0 : 1;
+      for (; entries.count(nameOf(n)) == 1; ++n) match.entries.push_back(entries.find(nameOf(n))->second);
+      if (match.entries.empty()) continue;
+      const std::string prefix = looseName(variable.name) + joint;
+      for (const auto& [name, entry] : entries) {
+        if (!name.starts_with(prefix) ||
+            parseInteger(name.substr(prefix.size())).value_or(0) < static_cast<std::int64_t>(n))
+          continue;
+        match.problem = fmt::format(
+            "the numbered columns of {} in {} have a gap or a repeat at \"{}\"; say which to take",
+            variable.name, file.origin, printable(file.names[entry]));
+        break;
+      }
+      break;
     }
     return match;
   }
@@ -169,7 +181,11 @@ private:
       Match match{file};
       for (const std::string& name : from) {
         const std::vector<std::size_t> entries = entriesCalled(*file, name);
-        if (entries.size() > 1) return {{file, {entries[0]}}, {file, {entries[1]}}};
+        if (entries.size() > 1 && from.size() == 1) return {{file, {entries[0]}}, {file, {entries[1]}}};
+        if (entries.size() > 1) {
+          match.problem = fmt::format("{} is made from \"{}\", but {} has several columns of that name",
+                                      variable.name, printable(name), file->origin);
+        }
         if (entries.empty()) break;
         match.entries.push_back(entries.front());
       }

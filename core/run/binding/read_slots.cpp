@@ -52,6 +52,7 @@ public:
     for (const Slot& slot : slots_) {
       if (slot.table && !keptRows_.contains(slot.table.get())) keepRows(*slot.table);
     }
+    for (Slot& slot : slots_) attempt(slot, &SlotReader::requireRowsInStep);
     // A variable with a value for each group comes after those that define the groups.
     std::vector<Slot*> waiting;
     for (Slot& slot : slots_) waiting.push_back(&slot);
@@ -145,6 +146,27 @@ private:
                                              dropped == 1 ? "was" : "were", fmt::join(names, ", ")));
     }
     keptRows_[&table] = std::move(rows);
+  }
+
+  /// Rows of two tables that run along one axis pair up by position, which dropping others from each would
+  /// upset.
+  void requireRowsInStep(Slot& slot) {
+    const auto goesByPosition = [this](const Slot& each) {
+      return each.table && !each.declared.axes.empty() && groupingOf(each) == nullptr;
+    };
+    if (!goesByPosition(slot)) return;
+    const RowList& rows = *keptRows_.at(slot.table.get());
+    for (const Slot& earlier : std::span(slots_.data(), &slot)) {
+      if (!goesByPosition(earlier) || earlier.table == slot.table ||
+          earlier.declared.axes[0].key != slot.declared.axes[0].key)
+        continue;
+      const RowList& others = *keptRows_.at(earlier.table.get());
+      if (others.size() != rows.size() || others == rows) continue;
+      throw Error(
+          fmt::format("{} and {} would no longer pair up, because {} and {} lose different rows; join the "
+                      "two tables first",
+                      earlier.declared.name, slot.declared.name, earlier.table->origin, slot.table->origin));
+    }
   }
 
   void fill(Slot& slot) {

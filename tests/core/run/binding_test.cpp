@@ -178,6 +178,8 @@ private slots:
     const std::string data = "int N; int K; matrix[N, K] X;";
     QCOMPARE(bind(data, {{"t.csv", "X.2,X.1\n1,2\n3,4\n"}}), "N=2 K=2 X=2,1,4,3"s);
     QCOMPARE(bind(data, {{"X.csv", "1.5,2\n3,4\n"}}), "N=2 K=2 X=1.5,2,3,4"s);
+    VERIFY_ERROR(bind(data, {{"t.csv", "X1,X2,X4\n1,2,3\n"}}), "a gap or a repeat at \"X4\"");
+    VERIFY_ERROR(bind(data, {{"t.csv", "X1,X2,X2,X3\n1,2,3,4\n"}}), "a gap or a repeat at \"X2\"");
     choices_.variables["X"] = {.from = {"b", "A"}, .intercept = true, .standardize = true};
     QCOMPARE(bind(data, {{"t.csv", "a,b\n1000000001,30\n1000000002,20\n1000000003,10\n"}}),
              "N=3 K=3 X=1,1,-1,1,0,0,1,-1,1"s);
@@ -185,6 +187,7 @@ private slots:
     VERIFY_ERROR(bind(data, {{"t.csv", "a,b\n0.1,1\n0.1,2\n0.1,3\n"}}),
                  "column 3 of X: its values are all the same");
     VERIFY_ERROR(bind(data, {{"t.csv", "b\n1\n"}}), "X is bound to \"A\"");
+    VERIFY_ERROR(bind(data, {{"t.csv", "a,b,b\n1,2,2\n4,5,5\n"}}), "several columns of that name");
   }
 
   void dropsIncompleteRowsAndSaysHowMany() {
@@ -196,11 +199,29 @@ private slots:
     VERIFY_ERROR(bind(grouped, {{"t.csv", rows + "D,oops,x\n"}}), "row 6, column \"y\"");
   }
 
+  void twoTablesKeepTheirRowsInStep() {
+    choices_.dropIncompleteRows = true;
+    const std::string data = "int N; vector[N] x; vector[N] y;";
+    QCOMPARE(bind(data, {{"a.csv", "x\n1\nNA\n3\n"}, {"b.csv", "y\n10\nNA\n30\n"}}), "N=2 x=1,3 y=10,30"s);
+    VERIFY_ERROR(bind(data, {{"a.csv", "x\n1\nNA\n3\n"}, {"b.csv", "y\n10\n20\nNA\n"}}), "no longer pair up");
+  }
+
+  void amountsWithUnitsAreNoLabels() {
+    VERIFY_ERROR(bind("int N; array[N] int y;", {{"t.csv", "x,y\n1,12 kg\n2,15 kg\n"}}),
+                 "row 2, column \"y\"");
+  }
+
   void setValuesOverrideEverything() {
     InputFiles files = write(grouped, {{"t.csv", radon}});
-    files.choices.variables["y"] = {.from = {"u"}, .standardize = true};
+    files.choices.variables["y"] = {.from = {"u"}};
     files.assignments = {"J=4", "y=[7,8,9]"};
     QCOMPARE(bind(files), "N=3 J=4 county=1,2,1 y=7,8,9"s);
+    // What is saved for a column does not apply to the value, but what is asked for with it does.
+    files.data.emplace_back(
+        scratch_->write("b.json", R"({"credence_bindings": 1, "variables": {"y": {"standardize": true}}})"));
+    QCOMPARE(bind(files), "N=3 J=4 county=1,2,1 y=7,8,9"s);
+    files.choices.variables["y"].standardize = true;
+    QCOMPARE(bind(files), "N=3 J=4 county=1,2,1 y=-1,0,1"s);
   }
 
   void keepsBindingsInAFile() {
@@ -304,7 +325,7 @@ zarr.save("w.zarr", numpy.array([7, 8, 9], dtype="uint8"))
     QVERIFY(readBytes(request.folder / "data.json").size() < 100);
     QVERIFY(isFile(request.folder / "data-2-y.npy"));
     QVERIFY(bind({request.inputs.program, {request.folder / "bindings.json"}}) == bound);
-    QCOMPARE(loadData(std::array{request.folder / "bindings.json"}).at("y").values.size(), 100001U);
+    QCOMPARE(loadData(request.folder / "bindings.json").at("y").values.size(), 100001U);
 
     removePath(scratch_->path("t.csv"));
     QVERIFY(resumeRun(request.folder, 20).status == Status::Finished);

@@ -123,8 +123,7 @@ QString whyNoLoo(const PlotRequest& request) {
 
 Sheet drawPredictiveCheck(const PlotRequest& request) {
   const PlotSource& source = request.sources.front();
-  const array::DataSet data =
-      source.dataFile.empty() ? array::DataSet() : run::loadData({&source.dataFile, 1});
+  const array::DataSet data = source.dataFile.empty() ? array::DataSet() : run::loadData(source.dataFile);
   std::vector<Figure> figures;
   for (const stats::PredictiveCheck& check :
        stats::readPredictiveChecks(*source.trace, source.selection, data, request.stop)) {

@@ -90,6 +90,13 @@ std::string_view name(DType type) {
   return traits(type).name;
 }
 
+std::optional<DType> realTypeNamed(std::string_view text) {
+  for (const DType type : allDTypes) {
+    if (name(type) == text && !isComplex(type)) return type;
+  }
+  return std::nullopt;
+}
+
 void toDoubles(DType type, std::span<const std::byte> bytes, std::span<double> out) {
   CREDENCE_ASSERT(bytes.size() == out.size() * byteSize(type));
   traits(type).convert(bytes.data(), out);

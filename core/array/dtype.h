@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -36,6 +37,8 @@ bool isFloating(DType type);
 bool isComplex(DType type);
 /// As NumPy spells it: "float64".
 std::string_view name(DType type);
+/// Empty for an unknown name and for a complex type.
+std::optional<DType> realTypeNamed(std::string_view text);
 
 /// Converts elements in this machine's byte order. `bytes` holds exactly `out.size()` of them. Throws
 /// Error for a complex type.

@@ -40,7 +40,7 @@ constexpr std::size_t filesPerRevision = 5000;
 
 /// The draws of a run folder, or else `path` itself.
 fs::path drawsOf(const fs::path& path) {
-  return isFolder(path / "trace.zarr") ? path / "trace.zarr" : path;
+  return isFolder(path / runTraceName) ? path / runTraceName : path;
 }
 
 /// The first format that is certain, or else the first that is possible if that will do, or else null.
@@ -79,7 +79,8 @@ std::string describeForeignFile(const fs::path& path) {
   if (!fs::exists(fs::status(path, error))) {
     throw Error(fmt::format("cannot read {}: {}", path.string(), error.message()));
   }
-  if (isFile(path / "run.json")) throw Error(fmt::format("{}: this run has saved no draws", path.string()));
+  if (isFile(path / runRecordName))
+    throw Error(fmt::format("{}: this run has saved no draws", path.string()));
   std::string found;
   if (const std::optional<ArrayFormat> format = detectArrayFormat(path)) {
     for (const TraceFormat& each : formats) each.detect(path);  // Throws for a damaged container.
@@ -132,7 +133,7 @@ std::span<const TraceFormat> traceFormats() {
 }
 
 bool isTrace(const fs::path& path) {
-  return detect(isFile(path / "run.json") ? drawsOf(path) : path, Recognition::Certain) != nullptr;
+  return detect(isFile(path / runRecordName) ? drawsOf(path) : path, Recognition::Certain) != nullptr;
 }
 
 trace::Trace openTrace(const fs::path& path) {
@@ -141,7 +142,7 @@ trace::Trace openTrace(const fs::path& path) {
   if (format == nullptr) failToRecognise(path);
   trace::Trace opened = format->open(draws);
   const fs::path folder = draws.parent_path();
-  if (draws.filename() == "trace.zarr" && isFile(folder / "run.json")) addRunRecord(folder, opened);
+  if (draws.filename() == runTraceName && isFile(folder / runRecordName)) addRunRecord(folder, opened);
   return opened;
 }
 

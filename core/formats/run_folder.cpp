@@ -51,11 +51,23 @@ void readRecord(const std::filesystem::path& file, trace::Trace& trace) {
 
 }  // namespace
 
+void refuseDrawsOfRun(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  for (fs::path at = withoutSlash(fs::weakly_canonical(fs::absolute(path, ignored), ignored));
+       at.has_relative_path(); at = at.parent_path()) {
+    if (at.filename() == runTraceName && isFile(at.parent_path() / runRecordName)) {
+      throw Error(fmt::format("cannot write {}: that would change the draws of the run {}", path.string(),
+                              at.parent_path().string()));
+    }
+  }
+}
+
 void addRunRecord(const std::filesystem::path& folder, trace::Trace& trace) {
   try {
     if (isFile(folder / "model.stan"))
       trace.attributes.emplace(trace::programAttribute, readText(folder / "model.stan"));
-    readRecord(folder / "run.json", trace);
+    readRecord(folder / runRecordName, trace);
   } catch (const Error& error) {
     trace.warnings.push_back(fmt::format("the run's settings are not known: {}", error.what()));
   }

@@ -15,6 +15,7 @@
 #include "core/formats/npz_trace/npz_trace.h"
 #include "core/formats/pymc3/pymc3.h"
 #include "core/formats/registry.h"
+#include "core/formats/run_folder.h"
 #include "core/formats/stan_csv/writer.h"
 
 namespace credence::formats {
@@ -39,15 +40,23 @@ std::string listed(std::string_view TraceOutputFormat::*field) {
   return fmt::to_string(fmt::join(items, ", "));
 }
 
+/// Whether it is a node of a Zarr store or describes one, a chain of CmdStan or PyMC3, or a hidden file.
+bool isPartOfExport(const fs::path& entry) {
+  const std::string name = entry.filename().string();
+  if (!isFolder(entry)) return name.starts_with('.') || name == "zarr.json" || isTrace(entry);
+  if (isFile(entry / ".zarray")) return true;
+  const auto belongs = [](const fs::path& inner) {
+    return inner.filename() == "metadata.json" || inner.filename() == "samples.npz" || isPartOfExport(inner);
+  };
+  const bool isVersion3Array = isFile(entry / "zarr.json") && fs::exists(entry / "c");
+  return isVersion3Array || std::ranges::all_of(listFolder(entry), belongs);
+}
+
 /// Leave to overwrite a trace is no leave to remove a folder of other things.
 void checkReplaceable(const fs::path& path) {
+  refuseDrawsOfRun(path);
   if (!isFolder(path) || listFolder(path).empty()) return;
-  const auto isChain = [](const fs::path& entry) {
-    return isTrace(entry) || (isFile(entry) && entry.filename().string().starts_with('.'));
-  };
-  const bool isExport =
-      isTrace(path) && (detectArrayFormat(path) || std::ranges::all_of(listFolder(path), isChain));
-  if (!isExport || isFile(path / ".." / "run.json")) {
+  if (!isTrace(path) || !std::ranges::all_of(listFolder(path), isPartOfExport)) {
     throw Error(fmt::format("{} holds more than an exported trace, so it is not overwritten; {} is free",
                             path.string(), nextFreeName(path).string()));
   }

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formats/run_folder.h"
 #include "core/run/progress.h"
 #include "core/run/settings.h"
 
@@ -19,12 +20,12 @@ namespace credence::run {
 
 /// The names inside a run folder.
 namespace files {
-inline constexpr std::string_view info = "run.json";
+inline constexpr std::string_view info = formats::runRecordName;
 inline constexpr std::string_view program = "model.stan";
 inline constexpr std::string_view data = "data.json";
 inline constexpr std::string_view initialValues = "init";
-inline constexpr std::string_view trace = "trace.zarr";
-inline constexpr std::string_view preview = "preview.zarr";
+inline constexpr std::string_view trace = formats::runTraceName;
+inline constexpr std::string_view preview = formats::runPreviewName;
 inline constexpr std::string_view printed = "output.txt";  ///< Absent until the program prints.
 inline constexpr std::string_view note = "note.txt";       ///< Absent until the user writes one.
 inline constexpr std::string_view checkpoint = "checkpoint";

@@ -144,6 +144,8 @@ def tables():
     ask("convert", "sheet.csv", "matrix.npy", "--dataset", "y", "--dataset", "n")
     same(np.load("matrix.npy"), np.array([[0.5, 1], [np.nan, 2]]))
     refuses("convert", "sheet.csv", "no.npy", saying="holds text")
+    Path("bare.csv").write_text("1\n\n3\n4\n")
+    assert "1 blank row was left out" in run("convert", "bare.csv", "bare.npy").stderr
 
 
 def existing_outputs():
@@ -173,6 +175,12 @@ def existing_outputs():
             same(read(old, name), wanted)
     with h5py.File("old.h5") as file:
         assert file.attrs["note"] == "mine"
+    with h5py.File("other.h5", "w") as file, h5py.File("old.h5", "a") as old:
+        file["new/y"] = x
+        file["new"].attrs["units"], old["new"].attrs["units"] = "theirs", "mine"
+    ask("convert", "other.h5", "old.h5", "--dataset", "new")
+    with h5py.File("old.h5") as file:
+        assert file["new"].attrs["units"] == "mine" and "y" in file["new"]
     Path("papers").mkdir()
     Path("papers/draft").touch()
     refuses("convert", "x.npy", "papers", "--to", "zarr", "--overwrite", saying="never replaced")
@@ -200,6 +208,18 @@ def trace_variables():
     draws = xarray.open_zarr("run/trace.zarr", group="posterior").b.values
     ask("convert", "run", "b.npy", "--dataset", "b", "--slice", ":, 10:, :, 1:")
     same(np.load("b.npy"), draws[:, 10:, :, 1:])
+    for source, inside in ("b.npy", "run/trace.zarr"), ("run", "run/trace.zarr/posterior/"):
+        refuses("convert", source, inside, "--to", "zarr", "--overwrite", saying="the draws of the run")
+    ask("convert", "run", "all.nc")
+    refuses("convert", "all.nc", "all.nc", "--burn", "5", "--overwrite", saying="destroy the source")
+    # xarray carries the run's counts along, where they no longer hold.
+    posterior = xarray.open_zarr("run/trace.zarr", group="posterior").load()
+    for length, edited in (20, posterior.isel(draw=slice(10, None))), (60, xarray.concat([posterior] * 2, "draw")):
+        for variable in edited.variables.values():
+            variable.encoding = {}
+        edited.to_zarr(f"{length}.zarr", group="posterior", consolidated=False)
+        zarr.open_group(f"{length}.zarr").attrs.update(zarr.open_group("run/trace.zarr", "r").attrs)
+        assert ask("convert", f"{length}.zarr", f"{length}.nc")["draws"] == [length] * 2
     shown = ask("show", "run", "--dataset", "diverging")
     assert (shown["dtype"], shown["shape"], shown["axes"]) == ("bool", [2, 30], ["chain", "draw"])
     ask("convert", "run", "b.nc", "--dataset", "b")

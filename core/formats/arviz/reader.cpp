@@ -8,11 +8,13 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/arviz/arviz.h"
 #include "core/formats/arviz/group_reader.h"
 #include "core/formats/containers.h"
+#include "core/formats/run_folder.h"
 #include "core/formats/statistic_names.h"
 #include "core/formats/zarr/trace_layout.h"
 #include "core/trace/views.h"
@@ -71,7 +73,12 @@ public:
     // The counts are read before any array: whatever they cover was written before them.
     if (root_.find<double>(zarr::versionAttribute) != nullptr) {
       runCounts_ = zarr::parseDrawCounts(root_, path);
-      container_ = openContainer(path, {.missingChunksAreDamage = true});
+      const fs::path name = withoutSlash(path).filename();
+      // A run's own arrays are longer than its counts while it grows or after it was stopped.
+      if (name != runTraceName && name != runPreviewName &&
+          !stillHold(runCounts_->sampling, trace::posteriorGroup))
+        runCounts_.reset();
+      if (runCounts_) container_ = openContainer(path, {.missingChunksAreDamage = true});
     }
     const std::vector<double> version = numbersIn(root_, exportAttribute);
     isExport_ = !version.empty();
@@ -102,18 +109,32 @@ public:
       auto& sampler = opened_.samplers.emplace_back();
       for (std::string name; std::getline(lines, name);) sampler.push_back(name);
     }
-    if (!runCounts_ && !isExport_) trace::trimPadding(opened_);
+    const bool hasStaleCounts =
+        !countsOf(*posterior) &&
+        container_->attributes(*posterior).all().contains(std::string(groupCountsAttribute));
+    if (!runCounts_ && (!isExport_ || hasStaleCounts)) trace::trimPadding(opened_);
     return std::move(opened_);
   }
 
 private:
+  /// xarray carries attributes along when it slices or joins, and then they count what is no longer there.
+  [[nodiscard]] bool stillHold(const Counts& counts, std::string_view group) const {
+    const auto isAsLong = [&](std::string_view axis, std::size_t length) {
+      const std::string path = array::joinPath(group, axis);
+      return container_->kindOf(path) != NodeKind::Dataset ||
+             container_->dataset(path)->shape() == array::Shape{length};
+    };
+    return !counts.empty() && isAsLong(zarr::chainAxis, counts.size()) &&
+           isAsLong(zarr::drawAxis, std::ranges::max(counts));
+  }
+
   [[nodiscard]] std::optional<Counts> countsOf(const std::string& group) const {
     if (runCounts_ && (group == trace::posteriorGroup || group == trace::sampleStatsGroup))
       return runCounts_->sampling;
     if (runCounts_ && group.starts_with(trace::warmupPrefix)) return runCounts_->warmup;
     Counts counts =
         integersIn<std::size_t>(container_->attributes(group), groupCountsAttribute, container_->origin());
-    return isExport_ && !counts.empty() ? std::optional(std::move(counts)) : std::nullopt;
+    return isExport_ && stillHold(counts, group) ? std::optional(std::move(counts)) : std::nullopt;
   }
 
   void readPosterior(const std::string& path) {

@@ -125,6 +125,12 @@ std::string startOfText(const std::filesystem::path& path, std::size_t bytes) {
     const platform::File file(path, platform::File::Mode::Read);
     std::string start(std::min<std::uint64_t>(file.size(), bytes), '\0');
     file.readAt(0, std::as_writable_bytes(std::span(start)));
+    // The cut may split a character, which would make all of it look like another encoding.
+    for (std::size_t split = 0; split < 4 && split < start.size() && file.size() > bytes; ++split) {
+      if (!isValidUtf8(std::string_view(start).substr(0, start.size() - split))) continue;
+      start.resize(start.size() - split);
+      break;
+    }
     return decodeText(std::move(start), path.string());
   } catch (const Error&) {
     return {};

@@ -17,6 +17,7 @@
 #include "core/base/text.h"
 #include "core/formats/convert/flat_table.h"
 #include "core/formats/convert/sources.h"
+#include "core/formats/run_folder.h"
 
 namespace credence::formats {
 namespace {
@@ -177,6 +178,7 @@ private:
 
   [[nodiscard]] WriteMode checkDestination() const {
     const fs::path& destination = asked_.destination;
+    refuseDrawsOfRun(destination);
     if (isNamed() && holdsSeveral() && !items_.front().name.empty() &&
         detectArrayFormat(destination) == format_->container &&
         isFolder(destination) == isZarr(format_->container)) {

@@ -1,6 +1,7 @@
 #include "core/formats/convert/sources.h"
 
 #include <fmt/core.h>
+#include <bit>
 
 #include <algorithm>
 #include <cmath>
@@ -8,81 +9,33 @@
 #include <limits>
 #include <utility>
 
-#include "core/array/box.h"
 #include "core/array/dataset_tree.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/containers.h"
 #include "core/formats/csv/csv_reader.h"
+#include "core/formats/draw_arrays/variable_dataset.h"
 #include "core/formats/registry.h"
+#include "core/formats/run_folder.h"
+#include "core/trace/views.h"
 
 namespace credence::formats {
 namespace {
 
 namespace fs = std::filesystem;
 using array::DType;
-using array::Region;
 
-/// Draws are read as doubles, which hold these types exactly.
-DType typeOfDraws(DType type) {
-  if (type == DType::Float16) return DType::Float32;
-  return array::isComplex(type) ? DType::Float64 : type;
-}
-
-/// A missing integer becomes the lowest int64, as in a run's own files.
-void storeValue(DType type, double value, std::byte* out) {
-  const auto narrow = static_cast<float>(value);
-  const std::int64_t whole = type == DType::Bool        ? (std::abs(value) > 0 ? 1 : 0)
-                             : std::abs(value) < 0x1p63 ? static_cast<std::int64_t>(value)
-                                                        : std::numeric_limits<std::int64_t>::min();
-  const void* bits = type == DType::Float64   ? &value
-                     : type == DType::Float32 ? static_cast<const void*>(&narrow)
-                                              : &whole;
-  std::memcpy(out, bits, array::byteSize(type));
-}
-
-array::Array arrayOf(DType type, array::Shape shape, std::span<const double> values) {
-  array::Array stored(type, std::move(shape));
-  for (std::size_t i = 0; i < values.size(); ++i)
-    storeValue(type, values[i], &stored.bytes()[i * array::byteSize(type)]);
+/// As int64 if `areWhole`, and otherwise as they are.
+array::Array arrayOf(bool areWhole, array::Shape shape, std::span<const double> values) {
+  array::Array stored(areWhole ? DType::Int64 : DType::Float64, std::move(shape));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::int64_t bits =
+        areWhole ? static_cast<std::int64_t>(values[i]) : std::bit_cast<std::int64_t>(values[i]);
+    std::memcpy(&stored.bytes()[i * sizeof bits], &bits, sizeof bits);
+  }
   return stored;
 }
-
-class TraceVariable final : public array::Dataset {
-public:
-  /// `chains` are positions in the trace. With none, the variable is data and has no chain and draw axes.
-  TraceVariable(array::DatasetInfo info, trace::Variable variable, std::vector<std::size_t> chains)
-      : Dataset(std::move(info)), variable_(std::move(variable)), chains_(std::move(chains)) {}
-
-private:
-  void fetch(const Region& region, std::span<std::byte> out) const override {
-    const bool hasDraws = !chains_.empty();
-    const array::Range chains = hasDraws ? region[0] : array::Range{0, 1};
-    const array::Range draws = hasDraws ? region[1] : array::Range{0, 1};
-    const Region elements(region.begin() + (hasDraws ? 2 : 0), region.end());
-    array::Shape box = array::shapeOf(elements);
-    const std::size_t rowSize = array::elementCount(box);
-    const array::Strides inRow = array::stridesOf(box, 1);
-    const array::Strides inDraw = array::stridesOf(variable_.shape(), 1);
-    const std::size_t corner = array::offsetOf(array::cornerOf(elements), inDraw);
-    const std::size_t run = array::takeRun(box, inDraw, 1);
-    std::vector<double> values(draws.count * run);
-    for (std::size_t chain = 0; chain < chains.count; ++chain) {
-      array::forEachElement(box, inDraw, inRow, [&](std::size_t from, std::size_t to) {
-        variable_.source->read(hasDraws ? chains_[chains.first + chain] : 0, draws, {corner + from, run},
-                               values);
-        for (std::size_t i = 0; i < values.size(); ++i) {
-          const std::size_t at = (chain * draws.count + i / run) * rowSize + to + i % run;
-          storeValue(dtype(), values[i], &out[at * array::byteSize(dtype())]);
-        }
-      });
-    }
-  }
-
-  trace::Variable variable_;
-  std::vector<std::size_t> chains_;
-};
 
 /// A name that is one part of a path and is not yet taken in `group`.
 std::string freePath(const array::Container& tree, std::string_view group, std::string name) {
@@ -108,19 +61,20 @@ void addTraceGroup(const trace::Group& group, array::DatasetTree& tree, std::vec
     notes.push_back(fmt::format("the chains differ in length: {} of them are cut to the shortest, {} draws",
                                 chains.size(), draws));
   }
-  for (const trace::Variable& variable : group.variables) {
+  std::vector<trace::DrawSlice> slices;
+  for (const std::size_t chain : chains) slices.push_back({.chain = chain, .count = draws});
+  const auto cut =
+      std::make_shared<const trace::Group>(group.hasDraws ? trace::withDraws(group, slices) : group);
+  for (const trace::Variable& variable : cut->variables) {
     const std::string path = freePath(tree, group.name, variable.name);
-    array::DatasetInfo info{.dtype = typeOfDraws(variable.dtype),
-                            .origin = array::describePlace(tree.origin(), path)};
-    if (group.hasDraws) {
-      info.shape = {chains.size(), draws};
-      info.axes = {"chain", "draw"};
-    }
-    for (const trace::Dimension& dimension : variable.dimensions) {
-      info.shape.push_back(dimension.size);
-      info.axes.push_back(dimension.name);
-    }
-    tree.add(path, [=] { return std::make_shared<TraceVariable>(info, variable, chains); });
+    array::DatasetInfo info{.origin = array::describePlace(tree.origin(), path)};
+    if (group.hasDraws) info.axes = {"chain", "draw"};
+    for (const trace::Dimension& dimension : variable.dimensions) info.axes.push_back(dimension.name);
+    tree.add(path, [cut, &variable, info] {
+      array::DatasetInfo typed = info;
+      typed.dtype = draw_arrays::storedType(*cut, variable, draw_arrays::Chains::InOneArray, {});
+      return draw_arrays::datasetOf(*cut, variable, std::move(typed));
+    });
   }
 }
 
@@ -146,8 +100,7 @@ array::DatasetPtr columnDataset(const array::Column& column, std::string origin)
   const bool whole = std::ranges::all_of(column.numbers, [](double x) {
     return x == std::trunc(x) && std::abs(x) < 0x1p53 && !(x == 0 && std::signbit(x));
   });
-  return array::inMemory(arrayOf(whole ? DType::Int64 : DType::Float64, {rows}, column.numbers),
-                         {.origin = std::move(origin)});
+  return array::inMemory(arrayOf(whole, {rows}, column.numbers), {.origin = std::move(origin)});
 }
 
 ArraySource fromTable(const fs::path& path, const WorkOptions& work) {
@@ -161,7 +114,8 @@ ArraySource fromTable(const fs::path& path, const WorkOptions& work) {
     tree->add("", [matrix = columns.size() == 1 ? columns.front() : stackColumns(columns, path.string())] {
       return matrix;
     });
-    return {std::move(tree), "Table"};
+    // The first note is on the names that the columns were given.
+    return {std::move(tree), "Table", false, {table->notes.begin() + 1, table->notes.end()}};
   }
   for (const array::Column& column : table->columns) {
     const std::string name = freePath(*tree, "", column.name);
@@ -197,7 +151,7 @@ ArraySource openArrays(const fs::path& path, const WorkOptions& work) {
                        source.container->attributes("").all().contains("draw_counts") && isTrace(path);
     return isRun ? fromTrace(path) : source;
   }
-  if (isTrace(path) || isFile(path / "run.json")) return fromTrace(path);
+  if (isTrace(path) || isFile(path / runRecordName)) return fromTrace(path);
   if (isTableName(path)) return fromTable(path, work);
   // This gives the reason why it is none of them.
   return {openContainer(path), ""};
@@ -217,8 +171,7 @@ array::DatasetPtr stackColumns(const std::vector<array::DatasetPtr>& columns, st
     const std::vector<double> column = columns[i]->readAll().toDoubles();
     for (std::size_t row = 0; row < rows; ++row) values[row * columns.size() + i] = column[row];
   }
-  return array::inMemory(arrayOf(whole ? DType::Int64 : DType::Float64, {rows, columns.size()}, values),
-                         {.origin = std::move(origin)});
+  return array::inMemory(arrayOf(whole, {rows, columns.size()}, values), {.origin = std::move(origin)});
 }
 
 }  // namespace credence::formats

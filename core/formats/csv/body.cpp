@@ -129,7 +129,7 @@ private:
       const std::span<const std::string_view> fields = records.fields();
       if (fields.front().empty() && records.isBlank() && !(width_ == 1 && records.raw() == "\"\"")) continue;
       if (fields.size() != width_ || records.hasOpenQuote()) {
-        if (records.raw().starts_with('#')) continue;
+        if (isComment(records.raw())) continue;
         block.fault = faultOf(records);
         if (!block.fault.empty()) return;
       }

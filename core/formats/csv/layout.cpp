@@ -35,7 +35,7 @@ struct Row {
   std::size_t texts = 0;
 
   [[nodiscard]] bool has(std::size_t column) const { return column < cells.size() && !cells[column].empty(); }
-  [[nodiscard]] bool isComment() const { return raw.starts_with('#'); }
+  [[nodiscard]] bool isComment() const { return csv::isComment(raw); }
   [[nodiscard]] bool isAllText() const { return numbers == 0 && texts > 0; }
 };
 using Rows = std::vector<Row>;
@@ -100,9 +100,18 @@ bool isOneColumnOfNumbers(const Rows& lines) {
   const auto first = std::ranges::find(lines, std::size_t{1}, &Row::numbers);
   if (first == lines.begin() || first == lines.end()) return false;
   const Row& header = *(first - 1);
-  const bool splits =
-      header.raw.find_first_of(",;\t|") != std::string_view::npos && std::ranges::count(header.raw, '"') != 2;
-  return !splits && std::all_of(first, lines.end(), [](const Row& row) { return row.texts == 0; });
+  const auto widthOf = [](const Row& row, char delimiter) {
+    Records records(row.raw, delimiter);
+    return records.next() ? records.fields().size() : 0;
+  };
+  const bool isQuotedWhole = header.raw.starts_with('"') && header.raw.find('"', 1) + 1 == header.raw.size();
+  const bool splits = !isQuotedWhole && header.raw.find_first_of(",;\t|") != std::string_view::npos;
+  // `25 150` could be one number, but not under two names.
+  const std::size_t words = widthOf(header, ' ');
+  const bool linesUp = words > 1 && std::all_of(first, lines.end(),
+                                                [&](const Row& row) { return widthOf(row, ' ') == words; });
+  return !splits && !linesUp &&
+         std::all_of(first, lines.end(), [](const Row& row) { return row.texts == 0; });
 }
 
 /// A line end stands for no delimiter.
@@ -188,14 +197,15 @@ private:
     for (std::size_t next = at + 1; next < std::min(rows_.size(), at + maxTitleRows); ++next) {
       const Row& later = rows_[next];
       if (!isFull(later)) continue;
-      if (!later.isAllText()) {
+      if (!later.isAllText() || std::ranges::count(later.cells, "NA") > 0) {
         if (++rowsOfNumbers > 1 && !later.cells.front().ends_with(':')) return false;
         continue;
       }
       if (row.cells.front().ends_with(':') && !later.cells.front().ends_with(':')) return true;
-      if (rowsOfNumbers == 0 && (row.isComment() || (isProse(row) && !isProse(later)))) return true;
-      const bool followsBlank = later.number > rows_[next - 1].number + 1;
       const bool headsNumbers = next + 1 < rows_.size() && rows_[next + 1].numbers > 0;
+      if (rowsOfNumbers == 0 && (row.isComment() || (headsNumbers && isProse(row) && !isProse(later))))
+        return true;
+      const bool followsBlank = later.number > rows_[next - 1].number + 1;
       if (!headsNumbers) continue;
       const bool isTitle = rowsOfNumbers == 0 && (delimiter_ == '\n' || isFact(at, rows_[next + 1]));
       return later.cells != row.cells && (followsBlank || isTitle);
@@ -318,8 +328,10 @@ Layout findLayout(std::string_view text, std::string_view origin, std::size_t he
           "{}: the header is one name short, so the first column is taken for the names of rows.", origin));
     }
   }
-  const auto holdsNumbers = [](const Row& row) { return row.numbers > 0 && !row.isComment(); };
-  if (std::ranges::any_of(std::span(rows).first(at), holdsNumbers)) {
+  const auto mightBelong = [width = first.cells.size()](const Row& row) {
+    return !row.isComment() && (row.numbers > 0 || (width > 1 && row.texts == width));
+  };
+  if (std::ranges::any_of(std::span(rows).first(at), mightBelong)) {
     layout.notes.push_back(fmt::format("{}: the table starts in row {}; the rows above it were left out.",
                                        origin, first.number));
   }

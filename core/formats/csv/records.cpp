@@ -1,6 +1,7 @@
 #include "core/formats/csv/records.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/text.h"
 
@@ -81,6 +82,13 @@ bool Records::readQuoted() {
   fields_.push_back(trimmed(field));
   at_ = end;
   return true;
+}
+
+bool isComment(std::string_view line) {
+  static constexpr std::array errors{"#DIV/0!", "#N/A",    "#NAME?", "#NULL!", "#NUM!",
+                                     "#REF!",   "#VALUE!", "#NV",    "#WERT!", "#ZAHL!"};
+  return line.starts_with('#') &&
+         std::ranges::none_of(errors, [line](const char* error) { return line.starts_with(error); });
 }
 
 }  // namespace credence::formats::csv

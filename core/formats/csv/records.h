@@ -9,6 +9,9 @@
 
 namespace credence::formats::csv {
 
+/// A spreadsheet's `#DIV/0!` or `#N/A` in the first column starts a damaged row, and no comment.
+bool isComment(std::string_view line);
+
 /// Splits text with `\n` line ends into records and their fields, after RFC 4180.
 class Records {
 public:

@@ -138,10 +138,7 @@ array::DType valueType(const array::Dataset& dataset) {
   const auto* theirs = attributes.find<std::string>("dtype");
   if (theirs != nullptr && *theirs == "bool") return array::DType::Bool;
   const auto* ours = attributes.find<std::string>("credence_dtype");
-  for (const array::DType type : array::allDTypes) {
-    if (ours != nullptr && *ours == array::name(type) && !array::isComplex(type)) return type;
-  }
-  return dataset.dtype();
+  return array::realTypeNamed(ours != nullptr ? *ours : "").value_or(dataset.dtype());
 }
 
 std::shared_ptr<const trace::DrawSource> joinChains(

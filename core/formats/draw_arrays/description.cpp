@@ -27,10 +27,8 @@ Json describe(const trace::Variable& variable) {
 
 trace::Variable parseVariable(const Json& entry, std::string_view origin) {
   trace::Variable variable{.name = entry.at("name")};
-  const auto* type = std::ranges::find(array::allDTypes, entry.at("dtype").get<std::string>(),
-                                       [](array::DType each) { return array::name(each); });
-  if (type == array::allDTypes.end() || array::isComplex(*type))
-    throw Error(fmt::format("{}: a variable has an unknown dtype", origin));
+  const auto type = array::realTypeNamed(entry.at("dtype").get<std::string>());
+  if (!type) throw Error(fmt::format("{}: a variable has an unknown dtype", origin));
   variable.dtype = *type;
   for (const Json& axis : entry.at("dimensions")) {
     variable.dimensions.push_back({axis.at("name"), axis.at("size"), axis.at("first"), axis.at("labels")});

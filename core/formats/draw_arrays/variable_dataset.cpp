@@ -154,7 +154,7 @@ array::DatasetPtr datasetOf(const trace::Group& group, const trace::Variable& va
   } else if (group.hasDraws) {
     info.shape.insert(info.shape.begin(), {group.lengths.size(), std::ranges::max(group.lengths)});
   }
-  info.origin = variable.name;
+  if (info.origin.empty()) info.origin = variable.name;
   return std::make_shared<VariableDataset>(std::move(info), variable, group.lengths, onlyChain.value_or(0));
 }
 

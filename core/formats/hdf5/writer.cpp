@@ -61,7 +61,10 @@ public:
   void addGroup(std::string_view path, const array::Attributes& attributes) override {
     const Session h5 = writing();
     const Handle group = makeGroup(h5, path);
-    for (const auto& [name, value] : attributes.all()) h5.writeAttribute(group, name, value);
+    for (const auto& [name, value] : attributes.all()) {
+      // A group that was there keeps what it says.
+      if (h5.check(HDF5(H5Aexists)(group, name.c_str())) == 0) h5.writeAttribute(group, name, value);
+    }
   }
 
   void addDataset(std::string_view path, const array::Dataset& source, const Encoding& encoding,

@@ -129,9 +129,7 @@ private:
                                   origin_, printable(statistic.name), values->size(), result_.draws));
         }
         values++->resize(result_.draws);
-        for (const DType type : array::allDTypes) {
-          if (types_[sampler][statistic.name] == array::name(type)) statistic.dtype = type;
-        }
+        statistic.dtype = array::realTypeNamed(types_[sampler][statistic.name]).value_or(statistic.dtype);
       }
     }
   }

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/formats/csv/csv_reader.h"
+#include "core/formats/csv/records.h"
 
 namespace credence::formats::stan_csv {
 namespace {
@@ -18,12 +19,6 @@ constexpr std::string_view filler = " \t,;\"";
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(filler), text.size()));
   return text.substr(0, text.find_last_not_of(filler) + 1);
-}
-
-/// A spreadsheet's `#DIV/0!` or `#N/A` in the first column starts a damaged row, and no comment.
-bool isComment(std::string_view line) {
-  const auto isShouted = [](char c) { return (c >= 'A' && c <= 'Z') || c == '/'; };
-  return line.starts_with('#') && (line.size() < 3 || !isShouted(line[1]) || !isShouted(line[2]));
 }
 
 void readSetting(std::string_view comment, ChainFile& file) {
@@ -48,7 +43,7 @@ std::size_t takeComments(std::string& text, ChainFile& file) {
   for (std::size_t start = 0, number = 1; start < text.size(); ++number) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
     const std::string_view line = trimmed(std::string_view(text).substr(start, end - start));
-    if (isComment(line)) {
+    if (csv::isComment(line)) {
       hasStarted = true;
       const std::string_view comment = trimmed(line.substr(1));
       if (headerLine == 0) readSetting(comment, file);

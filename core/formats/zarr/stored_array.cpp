@@ -1,6 +1,7 @@
 #include "core/formats/zarr/stored_array.h"
 
 #include <fmt/core.h>
+#include <cmath>
 
 #include <algorithm>
 #include <array>
@@ -15,6 +16,19 @@
 namespace credence::formats::zarr {
 namespace {
 
+/// In version 2, xarray keeps a variable's `_FillValue` as the fill value. Zero is only Zarr's own default.
+std::optional<double> markOfMissing(const ArrayMetadata& metadata) {
+  const array::DType type = metadata.dtype();
+  if (metadata.version != 2 || metadata.layout.element.text != TextKind::None || array::isComplex(type) ||
+      metadata.layout.fill.size() != array::byteSize(type))
+    return std::nullopt;
+  double mark = 0;
+  array::toDoubles(type, std::as_bytes(std::span(metadata.layout.fill)), {&mark, 1});
+  // The lowest int64 marks a missing integer anyway.
+  return std::abs(mark) > 0 && mark != -0x1p63 && type != array::DType::Bool ? std::optional(mark)
+                                                                             : std::nullopt;
+}
+
 array::DatasetInfo describeArray(const Store& store, const std::string& node, const ArrayMetadata& metadata) {
   array::DatasetInfo info{.shape = metadata.shape,
                           .axes = metadata.axes,
@@ -24,6 +38,7 @@ array::DatasetInfo describeArray(const Store& store, const std::string& node, co
   if (axes != nullptr && axes->size() == info.shape.size()) {
     info.axes = *axes;
     info.attributes.remove(axesAttribute);
+    if (const auto mark = markOfMissing(metadata)) info.attributes.set("_FillValue", *mark);
   }
   // xarray stores this double in base64, since JSON has no NaN.
   const auto* encoded = info.attributes.find<std::string>("_FillValue");

@@ -75,9 +75,7 @@ private slots:
     add("delimiter after each row", with("\n", ",\n"));
     add("empty first column", "," + with("\n", "\n,"));
     add("title", "Survey of 2019\n" + clean);
-    add("title with commas", "Sites, doses, counts\n" + clean);
     add("padded title", "Survey,,\nExported,2019-03-01,\n,,\n" + clean);
-    add("wide title above a blank row", "a,b,c\n\n" + clean);
     add("comments", "# made by hand\n# a,b,c\n" + with("3\n", "3\n# checked\n"));
     add("NumPy's header", "# " + clean);
     add("thousands commas", "site,y,n\nGenève,\"1,234.5\",3\nSt Louis,-0.25,\"1,000\"\n");
@@ -109,6 +107,13 @@ private slots:
     add("one column with a title", "Doses, by hand\ny\n1\n2\n", "y=1|2");
     add("one column of names", "site\nSt Louis\nNew York\n", "site='St Louis'|'New York'");
     add("one column with a gap", "y\n1\n\n2\n\"\"\n", "y=1|2|_", "1 blank row was left out");
+    add("two columns that look like thousands", "age weight\n25 150\n30 160\n", "age=25|30 weight=150|160");
+    add("two columns that look like decimals", "\"h, cm\",n\n170,3\n180,4\n", "h, cm=170|180 n=3|4");
+    add("title with commas", "Sites, doses\na,b\n1,2\n", "a=1 b=2", "starts in row 2");
+    add("wide title above a blank row", "x,y\n\na,b\n1,2\n", "a=1 b=2", "starts in row 3");
+    add("spaced header over a gap", "name, y\nAnn,NA\nBob,2\n", "name='Ann'|'Bob' y=_|2");
+    add("blank row over a gap", "name,y\n\nAnn,NA\nBob,2\n", "name='Ann'|'Bob' y=_|2");
+    add("spaced header over text", "a, b\np,x\nq,y\n", "a='p'|'q' b='x'|'y'");
     add("only a header", "a,b\n", "a= b=");
     add("pandas' index", ",a\n0,5\n1,6\n", "V1=0|1 a=5|6");
     add("R's row names", "\"a\" \"b\"\n\"1\" 5 7\n\"2\" 6 8\n", "V1=1|2 a=5|6 b=7|8");
@@ -141,6 +146,8 @@ private slots:
     QCOMPARE(table.notes.size(), note.isEmpty() ? 0U : 1U);
     QVERIFY(note.isEmpty() || QString::fromStdString(table.notes.front()).contains(note));
   }
+
+  void aSpreadsheetsErrorIsNoComment() { VERIFY_ERROR(read("a,b,c\n1,2,3\n#N/A,5\n3,4,5\n"), "row 3"); }
 
   void saysWhenANumberHasTwoReadings() {
     for (const char* bytes : {"a;b\n7;1\n1.234;2\n", "a\tb\n7\t1\n1,234\t2\n", "a,b\n7,1\n\"1,234\",2\n"}) {

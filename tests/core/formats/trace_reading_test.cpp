@@ -240,6 +240,12 @@ with h5py.File(path, "a") as file:
     QCOMPARE(drawsOf(arviz, "t"), (Values{1.5, 2.5}));
     QCOMPARE(drawsOf(arviz, "diverging", "sample_stats"), Values{1});
 
+    // Only the start of a file is looked at, and wherever that ends it may split a letter.
+    std::string letters;
+    while (letters.size() < 70'000) letters += "ж";
+    for (const std::string name : {"a", "ab"})
+      QVERIFY(isTrace(write("wide.csv", "chain,draw," + name + letters + "\n1,1,0.5\n")));
+
     const fs::path bare = write("bare.csv", ",W__0_0,W__0_1\n0,0.5,1.5\n1,2.5,3.5\n");
     QVERIFY(!isTrace(bare) && hasWarning(openTrace(bare), "one chain"));
     QCOMPARE(labelsOf(openTrace(bare).posterior()), (Names{"W[0,0]", "W[0,1]"}));
@@ -256,6 +262,7 @@ posterior = xr.Dataset({"x": (("day", "draw", "chain"), x), "k": (("chain", "dra
 posterior.to_netcdf(f"{path}/padded.nc", group="posterior", engine="h5netcdf")
 posterior.to_zarr(f"{path}/store", group="posterior")
 shutil.make_archive(f"{path}/zipped", "zip", f"{path}/store")
+posterior.to_zarr(f"{path}/marked", group="posterior", encoding={"x": {"_FillValue": -9999.0}})
 posterior.isel(chain=0).to_netcdf(f"{path}/one.nc", engine="h5netcdf")
 posterior.to_netcdf(f"{path}/prior.nc", group="prior", engine="h5netcdf")
 with h5py.File(f"{path}/emcee.h5", "w") as file:
@@ -263,7 +270,7 @@ with h5py.File(f"{path}/emcee.h5", "w") as file:
     file["fit"].attrs["iteration"] = 2
 )",
                   folder_);
-    for (const char* name : {"padded.nc", "zipped.zip"}) {
+    for (const char* name : {"padded.nc", "zipped.zip", "marked"}) {
       const trace::Trace trace = openTrace(folder_ / name);
       QCOMPARE(trace.chainIds, (Ids{3, 4, 7}));
       QCOMPARE(trace.posterior().find("x")->label(1), "x[2024-03-01]"s);

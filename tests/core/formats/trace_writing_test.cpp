@@ -234,7 +234,9 @@ for load, ending in (netcdf, "nc"), (zarr, "zarr"):
       }
     }
     replaceFile(folder_ / "copy-stan-csv/data.json", "{}");
-    for (const char* place : {"run", "run/trace.zarr", ".", "copy-stan-csv"}) {
+    VERIFY_ERROR(writeTrace(run, folder_ / "run/trace.zarr", traceOutputFormat("zarr"), {.overwrite = true}),
+                 "the draws of the run");
+    for (const char* place : {"run", ".", "copy-stan-csv"}) {
       VERIFY_ERROR(writeTrace(run, folder_ / place, traceOutputFormat("zarr"), {.overwrite = true}),
                    "is not overwritten");
     }
@@ -267,6 +269,11 @@ for load, ending in (netcdf, "nc"), (zarr, "zarr"):
       writeTrace(later, path, format, {true, {.progress = watch}});
       QCOMPARE(progress, 1.0);
       QCOMPARE(labelsOf(openTrace(path).posterior()), Names{"y"});
+
+      if (!isFolder(path)) continue;
+      const fs::path last = listFolder(path).back();
+      replaceFile((isFolder(last) ? last : path) / "notes.txt", "mine");
+      VERIFY_ERROR(writeTrace(later, path, format, {.overwrite = true}), "holds more than");
     }
   }
 

@@ -33,6 +33,13 @@ endforeach()
 # At -O2, GCC 12 vectorises no loop of unknown length.
 set_source_files_properties(array/normalize.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
+# With every lane operation inlined, Clang needs over ten minutes to instrument some of these.
+if(CREDENCE_SANITIZE)
+  file(GLOB kernels infer/kernels.cpp ops/kernels/*.cpp ops/solvers/*.cpp simd/*.cpp)
+  set_source_files_properties(${kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+    COMPILE_OPTIONS "-Dalways_inline=unused;-Dflatten=unused;-fno-sanitize-address-use-after-scope")
+endif()
+
 # The installed interface. It holds the core and exports none of it, so its users need none of the core's headers.
 add_library(credence_api SHARED api/model.cpp api/trace.cpp)
 set_target_properties(credence_api PROPERTIES

@@ -10,7 +10,6 @@
 #include "app/cli/trace_options.h"
 #include "core/base/text.h"
 #include "core/formats/json/json_text.h"
-#include "core/formats/summary/summary_table.h"
 #include "core/stats/verdict.h"
 
 namespace credence::cli {
@@ -117,9 +116,9 @@ private:
       std::vector<std::vector<std::string>> points{{name, "elpd", "k"}};
       for (std::size_t i = 0; i < loo.labels.size(); ++i)
         points.push_back({printable(loo.labels[i]), fixed(loo.pointwise[i], 3), fixed(loo.paretoK[i], 2)});
-      details += formats::alignedTable(points) + '\n';
+      details += alignedTable(points) + '\n';
     }
-    std::string text = details + formats::alignedTable(lines);
+    std::string text = details + alignedTable(lines);
     if (standings_.empty()) return text;
     const std::string_view reading = standings_[order[1]].isClearlyBehind()
                                          ? "predicts best, clearly ahead of"

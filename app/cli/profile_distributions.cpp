@@ -8,7 +8,6 @@
 #include "app/cli/console.h"
 #include "core/base/output.h"
 #include "core/base/text.h"
-#include "core/formats/summary/summary_table.h"
 #include "core/profile/notation.h"
 #include "core/profile/profile_file.h"
 
@@ -16,7 +15,6 @@ namespace credence::cli {
 namespace {
 
 using TextTable = std::vector<std::vector<std::string>>;
-using formats::alignedTable;
 using profile::DistributionProfile;
 using profile::formatSeconds;
 using profile::Row;

@@ -6,7 +6,6 @@
 #include "core/base/output.h"
 #include "core/base/text.h"
 #include "core/formats/stan_json/stan_json.h"
-#include "core/formats/summary/summary_table.h"
 #include "core/profile/model_profile.h"
 #include "core/profile/notation.h"
 #include "core/profile/profile_file.h"
@@ -15,7 +14,6 @@ namespace credence::cli {
 namespace {
 
 using TextTable = std::vector<std::vector<std::string>>;
-using formats::alignedTable;
 using profile::formatSeconds;
 using profile::formatShare;
 

@@ -9,7 +9,6 @@
 #include "core/base/numbers.h"
 #include "core/base/platform/this_process.h"
 #include "core/base/text.h"
-#include "core/formats/summary/summary_table.h"
 #include "core/sweep/export.h"
 
 namespace credence::cli {
@@ -55,7 +54,7 @@ std::string tableOf(const Results& results, std::size_t mostRows) {
     for (const std::size_t position : order) cells.push_back(show((*row)[position]));
   }
   const std::size_t more = results.rows.size() + 1 - lines.size();
-  return formats::alignedTable(lines) + (more == 0 ? "" : fmt::format("and {} more\n", more));
+  return alignedTable(lines) + (more == 0 ? "" : fmt::format("and {} more\n", more));
 }
 
 std::string failuresOf(const Results& results) {

@@ -28,15 +28,4 @@ private:
   std::vector<std::byte> bytes_;
 };
 
-/// A stored array of any size, read a box at a time. Threads may share one.
-class Source {
-public:
-  virtual ~Source() = default;
-
-  [[nodiscard]] virtual DType dtype() const = 0;
-  [[nodiscard]] virtual const Shape& shape() const = 0;
-  /// Throws Error if the storage is damaged.
-  [[nodiscard]] virtual Array read(const Region& region) const = 0;
-};
-
 }  // namespace credence::array

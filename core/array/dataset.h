@@ -28,15 +28,17 @@ struct DatasetInfo {
 
 /// An array of numbers or of text, of any size, whose values load only when they are read. Threads may share
 /// one, and it may outlive the container that it came from. Damaged storage is an Error that names the place.
-class Dataset : public Source {
+class Dataset {
 public:
+  virtual ~Dataset() = default;
+
   [[nodiscard]] const DatasetInfo& info() const { return info_; }
-  [[nodiscard]] DType dtype() const final { return info_.dtype; }
-  [[nodiscard]] const Shape& shape() const final { return info_.shape; }
+  [[nodiscard]] DType dtype() const { return info_.dtype; }
+  [[nodiscard]] const Shape& shape() const { return info_.shape; }
   [[nodiscard]] bool isText() const { return info_.isText; }
 
   /// These throw Error for text.
-  [[nodiscard]] Array read(const Region& region) const final;
+  [[nodiscard]] Array read(const Region& region) const;
   void readInto(const Region& region, std::span<std::byte> out) const;
   /// Refuses more than 2 GiB, since a shape needs no data behind it.
   [[nodiscard]] Array readAll() const;

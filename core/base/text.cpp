@@ -17,8 +17,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view utf8Mark = "\xEF\xBB\xBF";
-
 bool isContinuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
@@ -100,8 +98,8 @@ std::string decodeText(std::string bytes, std::string_view origin) {
   if (bytes.find('\0') != std::string::npos) {
     throw Error(fmt::format("{}: this is not a text file (it holds zero bytes)", origin));
   }
-  const bool marked = bytes.starts_with(utf8Mark);
-  while (bytes.starts_with(utf8Mark)) bytes.erase(0, utf8Mark.size());
+  const bool marked = bytes.starts_with(byteOrderMark);
+  while (bytes.starts_with(byteOrderMark)) bytes.erase(0, byteOrderMark.size());
   normaliseLineEnds(bytes);
 
   const std::size_t valid = validUtf8Prefix(bytes);
@@ -193,6 +191,23 @@ std::string shellWord(const std::string& text) {
   return word + "'";
 }
 
+std::string alignedTable(std::span<const std::vector<std::string>> lines) {
+  std::vector<std::size_t> widths;
+  for (const std::vector<std::string>& cells : lines) {
+    widths.resize(std::max(widths.size(), cells.size()));
+    for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], countCharacters(cells[i]));
+  }
+  std::string text;
+  for (const std::vector<std::string>& cells : lines) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(widths[i] - countCharacters(cells[i]), ' ');
+      text += i == 0 ? cells[i] + padding : "  " + padding + cells[i];
+    }
+    text += '\n';
+  }
+  return text;
+}
+
 std::string toLowerAscii(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {
@@ -202,7 +217,8 @@ std::string toLowerAscii(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text) {
-  static constexpr std::array spaces{" "sv, "\t"sv, "\n"sv, "\u00A0"sv, "\u200B"sv, "\u3000"sv, utf8Mark};
+  static constexpr std::array spaces{" "sv,      "\t"sv,     "\n"sv,       "\u00A0"sv,
+                                     "\u200B"sv, "\u3000"sv, byteOrderMark};
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view space : spaces) {

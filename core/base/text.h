@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace credence {
 
@@ -11,6 +13,7 @@ namespace credence {
 /// content.
 std::string decodeText(std::string bytes, std::string_view origin);
 
+inline constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
 inline constexpr char32_t replacementCharacter = 0xFFFD;
 
 bool isValidUtf8(std::string_view text);
@@ -37,6 +40,9 @@ std::string lastLineOf(std::string_view text);
 
 /// As one word for a POSIX shell, in quotes if it needs them.
 std::string shellWord(const std::string& text);
+
+/// Rows of cells as aligned text: the first column to the left, and the others to the right.
+std::string alignedTable(std::span<const std::vector<std::string>> lines);
 
 std::string toLowerAscii(std::string_view text);
 

@@ -128,10 +128,6 @@ std::string revisionOf(const fs::path& path) {
 
 }  // namespace
 
-std::span<const TraceFormat> traceFormats() {
-  return formats;
-}
-
 bool isTrace(const fs::path& path) {
   return detect(isFile(path / runRecordName) ? drawsOf(path) : path, Recognition::Certain) != nullptr;
 }

@@ -10,8 +10,6 @@
 
 namespace credence::formats {
 
-std::span<const TraceFormat> traceFormats();
-
 /// Whether `path` is surely a trace, or a run folder that already holds one. openTrace also takes what may be
 /// one: a table of numbers with no column for the chain, or a project folder with CmdStan's output in it.
 bool isTrace(const std::filesystem::path& path);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/graph/computation.h"
 #include "core/ops/algebra.h"
 #include "core/ops/row_classes.h"
 
@@ -23,18 +24,11 @@ bool isFiniteConstant(const Graph& graph, Operand operand) {
          std::ranges::all_of(graph.cells(id), [](Cell cell) { return std::isfinite(cell.number()); });
 }
 
-bool isSafeDivisor(const Graph& graph, Operand operand) {
-  for (std::size_t row = 0; row < operand.size; ++row) {
-    if (!std::isnormal(graph.cellAt(operand, row).number())) return false;
-  }
-  return true;
-}
-
 /// For a product or a quotient: the position of the operand that only scales the other.
 std::optional<std::size_t> scalingOperand(const Graph& graph, NodeId id) {
   const ops::Monoid& product = ops::monoidOf(ops::op<"multiply">());
   const auto operands = graph.operands(id);
-  if (graph[id].op == product.inverse && isSafeDivisor(graph, operands[1])) return 1;
+  if (graph[id].op == product.inverse && isNormalConstant(graph, operands[1])) return 1;
   for (std::size_t k = 0; graph[id].op == product.combine && k < 2; ++k) {
     if (isFiniteConstant(graph, operands[k])) return k;
   }

@@ -5,6 +5,8 @@
 #include <cctype>
 #include <cmath>
 
+#include "core/base/text.h"
+#include "core/lang/walk.h"
 #include "core/simd/special.h"
 
 namespace credence::graph {
@@ -16,11 +18,6 @@ std::string describeShape(std::span<const std::size_t> sizes) {
   return text;
 }
 
-bool equalIgnoringCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(
-      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
-}
-
 [[noreturn]] void refuse(const lang::Program& program, const lang::Declaration& declaration,
                          std::string message) {
   throw lang::ProgramError(program.source, {.span = declaration.nameSpan, .message = std::move(message)});
@@ -29,7 +26,7 @@ bool equalIgnoringCase(std::string_view a, std::string_view b) {
 std::string describeMissing(const std::string& name, const array::DataSet& data) {
   if (data.empty()) return fmt::format("{} needs a value, and no data were given", name);
   for (const auto& [other, array] : data) {
-    if (equalIgnoringCase(name, other))
+    if (toLowerAscii(name) == toLowerAscii(other))
       return fmt::format("the data have no {}; {} has {}, but names are case sensitive", name, array.origin,
                          other);
   }
@@ -64,8 +61,7 @@ void bindVariable(Interpreter& interpreter, const lang::Program& program,
                          shape.describeElement(i), ops::describeNumber(number),
                          number == std::trunc(number) ? " of 32 bits" : ""));
     }
-    // A signalling NaN would read as a reference.
-    cells[i] = ops::Cell(std::isnan(number) ? simd::notANumber : number);
+    cells[i] = ops::Cell::ofAny(number);
   }
   interpreter.variables().values[declaration.slot] = std::move(value);
   try {
@@ -76,7 +72,7 @@ void bindVariable(Interpreter& interpreter, const lang::Program& program,
 }
 
 void bindData(Interpreter& interpreter, const lang::Program& program, const array::DataSet& data) {
-  for (const lang::Declaration* declaration : declarationsOf(program, lang::Block::Data)) {
+  for (const lang::Declaration* declaration : lang::declarationsOf(program, lang::Block::Data)) {
     const auto found = data.find(declaration->name);
     // As in Stan, a variable with no elements may be left out.
     if (found == data.end() && interpreter.shapeOf(*declaration->declared).elementCount() > 0)

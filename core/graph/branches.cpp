@@ -1,6 +1,7 @@
 // Decisions. One that depends on parameters is traced with both arms, each under a mask: what an arm assigns
 // or adds to the target goes through a select, and its checks pass wherever it is not taken.
 
+#include "core/graph/bookmark.h"
 #include "core/graph/interpreter.h"
 #include "core/lang/walk.h"
 #include "core/ops/arrange.h"
@@ -199,15 +200,13 @@ void Interpreter::executeByCases(std::span<const lang::Statement> statements) {
   if (split == nullptr) return executeEach();
 
   const Frame before = *frame_;
-  const std::size_t termCount = terms_.size();
-  const std::size_t checkCount = settings_.recorder->checks().size();
+  Bookmark bookmark(terms_, settings_.recorder);
   try {
     return executeEach();
   } catch (const ops::NeedsPoint&) {
     if (statements.size() == 1 && std::holds_alternative<lang::Declaration>(statements[0].node)) throw;
     *frame_ = before;
-    terms_.resize(termCount);
-    settings_.recorder->checks().resize(checkCount);
+    bookmark.restore();
   }
   const Value open = frame_->values[split->slot];
   for (std::int64_t value = split->lowest; value <= split->highest; ++value) {

@@ -1,6 +1,7 @@
 #include "core/graph/computation.h"
 
 #include <fmt/core.h>
+#include <cmath>
 
 #include <limits>
 #include <tuple>
@@ -81,6 +82,13 @@ void optimise(Computation& computation, const Passes& passes) {
   if (passes.tile) splitRows(computation, passes);
   if (passes.scan) scanRecurrences(computation, passes);
   if (passes.batch) batch(computation, passes);
+}
+
+bool isNormalConstant(const ops::Graph& graph, ops::Operand operand) {
+  for (std::size_t row = 0; row < operand.size; ++row) {
+    if (!std::isnormal(graph.cellAt(operand, row).number())) return false;
+  }
+  return true;
 }
 
 void mergeChecks(std::vector<ops::Check>& checks) {

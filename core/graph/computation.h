@@ -51,4 +51,8 @@ void scanRecurrences(Computation& computation, const Passes& passes);
 /// Merges small nodes of one op that can run at the same time.
 void batch(Computation& computation, const Passes& passes);
 
+/// Whether each cell is a number that can be multiplied in and divided out: not 0, since 0 times an infinite
+/// term is NaN and not nothing.
+bool isNormalConstant(const ops::Graph& graph, ops::Operand operand);
+
 }  // namespace credence::graph

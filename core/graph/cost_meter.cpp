@@ -16,20 +16,6 @@ double secondsOf(Clock::duration duration) {
   return std::chrono::duration<double>(duration).count();
 }
 
-/// The least time per call over batches that last about `seconds` in all. The least ignores interruptions.
-double timeOf(const std::function<void()>& work, double seconds) {
-  const Clock::time_point start = Clock::now();
-  double least = std::numeric_limits<double>::infinity();
-  for (std::size_t calls = 1;;) {
-    const Clock::time_point before = Clock::now();
-    for (std::size_t i = 0; i < calls; ++i) work();
-    const Clock::time_point after = Clock::now();
-    least = std::min(least, secondsOf(after - before) / static_cast<double>(calls));
-    if (secondsOf(after - start) >= seconds) return least;
-    if (secondsOf(after - before) < seconds / 50) calls *= 2;
-  }
-}
-
 /// Charges the time since the last instruction to the one that has just run.
 class Stopwatch {
 public:

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/graph/interpreter.h"
+#include "core/lang/walk.h"
 #include "core/ops/arrange.h"
 #include "core/simd/special.h"
 
@@ -8,15 +9,6 @@ namespace credence::graph {
 
 using ops::Kind;
 using ops::Value;
-
-std::vector<const lang::Declaration*> declarationsOf(const lang::Program& program, lang::Block block) {
-  std::vector<const lang::Declaration*> declarations;
-  for (const lang::Statement& statement : program.block(block)) {
-    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node))
-      declarations.push_back(declaration);
-  }
-  return declarations;
-}
 
 ops::Shape Interpreter::shapeOf(const lang::DeclaredType& type) {
   ops::Shape shape;
@@ -68,7 +60,7 @@ void Interpreter::bindParameters(const Value& coordinates, std::size_t dimension
   const std::vector<std::uint32_t> order = freeOrder();
   for (std::size_t i = 0; i < order.size(); ++i) free.write()[order[i]] = coordinates.at(i);
   std::size_t used = 0;
-  for (const lang::Declaration* declaration : declarationsOf(program_, lang::Block::Parameters)) {
+  for (const lang::Declaration* declaration : lang::declarationsOf(program_, lang::Block::Parameters)) {
     if (declaration->declared->type.kind == Kind::Int) {
       const ops::Shape shape = shapeOf(*declaration->declared);
       frame_->values[declaration->slot] = ops::part(free, dimension, Kind::Int, shape);

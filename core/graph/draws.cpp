@@ -15,11 +15,6 @@ using ops::Value;
 
 thread_local simd::Random* stream = nullptr;
 
-/// No NaN from a kernel may look like a reference.
-Cell cellOf(double number) {
-  return Cell(std::isnan(number) ? simd::notANumber : number);
-}
-
 /// A container that a generator gives has the shape of its first container argument, unless a later one
 /// disagrees.
 ops::Shape shapeOfResult(ops::Values arguments, const ops::Type& result) {
@@ -78,7 +73,7 @@ void DrawOp::drawOne(ops::KernelArguments operands, std::size_t lane, double* re
     values[k] = Value(form.kind, form.shape);
     std::size_t element = 0;
     for (Cell& cell : values[k].write())
-      cell = cellOf(operands[k].values[form.hasLanes ? element++ * lanes_ + lane : element++]);
+      cell = Cell::ofAny(operands[k].values[form.hasLanes ? element++ * lanes_ + lane : element++]);
   }
   const Value drawn = body_({stream}, values.span());
   CREDENCE_ASSERT(drawn.size() == resultSize_);
@@ -94,7 +89,7 @@ void DrawOp::drawTogether(ops::KernelArguments operands, std::span<const std::ui
     values[k] = Value(form.kind, form.hasLanes || k == 0 ? ops::Shape{lanes.size()} : ops::Shape());
     const std::span<Cell> cells = values[k].write();
     for (std::size_t i = 0; i < cells.size(); ++i)
-      cells[i] = cellOf(operands[k].values[form.hasLanes ? lanes[i] : 0]);
+      cells[i] = Cell::ofAny(operands[k].values[form.hasLanes ? lanes[i] : 0]);
   }
   const Value drawn = body_({stream}, values.span());
   for (std::size_t i = 0; i < lanes.size(); ++i) results[lanes[i]] = drawn.at(i).number();

@@ -3,6 +3,7 @@
 #include "core/base/platform/memory.h"
 #include "core/graph/draws.h"
 #include "core/graph/interpreter.h"
+#include "core/lang/walk.h"
 #include "core/ops/apply.h"
 #include "core/ops/arrange.h"
 #include "core/ops/reduce.h"
@@ -208,7 +209,7 @@ bool Interpreter::mayVary(const lang::Expression& expression) const {
   if (std::holds_alternative<lang::TargetValue>(expression.node)) return true;
   const auto* call = std::get_if<lang::Call>(&expression.node);
   bool varies = call != nullptr && (call->name.ends_with("_lp") || call->name.ends_with("_jacobian"));
-  forEachChild(expression, [&](const lang::Expression& child) { varies = varies || mayVary(child); });
+  lang::forEachChild(expression, [&](const lang::Expression& child) { varies = varies || mayVary(child); });
   return varies;
 }
 

@@ -9,14 +9,6 @@ namespace {
 using ops::NodeId;
 using ops::Operand;
 
-/// A factor of 0 stays an op, since 0 times an infinite term is NaN and not nothing.
-bool isPlainFactor(const ops::Graph& graph, Operand operand) {
-  for (std::size_t row = 0; row < operand.size; ++row) {
-    if (!std::isnormal(graph.cellAt(operand, row).number())) return false;
-  }
-  return true;
-}
-
 bool pushThroughProduct(Computation& computation, NodeId id, const std::vector<double>& weights) {
   const ops::Graph& graph = computation.graph;
   const auto distributes = [&](const ops::DistributivePair& pair) {
@@ -25,7 +17,7 @@ bool pushThroughProduct(Computation& computation, NodeId id, const std::vector<d
   if (std::ranges::none_of(ops::distributivePairs(), distributes)) return false;
   const auto operands = graph.operands(id);
   for (const std::size_t factor : {0, 1}) {
-    if (!isPlainFactor(graph, operands[factor])) continue;
+    if (!isNormalConstant(graph, operands[factor])) continue;
     for (std::size_t row = 0; row < weights.size(); ++row)
       computation.addTerm(graph.cellAt(operands[1 - factor], row),
                           weights[row] * graph.cellAt(operands[factor], row).number());

@@ -8,7 +8,6 @@
 namespace credence::graph {
 
 class SolverCache;
-std::shared_ptr<SolverCache> makeSolverCache();
 
 /// The variables of one function call, or of all the blocks, by slot.
 struct Frame {

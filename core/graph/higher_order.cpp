@@ -130,12 +130,6 @@ Value instantiated(const Value& pattern, const Value& inputs) {
   return value;
 }
 
-Value vectorOfCells(ops::Cells cells, ops::Recorder* recorder) {
-  Value vector(Kind::Vector, {cells.size()}, 1, recorder);
-  std::ranges::copy(cells, vector.write().begin());
-  return vector;
-}
-
 std::unique_ptr<ops::Solver> makeSolver(Form form, const ops::Callback& callback, ops::Cells own,
                                         const std::array<double, 3>& controls) {
   if (form == Form::Integral) return makeQuadrature(callback, own, controls[0]);
@@ -144,10 +138,6 @@ std::unique_ptr<ops::Solver> makeSolver(Form form, const ops::Callback& callback
 }
 
 }  // namespace
-
-std::shared_ptr<SolverCache> makeSolverCache() {
-  return std::make_shared<SolverCache>();
-}
 
 Value Interpreter::invokeHigherOrder(const lang::Call& call, ops::Values values) {
   const HigherOrder& signature = *call.higherOrder;
@@ -253,7 +243,7 @@ Value Interpreter::solve(const lang::Call& call, ops::Values values) {
                          [](Cell cell) { return Cell(cell.isReference() ? 1.0 : 0.0); });
   const std::shared_ptr<const ops::Solver> solver =
       echoes ? make() : blockFrame_.solvers->find(std::move(key), isForGraph, make);
-  return solver->apply(vectorOfCells(inputs, isForGraph ? settings_.recorder : nullptr))
+  return solver->apply(ops::vectorOfCells(inputs, isForGraph ? settings_.recorder : nullptr))
       .as(Kind::Real, problem.resultShape);
 }
 

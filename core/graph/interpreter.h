@@ -214,7 +214,4 @@ private:
   std::map<std::uint32_t, LoopReport> loopReports_;  ///< By where the loop starts.
 };
 
-/// The declarations among a block's own statements.
-std::vector<const lang::Declaration*> declarationsOf(const lang::Program& program, lang::Block block);
-
 }  // namespace credence::graph

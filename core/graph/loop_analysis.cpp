@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include "core/lang/walk.h"
 
 namespace credence::graph {
 namespace {
@@ -20,24 +21,23 @@ bool startsWith(const Expression& sum, Slot slot) {
 class Survey {
 public:
   void visit(const lang::Statement& statement) {
-    std::visit([this](const auto& node) { visitNode(node); }, statement.node);
+    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node))
+      declared.insert(declaration->slot);
+    if (const auto* assignment = std::get_if<lang::Assignment>(&statement.node)) note(*assignment);
+    const auto visitChild = [this](const auto& child) { visit(child); };
+    lang::forEachChild(statement, visitChild, visitChild);
   }
 
   void visit(const Expression& expression) {
     if (const auto* variable = std::get_if<lang::Variable>(&expression.node)) ++mentions[variable->slot];
     const auto* call = std::get_if<lang::Call>(&expression.node);
     if (call != nullptr && call->name.ends_with("_rng")) obstacle = "it draws random numbers";
-    forEachChild(expression, [this](const Expression& child) { visit(child); });
+    lang::forEachChild(expression, [this](const Expression& child) { visit(child); });
   }
 
   template <class Node>
   void visit(const std::unique_ptr<Node>& optional) {
     if (optional) visit(*optional);
-  }
-
-  template <class Node>
-  void visit(const std::vector<Node>& nodes) {
-    for (const Node& node : nodes) visit(node);
   }
 
   std::map<Slot, int> mentions;
@@ -47,28 +47,7 @@ public:
   const char* obstacle = nullptr;
 
 private:
-  template <class... Parts>
-  void visitAll(const Parts&... parts) {
-    (visit(parts), ...);
-  }
-
-  void visitNode(const lang::Sequence& node) { visit(node.statements); }
-  void visitNode(const lang::Increment& node) { visit(node.value); }
-  void visitNode(const lang::Tilde& node) { visitAll(node.density, node.lower, node.upper); }
-  void visitNode(const lang::CallStatement& node) { visit(node.call); }
-  void visitNode(const lang::If& node) { visitAll(node.condition, node.whenTrue, node.whenFalse); }
-  void visitNode(const lang::While& node) { visitAll(node.condition, node.body); }
-  void visitNode(const lang::For& node) { visitAll(node.first, node.last, node.body); }
-  void visitNode(const lang::Jump& node) { visit(node.value); }
-  void visitNode(const lang::Message& node) { visit(node.parts); }
-
-  void visitNode(const lang::Declaration& node) {
-    declared.insert(node.slot);
-    visitAll(node.declared->arraySizes, node.declared->sizes, node.initial);
-  }
-
-  void visitNode(const lang::Assignment& node) {
-    visitAll(node.target, node.value);
+  void note(const lang::Assignment& node) {
     const Slot slot = rootVariable(node.target)->slot;
     assigned.emplace(slot, rootVariable(node.target)->name);
     if (node.operation == "add" || node.operation == "subtract") {
@@ -101,28 +80,6 @@ LoopFacts analyseLoop(const lang::For& loop) {
     facts.boundChanges = facts.boundChanges || bound.mentions.contains(slot);
   }
   return facts;
-}
-
-void forEachChild(const Expression& expression, const std::function<void(const Expression&)>& visit) {
-  const auto each = [&](std::initializer_list<const lang::ExpressionPtr*> children) {
-    for (const lang::ExpressionPtr* child : children) {
-      if (*child) visit(**child);
-    }
-  };
-  if (const auto* call = std::get_if<lang::Call>(&expression.node)) {
-    for (const Expression& argument : call->arguments) visit(argument);
-  } else if (const auto* literal = std::get_if<lang::ContainerLiteral>(&expression.node)) {
-    for (const Expression& element : literal->elements) visit(element);
-  } else if (const auto* logical = std::get_if<lang::Logical>(&expression.node)) {
-    each({&logical->left, &logical->right});
-  } else if (const auto* conditional = std::get_if<lang::Conditional>(&expression.node)) {
-    each({&conditional->condition, &conditional->whenTrue, &conditional->whenFalse});
-  } else if (const auto* indexed = std::get_if<lang::Indexed>(&expression.node)) {
-    each({&indexed->base});
-    for (const lang::Index& index : indexed->indices) each({&index.first, &index.last});
-  } else if (const auto* member = std::get_if<lang::TupleMember>(&expression.node)) {
-    each({&member->base});
-  }
 }
 
 }  // namespace credence::graph

@@ -25,9 +25,6 @@ struct LoopFacts {
 
 LoopFacts analyseLoop(const lang::For& loop);
 
-void forEachChild(const lang::Expression& expression,
-                  const std::function<void(const lang::Expression&)>& visit);
-
 /// The expression under any number of indices.
 inline const lang::Expression& rootOf(const lang::Expression& expression) {
   const auto* indexed = std::get_if<lang::Indexed>(&expression.node);

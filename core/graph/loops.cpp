@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "core/graph/bookmark.h"
 #include "core/graph/interpreter.h"
 #include "core/ops/apply.h"
 #include "core/ops/arrange.h"
@@ -55,27 +56,6 @@ std::string shareOtherwise(std::span<std::pair<lang::Slot, Sharing>> all, lang::
   sharing = std::ranges::count(facts.accumulated, slot) > 0 ? Sharing::Accumulated : Sharing::Private;
   return {};
 }
-
-/// The lengths of the target's terms and of the checks, to return to after a failed attempt.
-class Bookmark {
-public:
-  Bookmark(std::vector<ops::Cell>& terms, ops::Recorder* recorder)
-      : terms_(terms),
-        recorder_(recorder),
-        termCount_(terms.size()),
-        checkCount_(recorder != nullptr ? recorder->checks().size() : 0) {}
-
-  void restore() {
-    terms_.resize(termCount_);
-    if (recorder_ != nullptr) recorder_->checks().resize(checkCount_);
-  }
-
-private:
-  std::vector<ops::Cell>& terms_;
-  ops::Recorder* recorder_;
-  std::size_t termCount_;
-  std::size_t checkCount_;
-};
 
 }  // namespace
 

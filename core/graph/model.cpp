@@ -6,6 +6,7 @@
 
 #include "core/graph/binding.h"
 #include "core/graph/prepared_model.h"
+#include "core/lang/walk.h"
 #include "core/ops/apply.h"
 
 namespace credence::graph {
@@ -18,7 +19,7 @@ void listOutputs(Interpreter& interpreter, PreparedModel& model) {
   for (const auto& [block, role] : {std::pair{Block::Parameters, Role::Parameter},
                                     {Block::TransformedParameters, Role::TransformedParameter},
                                     {Block::GeneratedQuantities, Role::GeneratedQuantity}}) {
-    for (const lang::Declaration* declaration : declarationsOf(*model.program, block)) {
+    for (const lang::Declaration* declaration : lang::declarationsOf(*model.program, block)) {
       const ops::Shape shape = interpreter.shapeOf(*declaration->declared);
       Output output{
           declaration->name,   role, {}, declaration->declared->type.kind == ops::Kind::Int, model.drawSize,
@@ -111,7 +112,7 @@ void Model::unconstrain(const array::DataSet& values, std::span<double> point) c
   for (std::size_t i = 0; i < order.size(); ++i) byDeclaration[order[i]] = point[i];
   std::span<double> rest = byDeclaration;
   try {
-    for (const lang::Declaration* declaration : declarationsOf(program, Block::Parameters)) {
+    for (const lang::Declaration* declaration : lang::declarationsOf(program, Block::Parameters)) {
       // Bounds may depend on earlier parameters, so those that are not given need their values too.
       const ops::Constraint constraint = interpreter.constraintOf(*declaration);
       if (constraint.kind() == ops::Kind::Int) {

@@ -15,9 +15,9 @@ struct Passes {
   bool sufficient = true;  ///< Reduce normal terms with a linear mean to sufficient statistics.
   bool linear = true;      ///< Make a linear predictor one product of a matrix and a vector.
   bool merge = true;       ///< Compute identical rows once.
-  bool scan = true;        ///< Run an affine recurrence as one op.
+  bool scan = true;        ///< Run an affine recurrence, or a change point's sums, as one op.
   bool batch = true;       ///< Merge equal small ops that are ready together.
-  bool tile = true;        ///< Run rows forward and backward one tile at a time.
+  bool tile = true;        ///< Split rows into tiles, and run each forward and backward.
 
   static constexpr Passes none();
 };

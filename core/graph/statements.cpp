@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/graph/interpreter.h"
+#include "core/graph/solver_cache.h"
 #include "core/ops/arrange.h"
 #include "core/ops/distributions/distribution.h"
 #include "core/ops/recorder.h"
@@ -33,7 +34,7 @@ void rejectImpossibleElement(std::string_view name, ops::Values arguments) {
 
 Interpreter::Interpreter(const lang::Program& program, Frame variables, Settings settings)
     : program_(program), settings_(std::move(settings)), blockFrame_(std::move(variables)) {
-  if (blockFrame_.solvers == nullptr) blockFrame_.solvers = makeSolverCache();
+  if (blockFrame_.solvers == nullptr) blockFrame_.solvers = std::make_shared<SolverCache>();
 }
 
 void Interpreter::restart() {
@@ -101,9 +102,7 @@ void Interpreter::addToTarget(const Value& value) {
 }
 
 Value Interpreter::target() const {
-  Value terms(Kind::Vector, {terms_.size()}, 1, settings_.recorder);
-  std::ranges::copy(terms_, terms.write().begin());
-  return ops::sum(terms);
+  return ops::sum(ops::vectorOfCells(terms_, settings_.recorder));
 }
 
 Interpreter::Flow Interpreter::execute(const lang::Increment& increment, lang::Span /*span*/) {

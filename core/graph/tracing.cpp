@@ -62,9 +62,7 @@ std::vector<PreparedModel::Watched> watchChecks(Computation& computation) {
 
 ops::Value vectorOf(std::span<const double> numbers) {
   ops::Value vector(ops::Kind::Vector, {numbers.size()});
-  std::ranges::transform(numbers, vector.write().begin(), [](double number) {
-    return ops::Cell(std::isnan(number) ? simd::notANumber : number);
-  });
+  std::ranges::transform(numbers, vector.write().begin(), ops::Cell::ofAny);
   return vector;
 }
 

@@ -1,6 +1,7 @@
 // Expressions of tuple types, which have a value for each leaf. No variable holds one (see lang/tuples.h).
 
 #include "core/graph/interpreter.h"
+#include "core/lang/walk.h"
 #include "core/ops/apply.h"
 #include "core/ops/arrange.h"
 
@@ -136,7 +137,7 @@ std::string Interpreter::describe(const lang::Expression& expression) {
 }
 
 std::vector<std::uint32_t> Interpreter::freeOrder() {
-  const auto declarations = declarationsOf(program_, lang::Block::Parameters);
+  const auto declarations = lang::declarationsOf(program_, lang::Block::Parameters);
   std::vector<std::uint32_t> order;
   if (std::ranges::none_of(declarations, [](const auto* one) { return one->tuple != nullptr; })) return order;
   for (std::size_t next = 0; next < declarations.size();) {

@@ -158,7 +158,6 @@ struct Callee {
 /// suffix to its name.
 struct Tilde {
   Expression density;
-  bool truncated = false;
   ExpressionPtr lower{};
   ExpressionPtr upper{};
   Callee atLower{};  ///< Checked, with `lower`: the _lcdf if there is an upper bound too, else the _lccdf.

@@ -1,5 +1,6 @@
 // ExpressionChecker's rules for calls, operators and distribution statements.
 
+#include "core/base/error.h"
 #include "core/lang/expression_checker.h"
 #include "core/lang/stan_library.h"
 #include "core/lang/suggest.h"
@@ -14,13 +15,13 @@ std::optional<Resolution> ExpressionChecker::resolveOperator(std::string_view fu
                                                              std::string_view symbol, Span span,
                                                              std::span<const Type> operands) {
   const ops::Function* builtin = ops::findFunction(function);
-  if (const auto result = builtin != nullptr ? builtin->resultType(operands) : std::nullopt)
-    return Resolution{{.builtin = builtin}, *result};
+  CREDENCE_ASSERT(builtin != nullptr);
+  if (const auto result = builtin->resultType(operands)) return Resolution{{.builtin = builtin}, *result};
   std::string message =
       "the operator " + std::string(symbol) + " cannot be applied to " + describeArguments(operands);
   if (function == "multiply" && operands[0] == operands[1] && ops::innerRank(operands[0].kind) == 1)
     message += "; write '.*' to multiply element by element, or use 'dot_product'";
-  reporter_.error(span, builtin != nullptr ? message + describeSignatures(*builtin) : message);
+  reporter_.error(span, message + describeSignatures(*builtin));
   return std::nullopt;
 }
 

@@ -11,9 +11,6 @@
 
 namespace credence::lang {
 
-/// Some editors start a file with it; it is no part of the program.
-inline constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-
 /// Byte offsets into Source::text; `end` is past the last byte.
 struct Span {
   std::uint32_t begin = 0;

@@ -115,7 +115,6 @@ Tilde parseTilde(TokenStream& tokens, Expression variate) {
   tokens.expect(",", "between the truncation's bounds");
   if (!tokens.at("]")) tilde.upper = boxed(parseExpression(tokens));
   tokens.expect("]", "after the truncation's bounds");
-  tilde.truncated = tilde.lower || tilde.upper;
   return tilde;
 }
 

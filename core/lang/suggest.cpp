@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/base/text.h"
 #include "core/lang/reporter.h"
 #include "core/lang/type_names.h"
 
@@ -11,13 +12,12 @@ namespace {
 
 constexpr std::size_t longestWord = 64;
 
-char lowerCase(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-/// Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`, whatever the letter case.
-std::size_t editDistance(std::string_view a, std::string_view b) {
-  const auto same = [&](std::size_t i, std::size_t j) { return lowerCase(a[i - 1]) == lowerCase(b[j - 1]); };
+/// Insertions, deletions, changes and swaps of neighbours that turn one word into another, whatever the
+/// letter case.
+std::size_t editDistance(std::string_view from, std::string_view to) {
+  const std::string a = toLowerAscii(from);
+  const std::string b = toLowerAscii(to);
+  const auto same = [&](std::size_t i, std::size_t j) { return a[i - 1] == b[j - 1]; };
   std::vector<std::size_t> table((a.size() + 1) * (b.size() + 1));
   const auto cell = [&](std::size_t i, std::size_t j) -> std::size_t& {
     return table[i * (b.size() + 1) + j];

@@ -67,7 +67,7 @@ private:
     const std::string tail = call.name + (tilde.upper ? "_lcdf" : "_lccdf");
     if (isMissing(call.name + "_lupdf") || isMissing(call.name + "_lupmf"))
       refuse(call.nameSpan, "the distribution " + inQuotes(call.name));
-    else if (tilde.truncated && isMissing(tail))
+    else if ((tilde.lower || tilde.upper) && isMissing(tail))
       refuse(call.nameSpan, "truncation of " + inQuotes(call.name) + ", which needs " + inQuotes(tail) + ",");
   }
 
@@ -75,10 +75,7 @@ private:
     if (const auto* number = std::get_if<NumberLiteral>(&expression.node))
       visit(ops::Type{number->kind}, expression.span);
     if (const auto* call = std::get_if<Call>(&expression.node)) {
-      if (!call->symbol.empty() && ops::findFunction(call->name) == nullptr)
-        refuse(call->nameSpan, "the operator " + inQuotes(call->symbol));
-      else if (isMissing(call->name))
-        refuse(call->nameSpan, "the function " + inQuotes(call->name));
+      if (isMissing(call->name)) refuse(call->nameSpan, "the function " + inQuotes(call->name));
     }
     visitChildren(expression);
   }

@@ -124,4 +124,13 @@ const Expression* findWithin(const Expression& expression,
   return found;
 }
 
+std::vector<const Declaration*> declarationsOf(const Program& program, Block block) {
+  std::vector<const Declaration*> declarations;
+  for (const Statement& statement : program.block(block)) {
+    if (const auto* declaration = std::get_if<Declaration>(&statement.node))
+      declarations.push_back(declaration);
+  }
+  return declarations;
+}
+
 }  // namespace credence::lang

@@ -19,6 +19,9 @@ void editChildren(Expression& expression, const std::function<void(Expression&)>
 void editChildren(Statement& statement, const std::function<void(Expression&)>& editExpression,
                   const std::function<void(Statement&)>& editStatement);
 
+/// Those at the block's top level, in order.
+std::vector<const Declaration*> declarationsOf(const Program& program, Block block);
+
 /// Deep copies.
 Expression copyOf(const Expression& expression);
 ExpressionPtr copyOf(const ExpressionPtr& expression);

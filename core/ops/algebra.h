@@ -1,6 +1,6 @@
 #pragma once
 
-// What is known about ops, as tables. Rewrites ask these, and never an op's name.
+// What is known about ops, as tables. The simplifier and the passes ask these.
 
 #include <algorithm>
 #include <span>

@@ -19,6 +19,12 @@ Value elementAt(const Value& source, std::size_t element) {
   return part(source, element, source.kind() == Kind::Int ? Kind::Int : Kind::Real, {});
 }
 
+Value vectorOfCells(Cells cells, Recorder* recorder, std::size_t lanes) {
+  Value vector(Kind::Vector, {cells.size() / lanes}, lanes, recorder);
+  std::ranges::copy(cells, vector.write().begin());
+  return vector;
+}
+
 Value flattened(const Value& source) {
   return source.as(Kind::Vector, {source.size()});
 }

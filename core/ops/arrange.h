@@ -2,8 +2,6 @@
 
 // Moves cells between containers. Nothing here computes, so nothing is recorded.
 
-#include <vector>
-
 #include "core/ops/value.h"
 
 namespace credence::ops {
@@ -21,6 +19,8 @@ Value rearrange(const Value& source, Kind kind, const Shape& shape, Position pos
 Value part(const Value& source, std::size_t first, Kind kind, const Shape& shape);
 /// One element as a scalar, counting from 0 in C order.
 Value elementAt(const Value& source, std::size_t element);
+/// With several lanes, `cells` holds those of one element after another.
+Value vectorOfCells(Cells cells, Recorder* recorder, std::size_t lanes = 1);
 /// All the elements as a vector.
 Value flattened(const Value& source);
 /// The elements of each part in turn.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 
 namespace credence::ops {
 
@@ -22,6 +24,11 @@ public:
   explicit Cell(double number) : number_(number) {}
   Cell(NodeId node, std::size_t element)
       : number_(std::bit_cast<double>(tag | (std::uint64_t{node} << elementBits) | element)) {}
+
+  /// For a number from outside, whose NaN might look like a reference.
+  static Cell ofAny(double number) {
+    return Cell(std::isnan(number) ? std::numeric_limits<double>::quiet_NaN() : number);
+  }
 
   [[nodiscard]] bool isReference() const { return bits() - (tag + 1) < (std::uint64_t{1} << 51U) - 1; }
   [[nodiscard]] double number() const { return number_; }

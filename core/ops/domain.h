@@ -26,6 +26,8 @@ inline constexpr Domain finite{-largestNumber, largestNumber, "finite"};
 inline constexpr Domain positive{smallestPositive, simd::infinity, "positive"};
 inline constexpr Domain positiveFinite{smallestPositive, largestNumber, "positive and finite"};
 inline constexpr Domain nonNegative{0, simd::infinity, "at least 0"};
+inline constexpr Domain nonNegativeFinite{0, largestNumber, "at least 0 and finite"};
+inline constexpr Domain rangeOfInt{-0x1p31, 0x1p31 - 1, "within the range of an int"};
 inline constexpr Domain probability{0, 1, "between 0 and 1"};
 inline constexpr Domain nearZero{-constraintTolerance, constraintTolerance, "0"};
 inline constexpr Domain nearOne{1 - constraintTolerance, 1 + constraintTolerance, "1"};

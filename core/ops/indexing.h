@@ -53,7 +53,8 @@ Selection select(const Selection& outer, std::span<const Subscript> subscripts);
 
 Value read(const Value& container, const Selection& selection);
 Value index(const Value& container, std::initializer_list<Subscript> subscripts);
-/// `values` has the selection's shape, which has no choice. The container gains lanes if either has them.
+/// `values` has the selection's shape. The container gains lanes if either has them. Throws NeedsPoint if the
+/// selection has a choice.
 void write(Value& container, const Selection& selection, const Value& values);
 
 }  // namespace credence::ops

@@ -77,7 +77,7 @@ inline constexpr int finitary = -1;
 
 struct OpDefinition {
   std::string_view name;
-  int arity = 0;                          ///< 0 to 3, or finitary.
+  int arity = 0;                          ///< A count, or finitary.
   std::vector<StaticArgument> statics{};  ///< With their defaults.
   bool isLibraryFunction = false;         ///< Stan has a vectorised function of this name and meaning.
   bool isCostly = false;                  ///< Takes much longer than a gather.

@@ -54,19 +54,9 @@ std::vector<double> choosePoint(const lang::Program& program, const Differentiab
                           mostTries, run::describeRejection(program, evaluator, point)));
 }
 
-/// The least time per call over batches, as a sampler would make the calls.
 double timeGradient(graph::Evaluator& evaluator, std::span<const double> point, double seconds) {
   std::vector<double> gradient(point.size());
-  const Clock::time_point start = Clock::now();
-  double least = HUGE_VAL;
-  for (std::size_t calls = 1;;) {
-    const Clock::time_point before = Clock::now();
-    for (std::size_t i = 0; i < calls; ++i) evaluator.logDensity(point, gradient);
-    const double taken = secondsSince(before);
-    least = std::min(least, taken / static_cast<double>(calls));
-    if (secondsSince(start) >= seconds) return least;
-    if (taken < seconds / 100) calls *= 2;
-  }
+  return timeOf([&] { evaluator.logDensity(point, gradient); }, seconds);
 }
 
 std::vector<OpCost> costliestFirst(const std::map<std::string, double>& shares) {

@@ -37,7 +37,6 @@ double Chain::ModelTarget::logDensity(std::span<const double> point, std::span<d
   return evaluator.logDensity(point, gradient);
 }
 
-// Stream 0 of the seed belongs to transformed data.
 Chain::Streams::Streams(std::uint64_t seed, std::size_t chain)
     : sampler(seed, chain + 1),
       start(sampler.bits()),

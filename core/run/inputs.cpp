@@ -9,9 +9,9 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/stan_json/stan_json.h"
-#include "core/graph/interpreter.h"
 #include "core/lang/ast.h"
 #include "core/lang/compile.h"
+#include "core/lang/walk.h"
 
 namespace credence::run {
 namespace {
@@ -99,7 +99,7 @@ std::vector<DataFilePtr> openFiles(const InputFiles& given, Bindings& bindings, 
 /// graph::Model would stop at a size that could not be inferred, and not at the variable that is to blame.
 void reportCauses(const lang::Program& program, std::span<const BoundVariable> variables) {
   if (std::ranges::none_of(variables, &BoundVariable::isKnockOn)) return;
-  const auto declarations = graph::declarationsOf(program, lang::Block::Data);
+  const auto declarations = lang::declarationsOf(program, lang::Block::Data);
   std::optional<lang::Diagnostic> first;
   std::set<std::string_view> reported;
   std::string errors;
@@ -126,11 +126,8 @@ array::DataSet loadData(const std::filesystem::path& file) {
 
 std::vector<std::string> dataNames(const lang::Program& program) {
   std::vector<std::string> names;
-  for (const lang::Statement& statement : program.block(lang::Block::Data)) {
-    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node)) {
-      names.push_back(declaration->name);
-    }
-  }
+  for (const lang::Declaration* declaration : lang::declarationsOf(program, lang::Block::Data))
+    names.push_back(declaration->name);
   return names;
 }
 

@@ -24,8 +24,6 @@ HWY_INLINE double log1p(double x) { return std::log1p(x); }
 HWY_INLINE double log1pOfFraction(double x) { return std::log1p(x); }
 // clang-format on
 
-inline constexpr double largestExponent = 709.782712893384;
-
 namespace detail {
 
 inline constexpr hn::RebindToUnsigned<Tag> bitsTag;

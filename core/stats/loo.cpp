@@ -14,13 +14,11 @@
 namespace credence::stats {
 namespace {
 
-constexpr std::string_view stanName = "log_lik";
-
 const trace::Group* likelihoodGroup(const trace::Trace& trace) {
   const trace::Group* group = trace.find(trace::logLikelihoodGroup);
   if (group != nullptr && !group->variables.empty()) return group;
   group = trace.find(trace::posteriorGroup);
-  return group != nullptr && group->find(stanName) != nullptr ? group : nullptr;
+  return group != nullptr && group->find(trace::stanLikelihood) != nullptr ? group : nullptr;
 }
 
 /// The mean over the posterior of the effective sample size for a mean, over the number of draws.
@@ -30,11 +28,13 @@ double efficiencyOf(const trace::Trace& trace, std::span<const trace::DrawSlice>
   std::vector<double> sizes;
   if (whole != nullptr) {
     for (const SummaryRow& row : whole->rows) {
-      if (row.variable != stanName) sizes.push_back(row.essMean);
+      if (row.variable != trace::stanLikelihood) sizes.push_back(row.essMean);
     }
   } else {
     std::vector<trace::ElementRange> ranges = trace::selectElements(trace.posterior(), {});
-    std::erase_if(ranges, [](const trace::ElementRange& range) { return range.variable->name == stanName; });
+    std::erase_if(ranges, [](const trace::ElementRange& range) {
+      return range.variable->name == trace::stanLikelihood;
+    });
     sizes.resize(countElements(ranges));
     std::vector<std::optional<Estimator>> estimators(workerCount(sizes.size(), work));
     forEachSeries(ranges, slices, {.threads = work.threads, .stop = work.stop},
@@ -123,7 +123,7 @@ Loo estimateLoo(const trace::Trace& trace, const trace::Selection& selection, co
   if (slices.empty()) throw Error("there are no draws to estimate LOO from");
   if (!covers(*group, slices)) throw Error("the log likelihood has fewer draws than the posterior");
   std::vector<std::string> patterns = selection.patterns;
-  if (patterns.empty() && group->name == trace::posteriorGroup) patterns.emplace_back(stanName);
+  if (patterns.empty() && group->name == trace::posteriorGroup) patterns.emplace_back(trace::stanLikelihood);
   const std::vector<trace::ElementRange> ranges = trace::selectElements(*group, patterns);
   const std::size_t count = countElements(ranges);
   if (count == 0)

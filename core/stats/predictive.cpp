@@ -35,8 +35,7 @@ std::vector<double> findObserved(const trace::Trace& trace, const array::DataSet
 std::vector<std::vector<double>> readReplicates(const trace::Variable& variable,
                                                 std::span<const trace::DrawSlice> slices,
                                                 const std::stop_token& stop) {
-  std::size_t total = 0;
-  for (const trace::DrawSlice& slice : slices) total += slice.count;
+  const std::size_t total = trace::countDraws(slices);
   const std::size_t count =
       std::min(total, std::clamp<std::size_t>(mostValues / variable.size(), 10, mostReplicates));
   std::vector<std::vector<double>> replicates;

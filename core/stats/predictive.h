@@ -19,7 +19,8 @@ struct PredictiveCheck {
   bool isWhole = false;
 };
 
-/// Pairs each variable of posterior_predictive, and each of the posterior whose name ends in `_rep`, `_pred`,
+/// Pairs each variable of posterior_predictive, and each of the posterior whose name ends in `rep`, `_rep`,
+/// `_pred`,
 /// `_ppc` or `_sim`, with observations of that name and size from observed_data or else from `data`.
 std::vector<PredictiveCheck> readPredictiveChecks(const trace::Trace& trace,
                                                   const trace::Selection& selection,

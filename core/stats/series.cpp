@@ -101,8 +101,7 @@ std::size_t countElements(std::span<const trace::ElementRange> ranges) {
 void forEachSeries(std::span<const trace::ElementRange> ranges, std::span<const DrawSlice> slices,
                    const WorkOptions& work, const std::function<void(const ElementSeries&)>& body) {
   const std::size_t rows = countElements(ranges);
-  std::size_t values = 0;
-  for (const DrawSlice& slice : slices) values += slice.count;
+  const std::size_t values = trace::countDraws(slices);
   if (rows == 0 || values == 0) return;
 
   // Several blocks for each worker, so that they finish together and progress moves.

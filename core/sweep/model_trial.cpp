@@ -21,7 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t mostChosenQuantities = 300;
 constexpr std::size_t mostDefaultQuantities = 20;
-constexpr std::string_view logLikelihood = "log_lik";
 
 run::NewRun requestOf(const SweepInfo& sweep, const Variant& variant, const fs::path& folder) {
   const Locate copyOf = [&sweep](const std::string& name) {
@@ -58,7 +57,7 @@ std::set<std::string> defaultVariables(const trace::Group& posterior) {
     for (const trace::Variable& variable : posterior.variables) {
       if (variable.dimensions.empty() != wantsScalars || count + variable.size() > mostDefaultQuantities)
         continue;
-      if (variable.name == logLikelihood) continue;
+      if (variable.name == trace::stanLikelihood) continue;
       names.insert(variable.name);
       count += variable.size();
     }
@@ -109,7 +108,7 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
                  const run::Progress& progress, const WorkOptions& work) {
   trace::Selection selection{.patterns = runnable.quantities.value_or(std::vector<std::string>())};
   for (const trace::Variable& variable : trace.posterior().variables) {
-    if (variable.name != logLikelihood) selection.patterns.push_back(variable.name);
+    if (variable.name != trace::stanLikelihood) selection.patterns.push_back(variable.name);
   }
   const stats::Summary summary = stats::summarize(trace, selection, work);
   double rHat = stats::undefined;

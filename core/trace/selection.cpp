@@ -54,6 +54,12 @@ void appendMatchingElements(const Variable& variable, std::span<const std::strin
 
 }  // namespace
 
+std::size_t countDraws(std::span<const DrawSlice> slices) {
+  std::size_t count = 0;
+  for (const DrawSlice& slice : slices) count += slice.count;
+  return count;
+}
+
 std::vector<DrawSlice> selectDraws(const Group& group, const Selection& selection) {
   if (selection.thin == 0) throw Error("thinning must be at least 1");
   std::vector<DrawSlice> slices;

@@ -34,6 +34,8 @@ struct DrawSlice {
 /// One slice for each selected chain, of that chain's own length, which may be 0.
 std::vector<DrawSlice> selectDraws(const Group& group, const Selection& selection);
 
+std::size_t countDraws(std::span<const DrawSlice> slices);
+
 /// Some elements of one variable. It points into the group that it came from.
 struct ElementRange {
   const Variable* variable = nullptr;

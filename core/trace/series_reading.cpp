@@ -15,8 +15,7 @@ constexpr std::size_t valuesPerRead = std::size_t{1} << 16U;
 void readSeriesInto(std::vector<double>& series, const Variable& variable, array::Range elements,
                     std::span<const DrawSlice> slices) {
   CREDENCE_ASSERT(variable.source && elements.end() <= variable.size());
-  std::size_t total = 0;
-  for (const DrawSlice& slice : slices) total += slice.count;
+  const std::size_t total = countDraws(slices);
   series.resize(elements.count * total);
   if (series.empty()) return;
 

@@ -24,6 +24,9 @@ inline constexpr std::string_view observedDataGroup = "observed_data";
 /// Any group's warm-up is the group of the same name with this before it.
 inline constexpr std::string_view warmupPrefix = "warmup_";
 
+/// What Stan's users call the pointwise log likelihood.
+inline constexpr std::string_view stanLikelihood = "log_lik";
+
 /// ArviZ's names for sampler statistics. Every reader translates its format's names into these.
 inline constexpr std::string_view divergingStatistic = "diverging";
 inline constexpr std::string_view energyStatistic = "energy";

@@ -36,8 +36,7 @@ void DrawsModel::show(PlotSource source, const QuantityFilter& filter) {
   source_ = std::move(source);
   const trace::Group& group = source_.trace->posterior();
   slices_ = trace::selectDraws(group, source_.selection);
-  std::size_t rows = 0;
-  for (const trace::DrawSlice& slice : slices_) rows += slice.count;
+  const std::size_t rows = trace::countDraws(slices_);
   rows_ = static_cast<int>(std::min(rows, mostRows));
   quantities_.clear();
   for (std::size_t i = 0; i < group.variables.size(); ++i) {

@@ -62,7 +62,7 @@ std::vector<const stats::SummaryRow*> worstRows(const stats::Summary& summary, s
   for (const stats::SummaryRow& row : summary.rows) rows.push_back(&row);
   std::ranges::stable_sort(rows, {}, [&](const stats::SummaryRow* row) {
     const bool isFine = !stats::doubtsAbout(*row, summary.chains).any();
-    return std::tuple(row->variable == "log_lik", isFine, row->isConstant,
+    return std::tuple(row->variable == trace::stanLikelihood, isFine, row->isConstant,
                       isFine || std::isnan(row->essBulk) ? 0 : row->essBulk);
   });
   rows.resize(std::min(rows.size(), most));

@@ -28,9 +28,8 @@ QElapsedTimer startClock() {
 }
 
 std::size_t threadsFor(const PlotSource& source) {
-  std::size_t draws = 0;
-  for (const trace::DrawSlice& slice : trace::selectDraws(source.trace->posterior(), source.selection))
-    draws += slice.count;
+  const std::size_t draws =
+      trace::countDraws(trace::selectDraws(source.trace->posterior(), source.selection));
   return stats::threadsWithin(summaryBytes, draws);
 }
 

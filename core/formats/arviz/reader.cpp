@@ -39,8 +39,7 @@ template <class Integer>
 std::vector<Integer> integersIn(const Attributes& attributes, std::string_view name, std::string_view place) {
   std::vector<Integer> integers;
   for (const double number : numbersIn(attributes, name)) {
-    if (!(std::abs(number) < 0x1p53) || number != std::trunc(number) ||
-        (number < 0 && std::is_unsigned_v<Integer>)) {
+    if (!isExactInteger(number) || (number < 0 && std::is_unsigned_v<Integer>)) {
       throw Error(fmt::format("{}: \"{}\" must list a whole number for each chain", place, name));
     }
     integers.push_back(static_cast<Integer>(number));

@@ -67,7 +67,7 @@ private:
 
 /// ArviZ's `loo` looks only in the group log_likelihood, so Stan's `log_lik` goes there as well.
 trace::Trace withLikelihoodGroup(trace::Trace trace) {
-  const trace::Variable* likelihood = trace.posterior().find("log_lik");
+  const trace::Variable* likelihood = trace.posterior().find(trace::stanLikelihood);
   if (likelihood == nullptr || trace.find(trace::logLikelihoodGroup) != nullptr) return trace;
   trace::Group group{std::string(trace::logLikelihoodGroup), trace.posterior().lengths, {*likelihood}};
   trace.groups.push_back(std::move(group));

@@ -32,7 +32,8 @@ std::vector<double> takeNumbers(const array::Table& table, array::Column& column
 bool holdsOnlyText(const array::Column& column);
 
 /// `names` has one entry for each column. Text does not tell types, so a variable whose values are all whole
-/// is taken for an integer. Throws an Error that names `origin` if there is no variable of the posterior.
+/// is taken for an integer, if one of them is below 100,000. Throws an Error that names `origin` if there is
+/// no variable of the posterior.
 trace::Trace traceOfColumns(std::span<const ElementName> names, std::vector<ChainRows> chains,
                             std::string_view origin);
 

@@ -12,6 +12,7 @@
 #include "core/array/dataset_tree.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/containers.h"
 #include "core/formats/csv/csv_reader.h"
@@ -97,9 +98,8 @@ array::DatasetPtr columnDataset(const array::Column& column, std::string origin)
     for (std::size_t row = 0; row < rows; ++row) texts[row] = column.text(row);
     return array::inMemory(std::move(texts), {rows}, {.origin = std::move(origin)});
   }
-  const bool whole = std::ranges::all_of(column.numbers, [](double x) {
-    return x == std::trunc(x) && std::abs(x) < 0x1p53 && !(x == 0 && std::signbit(x));
-  });
+  const bool whole = std::ranges::all_of(
+      column.numbers, [](double x) { return isExactInteger(x) && !(x == 0 && std::signbit(x)); });
   return array::inMemory(arrayOf(whole, {rows}, column.numbers), {.origin = std::move(origin)});
 }
 

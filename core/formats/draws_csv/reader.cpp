@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/columns/column_trace.h"
 #include "core/formats/csv/csv_reader.h"
@@ -104,7 +105,7 @@ std::vector<std::int64_t> chainOfEachRow(const Table& table, const Column& chain
   const bool isNamed = columns::holdsOnlyText(chain);
   for (std::size_t row = 0; row < table.rowCount(); ++row) {
     const double id = isNamed && !chain.isMissing(row) ? chain.codes[row] : chain.numbers[row];
-    if (!(std::abs(id) < 0x1p53) || id != std::trunc(id)) {
+    if (!isExactInteger(id)) {
       throw Error(fmt::format("{}: \"{}\" is not the number of a chain", table.placeOf(row, chain),
                               printable(chain.text(row))));
     }

@@ -75,8 +75,7 @@ Attributes Session::readAttributes(hid_t object) const {
 void Session::writeAttribute(hid_t object, const std::string& name, const Attributes::Value& value,
                              hid_t numberType) const {
   const auto writeNumbers = [&](std::span<const double> numbers, const array::Shape& shape) {
-    const bool whole =
-        std::ranges::all_of(numbers, [](double x) { return x == std::trunc(x) && std::abs(x) < 0x1p53; });
+    const bool whole = std::ranges::all_of(numbers, isExactInteger);
     const Handle natural = type({.dtype = whole ? DType::Int64 : DType::Float64});
     store(*this, object, name, numberType >= 0 ? numberType : hid_t{natural}, shape, type({}),
           numbers.data());

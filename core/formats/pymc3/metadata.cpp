@@ -79,8 +79,7 @@ private:
     const std::string_view word = isWord ? scanner_.readWord() : "";
     const std::optional<double> value = parseDouble(word);
     if (word == "null") return std::nullopt;
-    if (!value || !(std::abs(*value) < 0x1p53) || *value != std::trunc(*value))
-      scanner_.fail(start, "expected a whole number");
+    if (!value || !isExactInteger(*value)) scanner_.fail(start, "expected a whole number");
     return static_cast<std::int64_t>(*value);
   }
 

@@ -196,7 +196,9 @@ trace::Trace openFiles(std::span<const fs::path> paths) {
   std::vector<columns::ElementName> names;
   for (const std::string& name : leader.names) names.push_back(columns::parseStanName(name));
   // Where it is all that a run of generate_quantities made, it has to serve as the posterior.
-  const auto isLikelihood = [](const columns::ElementName& name) { return name.variable == "log_lik"; };
+  const auto isLikelihood = [](const columns::ElementName& name) {
+    return name.variable == trace::stanLikelihood;
+  };
   const auto isOther = [&](const auto& name) {
     return name.group == trace::posteriorGroup && !isLikelihood(name);
   };

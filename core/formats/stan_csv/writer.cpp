@@ -68,7 +68,8 @@ public:
     }
     const trace::Group* likelihood = trace.find(trace::logLikelihoodGroup);
     if (likelihood != nullptr && likelihood->variables.size() == 1 &&
-        trace::followsPosterior(trace, *likelihood) && trace.posterior().find("log_lik") == nullptr) {
+        trace::followsPosterior(trace, *likelihood) &&
+        trace.posterior().find(trace::stanLikelihood) == nullptr) {
       outputs_.push_back({likelihood->name, likelihood->variables.front(), true});
     }
     warmup_ = inWarmup(trace, outputs_);
@@ -120,7 +121,7 @@ private:
         continue;
       }
       const bool isLikelihood = output.group == trace::logLikelihoodGroup;
-      std::string name = isLikelihood ? "log_lik" : asStanName(variable.name);
+      std::string name = isLikelihood ? std::string(trace::stanLikelihood) : asStanName(variable.name);
       while (!pool.tryTake(name)) name += 'x';
       if (!isLikelihood && name != variable.name) {
         notes_.push_back(fmt::format("{} is written as {}", printable(variable.name), printable(name)));

@@ -179,21 +179,4 @@ std::span<const SummaryFormat> summaryFormats() {
   return formats;
 }
 
-std::string alignedTable(std::span<const Cells> lines) {
-  std::vector<std::size_t> widths;
-  for (const Cells& cells : lines) {
-    widths.resize(std::max(widths.size(), cells.size()));
-    for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], countCharacters(cells[i]));
-  }
-  std::string text;
-  for (const Cells& cells : lines) {
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::string padding(widths[i] - countCharacters(cells[i]), ' ');
-      text += i == 0 ? cells[i] + padding : "  " + padding + cells[i];
-    }
-    text += '\n';
-  }
-  return text;
-}
-
 }  // namespace credence::formats

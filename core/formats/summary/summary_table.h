@@ -36,7 +36,4 @@ struct SummaryFormat {
 /// Aligned text first, then CSV with every digit, Markdown and LaTeX.
 std::span<const SummaryFormat> summaryFormats();
 
-/// Rows of cells as aligned text: the first column to the left, and the others to the right.
-std::string alignedTable(std::span<const std::vector<std::string>> lines);
-
 }  // namespace credence::formats

@@ -35,7 +35,7 @@ json readObject(const Store& store, const std::string& key) {
 
 json numberToJson(double value) {
   if (!std::isfinite(value)) return formatExact(value);
-  const bool whole = value == std::trunc(value) && std::abs(value) < 0x1p53;
+  const bool whole = isExactInteger(value);
   return whole ? json(static_cast<std::int64_t>(value)) : json(value);
 }
 

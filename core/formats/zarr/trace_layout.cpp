@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/formats/name_pool.h"
 
 namespace credence::formats::zarr {
@@ -39,9 +40,7 @@ DrawCounts parseDrawCounts(const Attributes& attributes, const std::filesystem::
   }
   const auto parse = [&](std::string_view name) {
     const auto* values = attributes.find<std::vector<double>>(name);
-    const auto isCount = [](double value) {
-      return value >= 0 && value < 0x1p53 && value == std::trunc(value);
-    };
+    const auto isCount = [](double value) { return value >= 0 && isExactInteger(value); };
     if (values == nullptr || !std::ranges::all_of(*values, isCount)) {
       throw Error(fmt::format("{}: \"{}\" must list a count of draws for each chain", file, name));
     }

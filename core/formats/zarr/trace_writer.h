@@ -26,8 +26,8 @@ struct TraceColumn {
 struct TraceLayout {
   std::size_t chains = 0;
   std::size_t draws = 0;  ///< The most that a chain will save after warm-up.
-  std::size_t warmupDraws =
-      0;  ///< The most that it will save in warm-up; with 0 there are no warm-up groups.
+  /// The most that it will save in warm-up; with 0 there are no warm-up groups.
+  std::size_t warmupDraws = 0;
   std::vector<TraceColumn> variables{};
   /// ArviZ knows lp, acceptance_rate, step_size, tree_depth, n_steps, diverging and energy.
   std::vector<TraceColumn> statistics{};

@@ -131,11 +131,7 @@ private:
     return inputs;
   }
 
-  Value valueOf(ops::Cells cells, std::size_t lanes) {
-    Value value(Kind::Vector, {cells.size() / lanes}, lanes, &recorder_);
-    std::ranges::copy(cells, value.write().begin());
-    return value;
-  }
+  Value valueOf(ops::Cells cells, std::size_t lanes) { return ops::vectorOfCells(cells, &recorder_, lanes); }
 
   /// What all lanes share comes first, to be combined once, and results of earlier steps last, to keep the
   /// carried path of a chain short.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/ops/arrange.h"
 #include "core/ops/reduce.h"
 
 namespace credence::graph::discrete {
@@ -25,9 +26,7 @@ struct Threshold {
 Value sumsOf(std::span<const std::vector<Cell>> groups, ops::Recorder& recorder) {
   Value sums(ops::Kind::Vector, {groups.size()}, 1, &recorder);
   std::ranges::transform(groups, sums.write().begin(), [&](const std::vector<Cell>& group) {
-    Value terms(ops::Kind::Vector, {group.size()}, 1, &recorder);
-    std::ranges::copy(group, terms.write().begin());
-    return ops::sumOfCells(terms).at(0);
+    return ops::sumOfCells(ops::vectorOfCells(group, &recorder)).at(0);
   });
   return sums;
 }

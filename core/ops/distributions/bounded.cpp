@@ -85,9 +85,7 @@ double drawAngle(Random& random, double concentration) {
 /// Its density repeats every 2 pi, and its cdf counts from -pi.
 Distribution vonMises() {
   return {.name = "von_mises",
-          .arguments = {finiteVariate,
-                        location,
-                        {"the concentration", {0, largestNumber, "at least 0 and finite"}}},
+          .arguments = {finiteVariate, location, {"the concentration", nonNegativeFinite}},
           .example = {0, 2.4},
           .support =
               [](Values) {

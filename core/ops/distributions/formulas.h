@@ -2,8 +2,6 @@
 
 // Pieces that many densities share. Several look at their constant arguments to choose a cheaper form.
 
-#include <functional>
-
 #include "core/ops/reduce.h"
 
 namespace credence::ops {

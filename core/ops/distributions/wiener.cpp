@@ -5,8 +5,6 @@
 namespace credence::ops {
 namespace {
 
-constexpr Domain finiteSpread{0, largestNumber, "at least 0 and finite"};
-
 /// The same passage seen from the boundary that it reaches, with the delay taken off.
 struct Passage {
   Value time;
@@ -24,13 +22,13 @@ Passage passageOf(Values x, std::size_t spreads) {
   const auto spread = [&](std::size_t i) { return i < spreads ? toReal(x[5 + i]) : Value(0.0); };
   require(x[0], positiveFinite, "the variate");
   require(x[1], positiveFinite, "the boundary separation");
-  require(x[2], finiteSpread, "the non-decision time");
+  require(x[2], nonNegativeFinite, "the non-decision time");
   require(x[3], common::openUnit, "the starting point");
   require(x[4], finite, "the drift rate");
   require(x[0], Relation::Above, x[2], "the variate");
-  require(spread(0), finiteSpread, "the variability of the drift rate");
+  require(spread(0), nonNegativeFinite, "the variability of the drift rate");
   require(spread(1), probability, "the variability of the starting point");
-  require(spread(2), finiteSpread, "the variability of the non-decision time");
+  require(spread(2), nonNegativeFinite, "the variability of the non-decision time");
   if (spreads == 3)
     require(2.0 * apply<"min">(x[3], 1.0 - x[3]), Relation::Above, x[6],
             "twice the start's distance from a boundary");

@@ -6,11 +6,6 @@
 namespace credence::ops {
 namespace {
 
-/// A truth value as an int.
-Value truth(const Value& zeroOrOne) {
-  return asInteger(zeroOrOne);
-}
-
 Value quotient(Values x) {
   return apply<"divide">(x[0], x[1]);
 }
@@ -63,21 +58,21 @@ void addArithmetic(Library& library) {
 void addComparisons(Library& library) {
   const Library::Signatures two{"(real, real) => int"};
   const Library::Signatures one{"(real) => int"};
-  library.add("logical_lt", two, [](Values x) { return truth(x[0] < x[1]); });
-  library.add("logical_lte", two, [](Values x) { return truth(x[0] <= x[1]); });
-  library.add("logical_gt", two, [](Values x) { return truth(x[1] < x[0]); });
-  library.add("logical_gte", two, [](Values x) { return truth(x[1] <= x[0]); });
-  library.add("logical_eq", two, [](Values x) { return truth(equal(x[0], x[1])); });
-  library.add("logical_neq", two, [](Values x) { return truth(1.0 - equal(x[0], x[1])); });
+  library.add("logical_lt", two, [](Values x) { return asInteger(x[0] < x[1]); });
+  library.add("logical_lte", two, [](Values x) { return asInteger(x[0] <= x[1]); });
+  library.add("logical_gt", two, [](Values x) { return asInteger(x[1] < x[0]); });
+  library.add("logical_gte", two, [](Values x) { return asInteger(x[1] <= x[0]); });
+  library.add("logical_eq", two, [](Values x) { return asInteger(equal(x[0], x[1])); });
+  library.add("logical_neq", two, [](Values x) { return asInteger(1.0 - equal(x[0], x[1])); });
   library.add("logical_and", {"(int, int) => int"},
-              [](Values x) { return truth(equal(equal(x[0], 0.0) + equal(x[1], 0.0), 0.0)); });
+              [](Values x) { return asInteger(equal(equal(x[0], 0.0) + equal(x[1], 0.0), 0.0)); });
   library.add("logical_or", {"(int, int) => int"},
-              [](Values x) { return truth(1.0 - equal(x[0], 0.0) * equal(x[1], 0.0)); });
-  library.add("logical_negation", one, [](Values x) { return truth(equal(x[0], 0.0)); });
-  library.add("int_step", one, [](Values x) { return truth(0.0 < x[0]); });
-  library.add("is_nan", one, [](Values x) { return truth(1.0 - equal(x[0], x[0])); });
+              [](Values x) { return asInteger(1.0 - equal(x[0], 0.0) * equal(x[1], 0.0)); });
+  library.add("logical_negation", one, [](Values x) { return asInteger(equal(x[0], 0.0)); });
+  library.add("int_step", one, [](Values x) { return asInteger(0.0 < x[0]); });
+  library.add("is_nan", one, [](Values x) { return asInteger(1.0 - equal(x[0], x[0])); });
   library.add("is_inf", one, [](Values x) {
-    return truth(equal(apply<"abs">(x[0]), std::numeric_limits<double>::infinity()));
+    return asInteger(equal(apply<"abs">(x[0]), std::numeric_limits<double>::infinity()));
   });
 }
 

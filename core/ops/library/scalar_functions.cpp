@@ -88,7 +88,7 @@ void addScalarFunctions(Library& library) {
   library.add("step", {"(real) => real"}, [](Values x) { return 1.0 - (x[0] < 0.0); });
   library.add("to_int", {"(array[...] real) => array[...] int"}, [](Values x) {
     const Value whole = asInteger(apply<"trunc">(x[0]));
-    require(whole, {-0x1p31, 0x1p31 - 1, "within the range of an int"}, "the argument");
+    require(whole, rangeOfInt, "the argument");
     return (whole + 0.0).as(Kind::Int);  // Adding zero clears the sign of -0.
   });
 }

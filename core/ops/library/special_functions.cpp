@@ -14,7 +14,6 @@ namespace credence::ops {
 namespace {
 
 constexpr Domain fromMinusOne{-1, simd::infinity, "at least -1"};
-constexpr Domain anyInteger{-0x1p31, 0x1p31 - 1, "within the range of an int"};
 
 /// A function of an int and a real, either of which may be a container.
 void addWithOrder(Library& library, std::string_view name, const std::function<Value(Values)>& body) {
@@ -51,7 +50,7 @@ void addBetaFunctions(Library& library) {
     require(x[2], probability, "the third argument");
   };
   library.add("inc_beta", {"(real, real, real) => real"}, [=](Values x) {
-    check(x, {0, std::numeric_limits<double>::max(), "at least 0 and finite"});
+    check(x, nonNegativeFinite);
     require(toReal(x[0]) + x[1], positive, "the sum of the shapes");
     // A shape of 0 puts all the mass at one end.
     const Value a = toReal(x[0]);
@@ -66,7 +65,7 @@ void addBetaFunctions(Library& library) {
 }
 
 Value checkedInteger(const Value& whole) {
-  require(whole, anyInteger, "the result");
+  require(whole, rangeOfInt, "the result");
   return asInteger(whole + 0.0);  // Adding zero clears the sign of -0.
 }
 

@@ -56,7 +56,7 @@ Value Machine::inputs() const {
   std::size_t i = 0;
   for (Cell& cell : all.write()) {
     const double number = i < variableCount ? memory_.rows[i * width()] : parameters_[i - variableCount];
-    cell = Cell(std::isnan(number) ? simd::notANumber : number);
+    cell = Cell::ofAny(number);
     ++i;
   }
   return all;

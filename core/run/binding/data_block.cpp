@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/graph/interpreter.h"
 #include "core/lang/walk.h"
 
 namespace credence::run {
@@ -111,7 +110,7 @@ private:
 std::vector<DataVariable> describeDataBlock(const lang::Program& program) {
   using ops::Kind;
   std::vector<DataVariable> variables;
-  for (const lang::Declaration* declaration : graph::declarationsOf(program, lang::Block::Data)) {
+  for (const lang::Declaration* declaration : lang::declarationsOf(program, lang::Block::Data)) {
     const lang::DeclaredType& type = *declaration->declared;
     const Kind kind = type.type.kind;
     DataVariable& variable = variables.emplace_back(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -33,6 +34,10 @@ struct DataVariable {
   bool isSize = false;  ///< An int that counts the elements of other variables.
   /// For an array of ints, the axes that it points into: by its upper bound, or where the program uses it.
   std::vector<DeclaredAxis> indexes{};
+
+  [[nodiscard]] bool pointsInto(std::string_view key) const {
+    return std::ranges::count(indexes, key, &DeclaredAxis::key) > 0;
+  }
 };
 
 std::vector<DataVariable> describeDataBlock(const lang::Program& program);

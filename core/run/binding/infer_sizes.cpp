@@ -33,15 +33,11 @@ bool inferFromShape(Slot& size, const Slot& other) {
   return true;
 }
 
-bool pointsInto(const Slot& index, const Slot& size) {
-  return std::ranges::count(index.declared.indexes, size.declared.name, &DeclaredAxis::key) > 0;
-}
-
 /// A variable with a value for each label has its length from them, so they are the better account of the
 /// size.
 void creditLabels(Slot& size, std::span<const Slot> slots) {
   for (const Slot& index : slots) {
-    if (!index.levels || !pointsInto(index, size)) continue;
+    if (!index.levels || !index.declared.pointsInto(size.declared.name)) continue;
     if (static_cast<double>(index.levels->labels().size()) != size.value->values.front()) continue;
     size.source = "the labels of " + index.declared.name;
     return;
@@ -58,7 +54,8 @@ void inferFromIndices(Slot& size, std::span<const Slot> slots, BoundData& result
     source = "the number of labels";
   }
   for (const Slot& index : slots) {
-    if (!pointsInto(index, size) || !index.value || index.value->values.empty()) continue;
+    if (!index.declared.pointsInto(size.declared.name) || !index.value || index.value->values.empty())
+      continue;
     if (index.levels) {
       source = "the labels of " + index.declared.name;
       continue;
@@ -99,7 +96,7 @@ void inferSizes(std::span<Slot> slots, BoundData& result) {
     }
     const auto wouldShowIt = [&size](const Slot& other) {
       return !other.problem.empty() &&
-             (pointsInto(other, size) ||
+             (other.declared.pointsInto(size.declared.name) ||
               std::ranges::count(other.declared.axes, size.declared.name, &DeclaredAxis::size) > 0);
     };
     if (const auto failed = std::ranges::find_if(slots, wouldShowIt); failed != slots.end()) {

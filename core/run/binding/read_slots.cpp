@@ -21,10 +21,6 @@ std::string fileNameOf(const DataFile& file) {
   return withoutSlash(file.path).filename().string();
 }
 
-bool pointsInto(const Slot& slot, std::string_view key) {
-  return std::ranges::count(slot.declared.indexes, key, &DeclaredAxis::key) > 0;
-}
-
 /// The row of `column` for each label, if it has each exactly once.
 std::optional<RowList> lookUp(const Column& column, const RowList& rows,
                               const std::vector<std::string>& labels) {
@@ -83,7 +79,7 @@ private:
   static bool groups(const Slot& index, const Slot& slot) {
     if (slot.declared.axes.empty() || index.declared.axes.empty()) return false;
     const std::string& key = slot.declared.axes.front().key;
-    return pointsInto(index, key) && index.declared.axes.front().key != key;
+    return index.declared.pointsInto(key) && index.declared.axes.front().key != key;
   }
 
   /// Reads a plain value, or finds a table's columns.

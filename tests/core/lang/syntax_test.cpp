@@ -149,7 +149,7 @@ private slots:
     const Parsed parsed = parseText("model { {a, T} ~ normal(0, 1) T[, 2]; }");
     const auto& tilde = modelStatement<Tilde>(parsed);
     QCOMPARE(outline(tilde.density, parsed.program.source.text), "(normal (list a T) 0 1)");
-    QVERIFY(tilde.truncated && !tilde.lower && tilde.upper);
+    QVERIFY(!tilde.lower && tilde.upper);
   }
 
   /// The row's name is a program with `@` where its one error starts.

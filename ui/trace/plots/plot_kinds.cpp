@@ -61,10 +61,7 @@ bool holdsIntegers(const trace::Group& group, const trace::Variable& variable) {
 }
 
 std::size_t countDraws(const PlotSource& source) {
-  std::size_t count = 0;
-  for (const trace::DrawSlice& slice : trace::selectDraws(source.trace->posterior(), source.selection))
-    count += slice.count;
-  return count;
+  return trace::countDraws(trace::selectDraws(source.trace->posterior(), source.selection));
 }
 
 /// Returns what there is to say about the choice.
@@ -79,7 +76,7 @@ QString choose(const PlotKind& kind, const PlotChoice& choice, PlotRequest& requ
     return !kind.needsIntegers || holdsIntegers(group, variable);
   };
   const auto isParameter = [&](const trace::Variable& variable) {
-    return variable.name != "log_lik" && suits(variable);
+    return variable.name != trace::stanLikelihood && suits(variable);
   };
 
   std::vector<Quantity>& quantities = request.quantities;

@@ -24,6 +24,22 @@ fs::path absolutePath(const fs::path& path) {
   return fs::absolute(path).lexically_normal();
 }
 
+/// The data that a run kept no longer shows what was said of it, such as that rows were dropped.
+void inheritDataWarnings(const InputFiles& files, std::vector<std::string>& warnings) {
+  for (const fs::path& file : files.data) {
+    const fs::path folder = absolutePath(file).parent_path();
+    if (!isRunFolder(folder) || SavedData::fileIn(folder).filename() != file.filename()) continue;
+    try {
+      for (const std::string& warning : readRecord(folder).inputWarnings) {
+        const bool isOfProgram = warning.find(": warning: ") != std::string::npos;
+        if (!isOfProgram && std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+      }
+    } catch (const Error& error) {
+      warnings.push_back(fmt::format("Any warnings about this data are not known: {}", error.what()));
+    }
+  }
+}
+
 /// One process's work on a run, from reading its inputs to recording how it ended.
 class Runner {
 public:
@@ -37,6 +53,7 @@ public:
     requireRoomForRun(request.folder, request.overwrite);
     prepare(request.loaded != nullptr ? *request.loaded : load(request.inputs), request.initialValues,
             request.settings);
+    inheritDataWarnings(request.inputs, inputs_.warnings);
     chains_ = initialiseChains(*job_, stop_.get_token());
     SavedData saved(std::exchange(inputs_.data, {}), inputs_.labels);
     const std::string data = saved.fingerprint();

@@ -7,6 +7,7 @@
 namespace credence::testing {
 
 inline constexpr const char* cliProgram = CREDENCE_BIN_DIR "/credence-cli";
+/// Only a failing test waits this long.
 inline constexpr int patienceMs = 120'000;
 
 struct Outcome {

@@ -118,9 +118,13 @@ private slots:
     desktop.click("convert");
     EVENTUALLY(desktop.text("outcome").contains("exists"));
     QCOMPARE(open()->readAll().toDoubles().front(), -1.5);
+    // The question was about one file, whatever is typed afterwards.
+    desktop.fill("destination", desktop.write("other.zarr", "mine"));
     desktop.click("Replace");
     EVENTUALLY(desktop.text("outcome").contains("Saved"));
     QCOMPARE(open()->readAll().toDoubles().front(), 2.0);
+    QCOMPARE(desktop.read("other.zarr"), "mine");
+    desktop.fill("destination", desktop.path("survey.v2.zarr"));
 
     auto& tree = desktop.get<QTreeWidget>("contents");
     tree.setCurrentItem(itemCalled(desktop, "contents", "flat"));

@@ -151,6 +151,19 @@ private slots:
     QVERIFY(QFile::exists(desktop.path("m.csv")));
   }
 
+  void aMatrixKeepsTheOrderOfItsColumns() {
+    Desktop desktop;
+    desktop.write("m.csv", "a,b\n1,30\n2,20\n3,10\n");
+    desktop.write(
+        "m.bindings.json",
+        R"({"credence_bindings": 1, "files": ["m.csv"], "variables": {"X": {"from": ["b", "a"]}}})");
+    desktop.start({desktop.write("m.stan", "data { matrix[3, 2] X; }")});
+    EVENTUALLY(tile(desktop, "variable X").endsWith("b, a in m.csv"));
+    desktop.click("variable X");
+    tick(desktop, "standardize");
+    EVENTUALLY(tile(desktop, "variable X").endsWith("b, a in m.csv, standardised"));
+  }
+
   void aPanelTallerThanTheWindowCutsNoMessageShort() {
     Desktop desktop;
     desktop.write("m.csv", "a long name for a column,another one of them,g\n1,2,1\n3,4,9\n");

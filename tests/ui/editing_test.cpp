@@ -11,6 +11,7 @@
 
 #include "tests/ui/support/desktop.h"
 #include "ui/common/file_memory.h"
+#include "ui/common/page.h"
 #include "ui/editor/code_editor.h"
 
 using namespace credence;
@@ -173,6 +174,14 @@ private slots:
     QVERIFY(desktop.window().close());
     desktop.start();
     QCOMPARE(desktop.get<ui::CodeEditor>().code(), "model {}");
+  }
+
+  void discardedEditsAreGoneEvenIfThePageStays() {
+    Desktop desktop;
+    ui::CodeEditor& editor = openEditor(desktop, "model {}");
+    type(editor, "/**/");
+    desktop.get<ui::Page>().discardEdits();
+    QCOMPARE(editor.code(), "model {}");
   }
 
   void anotherProgramsChangeIsNeverOverwrittenUnasked() {

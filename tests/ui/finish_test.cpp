@@ -8,6 +8,7 @@
 #include <QDialog>
 #include <QLineEdit>
 #include <QMenu>
+#include <QTableView>
 #include <QTest>
 
 #include "tests/ui/support/desktop.h"
@@ -164,6 +165,39 @@ private slots:
     QVERIFY(text.toPlainText().contains("  model {\n-   mu ~ normal(0, 1);\n+   mu ~ normal(0, 5);\n"));
   }
 
+  void theKeyboardSortsTheSummary() {
+    Desktop desktop;
+    desktop.start({desktop.write("a.stan", program)});
+    QVERIFY(runToTheEnd(desktop, "a-1"));
+    auto& table = desktop.get<QTableView>("summary");
+    EVENTUALLY(table.model()->rowCount() == 2);
+    table.setFocus();
+    press(Qt::Key_T, Qt::ControlModifier);
+    desktop.get<QMenu>("sortColumns").actions().front()->trigger();
+    QCOMPARE(table.model()->index(0, 0).data().toString(), "mu_2");
+  }
+
+  void aTableViewedAsArraysComesBackSo() {
+    Desktop desktop;
+    desktop.start({desktop.write("table.csv", "x,y\n1,2\n")});
+    desktop.choose("View as Arrays");
+    const QStringList tabs = desktop.tabs();
+    QVERIFY(desktop.window().close());
+    desktop.start();
+    QCOMPARE(desktop.tabs(), tabs);
+    QCOMPARE(tabs.size(), 2);
+  }
+
+  void namesakesAreToldApartInTheSidebar() {
+    Desktop desktop;
+    for (const QString folder : {"north", "south"}) {
+      const QString model = desktop.write(folder + "/a.stan", program);
+      QCOMPARE(testing::runCli({"sample", model, "--output", desktop.path(folder + "/runs/a-1")}).status, 0);
+    }
+    desktop.start({desktop.path("")});
+    EVENTUALLY(desktop.lines("sidebar").filter(QRegularExpression("^(north|south)/a-1\\|")).size() == 2);
+  }
+
   void everyPageFitsASmallScreenAndNamesItsControls() {
     Desktop desktop;
     QStringList faults;
@@ -186,6 +220,16 @@ private slots:
     QVERIFY(runToTheEnd(desktop, "a-1"));
     EVENTUALLY(desktop.shows("summary"));
     inspect();
+    desktop.window().open(desktop.path("a.stan"));
+    desktop.click("Profile");
+    EVENTUALLY(desktop.shows("lineCosts"));
+    inspect();
+    desktop.window().open(desktop.path("a.sweep.json"));
+    desktop.click("run");
+    EVENTUALLY(desktop.shows("trials") && desktop.text("status").startsWith("Finished"));
+    inspect();
+    desktop.choose("Find…");
+    QCOMPARE(QApplication::focusWidget()->objectName(), "trialFilter");
     desktop.window().open(desktop.write("table.csv", "x,y\n1,2\n"));
     inspect();
     desktop.choose("View as Arrays");

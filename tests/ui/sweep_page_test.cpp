@@ -133,7 +133,9 @@ private slots:
     EVENTUALLY(desktop.text("status").startsWith("Stopped") &&
                !columnOf(desktop, "status").contains("running"));
     const QStringList before = columnOf(desktop, "seconds").first(3);
-    const auto done = [&] { return sweep::readSweep(ui::toPath(desktop.path("sweeps/mean-1"))).done; };
+    const auto done = [&] {
+      return sweep::readSweep(ui::toPath(desktop.path("my étude/sweeps/mean-1"))).done;
+    };
     const std::uint64_t doneBefore = done();
     desktop.click("resume");
     EVENTUALLY(done() > doneBefore && desktop.shows("stopJob"));
@@ -151,6 +153,19 @@ private slots:
 
     openTrial(desktop, 1);
     EVENTUALLY(desktop.currentTab().endsWith("_00001") && desktop.shows("summary"));
+  }
+
+  void rowsThatClashAreNotLostWithoutAWord() {
+    Desktop desktop;
+    runCommands(desktop);
+    EVENTUALLY(desktop.text("specStatus") == "6 trials");
+    auto& space = desktop.get<QTableWidget>("space");
+    typeOver(space, 1, 0, "n");
+    QCOMPARE(desktop.currentTab(), "job.json •");
+    desktop.choose("Save");
+    QVERIFY(desktop.text("fileBanner").contains("not saved"));
+    for (const int view : {1, 0}) desktop.get<QTabBar>("specViews").setCurrentIndex(view);
+    QCOMPARE(space.item(1, 0)->text(), "n");
   }
 
   void aCommandRunsOnlyWhenAskedAndItsLogOpens() {

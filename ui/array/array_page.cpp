@@ -151,7 +151,7 @@ bool ArrayPage::can(Command command) const {
 }
 
 void ArrayPage::perform(Command command) {
-  if (can(command)) command == Command::Run ? form_->convert(false) : form_->cancel();
+  if (can(command)) command == Command::Run ? form_->convert() : form_->cancel();
 }
 
 void ArrayPage::showEvent(QShowEvent* /*event*/) {

@@ -85,7 +85,7 @@ ConversionForm::ConversionForm(QString source, Banner* outcome)
     const auto* asked = formats::findArrayOutputFormat({}, toPath(destination_->text()));
     if (asked != nullptr && asked->ending != format().ending) format_->setCurrentText(fromUtf8(asked->name));
   });
-  connect(convert_, &QPushButton::clicked, this, [this] { convert(false); });
+  connect(convert_, &QPushButton::clicked, this, &ConversionForm::convert);
   connect(progress_, &ProgressStrip::cancelled, this, &ConversionForm::cancel);
 }
 
@@ -232,18 +232,20 @@ formats::Conversion ConversionForm::conversion() const {
   return asked;
 }
 
-void ConversionForm::convert(bool overwrite) {
-  const auto fail = [this](const QString& message) {
-    setConverting(false);
-    outcome_->present(Tone::Error, tr("Nothing was written: %1").arg(message));
-  };
-  formats::Conversion asked;
+void ConversionForm::convert() {
   try {
-    asked = conversion();
+    start(conversion());
   } catch (const Error& error) {
-    return fail(fromUtf8(error.what()));
+    showFailure(fromUtf8(error.what()));
   }
-  asked.overwrite = overwrite;
+}
+
+void ConversionForm::showFailure(const QString& message) {
+  setConverting(false);
+  outcome_->present(Tone::Error, tr("Nothing was written: %1").arg(message));
+}
+
+void ConversionForm::start(const formats::Conversion& asked) {
   outcome_->hide();
   setConverting(true);
   worker_.start(
@@ -254,18 +256,22 @@ void ConversionForm::convert(bool overwrite) {
           return Outcome{.refusal = fromUtf8(refusal.what())};
         }
       },
-      [this, path = destination()](const Outcome& outcome) {
+      [this, asked](const Outcome& outcome) {
+        const QString path = fromPath(asked.destination);
         setConverting(false);
         if (!outcome.refusal.isEmpty()) {
           outcome_->present(Tone::Warning, outcome.refusal);
-          return outcome_->addButton(tr("Replace"), [this] { convert(true); });
+          // What was asked about, whatever the form says by then.
+          formats::Conversion replacing = asked;
+          replacing.overwrite = true;
+          return outcome_->addButton(tr("Replace"), [this, replacing] { start(replacing); });
         }
         const QString count = formatCount(outcome.result.arrays.size(), tr("array"), tr("arrays"));
         outcome_->present(Tone::Good, tr("Saved %1 to %2").arg(count, QDir::toNativeSeparators(path)));
         if (path != source_) outcome_->addButton(tr("Open"), [this, path] { emit openRequested(path); });
         emit written(path);
       },
-      fail);
+      [this](const QString& message) { showFailure(message); });
 }
 
 void ConversionForm::cancel() {

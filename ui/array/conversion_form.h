@@ -31,7 +31,7 @@ public:
 
   [[nodiscard]] bool canConvert() const { return hasSelection_ && !isConverting(); }
   [[nodiscard]] bool isConverting() const { return isConverting_; }
-  void convert(bool overwrite);
+  void convert();
   void cancel();
 
 signals:
@@ -45,6 +45,8 @@ private:
   [[nodiscard]] const formats::ArrayOutputFormat& format() const;
   [[nodiscard]] formats::Conversion conversion() const;
   [[nodiscard]] QString destination() const;
+  void start(const formats::Conversion& asked);
+  void showFailure(const QString& message);
   void followFormat();
   void updateFields();
   void suggestDestination();

@@ -20,6 +20,7 @@ Banner::Banner(const char* name)
   setObjectName(name);
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  detail_->setAccessibleName(tr("Details"));
   detail_->setReadOnly(true);
   detail_->setFont(codeFont());
   detail_->setStyleSheet("QPlainTextEdit { background: transparent; }");

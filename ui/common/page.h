@@ -30,7 +30,7 @@ class Page : public QWidget {
 public:
   explicit Page(QString path);
 
-  /// Absolute; empty for a page that shows no file.
+  /// Absolute; empty, or a name for its kind, on a page that shows no file.
   [[nodiscard]] const QString& path() const { return path_; }
   [[nodiscard]] virtual QString title() const;
 

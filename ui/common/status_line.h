@@ -14,7 +14,6 @@ public:
   StatusLine(const char* name, bool wraps);
 
   void present(Tone tone, const QString& text);
-  [[nodiscard]] Tone tone() const { return tone_; }
   [[nodiscard]] QString text() const;
 
 protected:

@@ -1,5 +1,6 @@
 #include "ui/common/text.h"
 
+#include <QDir>
 #include <QFile>
 #include <QFileInfo>
 #include <QLocale>
@@ -31,6 +32,12 @@ QString fromPath(const std::filesystem::path& path) {
 
 QString fileNameOf(const QString& path) {
   return QFileInfo(path).fileName();
+}
+
+QString resolvePlace(const QString& path) {
+  const QFileInfo info(path);
+  if (!info.isFile()) return info.canonicalFilePath();
+  return QDir(info.dir().canonicalPath()).filePath(info.fileName());
 }
 
 QString plainToolTip(const QString& text) {

@@ -13,6 +13,9 @@ int utf16Length(std::string_view text);
 std::filesystem::path toPath(const QString& path);
 QString fromPath(const std::filesystem::path& path);
 QString fileNameOf(const QString& path);
+/// One spelling for each place, so that a file has one tab and a run matches its model. A file that is a link
+/// stays where the user sees it. Empty if nothing is there.
+QString resolvePlace(const QString& path);
 
 /// A tooltip that shows `text` as it is. Qt would otherwise take anything that looks like HTML for HTML.
 QString plainToolTip(const QString& text);

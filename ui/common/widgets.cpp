@@ -4,13 +4,16 @@
 #include <QEvent>
 #include <QHeaderView>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPainter>
+#include <QProgressBar>
 #include <QScrollArea>
 #include <QSplitter>
 #include <QStyledItemDelegate>
 #include <QTableView>
 #include <QToolButton>
 
+#include "ui/common/text.h"
 #include "ui/theme/icons.h"
 
 namespace credence::ui {
@@ -167,6 +170,34 @@ QTableView* makeTable(QAbstractItemModel* model, const char* name) {
   table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + gap);
   table->horizontalHeader()->setHighlightSections(false);
   return table;
+}
+
+void offerSorting(QTableView* table, const std::function<void(int column)>& sortBy) {
+  const auto showColumns = [table, sortBy] {
+    auto* menu = new QMenu(table);
+    menu->setObjectName("sortColumns");
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (int column = 0; column < table->model()->columnCount(); ++column) {
+      const QString title = table->model()->headerData(column, Qt::Horizontal).toString();
+      menu->addAction(plainCaption(QObject::tr("Sort by %1").arg(title)), table, [table, sortBy, column] {
+        if (column < table->model()->columnCount()) sortBy(column);
+      });
+    }
+    menu->popup(table->viewport()->mapToGlobal(QPoint(margin, 0)));
+  };
+  table->addAction({}, QKeySequence("Ctrl+T"), table, showColumns)->setShortcutContext(Qt::WidgetShortcut);
+}
+
+QProgressBar* makeProgressBar() {
+  auto* bar = new QProgressBar;
+  bar->setRange(0, 1000);
+  bar->setTextVisible(false);
+  bar->setAccessibleName(QObject::tr("Progress"));
+  return bar;
+}
+
+void showProgress(QProgressBar* bar, double fraction) {
+  bar->setValue(static_cast<int>(fraction * bar->maximum()));
 }
 
 QVBoxLayout* makeColumn(QWidget* parent, int margins, int spacing) {

@@ -5,10 +5,12 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
+#include <functional>
 
 class QAbstractItemModel;
 class QComboBox;
 class QLineEdit;
+class QProgressBar;
 class QScrollArea;
 class QSplitter;
 class QTableView;
@@ -30,7 +32,7 @@ protected:
   void paintEvent(QPaintEvent* event) override;
 };
 
-/// Every label is made here or as an ElidedLabel, so that none takes a user's text for HTML.
+/// Plain text, so that a user's words are never read as HTML.
 QLabel* makeLabel(const QString& text, const char* role = "");
 QLabel* makeParagraph(const QString& text, const char* role = "muted");
 void scaleFont(QWidget* widget, double factor);
@@ -43,6 +45,9 @@ QLineEdit* makeLineEdit(const char* name, const QString& placeholder);
 /// Keeps a field from changing while the panel that it is in is scrolled past it.
 void ignoreWheelUntilFocused(QWidget* field);
 
+QProgressBar* makeProgressBar();
+void showProgress(QProgressBar* bar, double fraction);
+
 QFrame* makeFrame(const char* role);
 /// Makes `bar` the head of a page, and returns its row for what follows the title.
 QHBoxLayout* addPageTitle(QFrame* bar, const QString& title);
@@ -50,6 +55,8 @@ QScrollArea* makeScrollArea(QWidget* content);
 QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> parts);
 /// A read-only table whose rows are selected whole.
 QTableView* makeTable(QAbstractItemModel* model, const char* name);
+/// Lets the keyboard do what a click on a heading does, through a menu of the columns.
+void offerSorting(QTableView* table, const std::function<void(int column)>& sortBy);
 
 QVBoxLayout* makeColumn(QWidget* parent, int margins = 0, int spacing = 0);
 QHBoxLayout* makeRow(QWidget* parent, int margins = 0, int spacing = gap);

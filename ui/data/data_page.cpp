@@ -2,6 +2,7 @@
 
 #include <QFileInfo>
 #include <QHeaderView>
+#include <QRegularExpression>
 #include <QTableView>
 
 #include "ui/common/banner.h"
@@ -63,8 +64,8 @@ void DataPage::present(const run::DataFilePtr& file) {
   if (file->bindings) {
     banner_->present(Tone::Note,
                      tr("These bindings say where a program's data comes from. Change them on its page."));
-    const QString program = path().chopped(QString(".bindings.json").size()) + ".stan";
-    if (QFileInfo::exists(program))
+    const QString program = QString(path()).replace(QRegularExpression(R"(\.bindings\.json$)"), ".stan");
+    if (program != path() && QFileInfo::exists(program))
       banner_->addButton(tr("Open the program"), [this, program] { emit openRequested(program); });
   }
   if (!file->table) return;

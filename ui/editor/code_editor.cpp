@@ -24,8 +24,9 @@ private:
   CodeEditor* editor_;
 };
 
-CodeEditor::CodeEditor() : gutter_(new Gutter(this)), highlighter_(new Highlighter(document())) {
-  assistant_ = new Assistant(this);
+CodeEditor::CodeEditor(Language language)
+    : gutter_(new Gutter(this)), highlighter_(new Highlighter(document())) {
+  if (language == Language::Stan) assistant_ = new Assistant(this);
   setAccessibleName(tr("Stan program"));
   setFont(codeFont());
   scaleFont(this, 1.05);
@@ -82,13 +83,13 @@ void CodeEditor::goTo(int position) {
 }
 
 void CodeEditor::toggleComment() {
-  if (isReadOnly()) return;
+  if (isReadOnly() || assistant_ == nullptr) return;
   QTextCursor cursor = textCursor();
   ui::toggleComment(cursor);
 }
 
 void CodeEditor::keyPressEvent(QKeyEvent* event) {
-  if (assistant_->takes(*event)) return;
+  if (assistant_ != nullptr && assistant_->takes(*event)) return;
   void (*edit)(QTextCursor&) = nullptr;
   if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) edit = breakLine;
   if (event->key() == Qt::Key_Tab) edit = indent;
@@ -106,7 +107,7 @@ void CodeEditor::keyPressEvent(QKeyEvent* event) {
   } else {
     QPlainTextEdit::keyPressEvent(event);
   }
-  assistant_->follow(*event);
+  if (assistant_ != nullptr) assistant_->follow(*event);
 }
 
 void CodeEditor::paintEvent(QPaintEvent* event) {

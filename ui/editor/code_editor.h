@@ -16,7 +16,9 @@ class CodeEditor : public QPlainTextEdit {
   Q_OBJECT
 
 public:
-  CodeEditor();
+  /// JSON has neither comments nor completion.
+  enum class Language : bool { Stan, Json };
+  explicit CodeEditor(Language language = Language::Stan);
 
   /// The text exactly, where toPlainText would change no-break spaces.
   [[nodiscard]] QString code() const;
@@ -54,7 +56,7 @@ private:
 
   QWidget* gutter_;
   QSyntaxHighlighter* highlighter_;
-  Assistant* assistant_ = nullptr;
+  Assistant* assistant_ = nullptr;  ///< Only for Stan.
   std::vector<Mark> marks_;
   QList<QTextCursor> highlights_;
 };

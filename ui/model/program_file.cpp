@@ -20,7 +20,7 @@ constexpr qint64 mostBytes = qint64{4} << 20U;
 
 QString readProgram(const QString& path) {
   if (QFileInfo(path).size() > mostBytes)
-    throw Error(path.toStdString() + ": the editor takes programs of up to 4 MiB");
+    throw Error(path.toStdString() + ": the editor takes files of up to 4 MiB");
   return fromUtf8(run::loadSource(toPath(path)).text);
 }
 
@@ -34,11 +34,16 @@ std::optional<QString> readIfPossible(const QString& path) {
 
 }  // namespace
 
-QString askForProgramName(QWidget* parent, const QString& caption, const QString& suggestion) {
-  QFileDialog dialog(parent, caption, suggestion, QObject::tr("Stan programs (*.stan)"));
+QString askForFileName(QWidget* parent, const QString& caption, const QString& suggestion,
+                       const QString& kind, const QString& suffix) {
+  QFileDialog dialog(parent, caption, suggestion, QString("%1 (*.%2)").arg(kind, suffix));
   dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.setDefaultSuffix("stan");
+  dialog.setDefaultSuffix(suffix);
   return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
+}
+
+QString askForProgramName(QWidget* parent, const QString& caption, const QString& suggestion) {
+  return askForFileName(parent, caption, suggestion, QObject::tr("Stan programs"), "stan");
 }
 
 ProgramFile::ProgramFile(QString path, CodeEditor& editor, Banner& banner)
@@ -59,7 +64,7 @@ void ProgramFile::load() {
     editor_.setPlainText(saved_);
   } catch (const Error& error) {
     editor_.setReadOnly(!memory.contains("draft"));
-    banner_.present(Tone::Error, tr("This program cannot be opened."), fromUtf8(error.what()));
+    banner_.present(Tone::Error, tr("This file cannot be opened."), fromUtf8(error.what()));
   }
   editor_.document()->setModified(false);
 
@@ -88,7 +93,7 @@ bool ProgramFile::saveCopy(const QString& path) {
     replaceFile(toPath(path), editor_.code().toStdString(), Durability::Power);
     return true;
   } catch (const Error& error) {
-    banner_.present(Tone::Error, tr("The program was not saved. Your edits are still here."),
+    banner_.present(Tone::Error, tr("The file was not saved. Your edits are still here."),
                     fromUtf8(error.what()));
     return false;
   }
@@ -97,12 +102,17 @@ bool ProgramFile::saveCopy(const QString& path) {
 bool ProgramFile::overwrite() {
   if (!saveCopy(path_)) return false;
   saved_ = editor_.code();
-  discardEdits();
+  markSaved();
   banner_.hide();
   return true;
 }
 
+// The page may stay after all, if closing the window is cancelled at a later tab.
 void ProgramFile::discardEdits() {
+  adopt(readIfPossible(path_).value_or(saved_));
+}
+
+void ProgramFile::markSaved() {
   editor_.document()->setModified(false);
   keepDraft();
 }
@@ -121,7 +131,7 @@ void ProgramFile::adopt(const QString& text) {
   saved_ = text;
   editor_.setReadOnly(false);
   editor_.replaceCode(text);
-  discardEdits();
+  markSaved();
   banner_.hide();
 }
 

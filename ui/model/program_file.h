@@ -10,7 +10,9 @@ namespace credence::ui {
 class Banner;
 class CodeEditor;
 
-/// Asks where to save a program. Empty if the user cancels.
+/// Asks where to save a file, and adds the suffix to a name that has none. Empty if the user cancels.
+QString askForFileName(QWidget* parent, const QString& caption, const QString& suggestion,
+                       const QString& kind, const QString& suffix);
 QString askForProgramName(QWidget* parent, const QString& caption, const QString& suggestion);
 
 /// Ties an editor to a file so that no edit is lost, whether made here or by another program. Unsaved edits
@@ -30,6 +32,7 @@ private:
   void load();
   void adopt(const QString& text);
   bool overwrite();
+  void markSaved();
   void keepDraft();
   void askAboutConflict(const QString& theirs);
   [[nodiscard]] bool isModified() const;

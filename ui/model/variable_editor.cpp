@@ -195,6 +195,10 @@ void VariableEditor::commit() {
     if (columns_->item(row)->checkState() == Qt::Checked)
       choice.from.push_back(files_[from.file].names[static_cast<std::size_t>(row)]);
   }
+  // Columns keep the order that they were given in, since coefficients go by it.
+  std::ranges::stable_sort(choice.from, {}, [this](const std::string& name) {
+    return std::ranges::find(variable_.from, name) - variable_.from.begin();
+  });
   const bool isOneArray = from.kind == Source::Kind::Entry && from.name.empty();
   if (from.file < files_.size() && (isOneArray || (files_.size() > 1 && !choice.from.empty())))
     choice.file = files_[from.file].file.path;

@@ -198,8 +198,7 @@ Look::Look(const Theme& theme)
     : colours(theme), small(plotFont(11)), label(plotFont(12)), title(plotFont(12, QFont::DemiBold)) {}
 
 QColor Look::colourOf(Ink ink, double opacity) const {
-  const std::array byRole{colours.chain(ink.index), colours.text, colours.muted, colours.good,
-                          colours.warning,          colours.error};
+  const std::array byRole{colours.chain(ink.index), colours.text, colours.muted, colours.error};
   QColor colour = byRole.at(static_cast<std::size_t>(ink.role));
   colour.setAlphaF(static_cast<float>(opacity));
   return colour;

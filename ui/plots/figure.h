@@ -12,7 +12,7 @@ namespace credence::ui {
 
 /// A colour by its meaning. The theme picks the shade.
 struct Ink {
-  enum class Role : std::uint8_t { Palette, Strong, Muted, Good, Warning, Alert };
+  enum class Role : std::uint8_t { Palette, Strong, Muted, Alert };
 
   Role role = Role::Palette;
   std::size_t index = 0;  ///< Into the colour-blind-safe palette; for a chain, its position.

@@ -170,6 +170,11 @@ void PlotView::paintEvent(QPaintEvent* event) {
     painter.setBrush(washOf(look_.colours.accent));
     painter.drawRect(QRectF(drag_->start, drag_->end).normalized() & drag_->frame.area);
   }
+  if (showsCurrent_ && hasFocus() && cells_.size() > 1) {
+    painter.setPen(QPen(look_.colours.accent, 1));
+    painter.setBrush(Qt::NoBrush);
+    painter.drawRect(layout_->cell(current_).adjusted(1, 1, -2, -2));
+  }
   if (hover_) drawHover(painter);
 }
 
@@ -229,6 +234,7 @@ void PlotView::mousePressEvent(QMouseEvent* event) {
   const std::optional<std::size_t> figure = figureAt(event->position());
   if (!figure || event->button() != Qt::LeftButton) return;
   current_ = *figure;
+  if (std::exchange(showsCurrent_, false)) update();
   drag_.emplace(Drag{frameOf(current_), event->position(), event->position(),
                      event->modifiers().testFlag(Qt::ShiftModifier)});
 }
@@ -311,6 +317,14 @@ void PlotView::keyPressEvent(QKeyEvent* event) {
   const bool zoomsIn = key == Qt::Key_Plus || key == Qt::Key_Equal;
   if (key == Qt::Key_0 || key == Qt::Key_Home) {
     resetZoom();
+  } else if (cells_.size() > 1 && (key == Qt::Key_Comma || key == Qt::Key_Period)) {
+    const std::size_t step = key == Qt::Key_Period ? 1 : cells_.size() - 1;
+    for (std::size_t tried = 0; tried < cells_.size(); ++tried) {
+      current_ = (current_ + step) % cells_.size();
+      if (!sheet_->figures[current_].isEmpty()) break;
+    }
+    showsCurrent_ = true;
+    update();
   } else if (!cells_.empty() && (zoomsIn || key == Qt::Key_Minus)) {
     zoom(current_, frameOf(current_).area.center(), zoomsIn ? 1 / zoomStep : zoomStep);
   } else if (isZoomed() && !way.isNull()) {

@@ -73,7 +73,8 @@ private:
   Look look_;
   std::vector<Cell> cells_;
   std::optional<SheetLayout> layout_;
-  std::size_t current_ = 0;  ///< The figure that keys and dragging act on.
+  std::size_t current_ = 0;    ///< The figure that keys and dragging act on.
+  bool showsCurrent_ = false;  ///< Since the keyboard chose it.
   std::optional<Drag> drag_;
   std::optional<Hover> hover_;
 };

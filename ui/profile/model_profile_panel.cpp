@@ -16,7 +16,6 @@
 #include "ui/editor/code_editor.h"
 #include "ui/editor/cost_margin.h"
 #include "ui/profile/profile_tables.h"
-#include "ui/runs/run_bar.h"
 
 namespace credence::ui {
 namespace {
@@ -50,9 +49,9 @@ ModelProfilePanel::ModelProfilePanel(CodeEditor& editor)
       saver_(new FileSaver),
       check_(new StatusLine("gradientCheck", true)),
       views_(new QTabWidget),
-      lines_(new ResultTable("lineCosts", 0, 2, 3)),
-      ops_(new ResultTable("opCosts", 0, 1, 2)),
-      loops_(new ResultTable("loops", 0, 0, 2)) {
+      lines_(new ResultTable("lineCosts", tr("The cost of each line"), 0, 2, 3)),
+      ops_(new ResultTable("opCosts", tr("The cost of each op"), 0, 1, 2)),
+      loops_(new ResultTable("loops", tr("Loops"), 0, 0, 2)) {
   setProperty("role", "footer");
   views_->tabBar()->setProperty("role", "inner");
   views_->addTab(lines_, tr("Lines"));
@@ -67,11 +66,11 @@ ModelProfilePanel::ModelProfilePanel(CodeEditor& editor)
   column->addWidget(banner_);
   column->addWidget(saver_);
   column->addWidget(views_);
-  connect(lines_->view(), &QTableView::clicked, this, &ModelProfilePanel::goToLineOf);
+  lines_->onChosen([this](const QModelIndex& index) { goToLineOf(index); });
   // Advice runs to several lines.
   loops_->view()->setItemDelegateForColumn(2, new QStyledItemDelegate(this));
   loops_->view()->setWordWrap(true);
-  connect(loops_->view(), &QTableView::clicked, this, &ModelProfilePanel::goToLineOf);
+  loops_->onChosen([this](const QModelIndex& index) { goToLineOf(index); });
   hide();
 }
 

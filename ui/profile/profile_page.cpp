@@ -20,7 +20,6 @@
 #include "ui/profile/profile_figures.h"
 #include "ui/profile/profile_form.h"
 #include "ui/profile/profile_tables.h"
-#include "ui/runs/run_bar.h"
 
 namespace credence::ui {
 namespace {
@@ -57,11 +56,11 @@ ProfilePage::ProfilePage(const QString& path)
       caption_(makeParagraph({})),
       empty_(makeParagraph(
           tr("Press Run to time drawing a batch from each ticked distribution, and its log density."))),
-      times_(new ResultTable("times", 1, std::numeric_limits<int>::max(), 0)),
+      times_(new ResultTable("times", tr("Times"), 1, std::numeric_limits<int>::max(), 0)),
       views_(new QTabWidget),
       bars_(makePanel("bars")),
       throughput_(makePanel("throughput")),
-      stages_(new ResultTable("stages", 1, 4, 0)),
+      stages_(new ResultTable("stages", tr("Stages"), 1, 4, 0)),
       density_(makePanel("density")),
       element_(new QSpinBox) {
   QScrollArea* left = makeScrollArea(form_);
@@ -84,8 +83,8 @@ ProfilePage::ProfilePage(const QString& path)
   connect(element_, &QSpinBox::valueChanged, this, &ProfilePage::refreshPreview);
   connect(times_->view()->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           &ProfilePage::showSelection);
-  connect(times_->view(), &QTableView::clicked, this,
-          [this](const QModelIndex& index) { form_->focusOn(index.siblingAtColumn(0).data().toString()); });
+  times_->onChosen(
+      [this](const QModelIndex& index) { form_->focusOn(index.siblingAtColumn(0).data().toString()); });
   showProfile();
   setRunning(false);
   refreshPreview();
@@ -130,6 +129,7 @@ QWidget* ProfilePage::makeResults() {
   column->addWidget(empty_, 1);
 
   element_->setObjectName("element");
+  element_->setAccessibleName(tr("Element"));
   element_->setPrefix(tr("Element "));
   element_->setMinimum(1);
   density_->addControl(element_);

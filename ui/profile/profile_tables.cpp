@@ -67,18 +67,39 @@ Cell cellOf(const profile::Row* row, profile::Task task, const profile::Distribu
   return cell;
 }
 
+QString explain(const QString& heading) {
+  const QHash<QString, QString> meanings{
+      {"SAMPLE", QObject::tr("The time to draw a batch of this size: the least of the repeats.")},
+      {"LOG_PROB",
+       QObject::tr("The time for the log density of each value of that batch: the least of the repeats.")},
+      {QObject::tr("Calls"), QObject::tr("How often the stage was entered.")},
+      {QObject::tr("Own time"), QObject::tr("The time in this stage, without the stages inside it.")},
+      {QObject::tr("Cumulative"), QObject::tr("The time in this stage and the stages inside it.")},
+      {QObject::tr("Share"), QObject::tr("Its part of the whole time.")},
+      {QObject::tr("Time"), QObject::tr("What it costs in one gradient.")},
+      {QObject::tr("Vectorised"), QObject::tr("Whether the loop runs on many rows at once.")}};
+  return meanings.value(heading.section('\n', 0, 0));
+}
+
 }  // namespace
 
-ResultTable::ResultTable(const char* name, int firstNumber, int lastNumber, int stretched)
+ResultTable::ResultTable(const char* name, const QString& description, int firstNumber, int lastNumber,
+                         int stretched)
     : items_(new QStandardItemModel(this)),
       view_(makeTable(items_, name)),
       firstNumber_(firstNumber),
       lastNumber_(lastNumber),
       stretched_(stretched) {
   makeColumn(this)->addWidget(view_);
+  view_->setAccessibleName(description);
   view_->viewport()->installEventFilter(this);
   view_->setItemDelegate(new RemarkDelegate(this));
   view_->horizontalHeader()->setStyleSheet(QString("QHeaderView::section { padding: 6px %1px; }").arg(gap));
+}
+
+void ResultTable::onChosen(const std::function<void(const QModelIndex&)>& respond) {
+  connect(view_, &QTableView::clicked, this, respond);
+  connect(view_, &QTableView::activated, this, respond);
 }
 
 void ResultTable::present(const QStringList& headings, const std::vector<std::vector<Cell>>& rows) {
@@ -88,8 +109,10 @@ void ResultTable::present(const QStringList& headings, const std::vector<std::ve
   };
   items_->clear();
   items_->setHorizontalHeaderLabels(headings);
-  for (int column = 0; column < headings.size(); ++column)
+  for (int column = 0; column < headings.size(); ++column) {
     items_->horizontalHeaderItem(column)->setTextAlignment(alignmentOf(column));
+    items_->horizontalHeaderItem(column)->setToolTip(plainToolTip(explain(headings[column])));
+  }
   std::vector<int> remarkWidths(static_cast<std::size_t>(headings.size()));
   for (const std::vector<Cell>& row : rows) {
     for (std::size_t k = 0; k < row.size(); ++k) {

@@ -3,6 +3,7 @@
 // The profilers' tables. They have tens of rows and never change, so plain items hold them.
 
 #include <QTableView>
+#include <functional>
 
 #include "core/profile/distribution_profile.h"
 #include "ui/theme/theme.h"
@@ -22,8 +23,10 @@ public:
   static constexpr int remarkRole = Qt::UserRole;
 
   /// Columns from `firstNumber` to `lastNumber` are aligned to the right, and `stretched` takes spare width.
-  ResultTable(const char* name, int firstNumber, int lastNumber, int stretched);
+  ResultTable(const char* name, const QString& description, int firstNumber, int lastNumber, int stretched);
   void present(const QStringList& headings, const std::vector<std::vector<Cell>>& rows);
+  /// For a click on a row, or Enter.
+  void onChosen(const std::function<void(const QModelIndex&)>& respond);
   [[nodiscard]] QTableView* view() const { return view_; }
 
 protected:

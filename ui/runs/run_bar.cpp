@@ -9,18 +9,6 @@
 
 namespace credence::ui {
 
-QProgressBar* makeProgressBar() {
-  auto* bar = new QProgressBar;
-  bar->setRange(0, 1000);
-  bar->setTextVisible(false);
-  bar->setAccessibleName(QObject::tr("Progress"));
-  return bar;
-}
-
-void showProgress(QProgressBar* bar, double fraction) {
-  bar->setValue(static_cast<int>(fraction * bar->maximum()));
-}
-
 RunBar::RunBar(RunMonitor& monitor, const QString& title)
     : monitor_(monitor),
       title_(title),

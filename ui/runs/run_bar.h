@@ -13,9 +13,6 @@ namespace credence::ui {
 
 class RunMonitor;
 
-QProgressBar* makeProgressBar();
-void showProgress(QProgressBar* bar, double fraction);
-
 /// The head of a page: its title, the state of one run, and Stop and Resume.
 class RunBar : public QFrame {
 public:

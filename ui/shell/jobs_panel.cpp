@@ -6,10 +6,10 @@
 
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
-#include "ui/runs/run_bar.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/runs/run_text.h"
 #include "ui/sweep/sweep_monitor.h"
+#include "ui/sweep/sweep_text.h"
 
 namespace credence::ui {
 namespace {
@@ -26,6 +26,7 @@ public:
         timeLeft_(makeLabel({}, "muted")) {
     QToolButton* stop = makeIconButton("stop", tr("Stop"));
     stop->setObjectName("stopJob");
+    stop->setAccessibleName(tr("Stop %1").arg(fileNameOf(folder)));
     stop->setFocusPolicy(Qt::TabFocus);
     connect(stop, &QToolButton::clicked, this, requestStop);
     QHBoxLayout* top = makeRow(nullptr);

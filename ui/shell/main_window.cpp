@@ -37,14 +37,6 @@ namespace {
 constexpr int settingsVersion = 1;
 constexpr auto newProgram = "data {\n}\nparameters {\n  real mu;\n}\nmodel {\n  mu ~ normal(0, 1);\n}\n";
 
-/// One spelling for each place, so that a file has one tab and a run matches its model. A file that is a link
-/// stays where the user sees it. Empty if nothing is there.
-QString resolve(const QString& path) {
-  const QFileInfo info(path);
-  if (!info.isFile()) return info.canonicalFilePath();
-  return QDir(info.dir().canonicalPath()).filePath(info.fileName());
-}
-
 }  // namespace
 
 void setUpApplication() {
@@ -93,7 +85,7 @@ MainWindow::~MainWindow() {
 
 Page* MainWindow::open(const QString& path) {
   const bool isBlank = path == ProfilePage::blankPath;
-  const QString place = isBlank ? path : resolve(path);
+  const QString place = isBlank ? path : resolvePlace(path);
   if (place.isEmpty()) {
     banner_->present(Tone::Error, tr("%1 does not exist.").arg(path));
     return nullptr;
@@ -127,7 +119,10 @@ Page* MainWindow::open(const QString& path) {
 }
 
 void MainWindow::viewAsArrays() {
-  const QString path = tabs_->current()->path();
+  openAsArrays(tabs_->current()->path());
+}
+
+void MainWindow::openAsArrays(const QString& path) {
   if (!QFileInfo::exists(path)) return;
   for (Page* page : tabs_->pages()) {
     if (page->path() == path && dynamic_cast<ArrayPage*>(page) != nullptr)
@@ -246,9 +241,14 @@ void MainWindow::restoreSession() {
     if (QFileInfo(folder).isDir()) sidebar_->setFolder(folder);
   };
   showFolder();
-  for (const QString& path : settings.value("tabs").toStringList()) {
+  const QStringList paths = settings.value("tabs").toStringList();
+  const QStringList ofArrays = settings.value("array_tabs").toStringList();
+  for (qsizetype tab = 0; tab < paths.size(); ++tab) {
+    const QString& path = paths[tab];
     if (path.isEmpty()) {
       showWelcome();
+    } else if (ofArrays.contains(QString::number(tab)) && QFileInfo::exists(path)) {
+      openAsArrays(path);
     } else {
       open(path);
     }
@@ -263,7 +263,12 @@ void MainWindow::saveSession() const {
   QSettings settings;
   settings.beginGroup("session");
   QStringList paths;
-  for (const Page* page : tabs_->pages()) paths << page->path();
+  QStringList ofArrays;
+  for (const Page* page : tabs_->pages()) {
+    if (dynamic_cast<const ArrayPage*>(page) != nullptr) ofArrays << QString::number(paths.size());
+    paths << page->path();
+  }
+  settings.setValue("array_tabs", ofArrays);
   settings.setValue("folder", sidebar_->folder());
   settings.setValue("tabs", paths);
   settings.setValue("current", paths.value(tabs_->currentIndex()));

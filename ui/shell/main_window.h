@@ -45,6 +45,7 @@ private:
   void runExample(const QString& name);
   void followTabs();
   void followRun(const QString& from, const QString& to);
+  void openAsArrays(const QString& path);
   void restoreSession();
   void saveSession() const;
 

@@ -12,7 +12,7 @@ class RunMonitor;
 struct PageKind {
   const char* section;  ///< The sidebar's heading for it.
   const char* iconName;
-  /// Cheap, and safe on any thread.
+  /// May open the file; safe on any thread.
   bool (*accepts)(const QString& path);
   Page* (*open)(const QString& path, RunMonitor& monitor);
 };

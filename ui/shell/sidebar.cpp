@@ -16,6 +16,7 @@
 #include "ui/shell/jobs_panel.h"
 #include "ui/shell/page_kinds.h"
 #include "ui/sweep/sweep_monitor.h"
+#include "ui/sweep/sweep_text.h"
 
 namespace credence::ui {
 namespace {
@@ -49,6 +50,19 @@ Sidebar::Contents scanFolder(const QString& folder, const std::stop_token& stop)
   order.setNumericMode(true);
   std::ranges::sort(contents.entries, order, &Sidebar::Entry::path);
   return contents;
+}
+
+/// Runs and sweeps show their state where files show their folder, so namesakes get it in their titles.
+void tellApart(std::vector<Item>& items, const QString& folder) {
+  QHash<QString, int> counts;
+  for (const Item& item : items) ++counts[item.title];
+  for (Item& item : items) {
+    QStringList way = item.key.mid(folder.size()).split('/', Qt::SkipEmptyParts);
+    if (counts[item.title] < 2 || way.size() < 2 || item.detail == way.first(way.size() - 1).join('/'))
+      continue;
+    if (way[way.size() - 2] == "runs" || way[way.size() - 2] == "sweeps") way.removeAt(way.size() - 2);
+    item.title = way.join('/');
+  }
 }
 
 }  // namespace
@@ -120,8 +134,9 @@ void Sidebar::scan() {
 
 void Sidebar::fillList() {
   std::vector<Item> items;
-  const auto addSection = [&items](const QString& title, const std::vector<Item>& section) {
+  const auto addSection = [this, &items](const QString& title, std::vector<Item> section) {
     if (section.empty()) return;
+    tellApart(section, folder_);
     items.push_back({.title = title});
     items.insert(items.end(), section.begin(), section.end());
   };
@@ -143,13 +158,13 @@ void Sidebar::fillList() {
                          .toolTip = relative,
                          .iconName = kind.iconName});
     }
-    addSection(kind.section, section);
+    addSection(kind.section, std::move(section));
   }
   std::vector<Item> runs;
   for (const run::RunInfo* run : monitor_.runs()) {
     if (lists(fromPath(run->folder))) runs.push_back(itemOf(*run));
   }
-  addSection(runKind().section, runs);
+  addSection(runKind().section, std::move(runs));
   if (contents_.isCutShort) items.push_back({.title = tr("Too many files to list all")});
 
   const int before = list_->model()->rowCount();

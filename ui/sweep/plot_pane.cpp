@@ -89,6 +89,9 @@ void PlotPane::fillLists() {
     const int kept = chosen != chosen_.end() ? list->findText(chosen->second) : -1;
     list->setCurrentIndex(kept >= 0 ? kept : usual);
     list->setVisible(list->count() > 0);
+    list->setAccessibleName(kind.offers[i] == Offer::Grouping ? tr("Group by")
+                            : i == 0                          ? tr("What to plot")
+                                                              : tr("What to plot it against"));
     words_[i]->setText(tr(kind.words[i]));
     words_[i]->setVisible(list->count() > 0 && !words_[i]->text().isEmpty());
   }

@@ -116,7 +116,6 @@ QWidget* ResultsView::makeTableSide() {
   filter_->setPlaceholderText(tr("Filter, as in: seconds<2 status=done"));
   filter_->setClearButtonEnabled(true);
   filter_->addAction(icon("search"), QLineEdit::LeadingPosition);
-  addAction({}, QKeySequence::Find, filter_, qOverload<>(&QWidget::setFocus));
   count_->setObjectName("trialCount");
   QPushButton* exporter = makeButton(tr("Export"), "export", "exportTrials");
   exporter->setToolTip(tr("Save the trials that the table shows"));
@@ -137,11 +136,13 @@ QWidget* ResultsView::makeTableSide() {
 
   table_->setAccessibleName(tr("Trials"));
   table_->setSelectionMode(QAbstractItemView::SingleSelection);
-  connect(table_->horizontalHeader(), &QHeaderView::sectionClicked, this, [this](int section) {
+  const auto sortBy = [this](int section) {
     const std::size_t column = model_->view()->columns.at(static_cast<std::size_t>(section));
     isDescending_ = std::exchange(sortColumn_, column) == column && !isDescending_;
     query();
-  });
+  };
+  connect(table_->horizontalHeader(), &QHeaderView::sectionClicked, this, sortBy);
+  offerSorting(table_, sortBy);
   connect(table_, &QTableView::doubleClicked, this,
           [this](const QModelIndex& index) { openTrial(index.row()); });
   table_->addAction({}, Qt::Key_Return, this, [this] { openTrial(table_->currentIndex().row()); })
@@ -154,6 +155,11 @@ QWidget* ResultsView::makeTableSide() {
   column->addLayout(heading);
   column->addWidget(table_, 1);
   return side;
+}
+
+void ResultsView::startFiltering() {
+  filter_->setFocus();
+  filter_->selectAll();
 }
 
 void ResultsView::setSweep(const QString& folder) {

@@ -30,6 +30,7 @@ public:
   void setSweep(const QString& folder);
   /// The sweep may have changed.
   void refresh();
+  void startFiltering();
 
 signals:
   void openRequested(const QString& path);

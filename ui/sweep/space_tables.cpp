@@ -89,6 +89,7 @@ RowTable::RowTable(const char* name) {
   setShowGrid(false);
   setWordWrap(false);
   setAlternatingRowColors(true);
+  setTabKeyNavigation(false);
   setSelectionMode(SingleSelection);
   setEditTriggers(DoubleClicked | SelectedClicked | EditKeyPressed | AnyKeyPressed);
   setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -1,22 +1,18 @@
 #include "ui/sweep/spec_editor.h"
 
-#include <QComboBox>
 #include <QFileInfo>
-#include <QGridLayout>
-#include <QLineEdit>
-#include <QProcess>
 #include <QScrollArea>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QTabBar>
 
 #include "ui/common/banner.h"
-#include "ui/common/file_memory.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/editor/code_editor.h"
 #include "ui/model/program_file.h"
+#include "ui/sweep/placement_form.h"
 #include "ui/sweep/spec_form.h"
 
 namespace credence::ui {
@@ -33,8 +29,8 @@ SpecEditor::SpecEditor(const QString& path)
       views_(new QTabBar),
       stack_(new QStackedWidget),
       form_(new SpecForm(QFileInfo(path).path())),
-      json_(new CodeEditor),
-      executor_(makeComboBox()),
+      json_(new CodeEditor(CodeEditor::Language::Json)),
+      placement_(new PlacementForm(path)),
       status_(new StatusLine("specStatus", true)),
       command_(makeParagraph({})),
       preview_(new ItemList("preview", {})),
@@ -63,9 +59,13 @@ SpecEditor::SpecEditor(const QString& path)
   connect(views_, &QTabBar::currentChanged, this, [this](int index) {
     stack_->setCurrentIndex(index);
     checkTimer_.start(0);
-    if (index == 0) form_->setText(json_->code());
+    // Rows that clash are only in the form, and stay there unless the text was changed meanwhile.
+    if (index == 0 && (!form_->clash() || json_->document()->revision() != revisionAtLeaving_))
+      form_->setText(json_->code());
+    revisionAtLeaving_ = json_->document()->revision();
     isFormCurrent_ = index == 0;
   });
+  connect(placement_, &PlacementForm::kindChanged, this, [this] { checkTimer_.start(0); });
   connect(form_, &SpecForm::edited, this, &SpecEditor::takeForm);
   connect(json_, &CodeEditor::modificationChanged, this, &SpecEditor::stateChanged);
   connect(json_, &CodeEditor::textChanged, this, [this] {
@@ -89,51 +89,9 @@ QWidget* SpecEditor::makeFormSide() {
   QVBoxLayout* column = makeColumn(side, 0, gap / 2);
   column->setContentsMargins(margin, gap, margin, margin);
   column->addWidget(form_);
-  column->addLayout(makePlacement());
+  column->addWidget(placement_);
   column->addStretch(1);
   return makeScrollArea(side);
-}
-
-/// Where a sweep runs belongs to the machine and not to the spec, so the window remembers it.
-QLayout* SpecEditor::makePlacement() {
-  auto* grid = new QGridLayout;
-  grid->setHorizontalSpacing(gap);
-  grid->setVerticalSpacing(gap / 2);
-  grid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance(tr("Random values")));
-  grid->setColumnStretch(1, 1);
-  executor_->setObjectName("executor");
-  executor_->setAccessibleName(tr("Where"));
-  executor_->addItems({tr("On this machine"), tr("On a Slurm cluster")});
-  grid->addWidget(makeLabel(tr("Where")), 0, 0);
-  grid->addWidget(executor_, 0, 1);
-  const std::array<std::array<QString, 3>, 5> options{
-      {{"partition", tr("Partition"), tr("The cluster's default")},
-       {"time", tr("Job time"), tr("Minutes, or HH:MM:SS")},
-       {"memory", tr("Job memory"), tr("As in 500M or 4G")},
-       {"cpus", tr("Job CPUs"), "1"},
-       {"sbatch", tr("Other options"), "--account=lab"}}};
-  for (const auto& [name, title, placeholder] : options) {
-    auto* field = slurmFields_.emplace_back(new QLineEdit(FileMemory(path_).value(name).toString()));
-    field->setObjectName(name);
-    field->setAccessibleName(title);
-    field->setPlaceholderText(placeholder);
-    QLabel* label = makeLabel(title);
-    grid->addWidget(label, grid->rowCount(), 0);
-    grid->addWidget(field, grid->rowCount() - 1, 1);
-    connect(field, &QLineEdit::textEdited, this,
-            [this, field](const QString& text) { FileMemory(path_).setValue(field->objectName(), text); });
-    for (QWidget* widget : std::array<QWidget*, 2>{label, field}) {
-      widget->setHidden(!FileMemory(path_).value("onSlurm").toBool());
-      connect(executor_, &QComboBox::activated, widget,
-              [widget](int index) { widget->setVisible(index == 1); });
-    }
-  }
-  executor_->setCurrentIndex(FileMemory(path_).value("onSlurm").toBool() ? 1 : 0);
-  connect(executor_, &QComboBox::activated, this, [this](int index) {
-    FileMemory(path_).setValue("onSlurm", index == 1);
-    checkTimer_.start(0);
-  });
-  return grid;
 }
 
 QWidget* SpecEditor::makePreview() {
@@ -157,21 +115,32 @@ QWidget* SpecEditor::makePreview() {
 }
 
 bool SpecEditor::isModified() const {
-  return json_->document()->isModified();
+  return json_->document()->isModified() || hasClash();
+}
+
+bool SpecEditor::hasClash() const {
+  return form_->clash() && (isFormCurrent_ || json_->document()->revision() == revisionAtLeaving_);
+}
+
+bool SpecEditor::takeEdits() {
+  form_->commitEditors();
+  if (!hasClash()) return true;
+  banner_->present(Tone::Error, tr("The spec was not saved, because rows of the form clash."),
+                   fromUtf8(form_->clash()->what()));
+  return false;
 }
 
 bool SpecEditor::save() {
-  form_->commitEditors();
-  return file_->save();
+  return takeEdits() && file_->save();
 }
 
 bool SpecEditor::saveCopy(const QString& path) {
-  form_->commitEditors();
-  return file_->saveCopy(path);
+  return takeEdits() && file_->saveCopy(path);
 }
 
 void SpecEditor::discardEdits() {
   file_->discardEdits();
+  if (form_->clash()) form_->setText(json_->code());
 }
 
 void SpecEditor::refresh() {
@@ -180,16 +149,7 @@ void SpecEditor::refresh() {
 }
 
 QStringList SpecEditor::placementOptions() const {
-  if (executor_->currentIndex() == 0) return {};
-  QStringList options{"--executor=slurm"};
-  for (const QLineEdit* field : slurmFields_) {
-    const QString text = field->text().trimmed();
-    for (const QString& value :
-         field == slurmFields_.back() ? QProcess::splitCommand(text) : QStringList(text)) {
-      if (!value.isEmpty()) options << "--" + field->objectName() + "=" + value;
-    }
-  }
-  return options;
+  return placement_->options();
 }
 
 void SpecEditor::takeForm() {
@@ -202,7 +162,7 @@ void SpecEditor::takeForm() {
 
 void SpecEditor::check() {
   checker_.start([text = json_->code().toStdString(), directory = toPath(path_).parent_path(),
-                  kind = static_cast<sweep::Placement::Kind>(executor_->currentIndex())](
+                  kind = placement_->kind()](
                      const std::stop_token& stop) { return checkSpec(text, directory, kind, stop); },
                  [this](SpecCheck result) { showCheck(std::move(result)); },
                  [this](const QString& message) { showCheck({.problem = Problem{.message = message}}); });

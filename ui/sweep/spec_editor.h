@@ -7,9 +7,7 @@
 #include "ui/common/worker.h"
 #include "ui/sweep/spec_check.h"
 
-class QComboBox;
 class QLabel;
-class QLineEdit;
 class QStackedWidget;
 class QTabBar;
 
@@ -18,6 +16,7 @@ namespace credence::ui {
 class Banner;
 class CodeEditor;
 class ItemList;
+class PlacementForm;
 class ProgramFile;
 class SpecForm;
 class StatusLine;
@@ -48,8 +47,10 @@ signals:
 
 private:
   QWidget* makeFormSide();
-  QLayout* makePlacement();
   QWidget* makePreview();
+  [[nodiscard]] bool hasClash() const;
+  /// False, with the reason on the banner, if the form holds edits that the text cannot.
+  bool takeEdits();
   void takeForm();
   void check();
   void showCheck(SpecCheck check);
@@ -60,13 +61,13 @@ private:
   QStackedWidget* stack_;
   SpecForm* form_;
   CodeEditor* json_;
-  QComboBox* executor_;
-  QList<QLineEdit*> slurmFields_;
+  PlacementForm* placement_;
   StatusLine* status_;
   QLabel* command_;
   ItemList* preview_;
   std::unique_ptr<ProgramFile> file_;
   bool isFormCurrent_ = false;
+  int revisionAtLeaving_ = 0;
   bool canRun_ = true;
   QTimer checkTimer_;
   Worker checker_;

@@ -4,7 +4,6 @@
 #include <QComboBox>
 #include <QDir>
 #include <QEvent>
-#include <QFileDialog>
 #include <QProgressBar>
 #include <QSplitter>
 #include <algorithm>
@@ -15,11 +14,12 @@
 #include "ui/common/widgets.h"
 #include "ui/editor/code_editor.h"
 #include "ui/model/model_data.h"
-#include "ui/runs/run_bar.h"
+#include "ui/model/program_file.h"
 #include "ui/runs/run_monitor.h"
 #include "ui/sweep/results_view.h"
 #include "ui/sweep/spec_editor.h"
 #include "ui/sweep/sweep_monitor.h"
+#include "ui/sweep/sweep_text.h"
 
 namespace credence::ui {
 
@@ -96,7 +96,7 @@ QWidget* SweepPage::makeBar() {
 
 /// Whoever resumes a sweep sees first what it runs.
 QWidget* SweepPage::makeRecord() {
-  auto* text = new CodeEditor;
+  auto* text = new CodeEditor(CodeEditor::Language::Json);
   text->setObjectName("specJson");
   text->setAccessibleName(tr("The spec that this sweep runs"));
   text->setReadOnly(true);
@@ -134,6 +134,7 @@ void SweepPage::discardEdits() {
 bool SweepPage::can(Command command) const {
   if (command == Command::Stop) return monitor_.canStop(folder_);
   if (command == Command::Resume) return monitor_.canResume(folder_);
+  if (command == Command::Find) return !folder_.isEmpty();
   if (editor_ == nullptr) return false;
   if (command == Command::Run) return editor_->canRun() && !monitor_.isStarting(folder_);
   return command == Command::Save || command == Command::SaveAs;
@@ -144,6 +145,7 @@ void SweepPage::perform(Command command) {
   if (command == Command::Run || command == Command::Resume) banner_->hide();
   if (command == Command::Stop) monitor_.stop(folder_);
   if (command == Command::Resume) monitor_.resume(folder_, false);
+  if (command == Command::Find) results_->startFiltering();
   if (command == Command::Save) editor_->save();
   if (command == Command::SaveAs) saveAs();
   if (command == Command::Run && editor_->save() && editor_->canRun()) {
@@ -153,7 +155,7 @@ void SweepPage::perform(Command command) {
 }
 
 void SweepPage::saveAs() {
-  const QString copy = QFileDialog::getSaveFileName(this, tr("Save As"), path(), tr("Sweep specs (*.json)"));
+  const QString copy = askForFileName(this, tr("Save As"), path(), tr("Sweep specs"), "sweep.json");
   if (copy == path()) {
     editor_->save();
   } else if (!copy.isEmpty() && editor_->saveCopy(copy)) {

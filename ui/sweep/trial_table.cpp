@@ -28,6 +28,29 @@ QVariant alignmentOf(const Column& column) {
   return static_cast<int>((isProse ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
 }
 
+QString explain(const Column& column) {
+  if (column.role == Column::Role::Parameter) return QObject::tr("A value that the sweep varies.");
+  const QHash<QString, QString> meanings{
+      {"seconds", QObject::tr("How long the trial took.")},
+      {"divergences", QObject::tr("Transitions after warm-up that diverged. Even a few can bias the draws.")},
+      {"max_r_hat", QObject::tr("The worst R-hat of any quantity: close to 1 when the chains agree.")},
+      {"min_ess", QObject::tr("The least bulk or tail effective sample size of any quantity.")},
+      {"ess_per_second", QObject::tr("The least effective sample size, over the trial's time.")},
+      {"loo_elpd", QObject::tr("How well each observation is predicted from the others. Higher is better.")},
+      {"loo_se", QObject::tr("The standard error of loo_elpd.")},
+      {"loo_p", QObject::tr("The effective number of parameters.")},
+      {"loo_max_k", QObject::tr("The largest Pareto k. Above 0.7, loo_elpd cannot be relied on.")},
+      {"/mean", QObject::tr("The posterior mean.")},
+      {"/sd", QObject::tr("The posterior standard deviation.")},
+      {"/q5", QObject::tr("The lower end of the central 90% interval.")},
+      {"/q50", QObject::tr("The posterior median.")},
+      {"gradients", QObject::tr("How often the gradient was computed, in all chains.")},
+      {"/q95", QObject::tr("The upper end of the central 90% interval.")},
+      {"/mcse", QObject::tr("How far the mean may be off because the draws are finite.")}};
+  const QString name = fromUtf8(column.name);
+  return meanings.value(name.mid(std::max<qsizetype>(0, name.lastIndexOf('/'))));
+}
+
 }  // namespace
 
 QString describe(const Cell& cell) {
@@ -111,6 +134,7 @@ QVariant TrialModel::headerData(int section, Qt::Orientation orientation, int ro
       position == view_->sortColumn && (position != sweep::column::trial || view_->isDescending);
   if (role == Qt::DisplayRole)
     return (isSorted ? arrow : QString()) + fromUtf8(sweep::headingOf(*view_->results, position));
+  if (role == Qt::ToolTipRole) return plainToolTip(explain(column));
   return role == Qt::TextAlignmentRole ? alignmentOf(column) : QVariant();
 }
 

@@ -45,8 +45,10 @@ const Column& columnAt(int index) {
 }
 
 /// A location far from zero needs more digits before its spread shows.
-int digitsFor(double value, double sd) {
-  const double extra = std::floor(std::log10(std::abs(value))) - std::floor(std::log10(sd));
+int digitsFor(double value, const Estimates& row) {
+  // Heavy tails make the sd a poor measure of what must be told apart.
+  const double spread = row.q95 > row.q5 ? std::min(row.sd, row.q95 - row.q5) : row.sd;
+  const double extra = std::floor(std::log10(std::abs(value))) - std::floor(std::log10(spread));
   return std::isfinite(extra) ? static_cast<int>(std::clamp(3 + extra, 2.0, 15.0)) : 3;
 }
 
@@ -56,7 +58,7 @@ QString textOf(const Estimates& row, const Column& column) {
   switch (column.format) {
     case Format::Location:
       if (row.isConstant && std::abs(value) < 1e6) return QLocale().toString(value, 'g', 6).toLower();
-      return formatNumber(value, row.sd > 0 && !row.isConstant ? digitsFor(value, row.sd) : 6);
+      return formatNumber(value, row.sd > 0 && !row.isConstant ? digitsFor(value, row) : 6);
     case Format::Spread:
       return formatNumber(value);
     case Format::Error:

@@ -142,6 +142,12 @@ QTableView* makeSummaryTable(SummaryModel* model) {
   table->setItemDelegate(new FigureDelegate(table));
   table->setHorizontalHeader(new Header);
   table->setSortingEnabled(true);
+  offerSorting(table, [table](int column) {
+    const QHeaderView& header = *table->horizontalHeader();
+    const bool turns =
+        header.sortIndicatorSection() == column && header.sortIndicatorOrder() == Qt::AscendingOrder;
+    table->sortByColumn(column, turns ? Qt::DescendingOrder : Qt::AscendingOrder);
+  });
   new ColumnFitter(table);
   return table;
 }

@@ -1,6 +1,7 @@
 #include "ui/trace/trace_facts.h"
 
 #include <QDateTime>
+#include <QHash>
 #include <QLocale>
 
 #include "core/base/files.h"
@@ -76,6 +77,27 @@ QList<std::pair<QString, QString>> describeChecks(const stats::Assessment& asses
     lines.append({QObject::tr("Largest Pareto k"), formatNumber(loo->maxK, 2)});
   }
   return lines;
+}
+
+QString explainFact(const QString& name) {
+  const QHash<QString, QString> meanings{
+      {QObject::tr("Target acceptance"),
+       QObject::tr("Warm-up tunes the step size to it. Higher means smaller steps.")},
+      {QObject::tr("Maximum depth"), QObject::tr("A transition takes at most 2 to this power of steps.")},
+      {QObject::tr("Divergences"),
+       QObject::tr(
+           "Transitions that met curvature too sharp for the step size. Even a few can bias the draws.")},
+      {QObject::tr("At the depth limit"),
+       QObject::tr("Transitions that were cut short. They cost efficiency, not correctness.")},
+      {QObject::tr("E-BFMI by chain"), QObject::tr("How freely a chain moves between levels of energy. A low "
+                                                   "value points to heavy tails or a funnel.")},
+      {QObject::tr("LOO elpd"), QObject::tr("How well each observation is predicted from the others, with "
+                                            "its standard error. Higher is better.")},
+      {QObject::tr("Effective parameters"),
+       QObject::tr("Far above the model's own count, it points to a poor fit.")},
+      {QObject::tr("Largest Pareto k"),
+       QObject::tr("Above 0.7, an observation has too much influence for LOO to be relied on.")}};
+  return meanings.value(name);
 }
 
 QString describeSize(const stats::Summary& summary) {

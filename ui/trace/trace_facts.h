@@ -25,6 +25,9 @@ TraceFacts readFacts(const trace::Trace& trace, const run::RunInfo* run);
 /// E-BFMI, depth saturation and LOO, where the trace has them.
 QList<std::pair<QString, QString>> describeChecks(const stats::Assessment& assessment);
 
+/// What the setting or check of this name means; empty if it is plain or unknown.
+QString explainFact(const QString& name);
+
 /// "4 chains × 1,000 draws".
 QString describeSize(const stats::Summary& summary);
 

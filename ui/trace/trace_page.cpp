@@ -51,7 +51,7 @@ QStringList TracePage::joinChains(const QStringList& paths) {
   for (const QString& path : paths) {
     const bool isChain = isChainFile(path);
     if (!isChain || chains.isEmpty()) pages << path;
-    if (isChain) chains << QFileInfo(path).canonicalFilePath();
+    if (isChain) chains << resolvePlace(path);
   }
   if (!chains.isEmpty()) FileMemory(chains.front()).setValue(otherChainsKey, chains.mid(1));
   return pages;

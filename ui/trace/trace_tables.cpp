@@ -136,7 +136,9 @@ void TraceTables::setFacts(TraceFacts facts) {
     const auto& [name, value] = facts_.settings[row];
     settings_->setData(settings_->index(row, 0), name);
     settings_->setData(settings_->index(row, 1), value.simplified());
-    settings_->setData(settings_->index(row, 1), plainToolTip(value), Qt::ToolTipRole);
+    settings_->setData(settings_->index(row, 0), plainToolTip(explainFact(name)), Qt::ToolTipRole);
+    settings_->setData(settings_->index(row, 1), plainToolTip((value + '\n' + explainFact(name)).trimmed()),
+                       Qt::ToolTipRole);
   }
 }
 

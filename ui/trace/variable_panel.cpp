@@ -2,8 +2,10 @@
 
 #include <QLineEdit>
 #include <QPainter>
+#include <QTimer>
 #include <QTreeView>
 
+#include "core/base/timing.h"
 #include "ui/common/widgets.h"
 #include "ui/theme/icons.h"
 #include "ui/trace/variable_model.h"
@@ -67,7 +69,16 @@ VariablePanel::VariablePanel()
   column->addWidget(search_);
   column->addWidget(tree_, 1);
 
-  connect(search_, &QLineEdit::textChanged, this, &VariablePanel::fillTree);
+  auto* typingPause = new QTimer(this);
+  typingPause->setSingleShot(true);
+  connect(typingPause, &QTimer::timeout, this, &VariablePanel::fillTree);
+  connect(search_, &QLineEdit::textChanged, this, [this, typingPause] {
+    // Where matching every label takes noticeable time, it waits for a pause in the typing.
+    if (typingPause->interval() > 0) return typingPause->start();
+    const Clock::time_point start = Clock::now();
+    fillTree();
+    if (secondsSince(start) > 0.05) typingPause->setInterval(250);
+  });
   connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           &VariablePanel::filterChanged);
 }

@@ -6,7 +6,6 @@
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
-#include "ui/runs/run_bar.h"
 
 namespace credence::ui {
 

@@ -111,6 +111,20 @@ private slots:
             testing::readSavedDraws(first.folder / "trace.zarr"));
   }
 
+  void aRepeatKeepsTheWarningsAboutItsData() {
+    const ScratchRun scratch;
+    run::NewRun request{.folder = scratch.path("first")};
+    request.inputs.program = scratch.write(
+        "m.stan", "data { int N; vector[N] y; } parameters { real mu; } model { y ~ normal(mu, 1); }");
+    request.inputs.data = {scratch.write("y.csv", "y\n1\nNA\n3\n")};
+    request.inputs.choices.dropIncompleteRows = true;
+    const run::RunInfo first = run::startRun(request);
+    QCOMPARE(first.inputWarnings.size(), 1U);
+    request.folder = scratch.path("second");
+    request.inputs = {request.inputs.program, {first.folder / "data.json"}};
+    QCOMPARE(run::startRun(request).inputWarnings, first.inputWarnings);
+  }
+
   void aTrialIsRepeatedOutsideItsSweep() {
     const ScratchRun scratch;
     createFolder(scratch.path("sweep/trials"));

@@ -5,12 +5,10 @@
 #include <memory>
 #include <stdexcept>
 
+#include "tests/support/cli.h"
 #include "ui/shell/main_window.h"
 
 namespace credence::testing {
-
-/// Only a failing test waits this long.
-inline constexpr int patienceMs = 60000;
 
 #define EVENTUALLY(condition) QTRY_VERIFY_WITH_TIMEOUT(condition, credence::testing::patienceMs)
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <QString>
+
+#include "core/sweep/sweep_info.h"
+#include "ui/common/item_list.h"
+
+// A sweep's state in words.
+namespace credence::ui {
+
+/// "Running", "Finished" and so on.
+QString stateOf(const sweep::SweepInfo& sweep);
+/// "12 s left"; empty while that is unknown.
+QString timeLeftOf(const sweep::SweepInfo& sweep);
+/// "12 of 30 trials".
+QString progressOf(const sweep::SweepInfo& sweep);
+QString statusOf(const sweep::SweepInfo& sweep);
+/// A list's line for the sweep. Its key is the folder.
+Item itemOf(const sweep::SweepInfo& sweep);
+
+}  // namespace credence::ui

@@ -109,11 +109,15 @@ private slots:
   void figuresShowTheirSpreadInTheUsersLocale() {
     ui::SummaryModel model;
     model.setSummary(summaryOf({makeRow("far", {.mean = 1000.12346, .sd = 0.0123}),
-                                makeRow("tiny", {.mean = -1.234e-9, .sd = 1e-9})}));
+                                makeRow("tiny", {.mean = -1.234e-9, .sd = 1e-9}),
+                                makeRow("near zero", {.mean = 2.8e-5, .sd = 0.027})}));
     QCOMPARE(model.index(0, Mean).data().toString(), "1,000.1235");
     QCOMPARE(model.index(1, Mean).data().toString(), "-1.23e-09");
+    QCOMPARE(model.index(2, Mean).data().toString(), "0.0000");
     QLocale::setDefault(QLocale(QLocale::German));
     QCOMPARE(model.index(0, Sd).data().toString(), "0,0123");
+    QCOMPARE(ui::withLocalDecimals("Above 1.01 for a[0.5, 1.5] (1.782) and b.1.2. See 3."),
+             "Above 1,01 for a[0.5, 1.5] (1,782) and b.1.2. See 3.");
   }
 
   void aUsersTextStaysTextInAToolTip() {

@@ -4,6 +4,7 @@
 #include <QFile>
 #include <QFileInfo>
 #include <QLocale>
+#include <QRegularExpression>
 #include <algorithm>
 #include <cmath>
 
@@ -55,6 +56,11 @@ QString formatNumber(double value, int digits) {
   const int exponent = static_cast<int>(std::floor(std::log10(std::abs(value))));
   if (exponent < -4 || exponent > 8) return QLocale().toString(value, 'e', digits - 1).toLower();
   return QLocale().toString(value, 'f', std::max(0, digits - 1 - exponent));
+}
+
+QString withLocalDecimals(std::string_view sentence) {
+  static const QRegularExpression number(R"(\S+\[[^\]]*\](*SKIP)(*FAIL)|(?<![\w.])(\d+)\.(\d+))");
+  return fromUtf8(sentence).replace(number, "\\1" + QLocale().decimalPoint() + "\\2");
 }
 
 QString formatCount(std::size_t count) {

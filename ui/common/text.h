@@ -24,6 +24,8 @@ QString plainCaption(QString text);
 
 /// In the user's locale, to `digits` significant digits and with every digit before the point.
 QString formatNumber(double value, int digits = 3);
+/// A sentence of the core's, with the locale's decimal mark in its numbers but not in names such as `x[0.5]`.
+QString withLocalDecimals(std::string_view sentence);
 QString formatCount(std::size_t count);
 /// "1 draw", "4,000 draws".
 QString formatCount(std::size_t count, const QString& one, const QString& many);

@@ -37,6 +37,8 @@ public:
   void line(std::span<const QPointF> points, const Stroke& stroke) override {
     QPen pen = penOf(stroke);
     if (stroke.isJagged && medium_ == Medium::Screen) pen.setWidth(0);
+    // In a PDF, Qt outlines a translucent line, and round joins would triple the size of the file.
+    if (medium_ == Medium::Pdf && stroke.colour.alpha() < 255) pen.setJoinStyle(Qt::BevelJoin);
     painter_.setPen(pen);
     if (!stroke.isJagged || medium_ != Medium::Picture) {
       painter_.drawPolyline(points.data(), static_cast<int>(points.size()));

@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QKeyEvent>
 #include <QPainter>
+#include <QScrollArea>
 #include <algorithm>
 #include <cmath>
 
@@ -324,6 +325,9 @@ void PlotView::keyPressEvent(QKeyEvent* event) {
       if (!sheet_->figures[current_].isEmpty()) break;
     }
     showsCurrent_ = true;
+    const QRect cell = layout_->cell(current_).toRect();
+    if (auto* area = qobject_cast<QScrollArea*>(parent() != nullptr ? parent()->parent() : nullptr))
+      area->ensureVisible(cell.center().x(), cell.center().y(), 0, cell.height() / 2);
     update();
   } else if (!cells_.empty() && (zoomsIn || key == Qt::Key_Minus)) {
     zoom(current_, frameOf(current_).area.center(), zoomsIn ? 1 / zoomStep : zoomStep);

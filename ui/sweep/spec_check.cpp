@@ -130,17 +130,21 @@ void preview(const sweep::Spec& spec, SpecCheck& check) {
 SpecCheck checkSpec(const std::string& text, const fs::path& directory, sweep::Placement::Kind kind,
                     const std::stop_token& stop) {
   SpecCheck check;
+  // The spec names its files from its own folder, and so should what is said of them.
+  const auto shortened = [folder = fromPath(directory) + '/'](std::string_view message) {
+    return folder.size() > 2 ? fromUtf8(message).remove(folder) : fromUtf8(message);
+  };
   try {
     const Value document = sweep::parseValue(text, "");
     check.offers = offersFor({&document}, directory);
     const sweep::Spec spec(document);
     preview(spec, check);
     for (const std::string& warning : sweep::checkRunnable(spec, directory, kind, stop)) {
-      check.warnings << fromUtf8(warning);
+      check.warnings << shortened(warning);
     }
   } catch (const sweep::KeyError& error) {
     check.problemPath = fromUtf8(error.path());
-    check.problem = problemAt(text, sweep::offsetOfPath(text, error.path()), fromUtf8(error.what()));
+    check.problem = problemAt(text, sweep::offsetOfPath(text, error.path()), shortened(error.what()));
   } catch (const Error& error) {
     check.problem = syntaxProblem(text, fromUtf8(error.what()));
   }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/formats/summary/summary_table.h"
 #include "core/stats/doubts.h"
 #include "ui/common/text.h"
 
@@ -44,12 +45,15 @@ const Column& columnAt(int index) {
   return columns.at(static_cast<std::size_t>(index));
 }
 
-/// A location far from zero needs more digits before its spread shows.
-int digitsFor(double value, const Estimates& row) {
-  // Heavy tails make the sd a poor measure of what must be told apart.
-  const double spread = row.q95 > row.q5 ? std::min(row.sd, row.q95 - row.q5) : row.sd;
-  const double extra = std::floor(std::log10(std::abs(value))) - std::floor(std::log10(spread));
-  return std::isfinite(extra) ? static_cast<int>(std::clamp(3 + extra, 2.0, 15.0)) : 3;
+/// With the digits that an exported table has.
+QString locationText(double value, const Estimates& row) {
+  const std::optional<int> decimals = formats::decimalsOfLocations(row);
+  if (!decimals)
+    return std::abs(value) < 1e6 ? QLocale().toString(value, 'g', 6).toLower() : formatNumber(value, 6);
+  if (*decimals >= 0 && *decimals <= formats::mostPlainDecimals)
+    return QLocale().toString(value, 'f', *decimals);
+  const double digits = std::floor(std::log10(std::abs(value))) + 1 + *decimals;
+  return formatNumber(value, static_cast<int>(std::clamp(digits, 3.0, 17.0)));
 }
 
 QString textOf(const Estimates& row, const Column& column) {
@@ -57,8 +61,7 @@ QString textOf(const Estimates& row, const Column& column) {
   if (!std::isfinite(value)) return formatNumber(value);
   switch (column.format) {
     case Format::Location:
-      if (row.isConstant && std::abs(value) < 1e6) return QLocale().toString(value, 'g', 6).toLower();
-      return formatNumber(value, row.sd > 0 && !row.isConstant ? digitsFor(value, row) : 6);
+      return locationText(value, row);
     case Format::Spread:
       return formatNumber(value);
     case Format::Error:

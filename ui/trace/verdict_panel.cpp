@@ -65,7 +65,7 @@ void VerdictPanel::showVerdict(stats::Verdict verdict, bool isFinal, Offer offer
   verdict_ = std::move(verdict);
   offer_ = std::move(offer);
   unfolded_ = isFinal ? 2 : 0;
-  const QString headline = fromUtf8(verdict_.headline);
+  const QString headline = withLocalDecimals(verdict_.headline);
   headline_->present(isFinal ? toneOf(verdict_.severity) : Tone::Quiet,
                      isFinal ? headline : tr("So far: %1").arg(headline.left(1).toLower() + headline.mid(1)));
   for (QWidget* part : std::initializer_list<QWidget*>{progress_, cancel_, restart_}) part->hide();
@@ -90,8 +90,8 @@ void VerdictPanel::showFindings() {
     if (i >= shown) continue;
     const stats::Finding& finding = verdict_.findings[i];
     const QString remedy = offer_ ? offer_(finding) : QString();
-    row.problem->present(toneOf(finding.severity), fromUtf8(finding.problem));
-    row.step->setText(fromUtf8(finding.step));
+    row.problem->present(toneOf(finding.severity), withLocalDecimals(finding.problem));
+    row.step->setText(withLocalDecimals(finding.step));
     row.remedy->setText(remedy);
     row.remedy->setVisible(!remedy.isEmpty() && !offered.contains(remedy));
     row.plot->setVisible(finding.severity >= stats::Severity::Warning);

@@ -19,13 +19,11 @@ using Cells = std::vector<std::string>;
 
 constexpr std::size_t longestLabel = 200;
 
-/// Enough digits to resolve a hundredth of the spread, so that 1000000.12 +- 0.03 does not print as 1000000.
 std::string showLocation(double value, const Estimates& row) {
-  if (!(row.sd > 0) || row.isConstant || value == 0) return fmt::format("{:.6g}", value);
-  const double spread = row.q95 > row.q5 ? std::min(row.sd, row.q95 - row.q5) : row.sd;
-  const int decimals = 2 - static_cast<int>(std::floor(std::log10(spread)));
-  if (decimals >= 0 && decimals <= 6) return fmt::format("{:.{}f}", value, decimals);
-  const int digits = static_cast<int>(std::floor(std::log10(std::abs(value)))) + 1 + decimals;
+  const std::optional<int> decimals = decimalsOfLocations(row);
+  if (!decimals || value == 0) return fmt::format("{:.6g}", value);
+  if (*decimals >= 0 && *decimals <= mostPlainDecimals) return fmt::format("{:.{}f}", value, *decimals);
+  const int digits = static_cast<int>(std::floor(std::log10(std::abs(value)))) + 1 + *decimals;
   return formatSignificant(value, std::clamp(digits, 3, 17));
 }
 
@@ -144,6 +142,13 @@ std::string toLatex(const stats::Summary& summary) {
 }
 
 }  // namespace
+
+std::optional<int> decimalsOfLocations(const Estimates& row) {
+  // Heavy tails make the sd a poor measure of what must be told apart.
+  const double spread = row.q95 > row.q5 ? std::min(row.sd, row.q95 - row.q5) : row.sd;
+  if (!(spread > 0) || std::isinf(spread) || row.isConstant) return std::nullopt;
+  return 2 - static_cast<int>(std::floor(std::log10(spread)));
+}
 
 std::string SummaryColumn::show(const Estimates& row) const {
   const double value = row.*figure;

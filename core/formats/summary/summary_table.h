@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +22,12 @@ struct SummaryColumn {
   /// Rounded for people; `-` if it is undefined.
   [[nodiscard]] std::string show(const stats::Estimates& row) const;
 };
+
+/// The decimals that resolve a hundredth of a row's spread, so that 1000000.12 +- 0.03 does not print as
+/// 1000000. Empty if it has no spread.
+std::optional<int> decimalsOfLocations(const stats::Estimates& row);
+/// Beyond this, significant digits are shown instead.
+inline constexpr int mostPlainDecimals = 6;
 
 /// The ends of the interval stand on both sides of the median.
 std::vector<SummaryColumn> summaryColumns(stats::IntervalChoice interval);

@@ -98,8 +98,12 @@ std::unique_ptr<ContainerWriter> createContainer(const fs::path& path, ArrayForm
     throw Error(fmt::format("cannot add to {}: it is not a {} {} that can hold several arrays", path.string(),
                             name(format), isZarr ? "folder" : "file"));
   }
-  if (isFolder(path) && !detect(path) && !listFolder(path).empty()) {
-    throw Error(fmt::format("cannot write {}: it is a folder of other files, which is never replaced",
+  const auto holdsOtherFiles = [&] {
+    return detect(path) ? mode == WriteMode::Replace && !zarr::holdsOnlyNodes(path)
+                        : !listFolder(path).empty();
+  };
+  if (isFolder(path) && holdsOtherFiles()) {
+    throw Error(fmt::format("cannot write {}: it is a folder with other files in it, which is never replaced",
                             path.string()));
   }
   if (isZarr) return zarr::createHierarchy(path, format == ArrayFormat::Zarr2 ? 2 : 3, mode);

@@ -1,6 +1,8 @@
 #include "core/formats/run_folder.h"
 
 #include <fmt/format.h>
+#include <algorithm>
+#include <array>
 
 #include <vector>
 
@@ -49,15 +51,22 @@ void readRecord(const std::filesystem::path& file, trace::Trace& trace) {
   trace.attributes.emplace(trace::samplingWarningsAttribute, fmt::to_string(fmt::join(warnings, "\n")));
 }
 
+bool isOfRun(std::string_view name) {
+  static constexpr std::array<std::string_view, 10> names{
+      runRecordName,   runTraceName, runPreviewName, "model.stan", "data.json",
+      "bindings.json", "init",       "checkpoint",   "output.txt", "note.txt"};
+  return std::ranges::count(names, name) > 0 || (name.starts_with("data-") && name.ends_with(".npy"));
+}
+
 }  // namespace
 
-void refuseDrawsOfRun(const std::filesystem::path& path) {
+void refuseFilesOfRun(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   for (fs::path at = withoutSlash(fs::weakly_canonical(fs::absolute(path, ignored), ignored));
        at.has_relative_path(); at = at.parent_path()) {
-    if (at.filename() == runTraceName && isFile(at.parent_path() / runRecordName)) {
-      throw Error(fmt::format("cannot write {}: that would change the draws of the run {}", path.string(),
+    if (isOfRun(at.filename().string()) && isFile(at.parent_path() / runRecordName)) {
+      throw Error(fmt::format("cannot write {}: that would change the files of the run {}", path.string(),
                               at.parent_path().string()));
     }
   }

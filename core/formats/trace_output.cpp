@@ -17,6 +17,7 @@
 #include "core/formats/registry.h"
 #include "core/formats/run_folder.h"
 #include "core/formats/stan_csv/writer.h"
+#include "core/formats/zarr/hierarchy.h"
 
 namespace credence::formats {
 namespace {
@@ -40,23 +41,23 @@ std::string listed(std::string_view TraceOutputFormat::*field) {
   return fmt::to_string(fmt::join(items, ", "));
 }
 
-/// Whether it is a node of a Zarr store or describes one, a chain of CmdStan or PyMC3, or a hidden file.
-bool isPartOfExport(const fs::path& entry) {
-  const std::string name = entry.filename().string();
-  if (!isFolder(entry)) return name.starts_with('.') || name == "zarr.json" || isTrace(entry);
-  if (isFile(entry / ".zarray")) return true;
-  const auto belongs = [](const fs::path& inner) {
-    return inner.filename() == "metadata.json" || inner.filename() == "samples.npz" || isPartOfExport(inner);
+/// Whether it is a chain of CmdStan or PyMC3, or a hidden file.
+bool isChain(const fs::path& entry) {
+  const auto isOfPymc3 = [](const fs::path& file) {
+    return file.filename() == "metadata.json" || file.filename() == "samples.npz";
   };
-  const bool isVersion3Array = isFile(entry / "zarr.json") && fs::exists(entry / "c");
-  return isVersion3Array || std::ranges::all_of(listFolder(entry), belongs);
+  if (isFolder(entry)) return std::ranges::all_of(listFolder(entry), isOfPymc3);
+  return entry.filename().string().starts_with('.') || (entry.extension() == ".csv" && isTrace(entry));
 }
 
 /// Leave to overwrite a trace is no leave to remove a folder of other things.
 void checkReplaceable(const fs::path& path) {
-  refuseDrawsOfRun(path);
+  refuseFilesOfRun(path);
   if (!isFolder(path) || listFolder(path).empty()) return;
-  if (!isTrace(path) || !std::ranges::all_of(listFolder(path), isPartOfExport)) {
+  const bool isExport =
+      isTrace(path) &&
+      (detectArrayFormat(path) ? zarr::holdsOnlyNodes(path) : std::ranges::all_of(listFolder(path), isChain));
+  if (!isExport) {
     throw Error(fmt::format("{} holds more than an exported trace, so it is not overwritten; {} is free",
                             path.string(), nextFreeName(path).string()));
   }

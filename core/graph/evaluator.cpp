@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/base/timing.h"
 #include "core/graph/prepared_model.h"
 #include "core/graph/workspace.h"
 #include "core/simd/special.h"
@@ -113,6 +114,16 @@ struct Evaluator::State {
     plans->conditional.addMarginals(sums(), model->integers.probabilityOffsets, draw);
   }
 
+  /// A plan's fault lacks the values that the interpreter would name, so that first tries to meet it too.
+  [[noreturn]] void raise(const lang::Diagnostic& fault, simd::Random random, std::span<double> draw) {
+    const Clock::time_point start = Clock::now();
+    if (!writeParameters(draw)) {
+      for (int attempt = 0; attempt < 100'000 && secondsSince(start) < 1; ++attempt)
+        interpretQuantities(random, draw);
+    }
+    throw lang::ProgramError(model->program->source, fault);
+  }
+
   /// False if the plan rejects.
   bool runQuantities(simd::Random& random, std::span<double> draw) {
     const DrawingFrom drawing(random);
@@ -123,7 +134,7 @@ struct Evaluator::State {
     for (const PreparedModel::Watched& check : watched) {
       const auto holds = [&check](double value) { return value >= check.lower && value <= check.upper; };
       if (std::ranges::all_of(std::span(withChecks).subspan(check.first, check.size), holds)) continue;
-      if (check.fault) throw lang::ProgramError(model->program->source, *check.fault);
+      if (check.fault) raise(*check.fault, simd::Random(random.bits()), draw);
       return false;
     }
     std::copy_n(withChecks.begin(), watched.front().first, draw.begin());

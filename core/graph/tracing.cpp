@@ -15,14 +15,14 @@ using lang::Block;
 /// An interpreter with a recorder, which has been through the transformed parameters.
 struct Tracer {
   Tracer(const PreparedModel& prepared, std::optional<std::span<const double>> point, bool vectorise,
-         bool hasWholeNumbers)
+         bool exactQuotients)
       : model(prepared),
         recorder(model.inputCount(),
                  {.share = model.options.passes.share,
                   .simplify = model.options.passes.simplify,
                   .merge = model.options.passes.merge,
                   .select = !point && (model.options.passes.select || model.hasIntegers()),
-                  .exactQuotients = hasWholeNumbers}),
+                  .exactQuotients = exactQuotients}),
         interpreter(*model.program, model.data, model.settings()) {
     if (point) recorder.traceAt(*point);
     interpreter.settings().recorder = &recorder;
@@ -68,7 +68,7 @@ ops::Value vectorOf(std::span<const double> numbers) {
 
 PreparedModel::Traced PreparedModel::record(std::optional<std::span<const double>> point,
                                             bool vectorise) const {
-  Tracer tracer(*this, point, vectorise, hasIntegers());
+  Tracer tracer(*this, point, vectorise, false);
   // At a point, the interpreter gives the outputs.
   Computation saved(point ? ops::Graph(inputCount(), false) : tracer.recorder.graph());
   if (!point) saved.outputs = tracer.outputsThrough(Output::Role::TransformedParameter);

@@ -28,18 +28,23 @@ std::string_view takeFileName(std::string_view text, std::size_t& at) {
   return text.substr(first, last - first);
 }
 
-/// Where the keyword stands from `from` on, outside comments and strings; the last place first.
-std::vector<std::uint32_t> directivesIn(std::string_view text, std::uint32_t from) {
-  std::vector<std::uint32_t> starts;
-  for (const Token& token : tokenise(text.substr(from))) {
-    const std::string_view rest = text.substr(from + token.span.begin);
-    if (token.kind != TokenKind::Directive || !rest.starts_with(keyword)) continue;
-    const char next = rest.size() > keyword.size() ? rest[keyword.size()] : ' ';
-    if (std::isalnum(static_cast<unsigned char>(next)) == 0 && next != '_')
-      starts.push_back(from + token.span.begin);
+bool startsWithKeyword(std::string_view text) {
+  const char next = text.size() > keyword.size() ? text[keyword.size()] : ' ';
+  return text.starts_with(keyword) && std::isalnum(static_cast<unsigned char>(next)) == 0 && next != '_';
+}
+
+/// A directive's token runs to the end of its line, where another may stand or a comment may begin. This
+/// moves on to the first `#` or the line's end outside comments and strings.
+std::size_t skipRestOfLine(std::string_view text, std::size_t at) {
+  const auto after = [text](std::string_view end, std::size_t from) {
+    return std::min(text.find(end, from), text.size() - end.size()) + end.size();
+  };
+  while (at < text.size() && text[at] != '\n' && text[at] != '#') {
+    const std::string_view rest = text.substr(at);
+    if (rest.starts_with("//")) return std::min(text.find('\n', at), text.size());
+    at = rest.starts_with("/*") ? after("*/", at + 2) : rest.starts_with('"') ? after("\"", at + 1) : at + 1;
   }
-  std::ranges::reverse(starts);
-  return starts;
+  return at;
 }
 
 class Expansion {
@@ -53,22 +58,20 @@ public:
       whole_.pieces.push_back({offset(), file, static_cast<std::uint32_t>(copied), directive});
       whole_.text += text.substr(copied, end - copied);
     };
-    std::vector<std::uint32_t> starts = directivesIn(text, 0);
-    while (!starts.empty()) {
-      const std::uint32_t start = starts.back();
-      starts.pop_back();
-      if (start < copied) continue;
-      std::size_t end = start + keyword.size();
-      const std::string_view name = takeFileName(text, end);
-      const Span span{start, static_cast<std::uint32_t>(end)};
-      copyUpTo(span.begin);
-      const auto included = open(name, *file, {offset(), offset() + span.end - span.begin});
-      add(included, directive.value_or(span));
-      open_.pop_back();
-      whole_.text += '\n';
-      copied = end;
-      // A directive's token runs to the end of its line, where another or a comment may have begun.
-      if (text.find_first_of("#/", end) < text.find('\n', end)) starts = directivesIn(text, span.end);
+    std::size_t at = 0;
+    for (const Token& token : tokenise(text)) {
+      if (token.span.begin < at || token.kind != TokenKind::Directive) continue;
+      for (at = token.span.begin; startsWithKeyword(text.substr(at)); at = skipRestOfLine(text, copied)) {
+        std::size_t end = at + keyword.size();
+        const std::string_view name = takeFileName(text, end);
+        const Span span{static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(end)};
+        copyUpTo(span.begin);
+        const auto included = open(name, *file, {offset(), offset() + span.end - span.begin});
+        add(included, directive.value_or(span));
+        open_.pop_back();
+        whole_.text += '\n';
+        copied = end;
+      }
     }
     copyUpTo(text.size());
   }

@@ -17,10 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// run.json comes first, so that a half-removed run is no run.
-constexpr std::array runFiles{files::info,    files::checkpoint, files::trace,
-                              files::preview, files::printed,    files::initialValues,
-                              files::data,    files::program,    files::note};
+// The note and run.json come first, so that what is left of a half-removed run is of no value.
+constexpr std::array runFiles{files::note,          files::info,    files::checkpoint,
+                              files::trace,         files::preview, files::printed,
+                              files::initialValues, files::data,    files::program};
 
 Error inUse(const fs::path& folder) {
   return Error(

@@ -31,8 +31,9 @@ void inheritDataWarnings(const InputFiles& files, std::vector<std::string>& warn
     if (!isRunFolder(folder) || SavedData::fileIn(folder).filename() != file.filename()) continue;
     try {
       for (const std::string& warning : readRecord(folder).inputWarnings) {
-        const bool isOfProgram = warning.find(": warning: ") != std::string::npos;
-        if (!isOfProgram && std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+        const bool isOfData = warning.find(": warning: ") == std::string::npos &&
+                              warning.find("initial value") == std::string::npos;
+        if (isOfData && std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
       }
     } catch (const Error& error) {
       warnings.push_back(fmt::format("Any warnings about this data are not known: {}", error.what()));

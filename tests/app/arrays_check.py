@@ -208,18 +208,26 @@ def trace_variables():
     draws = xarray.open_zarr("run/trace.zarr", group="posterior").b.values
     ask("convert", "run", "b.npy", "--dataset", "b", "--slice", ":, 10:, :, 1:")
     same(np.load("b.npy"), draws[:, 10:, :, 1:])
-    for source, inside in ("b.npy", "run/trace.zarr"), ("run", "run/trace.zarr/posterior/"):
-        refuses("convert", source, inside, "--to", "zarr", "--overwrite", saying="the draws of the run")
+    for inside in "run/trace.zarr", "run/trace.zarr/posterior/":
+        refuses("convert", "b.npy", inside, "--to", "zarr", "--overwrite", saying="the files of the run")
+    refuses("convert", "b.npy", "run/data.json", "--to", "csv", "--overwrite", saying="the files of the run")
+    ask("convert", "run", "chains", "--to", "stan-csv")
+    refuses("convert", "chains", min(Path("chains").glob("*.csv")), "--overwrite", saying="destroy the source")
+    ask("convert", "run", "all.zarr")
+    ask("convert", "run", "all.zarr/posterior/mine.nc")
+    refuses("convert", "run", "all.zarr", "--overwrite", saying="holds more than")
+    refuses("convert", "b.npy", "all.zarr", "--overwrite", saying="other files")
     ask("convert", "run", "all.nc")
     refuses("convert", "all.nc", "all.nc", "--burn", "5", "--overwrite", saying="destroy the source")
     # xarray carries the run's counts along, where they no longer hold.
     posterior = xarray.open_zarr("run/trace.zarr", group="posterior").load()
-    for length, edited in (20, posterior.isel(draw=slice(10, None))), (60, xarray.concat([posterior] * 2, "draw")):
+    for length, edited in (20, posterior.isel(draw=slice(10, None))), (30, xarray.concat([posterior] * 2, "draw")):
         for variable in edited.variables.values():
             variable.encoding = {}
         edited.to_zarr(f"{length}.zarr", group="posterior", consolidated=False)
         zarr.open_group(f"{length}.zarr").attrs.update(zarr.open_group("run/trace.zarr", "r").attrs)
-        assert ask("convert", f"{length}.zarr", f"{length}.nc")["draws"] == [length] * 2
+        told = ask("convert", f"{length}.zarr", f"{length}.nc")
+        assert told["draws"] == [length] * 2 and ("lie past" in str(told["warnings"])) == (length == 30)
     shown = ask("show", "run", "--dataset", "diverging")
     assert (shown["dtype"], shown["shape"], shown["axes"]) == ("bool", [2, 30], ["chain", "draw"])
     ask("convert", "run", "b.nc", "--dataset", "b")

@@ -8,6 +8,7 @@
 #include <QDialog>
 #include <QLineEdit>
 #include <QMenu>
+#include <QSplitter>
 #include <QTableView>
 #include <QTest>
 
@@ -186,6 +187,22 @@ private slots:
     desktop.start();
     QCOMPARE(desktop.tabs(), tabs);
     QCOMPARE(tabs.size(), 2);
+  }
+
+  void aPagesDividerStaysWhereItWasDragged() {
+    Desktop desktop;
+    desktop.start({desktop.write("a.stan", program)});
+    const auto splitter = [&] { return testing::findAll<QSplitter>(&desktop.get<ui::Page>()).first(); };
+    const QList<int> before = splitter()->sizes();
+    QSplitterHandle* handle = splitter()->handle(1);
+    QTest::mousePress(handle, Qt::LeftButton, {}, {0, 0});
+    QTest::mouseMove(handle, {-60, -60});
+    QTest::mouseRelease(handle, Qt::LeftButton);
+    const QList<int> dragged = splitter()->sizes();
+    QVERIFY(dragged != before);
+    QVERIFY(desktop.window().close());
+    desktop.start();
+    EVENTUALLY(std::abs(splitter()->sizes().last() - dragged.last()) < 10);
   }
 
   void namesakesAreToldApartInTheSidebar() {

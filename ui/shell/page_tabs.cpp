@@ -3,12 +3,29 @@
 #include <QDir>
 #include <QMessageBox>
 #include <QMouseEvent>
+#include <QSettings>
+#include <QSplitter>
 #include <QTabBar>
+#include <typeinfo>
 
 #include "ui/common/page.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
+namespace {
+
+/// Each kind of page opens with its dividers where the user last dragged them.
+void rememberDividers(Page& page) {
+  int position = 0;
+  for (QSplitter* splitter : page.findChildren<QSplitter*>()) {
+    const QString key = QString("dividers/%1-%2").arg(typeid(page).name()).arg(position++);
+    splitter->restoreState(QSettings().value(key).toByteArray());
+    QObject::connect(splitter, &QSplitter::splitterMoved, splitter,
+                     [splitter, key] { QSettings().setValue(key, splitter->saveState()); });
+  }
+}
+
+}  // namespace
 
 PageTabs::PageTabs() {
   setTabsClosable(true);
@@ -25,6 +42,7 @@ void PageTabs::add(Page* page, const QIcon& icon) {
   if (QDir::isAbsolutePath(page->path()))
     setTabToolTip(index, plainToolTip(QDir::toNativeSeparators(page->path())));
   refreshTab(page);
+  rememberDividers(*page);
   connect(page, &Page::stateChanged, this, [this, page] { refreshTab(page); });
   connect(page, &Page::closeRequested, this, [this, page] { closePage(page); });
   // Not by its path, which a view of the same file as arrays shares.

@@ -67,16 +67,24 @@ void TrialModel::setView(std::shared_ptr<const TrialView> view) {
   if (view->columns != view_->columns || view->results->spec != view_->results->spec) {
     beginResetModel();
     view_ = std::move(view);
+    rows_ = after;
     endResetModel();
     return;
   }
-  if (after > before) beginInsertRows({}, before, after - 1);
-  if (after < before) beginRemoveRows({}, after, before - 1);
+  // A late trial shifts the rows after it, so the rows that stay change in a step of their own.
+  if (after < before) {
+    beginRemoveRows({}, after, before - 1);
+    rows_ = after;
+    endRemoveRows();
+  }
   view_ = std::move(view);
-  if (after > before) endInsertRows();
-  if (after < before) endRemoveRows();
   if (columnCount() > 0) emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
-  if (after > 0) emit dataChanged(index(0, 0), index(after - 1, columnCount() - 1));
+  if (rows_ > 0) emit dataChanged(index(0, 0), index(rows_ - 1, columnCount() - 1));
+  if (after > before) {
+    beginInsertRows({}, before, after - 1);
+    rows_ = after;
+    endInsertRows();
+  }
 }
 
 int TrialModel::rowOf(std::uint64_t trial) const {
@@ -85,7 +93,7 @@ int TrialModel::rowOf(std::uint64_t trial) const {
 }
 
 int TrialModel::rowCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : static_cast<int>(view_->rows.size());
+  return parent.isValid() ? 0 : rows_;
 }
 
 int TrialModel::columnCount(const QModelIndex& parent) const {

@@ -41,6 +41,7 @@ private:
   [[nodiscard]] bool isDoubtful(std::size_t column, const sweep::Cell& cell) const;
 
   std::shared_ptr<const TrialView> view_ = std::make_shared<TrialView>();
+  int rows_ = 0;
 };
 
 }  // namespace credence::ui

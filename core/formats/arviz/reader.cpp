@@ -72,11 +72,8 @@ public:
     // The counts are read before any array: whatever they cover was written before them.
     if (root_.find<double>(zarr::versionAttribute) != nullptr) {
       runCounts_ = zarr::parseDrawCounts(root_, path);
-      const fs::path name = withoutSlash(path).filename();
-      // A run's own arrays are longer than its counts while it grows or after it was stopped.
-      if (name != runTraceName && name != runPreviewName &&
-          !stillHold(runCounts_->sampling, trace::posteriorGroup))
-        runCounts_.reset();
+      std::error_code ignored;
+      if (!isFile(fs::canonical(path, ignored).parent_path() / runRecordName)) questionRunCounts();
       if (runCounts_) container_ = openContainer(path, {.missingChunksAreDamage = true});
     }
     const std::vector<double> version = numbersIn(root_, exportAttribute);
@@ -116,15 +113,35 @@ public:
   }
 
 private:
-  /// xarray carries attributes along when it slices or joins, and then they count what is no longer there.
-  [[nodiscard]] bool stillHold(const Counts& counts, std::string_view group) const {
-    const auto isAsLong = [&](std::string_view axis, std::size_t length) {
+  /// How many draws of a group lie past the counts. xarray carries attributes along when it slices, and then
+  /// they count what is no longer there, which gives nothing.
+  [[nodiscard]] std::optional<std::size_t> drawsPast(const Counts& counts, std::string_view group) const {
+    if (counts.empty()) return std::nullopt;
+    const auto lengthOf = [&](std::string_view axis, std::size_t otherwise) {
       const std::string path = array::joinPath(group, axis);
-      return container_->kindOf(path) != NodeKind::Dataset ||
-             container_->dataset(path)->shape() == array::Shape{length};
+      return container_->kindOf(path) == NodeKind::Dataset
+                 ? array::elementCount(container_->dataset(path)->shape())
+                 : otherwise;
     };
-    return !counts.empty() && isAsLong(zarr::chainAxis, counts.size()) &&
-           isAsLong(zarr::drawAxis, std::ranges::max(counts));
+    const std::size_t most = std::ranges::max(counts);
+    const std::size_t draws = lengthOf(zarr::drawAxis, most);
+    return draws >= most && lengthOf(zarr::chainAxis, counts.size()) == counts.size()
+               ? std::optional(draws - most)
+               : std::nullopt;
+  }
+
+  /// For a store outside a run, which may be a copy of one that was killed, or may have been edited.
+  void questionRunCounts() {
+    const std::optional<std::size_t> past = drawsPast(runCounts_->sampling, trace::posteriorGroup);
+    if (!past) {
+      runCounts_.reset();
+      opened_.warnings.emplace_back(
+          "the store holds fewer draws than its \"draw_counts\" say, so those are ignored");
+    }
+    if (past > 0U) {
+      opened_.warnings.push_back(fmt::format(
+          "the last {} draws of each chain lie past the store's \"draw_counts\", and are left out", *past));
+    }
   }
 
   [[nodiscard]] std::optional<Counts> countsOf(const std::string& group) const {
@@ -133,7 +150,7 @@ private:
     if (runCounts_ && group.starts_with(trace::warmupPrefix)) return runCounts_->warmup;
     Counts counts =
         integersIn<std::size_t>(container_->attributes(group), groupCountsAttribute, container_->origin());
-    return isExport_ && stillHold(counts, group) ? std::optional(std::move(counts)) : std::nullopt;
+    return isExport_ && drawsPast(counts, group) == 0U ? std::optional(std::move(counts)) : std::nullopt;
   }
 
   void readPosterior(const std::string& path) {

@@ -178,7 +178,7 @@ private:
 
   [[nodiscard]] WriteMode checkDestination() const {
     const fs::path& destination = asked_.destination;
-    refuseDrawsOfRun(destination);
+    refuseFilesOfRun(destination);
     if (isNamed() && holdsSeveral() && !items_.front().name.empty() &&
         detectArrayFormat(destination) == format_->container &&
         isFolder(destination) == isZarr(format_->container)) {

@@ -73,7 +73,10 @@ void addTraceGroup(const trace::Group& group, array::DatasetTree& tree, std::vec
     for (const trace::Dimension& dimension : variable.dimensions) info.axes.push_back(dimension.name);
     tree.add(path, [cut, &variable, info] {
       array::DatasetInfo typed = info;
-      typed.dtype = draw_arrays::storedType(*cut, variable, draw_arrays::Chains::InOneArray, {});
+      // An int64 has a mark for a missing value, which spares reading it all to choose a type.
+      typed.dtype = variable.dtype == DType::Int64
+                        ? DType::Int64
+                        : draw_arrays::storedType(*cut, variable, draw_arrays::Chains::InOneArray, {});
       return draw_arrays::datasetOf(*cut, variable, std::move(typed));
     });
   }

@@ -95,28 +95,31 @@ double fitness(const Rows& rows, char delimiter) {
   return (delimiter == ' ' ? 1e-6 : 1) * (even + numbers) / static_cast<double>(rows.size());
 }
 
+enum class OneColumn : std::uint8_t { No, Perhaps, Yes };
+
 /// A spreadsheet saves one column with no delimiter at all, so `1,5` under a plain name is one number.
-bool isOneColumnOfNumbers(const Rows& lines) {
+OneColumn isOneColumnOfNumbers(const Rows& lines) {
   const auto first = std::ranges::find(lines, std::size_t{1}, &Row::numbers);
-  if (first == lines.begin() || first == lines.end()) return false;
-  const Row& header = *(first - 1);
-  const auto widthOf = [](const Row& row, char delimiter) {
-    Records records(row.raw, delimiter);
+  if (first == lines.begin() || first == lines.end()) return OneColumn::No;
+  const std::string_view header = (first - 1)->raw;
+  const bool isQuotedWhole = header.starts_with('"') && header.find('"', 1) + 1 == header.size();
+  const bool splits = !isQuotedWhole && header.find_first_of(",;\t|") != std::string_view::npos;
+  if (splits || std::any_of(first, lines.end(), [](const Row& row) { return row.texts > 0; }))
+    return OneColumn::No;
+  // `25 150` under two words is more likely two numbers, but `25 050` and `1 234,5` are not.
+  const auto widthOf = [](std::string_view line) {
+    Records records(line, ' ');
     return records.next() ? records.fields().size() : 0;
   };
-  const bool isQuotedWhole = header.raw.starts_with('"') && header.raw.find('"', 1) + 1 == header.raw.size();
-  const bool splits = !isQuotedWhole && header.raw.find_first_of(",;\t|") != std::string_view::npos;
-  // `25 150` could be one number, but not under two names.
-  const std::size_t words = widthOf(header, ' ');
-  const bool linesUp = words > 1 && std::all_of(first, lines.end(),
-                                                [&](const Row& row) { return widthOf(row, ' ') == words; });
-  return !splits && !linesUp &&
-         std::all_of(first, lines.end(), [](const Row& row) { return row.texts == 0; });
+  const auto linesUp = [&, words = widthOf(header)](const Row& row) {
+    return words > 1 && widthOf(row.raw) == words && row.raw.find(" 0") == std::string_view::npos &&
+           row.raw.find(',') == std::string_view::npos;
+  };
+  return std::all_of(first, lines.end(), linesUp) ? OneColumn::Perhaps : OneColumn::Yes;
 }
 
 /// A line end stands for no delimiter.
 char findDelimiter(std::string_view text, std::size_t fromRow) {
-  if (isOneColumnOfNumbers(sample(text, '\n', fromRow))) return '\n';
   char best = '\n';
   double bestFitness = 0;
   for (const char delimiter : "\t;|, "sv) {
@@ -188,6 +191,25 @@ private:
     return row.raw.find(std::string{delimiter_, ' '}) != std::string_view::npos;
   }
 
+  /// Over a table of text alone, `county, group` is as likely the header.
+  [[nodiscard]] bool readsAsTitle(const Row& row) const {
+    const auto isPhrase = [](const std::string& cell) { return cell.find(' ') != std::string::npos; };
+    return isProse(row) && (std::ranges::any_of(row.cells, isPhrase) ||
+                            std::ranges::any_of(rows_, [](const Row& each) { return each.numbers > 0; }));
+  }
+
+  /// Like `Ann,NA` above `Bob,2`: a row of data, although it holds no number.
+  [[nodiscard]] bool lacksItsNumber(std::size_t at) const {
+    const auto isMark = [](const std::string& cell) { return !cell.empty() && isMissing(cell); };
+    if (std::ranges::none_of(rows_[at].cells, isMark)) return false;
+    for (std::size_t column = 0; at + 1 < rows_.size() && column < rows_[at].cells.size(); ++column) {
+      const Row& below = rows_[at + 1];
+      if (!isMissing(rows_[at].cells[column]) && below.has(column) && isNumber(below.cells[column]))
+        return false;
+    }
+    return true;
+  }
+
   /// Whether a row that is wide enough to be the header gives way to a later one.
   [[nodiscard]] bool isPreamble(std::size_t at) const {
     const Row& row = rows_[at];
@@ -197,14 +219,13 @@ private:
     for (std::size_t next = at + 1; next < std::min(rows_.size(), at + maxTitleRows); ++next) {
       const Row& later = rows_[next];
       if (!isFull(later)) continue;
-      if (!later.isAllText() || std::ranges::count(later.cells, "NA") > 0) {
+      if (!later.isAllText() || lacksItsNumber(next)) {
         if (++rowsOfNumbers > 1 && !later.cells.front().ends_with(':')) return false;
         continue;
       }
       if (row.cells.front().ends_with(':') && !later.cells.front().ends_with(':')) return true;
+      if (rowsOfNumbers == 0 && (row.isComment() || (readsAsTitle(row) && !isProse(later)))) return true;
       const bool headsNumbers = next + 1 < rows_.size() && rows_[next + 1].numbers > 0;
-      if (rowsOfNumbers == 0 && (row.isComment() || (headsNumbers && isProse(row) && !isProse(later))))
-        return true;
       const bool followsBlank = later.number > rows_[next - 1].number + 1;
       if (!headsNumbers) continue;
       const bool isTitle = rowsOfNumbers == 0 && (delimiter_ == '\n' || isFact(at, rows_[next + 1]));
@@ -292,12 +313,16 @@ void cutFooter(Layout& layout, std::string_view origin) {
 
 Layout findLayout(std::string_view text, std::string_view origin, std::size_t headerRow) {
   Layout layout;
+  OneColumn oneColumn = OneColumn::No;
   const std::string_view firstLine = text.substr(0, text.find('\n'));
   if (firstLine.size() == 5 && toLowerAscii(firstLine).starts_with("sep=")) {
     layout.delimiter = firstLine.back();
     text.remove_prefix(5);
   } else {
-    layout.delimiter = findDelimiter(text, headerRow);
+    oneColumn = isOneColumnOfNumbers(sample(text, '\n', headerRow));
+    layout.delimiter = oneColumn == OneColumn::No    ? findDelimiter(text, headerRow)
+                       : oneColumn == OneColumn::Yes ? '\n'
+                                                     : ' ';
   }
   const Rows rows = sample(text, layout.delimiter, headerRow);
   if (headerRow > 0 && (rows.empty() || rows.front().number != headerRow)) {
@@ -334,6 +359,10 @@ Layout findLayout(std::string_view text, std::string_view origin, std::size_t he
   if (std::ranges::any_of(std::span(rows).first(at), mightBelong)) {
     layout.notes.push_back(fmt::format("{}: the table starts in row {}; the rows above it were left out.",
                                        origin, first.number));
+  }
+  if (oneColumn == OneColumn::Perhaps) {
+    layout.notes.push_back(fmt::format(
+        "{}: spaces are taken to part columns. If they group thousands, put the header in quotes.", origin));
   }
   cutFooter(layout, origin);
   return layout;

@@ -1,7 +1,6 @@
 #include "core/formats/csv/records.h"
 
 #include <algorithm>
-#include <array>
 
 #include "core/base/text.h"
 
@@ -85,10 +84,14 @@ bool Records::readQuoted() {
 }
 
 bool isComment(std::string_view line) {
-  static constexpr std::array errors{"#DIV/0!", "#N/A",    "#NAME?", "#NULL!", "#NUM!",
-                                     "#REF!",   "#VALUE!", "#NV",    "#WERT!", "#ZAHL!"};
-  return line.starts_with('#') &&
-         std::ranges::none_of(errors, [line](const char* error) { return line.starts_with(error); });
+  if (!line.starts_with('#')) return false;
+  const std::string_view cell = line.substr(0, line.find_first_of(",;\t| "));
+  const auto isShouted = [](char c) {
+    return (c >= 'A' && c <= 'Z') || c == '/' || c == '0' || static_cast<unsigned char>(c) > 127;
+  };
+  const bool isError = cell.size() > 3 && (cell.ends_with('!') || cell.ends_with('?')) &&
+                       std::all_of(cell.begin() + 1, cell.end() - 1, isShouted);
+  return !isError && cell != "#N/A" && cell != "#NV";
 }
 
 }  // namespace credence::formats::csv

@@ -28,6 +28,8 @@ void store(std::span<const double> values, std::byte* out) {
       // The largest 64-bit integers round up to a double that is out of their range.
       constexpr Item most = std::numeric_limits<Item>::max();
       if (!std::isnan(value)) item = value >= static_cast<double>(most) ? most : static_cast<Item>(value);
+      // As in a run's own files.
+      if (std::isnan(value) && std::is_same_v<Item, std::int64_t>) item = std::numeric_limits<Item>::lowest();
     } else {
       item = static_cast<Item>(value);
     }

@@ -14,4 +14,7 @@ std::shared_ptr<const array::Container> openHierarchy(std::shared_ptr<const Stor
 std::unique_ptr<ContainerWriter> createHierarchy(const std::filesystem::path& path, int version,
                                                  WriteMode mode);
 
+/// False if a user has put files of their own into one of a store's groups.
+bool holdsOnlyNodes(const std::filesystem::path& folder);
+
 }  // namespace credence::formats::zarr

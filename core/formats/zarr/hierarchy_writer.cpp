@@ -191,6 +191,21 @@ private:
 
 }  // namespace
 
+bool holdsOnlyNodes(const fs::path& folder) {
+  const auto store = openHierarchy(folderStore(folder), {});
+  const auto isClean = [&](const std::string& group, const auto& again) -> bool {
+    return std::ranges::all_of(listFolder(folder / group), [&](const fs::path& entry) {
+      const std::string name = entry.filename().string();
+      if (name.starts_with('.') || name == "zarr.json") return true;
+      const std::optional<NodeKind> kind =
+          isFolder(entry) ? store->kindOf(array::joinPath(group, name)) : std::nullopt;
+      return kind == NodeKind::Dataset ||
+             (kind && !fs::is_symlink(entry) && again(array::joinPath(group, name), again));
+    });
+  };
+  return store->kindOf("") != NodeKind::Group || isClean("", isClean);
+}
+
 std::unique_ptr<ContainerWriter> createHierarchy(const fs::path& path, int version, WriteMode mode) {
   return std::make_unique<HierarchyWriter>(path, version, mode);
 }

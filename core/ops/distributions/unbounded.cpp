@@ -51,16 +51,7 @@ Distribution standardNormal() {
 
 /// The log of the exponentially modified normal's density over its rate. Its cdf is the normal's less this.
 Value logDelayed(Values x) {
-  const Value z = standardised(x);
-  const Value ratio = x[2] * x[3];
-  // Far out, both terms are near ratio^2 / 2 and cancel. There Phi(-w) is phi(w) / w times a series in 1 /
-  // w^2.
-  constexpr double farOut = 50;
-  const Value w = apply<"max">(ratio - z, farOut);
-  const Value u = 1.0 / square(w);
-  const Value series = log1p(u * (u * (3.0 + u * (105.0 * u - 15.0)) - 1.0));
-  return where(farOut < w, series - log(w) - 0.5 * square(z) - simd::logSqrtTwoPi,
-               ratio * (0.5 * ratio - z) + logPhi(z - ratio));
+  return apply<"log_delayed_normal">(standardised(x), x[2] * x[3]);
 }
 
 Distribution exponentiallyModifiedNormal() {

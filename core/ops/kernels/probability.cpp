@@ -92,6 +92,28 @@ struct LogNormalCdf : CostlyPrimitive<1> {
   }
 };
 
+/// r^2 / 2 - r z + log Phi(z - r). For w = r - z far above 0 the terms cancel, but there Phi(-w) is phi(w)
+/// over its hazard, w + 1 / w - 2 / w^3 + 10 / w^5 - 74 / w^7.
+struct LogDelayedNormal : CostlyPrimitive<2> {
+  static constexpr auto name = "log_delayed_normal";
+  static constexpr std::array ranges{TestRange{-5, 5}, TestRange{0.1, 90}};
+  static constexpr double farOut = 50;
+  template <class V>
+  static V value(V z, V r) {
+    const auto parts = logNormalCdfParts(z - r);
+    return select(r - z > farOut, -0.5 * z * z - simd::logSqrtTwoPi - log(parts.slope),
+                  r * (0.5 * r - z) + parts.value);
+  }
+  template <class V>
+  static Partials<V, 2> partials(V z, V r, V /*result*/) {
+    const V w = r - z;
+    const V u = 1.0 / (w * w);
+    const V hazard = logNormalCdfParts(-w).slope;
+    const V excess = select(w > farOut, (1.0 + u * (u * (10.0 - 74.0 * u) - 2.0)) / w, hazard - w);
+    return {select(w > farOut, excess - z, hazard - r), -excess};
+  }
+};
+
 struct NormalQuantile : CostlyPrimitive<1> {
   static constexpr auto name = "normal_quantile";
   static constexpr std::array ranges{fractionRange};
@@ -167,7 +189,7 @@ using Wiener = LaneByLane<Name, Function, TestRange{0.2, 2}, TestRange{0.8, 2}, 
 }  // namespace
 
 void addProbabilityOps(std::vector<OpDefinition>& all) {
-  defineAll<LogGamma, Digamma, LogBeta, Erfc, NormalCdf, LogNormalCdf, NormalQuantile>(all);
+  defineAll<LogGamma, Digamma, LogBeta, Erfc, NormalCdf, LogNormalCdf, LogDelayedNormal, NormalQuantile>(all);
   defineAll<LaneByLane<"log_gamma_p", simd::logGammaP, shapeRange, shapeRange>,
             LaneByLane<"log_gamma_q", simd::logGammaQ, shapeRange, shapeRange>,
             LaneByLane<"log_incomplete_beta", simd::logIncompleteBeta, shapeRange, shapeRange, anyRange>,

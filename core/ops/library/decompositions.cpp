@@ -79,14 +79,17 @@ Value generalisedInverse(const Value& matrix) {
   if (matrix.size() == 0) return {Kind::Matrix, {0, 0}};
   const std::size_t n = columnCount(matrix);
   if (rowCount(matrix) < n) return transposed(generalisedInverse(transposed(matrix)));
+  const auto ofFullRank = [&] {
+    return rowCount(matrix) == n ? solve(matrix, identityMatrix(n))
+                                 : solve(timesOwnTranspose(transposed(matrix)), transposed(matrix));
+  };
+  // Where it varies, a tall matrix has full rank almost surely, and otherwise no derivative.
+  if (rowCount(matrix) > n && !matrix.isConstant()) return ofFullRank();
   const auto [u, values, v] = singularParts(matrix);
   const Value counts =
       decided(elementAt(values, 0) * (static_cast<double>(rowCount(matrix)) * 0x1p-52) < values);
   // The decomposition's derivative is undefined where values are equal, so it is avoided where it can be.
-  if (counts.at(n - 1).is(1)) {
-    return rowCount(matrix) == n ? solve(matrix, identityMatrix(n))
-                                 : solve(timesOwnTranspose(transposed(matrix)), transposed(matrix));
-  }
+  if (counts.at(n - 1).is(1)) return ofFullRank();
   return multiply(scaleColumns(v, select(counts, 1.0 / values, 0.0)), transposed(u));
 }
 

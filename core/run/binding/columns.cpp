@@ -25,7 +25,7 @@ std::optional<double> truthOf(std::string_view text) {
   return std::nullopt;
 }
 
-/// `$12`, `12%`, `(12)` or `12 kg`, but not `12b`, `1990s`, `18-25` or a date.
+/// `$12`, `12%` or `(12)`, but not `12b`, `1990s`, `18-25` or a date.
 bool isAmount(std::string_view text) {
   constexpr std::string_view numeric = "0123456789.,-";
   const std::size_t first = text.find_first_of("0123456789");
@@ -36,11 +36,16 @@ bool isAmount(std::string_view text) {
   const auto isSign = [](std::string_view mark) {
     return mark == "$" || mark == "-$" || mark == "\u20AC" || mark == "\u00A3" || mark == "%";
   };
-  const auto isLetter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  const bool isUnit = !after.empty() && text[last] == ' ' && std::ranges::all_of(after, isLetter) &&
-                      parseDouble(text.substr(first, last - first));
-  return (isSign(before) && after.empty()) || (before.empty() && (isSign(after) || isUnit)) ||
+  return (isSign(before) && after.empty()) || (before.empty() && isSign(after)) ||
          (before == "(" && after == ")");
+}
+
+/// `12 kg`.
+bool hasUnit(std::string_view text) {
+  const std::size_t space = text.find(' ');
+  const auto isLetter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  return space != std::string_view::npos && parseDouble(text.substr(0, space)) &&
+         std::ranges::all_of(text.substr(space + 1), isLetter);
 }
 
 /// A spreadsheet's `#DIV/0!` or `#NAME?`.
@@ -83,7 +88,11 @@ Content contentOf(const Column& column) {
     numeric += isNumeric[column.codes[row]];
   }
   // One county in ten may be called by a number; beyond that the text is more likely the mistake.
-  return 10 * numeric > present ? Content::Numbers : Content::Words;
+  if (10 * numeric > present) return Content::Numbers;
+  const auto isMeasure = [](const auto& spelling) {
+    return spelling.kind != CellKind::Text || hasUnit(spelling.text);
+  };
+  return std::ranges::all_of(column.spellings, isMeasure) ? Content::Measures : Content::Words;
 }
 
 bool isAbsent(const Column& column, std::size_t row) {

@@ -16,8 +16,9 @@ using RowList = std::vector<std::uint32_t>;
 
 /// What a column holds, apart from missing values.
 enum class Content : std::uint8_t {
-  Numbers,  ///< Or what was meant to be: amounts with units, or numbers with a slip among them.
-  Truths,   ///< Only true, false, yes and no.
+  Numbers,   ///< Or what was meant to be: amounts of money, or numbers with a slip among them.
+  Truths,    ///< Only true, false, yes and no.
+  Measures,  ///< Only numbers with a unit, which may be amounts or the names of doses.
   Words,
 };
 Content contentOf(const array::Column& column);

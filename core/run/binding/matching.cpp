@@ -134,7 +134,7 @@ private:
   }
 
   /// The columns `X1`, `X2` and so on of a matrix `X`, also as `X.1` or `X_1`.
-  static Match numbered(const DataVariable& variable, const DataFile& file) {
+  [[nodiscard]] Match numbered(const DataVariable& variable, const DataFile& file) const {
     Match match{&file};
     if (!file.table || variable.axes.size() != 2) return match;
     std::multimap<std::string, std::size_t> entries;
@@ -148,7 +148,7 @@ private:
       if (match.entries.empty()) continue;
       const std::string prefix = looseName(variable.name) + joint;
       for (const auto& [name, entry] : entries) {
-        if (!name.starts_with(prefix) ||
+        if (!name.starts_with(prefix) || isDeclared(file.names[entry]) ||
             parseInteger(name.substr(prefix.size())).value_or(0) < static_cast<std::int64_t>(n))
           continue;
         match.problem = fmt::format(

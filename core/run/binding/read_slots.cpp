@@ -246,7 +246,7 @@ private:
     }
     return slot.choice.indices || std::ranges::any_of(slot.columns, [&](const Column* column) {
              const Content content = contentOf(*column);
-             return content == Content::Words || (content == Content::Truths && !declared.indexes.empty());
+             return content == Content::Words || (content != Content::Numbers && !declared.indexes.empty());
            });
   }
 

@@ -107,11 +107,20 @@ private slots:
     add("one column with a title", "Doses, by hand\ny\n1\n2\n", "y=1|2");
     add("one column of names", "site\nSt Louis\nNew York\n", "site='St Louis'|'New York'");
     add("one column with a gap", "y\n1\n\n2\n\"\"\n", "y=1|2|_", "1 blank row was left out");
-    add("two columns that look like thousands", "age weight\n25 150\n30 160\n", "age=25|30 weight=150|160");
+    add("two columns that look like thousands", "age weight\n25 150\n30 160\n", "age=25|30 weight=150|160",
+        "taken to part columns");
+    add("thousands under two words", "Annual income\n25 000\n31 500\n", "Annual income=25000|31500");
+    add("decimals under two words", "Preis (EUR)\n1 234,5\n2 100,75\n", "Preis (EUR)=1234.5|2100.75");
+    add("thousands under a quoted name", "\"age weight\"\n25 150\n", "age weight=25150");
     add("two columns that look like decimals", "\"h, cm\",n\n170,3\n180,4\n", "h, cm=170|180 n=3|4");
     add("title with commas", "Sites, doses\na,b\n1,2\n", "a=1 b=2", "starts in row 2");
     add("wide title above a blank row", "x,y\n\na,b\n1,2\n", "a=1 b=2", "starts in row 3");
     add("spaced header over a gap", "name, y\nAnn,NA\nBob,2\n", "name='Ann'|'Bob' y=_|2");
+    add("spaced header over another gap", "name, y\nAnn,N/A\nBob,2\n", "name='Ann'|'Bob' y=_|2");
+    add("title over a gap", "Survey, second wave\nname,y\nAnn,NA\nBob,2\n", "name='Ann'|'Bob' y=_|2",
+        "starts in row 2");
+    add("NA as a name", "Source:,WHO,x\n\nyear,NA,EU\n2001,1,2\n", "year=2001 NA=1 EU=2", "starts in row 3");
+    add("a comment in capitals", "x,y\n1,2\n#NVT restart\n3,4\n", "x=1|3 y=2|4");
     add("blank row over a gap", "name,y\n\nAnn,NA\nBob,2\n", "name='Ann'|'Bob' y=_|2");
     add("spaced header over text", "a, b\np,x\nq,y\n", "a='p'|'q' b='x'|'y'");
     add("only a header", "a,b\n", "a= b=");
@@ -147,7 +156,10 @@ private slots:
     QVERIFY(note.isEmpty() || QString::fromStdString(table.notes.front()).contains(note));
   }
 
-  void aSpreadsheetsErrorIsNoComment() { VERIFY_ERROR(read("a,b,c\n1,2,3\n#N/A,5\n3,4,5\n"), "row 3"); }
+  void aSpreadsheetsErrorIsNoComment() {
+    for (const char* error : {"#N/A", "#DIV/0!", "#SPILL!", "#NAME?"})
+      VERIFY_ERROR(read(QByteArray("a,b,c\n1,2,3\n") + error + ",5\n3,4,5\n"), "row 3");
+  }
 
   void saysWhenANumberHasTwoReadings() {
     for (const char* bytes : {"a;b\n7;1\n1.234;2\n", "a\tb\n7\t1\n1,234\t2\n", "a,b\n7,1\n\"1,234\",2\n"}) {

@@ -235,7 +235,7 @@ for load, ending in (netcdf, "nc"), (zarr, "zarr"):
     }
     replaceFile(folder_ / "copy-stan-csv/data.json", "{}");
     VERIFY_ERROR(writeTrace(run, folder_ / "run/trace.zarr", traceOutputFormat("zarr"), {.overwrite = true}),
-                 "the draws of the run");
+                 "the files of the run");
     for (const char* place : {"run", ".", "copy-stan-csv"}) {
       VERIFY_ERROR(writeTrace(run, folder_ / place, traceOutputFormat("zarr"), {.overwrite = true}),
                    "is not overwritten");

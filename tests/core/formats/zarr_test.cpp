@@ -334,6 +334,8 @@ xr.Dataset({"x": x}).to_zarr(f"{path}/packed", group="posterior")
   void namesDamage() {
     QFETCH(QStringList, edit);
     writeFinished(store_, 5);
+    // Outside a run, counts that do not fit are taken for the work of an editor.
+    replaceFile(store_.parent_path() / "run.json", "{}");
     replaceIn(store_ / edit[0].toStdString(), edit[1].toStdString(), edit[2].toStdString());
     VERIFY_ERROR(holdsWhatWasAppended(openTrace(store_).posterior()), edit[3].toStdString());
   }

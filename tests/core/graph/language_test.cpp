@@ -296,8 +296,8 @@ private slots:
       for (int i = 0; i < 3000; ++i) rejections += evaluator.writeDraw(std::array{0.0}, random, draw) ? 1 : 0;
       return rejections;
     };
-    VERIFY_ERROR(drawMany(R"(if (z > 3) fatal_error("boom");)"), "boom");
-    VERIFY_ERROR(drawMany("real v = {1.0, 2}[1 + 2 * (z > 3)];"), "index");
+    VERIFY_ERROR(drawMany(R"(if (z > 3) fatal_error("boom at ", z > 3);)"), "error: boom at 1");
+    VERIFY_ERROR(drawMany("real v = {1.0, 2}[1 + 2 * (z > 3)];"), "index 3");
     // A rejection comes first, so the index is never reached.
     QVERIFY(drawMany(R"(if (z > 2) reject("far"); real v = {1.0, 2}[1 + 2 * (z > 3)];)") > 30);
   }

@@ -180,6 +180,7 @@ private slots:
     QCOMPARE(bind(data, {{"X.csv", "1.5,2\n3,4\n"}}), "N=2 K=2 X=1.5,2,3,4"s);
     VERIFY_ERROR(bind(data, {{"t.csv", "X1,X2,X4\n1,2,3\n"}}), "a gap or a repeat at \"X4\"");
     VERIFY_ERROR(bind(data, {{"t.csv", "X1,X2,X2,X3\n1,2,3,4\n"}}), "a gap or a repeat at \"X2\"");
+    QCOMPARE(bind(data + "vector[N] X10;", {{"t.csv", "X1,X2,X10\n1,2,3\n"}}), "N=1 K=2 X=1,2 X10=3"s);
     choices_.variables["X"] = {.from = {"b", "A"}, .intercept = true, .standardize = true};
     QCOMPARE(bind(data, {{"t.csv", "a,b\n1000000001,30\n1000000002,20\n1000000003,10\n"}}),
              "N=3 K=3 X=1,1,-1,1,0,0,1,-1,1"s);
@@ -206,7 +207,8 @@ private slots:
     VERIFY_ERROR(bind(data, {{"a.csv", "x\n1\nNA\n3\n"}, {"b.csv", "y\n10\n20\nNA\n"}}), "no longer pair up");
   }
 
-  void amountsWithUnitsAreNoLabels() {
+  void amountsWithUnitsAreLabelsOnlyForGroups() {
+    QCOMPARE(bind(grouped, {{"t.csv", "county,y\n10 mg,1\n20 mg,2\n"}}), "N=2 J=2 county=1,2 y=1,2"s);
     VERIFY_ERROR(bind("int N; array[N] int y;", {{"t.csv", "x,y\n1,12 kg\n2,15 kg\n"}}),
                  "row 2, column \"y\"");
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QCoreApplication>
 #include <QTemporaryDir>
 #include <QWidget>
 #include <memory>
@@ -10,7 +11,12 @@
 
 namespace credence::testing {
 
-#define EVENTUALLY(condition) QTRY_VERIFY_WITH_TIMEOUT(condition, credence::testing::patienceMs)
+/// Widgets that were made at the same moment are shown by a posted event, so that is delivered too.
+#define EVENTUALLY(condition)                                           \
+  do {                                                                  \
+    QTRY_VERIFY_WITH_TIMEOUT(condition, credence::testing::patienceMs); \
+    QCoreApplication::sendPostedEvents();                               \
+  } while (false)
 
 /// The widgets of a type below `parent` that are on screen, in the order of their making.
 template <class Widget>

@@ -178,6 +178,19 @@ private slots:
     QCOMPARE(table.model()->index(0, 0).data().toString(), "mu_2");
   }
 
+  void anExportDoesNotReplaceItsTrace() {
+    Desktop desktop;
+    const QByteArray draws = "chain,draw,mu\n1,1,0.5\n1,2,1.5\n1,3,0.25\n1,4,2\n";
+    desktop.start({desktop.write("draws.csv", draws)});
+    EVENTUALLY(desktop.shows("summary") && desktop.get<QTableView>("summary").model()->rowCount() == 1);
+    desktop.pick("exportTrace", "Save as CSV…", "draws.csv");
+    EVENTUALLY(desktop.text("saved").contains("would destroy the source"));
+    desktop.write("other.csv", "old");
+    desktop.pick("exportTrace", "Save as CSV…", "other.csv");
+    EVENTUALLY(desktop.read("other.csv").contains("mu,1.0625,"));
+    QCOMPARE(desktop.read("draws.csv"), draws);
+  }
+
   void aTableViewedAsArraysComesBackSo() {
     Desktop desktop;
     desktop.start({desktop.write("table.csv", "x,y\n1,2\n")});

@@ -3,10 +3,9 @@
 #include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QComboBox>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QHeaderView>
 #include <QLineEdit>
-#include <QMenu>
 #include <QPushButton>
 #include <QScrollBar>
 #include <QTabBar>
@@ -45,19 +44,6 @@ void typeOver(QTableWidget& table, int row, int column, const QString& text) {
 }
 
 /// Picks from the menu that a button opens.
-void pick(const Desktop& desktop, const QString& button, const QString& entry) {
-  desktop.click(button);
-  auto& menu = desktop.get<QMenu>();
-  for (QAction* action : menu.actions()) {
-    if (action->text() != entry) continue;
-    menu.close();
-    desktop.window().activateWindow();
-    action->trigger();
-    return;
-  }
-  throw std::runtime_error("the menu lacks " + entry.toStdString());
-}
-
 QStringList columnOf(const Desktop& desktop, const QString& name) {
   if (!desktop.shows("trials")) return {};
   const QAbstractItemModel& model = *desktop.get<QTableView>("trials").model();
@@ -109,7 +95,7 @@ private slots:
     desktop.choose("New Sweep");
     QCOMPARE(desktop.currentTab(), "mean.sweep.json");
     EVENTUALLY(desktop.text("specStatus") == "1 trial");
-    pick(desktop, "addRow", "data/scale");
+    desktop.pick("addRow", "data/scale");
     EVENTUALLY(desktop.text("specStatus") == "3 trials");
 
     auto& space = desktop.get<QTableWidget>("space");
@@ -223,12 +209,7 @@ private slots:
 
     for (const QString format : {"CSV", "JSON"}) {
       const QString name = "shown." + format.toLower();
-      QTimer::singleShot(0, [&] {
-        auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
-        dialog->findChild<QLineEdit*>("fileNameEdit")->setText(desktop.path(name));
-        static_cast<QDialog*>(dialog)->accept();
-      });
-      pick(desktop, "exportTrials", "Trials as " + format + "…");
+      desktop.pick("exportTrials", "Trials as " + format + "…", name);
       EVENTUALLY(QFileInfo::exists(desktop.path(name)));
     }
     QCOMPARE(desktop.read("shown.csv").count('\n'), 4);

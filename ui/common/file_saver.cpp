@@ -6,6 +6,7 @@
 #include <QRegularExpression>
 #include <QSettings>
 #include <QThreadPool>
+#include <algorithm>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -42,6 +43,11 @@ void FileSaver::save(const QString& path, Write write) {
 }
 
 void FileSaver::saveWithNotes(const QString& path, WriteWithNotes write) {
+  const auto wouldGo = [&path](const QString& source) { return isWithin(toPath(source), toPath(path)); };
+  if (std::ranges::any_of(sources_, wouldGo)) {
+    present(Tone::Error, tr("%1 was not saved: that would destroy the source").arg(fileNameOf(path)));
+    return;
+  }
   std::stop_source stop;
   present(Tone::Note, tr("Saving %1…").arg(fileNameOf(path)));
   addButton(tr("Cancel"), [stop]() mutable { stop.request_stop(); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QObject>
+#include <QStringList>
 #include <filesystem>
 #include <functional>
 #include <stop_token>
@@ -24,7 +25,8 @@ public:
       std::function<std::vector<std::string>(const std::filesystem::path& path, const std::stop_token& stop)>;
   using Make = std::function<std::string(const std::stop_token& stop)>;
 
-  FileSaver() : Banner("saved") {}
+  /// It never replaces the `sources`, which the page goes on reading.
+  explicit FileSaver(QStringList sources = {}) : Banner("saved"), sources_(std::move(sources)) {}
 
   /// `write` must own all that it reads.
   void save(const QString& path, Write write);
@@ -32,6 +34,9 @@ public:
   void saveWithNotes(const QString& path, WriteWithNotes write);
   /// Replaces the file by what `make` returns, all at once.
   void saveBytes(const QString& path, Make make);
+
+private:
+  QStringList sources_;
 };
 
 }  // namespace credence::ui

@@ -3,12 +3,16 @@
 #include <QAbstractButton>
 #include <QAbstractItemView>
 #include <QAction>
+#include <QApplication>
 #include <QDirIterator>
+#include <QFileDialog>
 #include <QLabel>
+#include <QLineEdit>
 #include <QMenu>
 #include <QSettings>
 #include <QTabWidget>
 #include <QTest>
+#include <QTimer>
 
 #include "core/base/files.h"
 #include "core/sweep/sweep_info.h"
@@ -17,6 +21,16 @@
 #include "ui/common/text.h"
 
 namespace credence::testing {
+namespace {
+
+void answerSaveDialog(const QString& path) {
+  auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
+  dialog->setOption(QFileDialog::DontConfirmOverwrite);
+  dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
+  static_cast<QDialog*>(dialog)->accept();
+}
+
+}  // namespace
 
 Desktop::Desktop() {
   qputenv("HOME", QFile::encodeName(path({})));
@@ -133,6 +147,22 @@ void Desktop::choose(const QString& entry) const {
     return;
   }
   throw std::runtime_error("no menu offers '" + entry.toStdString() + "'");
+}
+
+void Desktop::pick(const QString& button, const QString& entry, const QString& file) const {
+  click(button);
+  if (!QTest::qWaitFor([this] { return !findAll<QMenu>(window_.get()).isEmpty(); }, patienceMs))
+    throw std::runtime_error("no menu drops down from '" + button.toStdString() + "'");
+  auto& menu = get<QMenu>();
+  for (QAction* action : menu.findChildren<QAction*>()) {
+    if (action->text() != entry) continue;
+    menu.close();
+    window_->activateWindow();
+    if (!file.isEmpty()) QTimer::singleShot(0, [answer = path(file)] { answerSaveDialog(answer); });
+    action->trigger();
+    return;
+  }
+  throw std::runtime_error("the menu lacks " + entry.toStdString());
 }
 
 }  // namespace credence::testing

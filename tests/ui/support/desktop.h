@@ -67,6 +67,9 @@ public:
   void fill(const QString& field, const QString& text) const;
   /// A menu entry, by its text without the ampersand.
   void choose(const QString& entry) const;
+  /// An entry of the menu that drops down from a button, or of a menu inside that. If the entry asks where to
+  /// save, the answer is `file`, which may be replaced.
+  void pick(const QString& button, const QString& entry, const QString& file = {}) const;
 
 private:
   QTemporaryDir home_;

@@ -6,6 +6,7 @@
 
 #include "core/graph/bookmark.h"
 #include "core/graph/interpreter.h"
+#include "core/graph/loop_watch.h"
 #include "core/ops/apply.h"
 #include "core/ops/arrange.h"
 #include "core/ops/recorder.h"
@@ -64,9 +65,12 @@ void Interpreter::pollStop() {
 }
 
 Interpreter::Flow Interpreter::execute(const lang::While& loop, lang::Span span) {
+  LoopWatch watch(loop);
   for (std::uint64_t iterations = 0; isTrue(loop.condition); ++iterations) {
     if (iterations == maxWhileIterations)
       throw ops::Misuse(fmt::format("this loop has run {} times, which is the limit", maxWhileIterations));
+    if (watch.repeats(*frame_, iterations))
+      throw ops::Misuse("this loop never ends: the values that could end it keep coming back");
     pollStop();
     report(span, 1, "it is a while loop; only for loops are vectorised");
     const Flow flow = execute(*loop.body);

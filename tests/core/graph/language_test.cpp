@@ -176,6 +176,38 @@ private slots:
     }
   }
 
+  void aLoopThatGoesInCirclesIsRefused() {
+    for (const std::string loop :
+         {"int i = 1; real sum = 0; while (i <= 3) sum += i;",
+          "real x = 0; while (abs(x) < 2) x -= (x^3 - 2 * x + 2) / (3 * x^2 - 2);",  // Newton's: 0, 1, 0, ...
+          "int i = 0; real u; while (i < 7) { i = (i + 1) % 7; u = normal_rng(0, 1); }",
+          "int i = 0; while (i >= 0) i = min(i + 1, 100000);",
+          "array[40] int n; for (k in 1:40) { int i = 1; while (i) n[k] = i; }"}) {
+      VERIFY_ERROR(modelOf("transformed data { " + loop + " }"), "this loop never ends");
+    }
+  }
+
+  void aLongLoopThatEndsIsNotTakenForACircle() {
+    for (const std::string loop :
+         {"int done = 0; while (!done) { n += 1; done = n == 70000; }",
+          "while (1) { n += 1; if (n == 70000) break; }",
+          "int done = 0; while (!done) { n += 1; for (k in 70000:n) done = 1; }",
+          "int done = 0; while (!done) { int next = n + 1; n = next; done = next == 70000; }",
+          "int done = 0; while (!done) (n, done) = (n + 1, n + 1 == 70000);",
+          "array[2] int last = {0, 0}; while (!last[2]) { n += 1; last[1 + n %/% 70000] = 1; }"}) {
+      QCOMPARE(printedBy("transformed data { int n = 0; " + loop + " print(n); }"), "70000\n");
+    }
+    VERIFY_ERROR(
+        modelOf("functions { int quit() { reject(\"enough\"); } }"
+                "transformed data { int n = 0; int a; while (1) { n += 1; a = n > 70000 && quit(); } }"),
+        "enough");
+    QCOMPARE(
+        printedBy("transformed data { int longest = 0; while (longest < 70000) { int n = 0; real least = 1;"
+                  "while (least > 1e-5) { n += 1; least = fmin(least, uniform_rng(0, 1)); } longest = n; }"
+                  "print(longest >= 70000); }"),
+        "1\n");
+  }
+
   void callbacksAndTuplesPrint() {
     QCOMPARE(printedBy("transformed data { print({(1, [2.5]), (3, [4])}, (0.5, (1, {2}))); }"),
              "[(1,[2.5]),(3,[4])](0.5,(1,[2]))\n");

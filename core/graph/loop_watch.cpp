@@ -17,19 +17,22 @@ using lang::Slot;
 /// Stands for the random stream and the log density, which change with no assignment.
 constexpr Slot hiddenState = -1;
 
-void collect(const Expression& expression, std::set<Slot>& reads) {
-  if (const auto* variable = std::get_if<lang::Variable>(&expression.node)) reads.insert(variable->slot);
-  const auto* call = std::get_if<lang::Call>(&expression.node);
-  if (std::holds_alternative<lang::TargetValue>(expression.node) ||
-      (call != nullptr && (call->name.ends_with("_rng") || call->name.ends_with("_lp"))))
-    reads.insert(hiddenState);
-  lang::forEachChild(expression, [&reads](const Expression& child) { collect(child, reads); });
-}
-
 /// The program's own function may end a loop by rejecting.
 bool callsOwnFunction(const Expression& expression) {
   const auto* call = std::get_if<lang::Call>(&expression.node);
   return call != nullptr && (call->user != nullptr || call->passed != nullptr);
+}
+
+/// Whether all that the statement itself reads may change the loop's course.
+bool steers(const lang::Statement& statement) {
+  if (const auto* tilde = std::get_if<lang::Tilde>(&statement.node))
+    return tilde->atLower.user != nullptr || tilde->atUpper.user != nullptr;
+  // A temporary may fill the slots after its own too, one for each leaf of a tuple.
+  if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node))
+    return declaration->name.empty();
+  return std::holds_alternative<lang::If>(statement.node) ||
+         std::holds_alternative<lang::While>(statement.node) ||
+         std::holds_alternative<lang::For>(statement.node);
 }
 
 /// Which variables steer a loop, and which each assigned variable is computed from.
@@ -61,16 +64,12 @@ private:
   void visit(const lang::Statement& statement) {
     std::set<Slot> unused;
     std::set<Slot>* reads = &unused;
-    if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node)) {
+    if (steers(statement)) {
+      reads = &steering_;
+    } else if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node)) {
       reads = &sources_[declaration->slot];
-      // It may fill the slots after its own too, one for each leaf of a tuple.
-      if (declaration->name.empty()) reads = &steering_;
     } else if (const auto* assignment = std::get_if<lang::Assignment>(&statement.node)) {
       reads = &sources_[rootVariable(assignment->target)->slot];
-    } else if (std::holds_alternative<lang::If>(statement.node) ||
-               std::holds_alternative<lang::While>(statement.node) ||
-               std::holds_alternative<lang::For>(statement.node)) {
-      reads = &steering_;
     }
     lang::forEachChild(
         statement,
@@ -78,6 +77,20 @@ private:
           collect(child, lang::findWithin(child, callsOwnFunction) != nullptr ? steering_ : *reads);
         },
         [this](const lang::Statement& child) { visit(child); });
+  }
+
+  void collect(const Expression& expression, std::set<Slot>& reads) {
+    if (const auto* variable = std::get_if<lang::Variable>(&expression.node)) reads.insert(variable->slot);
+    const auto* call = std::get_if<lang::Call>(&expression.node);
+    if (std::holds_alternative<lang::TargetValue>(expression.node) ||
+        (call != nullptr && (call->name.ends_with("_rng") || call->name.ends_with("_lp"))))
+      reads.insert(hiddenState);
+    const auto* indexed = std::get_if<lang::Indexed>(&expression.node);
+    lang::forEachChild(expression, [&](const Expression& child) {
+      // An index that runs off its container has a better message of its own.
+      const bool isIndex = indexed != nullptr && &child != indexed->base.get();
+      collect(child, isIndex ? steering_ : reads);
+    });
   }
 
   std::set<Slot> steering_;

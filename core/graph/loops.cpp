@@ -70,7 +70,7 @@ Interpreter::Flow Interpreter::execute(const lang::While& loop, lang::Span span)
     if (iterations == maxWhileIterations)
       throw ops::Misuse(fmt::format("this loop has run {} times, which is the limit", maxWhileIterations));
     if (watch.repeats(*frame_, iterations))
-      throw ops::Misuse("this loop never ends: the values that could end it keep coming back");
+      throw ops::Misuse("this loop never reaches its exit: the values that decide it keep coming back");
     pollStop();
     report(span, 1, "it is a while loop; only for loops are vectorised");
     const Flow flow = execute(*loop.body);

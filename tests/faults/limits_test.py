@@ -60,7 +60,7 @@ class LimitsTest(Workbench):
             ("definitions of a name", "more than 100 definitions", f"functions {{ {' '.join(overloads)} }} {NORMAL}"),
             ("an int literal", "larger than 2147483647", derived("int a = 2147483648;")),
             ("included files", "more than 250 files", "".join(f"#include part{n}.stan\n" for n in range(251)) + NORMAL),
-            ("a loop that stands still", "never ends", derived("while (1) {}")),
+            ("a loop that stands still", "never reaches its exit", derived("while (1) {}")),
             ("passes through a loop", "has run 100000000 times", derived("real n = 1; while (n) n += 1;")),
             (
                 "recursion",

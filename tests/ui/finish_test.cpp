@@ -6,6 +6,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QDialog>
+#include <QDir>
 #include <QLineEdit>
 #include <QMenu>
 #include <QSplitter>
@@ -170,6 +171,7 @@ private slots:
     Desktop desktop;
     desktop.start({desktop.write("a.stan", program)});
     QVERIFY(runToTheEnd(desktop, "a-1"));
+    EVENTUALLY(desktop.shows("summary"));
     auto& table = desktop.get<QTableView>("summary");
     EVENTUALLY(table.model()->rowCount() == 2);
     table.setFocus();
@@ -189,6 +191,19 @@ private slots:
     desktop.pick("exportTrace", "Save as CSV…", "other.csv");
     EVENTUALLY(desktop.read("other.csv").contains("mu,1.0625,"));
     QCOMPARE(desktop.read("draws.csv"), draws);
+  }
+
+  void anExportMayJoinItsRunButReplacesNothingThere() {
+    Desktop desktop;
+    desktop.start({desktop.write("a.stan", program)});
+    QVERIFY(runToTheEnd(desktop, "a-1"));
+    EVENTUALLY(desktop.shows("summary") && desktop.get<QTableView>("summary").model()->rowCount() == 2);
+    const QString file =
+        QDir(desktop.path({})).relativeFilePath(desktop.get<ui::Page>().path() + "/table.csv");
+    desktop.pick("exportTrace", "Save as CSV…", file);
+    EVENTUALLY(desktop.text("saved").startsWith("Saved"));
+    desktop.pick("exportTrace", "Save as CSV…", file);
+    EVENTUALLY(desktop.text("saved").contains("would destroy the source"));
   }
 
   void aTableViewedAsArraysComesBackSo() {

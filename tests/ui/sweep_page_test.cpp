@@ -43,7 +43,6 @@ void typeOver(QTableWidget& table, int row, int column, const QString& text) {
   QApplication::processEvents();
 }
 
-/// Picks from the menu that a button opens.
 QStringList columnOf(const Desktop& desktop, const QString& name) {
   if (!desktop.shows("trials")) return {};
   const QAbstractItemModel& model = *desktop.get<QTableView>("trials").model();

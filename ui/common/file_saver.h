@@ -25,7 +25,7 @@ public:
       std::function<std::vector<std::string>(const std::filesystem::path& path, const std::stop_token& stop)>;
   using Make = std::function<std::string(const std::stop_token& stop)>;
 
-  /// It never replaces the `sources`, which the page goes on reading.
+  /// It replaces no part of the `sources`, which the page goes on reading.
   explicit FileSaver(QStringList sources = {}) : Banner("saved"), sources_(std::move(sources)) {}
 
   /// `write` must own all that it reads.

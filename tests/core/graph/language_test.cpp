@@ -183,7 +183,7 @@ private slots:
           "int i = 0; real u; while (i < 7) { i = (i + 1) % 7; u = normal_rng(0, 1); }",
           "int i = 0; while (i >= 0) i = min(i + 1, 100000);",
           "array[40] int n; for (k in 1:40) { int i = 1; while (i) n[k] = i; }"}) {
-      VERIFY_ERROR(modelOf("transformed data { " + loop + " }"), "this loop never ends");
+      VERIFY_ERROR(modelOf("transformed data { " + loop + " }"), "this loop never reaches its exit");
     }
   }
 
@@ -201,6 +201,13 @@ private slots:
         modelOf("functions { int quit() { reject(\"enough\"); } }"
                 "transformed data { int n = 0; int a; while (1) { n += 1; a = n > 70000 && quit(); } }"),
         "enough");
+    VERIFY_ERROR(
+        modelOf("transformed data { array[70000] int x; int n = 0; while (1) { n += 1; x[n] = n; } }"),
+        "index 70001 is out of range");
+    VERIFY_ERROR(modelOf("functions { real flat_lpdf(real y) { return 0; }"
+                         "real flat_lcdf(real y) { if (y > 70000) fatal_error(\"enough\"); return 0; } }"
+                         "model { real n = 1; while (1) { n += 1; 0.5 ~ flat() T[, n]; } }"),
+                 "enough");
     QCOMPARE(
         printedBy("transformed data { int longest = 0; while (longest < 70000) { int n = 0; real least = 1;"
                   "while (least > 1e-5) { n += 1; least = fmin(least, uniform_rng(0, 1)); } longest = n; }"

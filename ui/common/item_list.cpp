@@ -59,8 +59,9 @@ private:
       area.setLeft(area.left() + iconSide + gap);
     }
     const QFontMetrics& metrics = option.fontMetrics;
-    const int room = std::max(area.width() - metrics.horizontalAdvance(item.title) - gap, area.width() / 3);
-    const QString detail = metrics.elidedText(item.detail, Qt::ElideRight, room);
+    const int spare = area.width() - metrics.horizontalAdvance(item.title) - gap;
+    QString detail = metrics.elidedText(item.detail, Qt::ElideRight, std::max(spare, area.width() / 3));
+    if (item.detailYields && metrics.horizontalAdvance(detail) > spare) detail.clear();
     painter.setPen(theme().muted);
     painter.drawText(area, Qt::AlignVCenter | Qt::AlignRight, detail);
     if (!detail.isEmpty()) area.setRight(area.right() - metrics.horizontalAdvance(detail) - gap + 2);

@@ -16,6 +16,7 @@ struct Item {
   QString toolTip{};
   QString iconName{};
   Tone tone = Tone::Quiet;
+  bool detailYields = false;  ///< It is left out where it would cut the title short.
 
   [[nodiscard]] bool isHeading() const { return key.isEmpty(); }
   bool operator==(const Item&) const = default;

@@ -57,6 +57,7 @@ void tellApart(std::vector<Item>& items, const QString& folder) {
   QHash<QString, int> counts;
   for (const Item& item : items) ++counts[item.title];
   for (Item& item : items) {
+    if (counts[item.title] > 1) item.detailYields = false;
     QStringList way = item.key.mid(folder.size()).split('/', Qt::SkipEmptyParts);
     if (counts[item.title] < 2 || way.size() < 2 || item.detail == way.first(way.size() - 1).join('/'))
       continue;
@@ -156,7 +157,8 @@ void Sidebar::fillList() {
                          .title = fileNameOf(relative),
                          .detail = relative.section('/', 0, -2),
                          .toolTip = relative,
-                         .iconName = kind.iconName});
+                         .iconName = kind.iconName,
+                         .detailYields = true});
     }
     addSection(kind.section, std::move(section));
   }

@@ -37,7 +37,10 @@ set_source_files_properties(array/normalize.cpp PROPERTIES COMPILE_OPTIONS -O3)
 if(CREDENCE_SANITIZE)
   file(GLOB kernels infer/kernels.cpp ops/kernels/*.cpp ops/solvers/*.cpp simd/*.cpp)
   set_source_files_properties(${kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-    COMPILE_OPTIONS "-Dalways_inline=unused;-Dflatten=unused;-fno-sanitize-address-use-after-scope")
+    COMPILE_OPTIONS "-Dalways_inline=unused;-Dflatten=unused")
+  if(CREDENCE_SANITIZE MATCHES address)
+    set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize-address-use-after-scope)
+  endif()
 endif()
 
 # The installed interface. It holds the core and exports none of it, so its users need none of the core's headers.

@@ -17,6 +17,12 @@ namespace {
 std::atomic<std::size_t> allocations = 0;
 }
 
+#ifdef CREDENCE_THREAD_SANITIZER
+// Its operator new cannot be replaced, but calls this.
+extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t /*size*/) {
+  ++allocations;
+}
+#else
 void* operator new(std::size_t size) {
   ++allocations;
   return std::malloc(size);
@@ -37,6 +43,7 @@ void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
 void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
   std::free(memory);
 }
+#endif
 
 namespace credence::infer {
 namespace {

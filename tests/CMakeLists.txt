@@ -34,9 +34,6 @@ set_source_files_properties(support/python.cpp PROPERTIES COMPILE_DEFINITIONS CR
 target_precompile_headers(credence_test_support PRIVATE ${PROJECT_SOURCE_DIR}/core/precompiled.h <QTest>)
 
 credence_add_tests(core credence_test_support)
-if(CREDENCE_SANITIZE MATCHES thread)
-  target_compile_definitions(core_infer_sampler_test PRIVATE CREDENCE_THREAD_SANITIZER)
-endif()
 foreach(name core_infer_sampler_test core_graph_passes_test)
   add_test(NAME ${name}_on_baseline COMMAND ${name})
   set_tests_properties(${name}_on_baseline PROPERTIES TIMEOUT ${timeout} ENVIRONMENT "CREDENCE_SIMD=baseline;RC_PARAMS=seed=1")
@@ -66,6 +63,7 @@ add_executable(credence-library-example ${PROJECT_SOURCE_DIR}/resources/library_
 target_link_libraries(credence-library-example PRIVATE credence_api)
 add_subdirectory(benchmarks)
 add_subdirectory(fuzz)
+add_subdirectory(sanitizers)
 
 if(CREDENCE_WINDOW)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)

@@ -52,7 +52,7 @@ ExitStatus TraceConversion::run(const fs::path& source, const fs::path& destinat
     throw UsageError(error.what());
   }
   if (!overwrite) refuseExisting(destination);
-  if (isWithin(source, destination) || isWithin(destination, source))
+  if (overlaps(source, destination))
     throw Error(fmt::format("cannot write {}: that would destroy the source", destination.string()));
   auto [whole, selection] = draws_.open(source);
   for (const std::string& pattern : patterns_) {

@@ -38,6 +38,14 @@ void writeAndRename(const fs::path& temporary, const fs::path& target, std::stri
   if (error) fail("write", target, error.message());
 }
 
+bool isWithin(const fs::path& inner, const fs::path& outer) {
+  std::error_code error;
+  for (fs::path path = fs::canonical(inner, error); path.has_relative_path(); path = path.parent_path()) {
+    if (fs::equivalent(path, outer, error)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string readBytes(const fs::path& path) {
@@ -73,12 +81,8 @@ fs::path withoutSlash(const fs::path& path) {
   return path.has_filename() ? path : path.parent_path();
 }
 
-bool isWithin(const fs::path& inner, const fs::path& outer) {
-  std::error_code error;
-  for (fs::path path = fs::canonical(inner, error); path.has_relative_path(); path = path.parent_path()) {
-    if (fs::equivalent(path, outer, error)) return true;
-  }
-  return false;
+bool overlaps(const fs::path& a, const fs::path& b) {
+  return isWithin(a, b) || isWithin(b, a);
 }
 
 fs::path followLinks(const fs::path& path) {

@@ -31,8 +31,8 @@ void replaceFile(const std::filesystem::path& path, std::string_view bytes,
 /// A folder's name may be typed with a slash at its end.
 std::filesystem::path withoutSlash(const std::filesystem::path& path);
 
-/// Whether `inner` exists and is `outer` or lies in it, by whatever names.
-bool isWithin(const std::filesystem::path& inner, const std::filesystem::path& outer);
+/// Whether both exist, and one is the other or lies in it, by whatever names.
+bool overlaps(const std::filesystem::path& a, const std::filesystem::path& b);
 
 /// Where writing to `path` leads, even if a symbolic link's target is not there yet.
 std::filesystem::path followLinks(const std::filesystem::path& path);

@@ -1,4 +1,4 @@
-// Linked into every program of a ThreadSanitizer build, for what Clang 16's runtime cannot follow.
+// Linked into credence-cli and the tests under ThreadSanitizer, for what Clang 16's runtime cannot follow.
 
 #include <linux/sched.h>
 

@@ -43,9 +43,7 @@ void FileSaver::save(const QString& path, Write write) {
 }
 
 void FileSaver::saveWithNotes(const QString& path, WriteWithNotes write) {
-  const auto wouldGo = [&path](const QString& source) {
-    return isWithin(toPath(source), toPath(path)) || isWithin(toPath(path), toPath(source));
-  };
+  const auto wouldGo = [&path](const QString& source) { return overlaps(toPath(source), toPath(path)); };
   if (std::ranges::any_of(sources_, wouldGo)) {
     present(Tone::Error, tr("%1 was not saved: that would destroy the source").arg(fileNameOf(path)));
     return;

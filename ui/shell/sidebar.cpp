@@ -57,10 +57,10 @@ void tellApart(std::vector<Item>& items, const QString& folder) {
   QHash<QString, int> counts;
   for (const Item& item : items) ++counts[item.title];
   for (Item& item : items) {
-    if (counts[item.title] > 1) item.detailYields = false;
+    if (counts[item.title] < 2) continue;
+    item.detailYields = false;
     QStringList way = item.key.mid(folder.size()).split('/', Qt::SkipEmptyParts);
-    if (counts[item.title] < 2 || way.size() < 2 || item.detail == way.first(way.size() - 1).join('/'))
-      continue;
+    if (way.size() < 2 || item.detail == way.first(way.size() - 1).join('/')) continue;
     if (way[way.size() - 2] == "runs" || way[way.size() - 2] == "sweeps") way.removeAt(way.size() - 2);
     item.title = way.join('/');
   }

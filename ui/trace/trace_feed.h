@@ -34,6 +34,8 @@ public:
   /// Several paths are the CmdStan files of one run.
   explicit TraceFeed(QStringList paths);
 
+  [[nodiscard]] const QStringList& paths() const { return paths_; }
+
   /// Looks for new draws. `run` is null for a trace that is no run's.
   void refresh(const run::RunInfo* run);
   void setDraws(DrawChoice choice);

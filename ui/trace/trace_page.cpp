@@ -67,7 +67,7 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
       manage_(makeButton(tr("Manage"), "down", "manageRun")),
       export_(makeButton(tr("Save as"), "export", "exportTrace")),
       notes_(new RunNotes),
-      saver_(new FileSaver(filesOf(path))),
+      saver_(new FileSaver(feed_.paths())),
       variables_(new VariablePanel),
       selection_(new SelectionForm),
       verdict_(new VerdictPanel),

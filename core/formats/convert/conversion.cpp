@@ -191,8 +191,7 @@ private:
     std::vector<fs::path> sources = asked_.moreSources;
     sources.push_back(asked_.source);
     for (const fs::path& source : sources) {
-      if (isWithin(source, destination) || isWithin(destination, source))
-        fail("that would destroy the source");
+      if (overlaps(source, destination)) fail("that would destroy the source");
     }
     try {
       if (!asked_.overwrite) refuseExisting(destination);

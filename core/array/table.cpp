@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/numbers.h"
 #include "core/base/text/display.h"
@@ -11,6 +12,12 @@ namespace credence::array {
 
 CellKind Column::kind(std::size_t row) const {
   return codes.empty() || codes[row] == 0 ? CellKind::Number : spellings[codes[row] - 1].kind;
+}
+
+bool Column::isAbsent(std::size_t row) const {
+  if (!std::isnan(numbers[row])) return false;
+  // Nan is also a name.
+  return isMissing(row) || (isNumber(row) && text(row) != "Nan");
 }
 
 std::string Column::text(std::size_t row) const {

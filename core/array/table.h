@@ -16,11 +16,22 @@ struct Spelling {
   CellKind kind = CellKind::Text;
 };
 
+enum class ColumnType : std::uint8_t { Number, Category, Ordered, Date };
+
+/// What a file or the user says of a column, beyond its cells. column_type.h works out the rest.
+struct ColumnSettings {
+  std::optional<ColumnType> type{};
+  std::vector<std::string> levels{};  ///< In order. Some may not occur, and others may.
+  std::string reference{};            ///< The level that the others are compared with.
+
+  bool operator==(const ColumnSettings&) const = default;
+};
+
 struct Column {
   std::string name{};
   std::vector<double> numbers{};  ///< One for each row; NaN where the cell is missing or text.
   /// Each distinct cell that is not a number, in order of first appearance. A column that holds text keeps
-  /// the spelling of its numbers here too.
+  /// the spelling of its numbers here too, and a number with a value label is spelt as that label.
   std::vector<Spelling> spellings{};
   /// For each row, 1 + its position in `spellings`, or 0 for a number. Empty if there are no spellings.
   std::vector<std::uint32_t> codes{};
@@ -30,11 +41,15 @@ struct Column {
   bool showsMark = false;   ///< Its own cells leave no doubt of that mark.
   bool isAsWritten = true;  ///< `text` gives each cell as the file has it, so that 1.10 is not 1.1.
   bool holdsCodes = false;  ///< Digits that a number would not keep: 007, or more than a double holds.
+  ColumnSettings settings{};
+  std::string description{};  ///< The variable's label in SPSS, Stata or SAS.
 
   [[nodiscard]] CellKind kind(std::size_t row) const;
   /// True of NaN and Inf too.
   [[nodiscard]] bool isNumber(std::size_t row) const { return kind(row) == CellKind::Number; }
   [[nodiscard]] bool isMissing(std::size_t row) const { return kind(row) == CellKind::Missing; }
+  /// Missing, or NaN, which is how many programs write a missing value.
+  [[nodiscard]] bool isAbsent(std::size_t row) const;
   [[nodiscard]] std::string text(std::size_t row) const;
   /// The first row that holds neither a number nor a missing value.
   [[nodiscard]] std::optional<std::size_t> firstText() const;
@@ -51,6 +66,8 @@ struct Table {
   std::vector<std::string> notes{};
   /// Set, as a whole message, if some rows may be summaries of the others. They are still in the table.
   std::string doubt{};
+  std::string sheet{};                ///< Of a workbook, or the name of a data frame in an R workspace.
+  std::vector<std::string> sheets{};  ///< All those of its file that have data.
 
   [[nodiscard]] std::size_t rowCount() const { return rowNumbers.size(); }
   /// `radon.csv: row 7, column "county"`.

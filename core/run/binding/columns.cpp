@@ -61,13 +61,13 @@ std::string describeCell(const Cells& cells, const Column& column, std::size_t r
                          std::string_view expected) {
   const std::string place = cells.table.placeOf(row, column);
   const std::string text = printable(column.text(row));
-  if (!isAbsent(column, row)) {
+  if (!column.isAbsent(row)) {
     const bool mayBeUnits = row == 0 && column.numbers.size() > 1 && column.isNumber(1);
     return fmt::format("{} holds \"{}\", but {} needs {}{}", place, text, cells.variable.name, expected,
                        mayBeUnits ? "; if that row gives units or more names, remove it" : "");
   }
   const auto absent =
-      std::ranges::count_if(cells.rows, [&](std::size_t each) { return isAbsent(column, each); });
+      std::ranges::count_if(cells.rows, [&](std::size_t each) { return column.isAbsent(each); });
   return fmt::format("{} is {}, but {} needs {}; fill {} in, or drop incomplete rows", place,
                      text.empty() ? "empty" : text, cells.variable.name, expected,
                      absent > 1 ? fmt::format("the column's {} missing cells", absent) : "it");
@@ -79,7 +79,7 @@ std::string describeCell(const Cells& cells, const Column& column, std::size_t r
 }
 
 [[noreturn]] void askForValues(const Cells& cells, const Column& column, std::size_t row) {
-  if (isAbsent(column, row) || isFormulaError(column.text(row))) refuse(cells, column, row, "a number");
+  if (column.isAbsent(row) || isFormulaError(column.text(row))) refuse(cells, column, row, "a number");
   const DataVariable& variable = cells.variable;
   Question question{.arrangement = cells.valuesToGive()};
   const std::vector<std::string>& texts = question.arrangement.texts;
@@ -114,7 +114,7 @@ Content contentOf(const Column& column) {
   std::size_t numeric = 0;
   const bool hasNumbers = std::ranges::count(isNumeric, 1) > 1 || std::ranges::count(column.codes, 0U) > 0;
   for (std::size_t row = 0; hasNumbers && row < column.codes.size(); ++row) {
-    if (isAbsent(column, row)) continue;
+    if (column.isAbsent(row)) continue;
     ++present;
     numeric += isNumeric[column.codes[row]];
   }
@@ -124,13 +124,6 @@ Content contentOf(const Column& column) {
     return spelling.kind != CellKind::Text || hasUnit(spelling.text);
   };
   return std::ranges::all_of(column.spellings, isMeasure) ? Content::Measures : Content::Words;
-}
-
-bool isAbsent(const Column& column, std::size_t row) {
-  if (!std::isnan(column.numbers[row])) return false;
-  const CellKind kind = column.kind(row);
-  // Nan is also a name.
-  return kind == CellKind::Missing || (kind == CellKind::Number && column.text(row) != "Nan");
 }
 
 std::string skeletonOf(std::string_view label) {
@@ -173,7 +166,7 @@ std::vector<double> Cells::numbers() const {
     for (const array::Spelling& spelling : columns[i]->spellings) truths[i].push_back(truthOf(spelling.text));
   }
   const auto valueOf = [&](std::size_t i, std::uint32_t row, double number) {
-    if (!given.empty() && columns[i] != nullptr && !isAbsent(*columns[i], row)) {
+    if (!given.empty() && columns[i] != nullptr && !columns[i]->isAbsent(row)) {
       if (const auto known = given.find(columns[i]->text(row)); known != given.end()) return known->second;
     }
     if (!std::isnan(number)) return number;
@@ -212,7 +205,7 @@ void Cells::addLabels(Levels& levels) const {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const Column& column = *columns[i];
       const std::uint32_t code = column.codes.empty() ? 0 : column.codes[row];
-      if (std::exchange(isKnown[i][code], code != 0) != 0 || isAbsent(column, row)) continue;
+      if (std::exchange(isKnown[i][code], code != 0) != 0 || column.isAbsent(row)) continue;
       if (const std::string label = column.text(row); !isFormulaError(label)) levels.indexOf(label);
     }
   }
@@ -230,7 +223,7 @@ std::vector<double> Cells::indices(Levels& levels) const {
       std::uint32_t& index = known[i][code];
       if (index == 0 || code == 0) {
         const std::string label = column.text(row);
-        if (isAbsent(column, row) || isFormulaError(label)) refuse(*this, column, row, "a label");
+        if (column.isAbsent(row) || isFormulaError(label)) refuse(*this, column, row, "a label");
         index = levels.indexOf(label);
       }
       values.push_back(index);
@@ -255,7 +248,7 @@ RowList Cells::oneRowPerGroup(const std::vector<double>& groups, std::string_vie
       if (column == nullptr ||
           (variable.indexes.empty() && column->numbers[first] == column->numbers[rows[i]]))
         continue;
-      if (isAbsent(*column, first)) refuse(*this, *column, first, "a value");
+      if (column->isAbsent(first)) refuse(*this, *column, first, "a value");
       if (column->text(first) == column->text(rows[i])) continue;
       refuse(*this, *column, rows[i],
              fmt::format("one value for each {}, and row {} has \"{}\" for the same one", grouping,

@@ -26,9 +26,6 @@ enum class Content : std::uint8_t {
 };
 Content contentOf(const array::Column& column);
 
-/// Missing, or NaN, which is how many programs write a missing value.
-bool isAbsent(const array::Column& column, std::size_t row);
-
 /// The same for labels that differ only in case, spaces, a final dot, or how accents and wide letters are
 /// encoded.
 std::string skeletonOf(std::string_view label);

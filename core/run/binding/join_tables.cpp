@@ -45,7 +45,7 @@ std::string describe(const Columns& key) {
 std::string keyAt(const Columns& key, std::size_t row) {
   std::string text;
   for (const Column* column : key) {
-    if (isAbsent(*column, row)) return {};
+    if (column->isAbsent(row)) return {};
     text += (text.empty() ? "" : "\t") + column->text(row);
   }
   return text;
@@ -53,7 +53,7 @@ std::string keyAt(const Columns& key, std::size_t row) {
 
 bool isBlank(const Column& column) {
   for (std::size_t row = 0; row < column.numbers.size(); ++row) {
-    if (!isAbsent(column, row)) return false;
+    if (!column.isAbsent(row)) return false;
   }
   return true;
 }

@@ -34,7 +34,7 @@ bool markGaps(const Column& column, std::vector<bool>& isIncomplete) {
   if (column.firstText() && std::ranges::all_of(column.spellings, isText)) return false;
   bool hasGaps = false;
   for (std::size_t row = 0; row < column.numbers.size(); ++row) {
-    if (std::isnan(column.numbers[row]) && isAbsent(column, row)) isIncomplete[row] = hasGaps = true;
+    if (std::isnan(column.numbers[row]) && column.isAbsent(row)) isIncomplete[row] = hasGaps = true;
   }
   return hasGaps;
 }
@@ -278,7 +278,7 @@ private:
   static void readScalar(Slot& slot) {
     const Column& column = *slot.columns.front();
     RowList rows = *everyRow(*slot.table);
-    std::erase_if(rows, [&](std::uint32_t row) { return isAbsent(column, row); });
+    std::erase_if(rows, [&](std::uint32_t row) { return column.isAbsent(row); });
     if (rows.empty()) rows = {0};
     slot.rows = std::make_shared<RowList>(rows);
     const std::vector<double> values = numbersOf(slot);

@@ -23,6 +23,7 @@ struct CsvOptions {
   std::size_t headerRow = 0;           ///< From 1.
   std::vector<std::string> missing{};  ///< If any are given, only these and empty cells are missing values.
   SummaryRows summaryRows = SummaryRows::Automatic;
+  std::string sheet{};  ///< Of a workbook, or a data frame of an R workspace. Needed if several have data.
 
   bool operator==(const CsvOptions&) const = default;
 };

@@ -92,8 +92,7 @@ trace::Variable Fit::predicted(std::size_t variable, Prediction what,
     throw lang::ProgramError(
         inputs_.program->source,
         {.span = observed.statements.front(),
-         .message = fmt::format("{} is a category, an angle or truncated, so Credence has no mean for it",
-                                observed.name)});
+         .message = fmt::format("Credence knows no mean for the distribution of {}", observed.name)});
   }
   const bool isWhole = observed.isInteger && what == Prediction::Replicate;
   return keptIfSmall({observed.name, isWhole ? array::DType::Int64 : array::DType::Float64,

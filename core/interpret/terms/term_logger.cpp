@@ -110,6 +110,7 @@ std::optional<Value> TermLogger::invoke(const lang::Call& call, ir::Values argum
 
 Value TermLogger::density(DensityCall record, const lang::Tilde* tilde) {
   const lang::Expression& variate = record.call->arguments[0];
+  if (record.isLibrary && record.arguments[0].size() == 0) return 0.0;
   if (!isInPrior_ && variate.type.kind != Kind::Tuple) record.sources = sourcesOf(variate);
   // A fixed variate may stand for each observation, as the bound of a truncation does.
   const bool isFixed = record.arguments[0].isScalar() && record.form != Form::Density &&

@@ -49,20 +49,20 @@ std::pair<Value, Value> ComponentRows::masses() const {
   Value zero = 0.0;
   const Value from = inLanes(lower);
   const Value to = inLanes(upper);
-  if (isCut()) {
-    const auto tail = [&](const Value& bound, Side side) {
-      return ir::exp(stanlib::pointwiseLogTail(*univariate, withVariate(bound, parameters), side));
-    };
-    const Value below = tail(from, Side::Lower);
-    range = ir::select(below < 0.5, tail(to, Side::Lower) - below,
-                       tail(from, Side::Upper) - tail(to, Side::Upper));
-  }
+  if (isCut()) range = stanlib::massWithin(*univariate, parameters, from, to);
   if (excludesZero) {
     const Value logMass =
         stanlib::logDensityAnywhere(*univariate, withVariate(Value::integer(0), parameters));
     zero = ir::select((from < 0.0) * (0.0 <= to), ir::exp(logMass), 0.0);
   }
   return {range, zero};
+}
+
+Value ComponentRows::partialMeans() const {
+  const std::optional<Value> partial =
+      isCut() ? stanlib::partialMean(*univariate, parameters, inLanes(lower), inLanes(upper)) : std::nullopt;
+  // Without one, only zeros are cut, which take nothing from the sum that is the mean.
+  return partial ? *partial : *stanlib::meanOfFamily(name, parameters);
 }
 
 std::vector<Value> ComponentRows::parametersOf(std::span<const std::uint32_t> rows) const {

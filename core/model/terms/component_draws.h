@@ -17,6 +17,8 @@ struct ComponentRows {
   [[nodiscard]] bool isCut() const;
   /// For each row, the probability of its range, and that of zero within it if it is excluded.
   [[nodiscard]] std::pair<ir::Value, ir::Value> masses() const;
+  /// For each row, what its range adds to the mean.
+  [[nodiscard]] ir::Value partialMeans() const;
   /// Draws some rows within their ranges. Row r goes to `results` from `size * places[r]`.
   void draw(simd::Random& random, std::vector<std::uint32_t> rows, std::span<const std::size_t> places,
             std::size_t size, std::span<double> results) const;

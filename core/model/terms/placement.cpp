@@ -7,6 +7,7 @@
 
 #include "core/base/text/display.h"
 #include "core/model/terms/observations.h"
+#include "core/passes/slice.h"
 
 namespace credence::model {
 namespace {
@@ -24,6 +25,13 @@ struct Leftover {
   std::size_t lane;
   Extent beside;  ///< The observations in the same sum.
   bool isBesidePrior;
+};
+
+/// The terms of one expression that has no variate and is taken as a prior.
+struct PriorFormula {
+  const lang::Expression* expression;
+  std::vector<Cell> cells{};
+  bool isApart = true;
 };
 
 /// What one lane of a scope holds.
@@ -58,6 +66,7 @@ public:
     for (const Leftover& leftover : leftovers_) {
       if (!place(leftover)) unplaced.push_back(leftover);
     }
+    if (unplaced.empty()) refuseNormalisers();
   }
 
   PlacedTerms placed;
@@ -290,10 +299,48 @@ private:
       }
       const DensityCall* call = loose.isOne() ? callAt(log_, loose.node) : nullptr;
       const bool isOfParameter = call != nullptr && !call->arguments[0].isConstant();
-      if (!known->second || !(isTold_ || ((isBare || isOfParameter) && standsApart(leftover)))) return false;
+      const bool isApart = (isBare || isOfParameter) && standsApart(leftover);
+      if (!known->second || !(isTold_ || isApart)) return false;
       addPrior(term, {}, expression.span);
+      PriorFormula& formula =
+          formulas_.try_emplace(expression.span.begin, PriorFormula{&expression}).first->second;
+      formula.cells.push_back(term.piece.cell);
+      formula.isApart = formula.isApart && isApart;
     }
     return true;
+  }
+
+  /// A formula that was taken as a prior may instead be the likelihood's normaliser, such as a Poisson
+  /// process's integral or the mass of a truncation.
+  void refuseNormalisers() {
+    if (formulas_.empty()) return;
+    const auto refuse = [this](const PriorFormula& formula, std::string_view why) {
+      throw lang::ProgramError(
+          program_.source,
+          {.span = formula.expression->span,
+           .message = fmt::format("this term may be a prior or a part of the likelihood, since {}. Write "
+                                  "it as a density, or within the terms of the observations",
+                                  why)});
+    };
+    const auto isDensity = [this](const ObservedTerm& term) {
+      const Reach reach = reaches_.of(term.term.piece.cell);
+      return !reach.observed.empty() || reach.loose.node != CallRow::none;
+    };
+    if (!observed.empty() && std::ranges::none_of(observed, isDensity))
+      refuse(formulas_.begin()->second, "the likelihood is a formula too");
+
+    std::vector<Cell> variates;
+    for (const DensityCall& call : log_.calls) {
+      if (call.form != Form::Density) continue;
+      std::ranges::copy_if(call.arguments[0].cells(), std::back_inserter(variates),
+                           [this](Cell cell) { return parameters_.contains(cell.bits()); });
+    }
+    const std::vector<std::uint32_t> covered = passes::inputsOf(graph_, variates);
+    for (const auto& [begin, formula] : formulas_) {
+      if (formula.isApart && flow_.of(*formula.expression).empty()) continue;
+      if (std::ranges::includes(covered, passes::inputsOf(graph_, formula.cells)))
+        refuse(formula, "it depends on data and its parameters have priors of their own");
+    }
   }
 
   const lang::Program& program_;
@@ -312,6 +359,7 @@ private:
   std::unordered_map<ir::NodeId, const DensityCall*> densities_;
   std::unordered_map<ir::NodeId, const DensityCall*> tails_;
   std::unordered_map<const lang::Expression*, bool> isPrior_;
+  std::map<std::size_t, PriorFormula> formulas_;  ///< By where they start.
 };
 
 /// Marks the variables of a call's variate, and returns whether any was new.

@@ -119,6 +119,10 @@ const Replicator::State::Family& Replicator::State::familyOf(const DensityCall& 
   if (!result || result->isScalar() != variate.isScalar())
     refuse(fmt::format("{} has no generator for it", family.name), span);
   hasMean = hasMean && stanlib::meanOfFamily(family.name, family.parameters);
+  if (const stanlib::Distribution* univariate = family.univariate; univariate != nullptr) {
+    const std::vector<Value> example(univariate->example.begin(), univariate->example.end());
+    family.hasPartialMean = stanlib::partialMean(*univariate, example, 0.0, 1.0).has_value();
+  }
   return families[&call] = std::move(family);
 }
 
@@ -144,9 +148,8 @@ bool Replicator::State::readComponents() {
     const bool isCut = !drawn.lower.is(-simd::infinity) || !drawn.upper.is(simd::infinity);
     if (isCut && (drawn.family->univariate == nullptr || drawn.family->univariate->logTail == nullptr))
       refuse("its truncation has no cdf", call->call->nameSpan);
-    // Leaving out zeros takes nothing from the sum that is the mean.
     const bool cutsOnlyZero = observed.isInteger && drawn.lower.is(0) && drawn.upper.is(simd::infinity);
-    hasMean = hasMean && (!isCut || cutsOnlyZero);
+    hasMean = hasMean && (!isCut || cutsOnlyZero || drawn.family->hasPartialMean);
     components.push_back(drawn);
   }
   return true;

@@ -12,7 +12,7 @@ public:
   /// by default the observations. Throws lang::ProgramError at the line that cannot be drawn from soundly.
   Replicator(const Terms& terms, std::size_t variable, std::span<const double> examples = {});
 
-  /// False for categories and for a truncated distribution.
+  /// False for angles, and for the truncations of some families.
   [[nodiscard]] bool hasMean() const;
   /// By observation: whether only a bound of it was seen. Its replicates are those of the value itself.
   [[nodiscard]] const std::vector<bool>& censored() const;

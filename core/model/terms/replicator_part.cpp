@@ -7,7 +7,6 @@
 
 #include "core/model/terms/component_draws.h"
 #include "core/simd/special.h"
-#include "core/stanlib/distributions/observations.h"
 
 namespace credence::model {
 
@@ -139,7 +138,7 @@ struct Replicator::Part::State {
       const ComponentRows rows = rowsOf(group, rest);
       const std::span<const double> logWeights = std::exchange(rest, rest.subspan(group.components.size()));
       const auto [range, zero] = isPlain ? std::pair<Value, Value>(1.0, 0.0) : rows.masses();
-      const Value mean = means.empty() ? Value() : *stanlib::meanOfFamily(rows.name, rows.parameters);
+      const Value mean = means.empty() ? Value() : rows.partialMeans();
       std::vector<std::uint32_t> taken;
       for (std::uint32_t row = 0; row < group.components.size(); ++row) {
         const std::size_t observation = group.observations[row];

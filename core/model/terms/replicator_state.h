@@ -17,6 +17,7 @@ struct Replicator::State {
     const stanlib::Distribution* univariate = nullptr;
     std::vector<ir::Value> parameters{};
     bool isNormalised = false;  ///< By its own truncation, and not by its weight.
+    bool hasPartialMean = false;
   };
 
   struct Drawn {

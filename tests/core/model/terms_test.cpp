@@ -218,6 +218,24 @@ private slots:
              "");
   }
 
+  void aDensityOfNothingIsNoTerm() {
+    const Terms terms(testing::modelOf(programOf("y ~ normal(a, s); mu[2:1] ~ normal(x[1], s);"), data));
+    QCOMPARE(terms.observationCount(), count);
+    QCOMPARE(terms.priors().size(), 3U);
+  }
+
+  void neverTakesANormaliserForAPrior() {
+    const std::vector<std::string> justY{"y"};
+    const auto termsOf = [&](const std::string& text) {
+      return Terms(testing::modelOf(programOf(text), data), justY);
+    };
+    // A Poisson process's integral, a normal's scale, and a truncation's mass.
+    VERIFY_ERROR(termsOf("target += a + b * y; target += -exp(a) * expm1(5 * b) / b;"), "is a formula too");
+    VERIFY_ERROR(termsOf("target += -0.5 * square((y - a) / s); target += -N * log(s);"), "is a formula too");
+    VERIFY_ERROR(termsOf("y ~ normal(a, s); target += -N * log(Phi(a / s));"), "priors of their own");
+    QCOMPARE(termsOf("y ~ normal(a, s); target += -N * square(p - x[c[1]]);").priors().size(), 4U);
+  }
+
   void refusesAPriorThatDataBounds() {
     for (const std::string rest :
          {"real<lower=y> z; } model { z ~ normal(0, 1);", "real<lower=u> z; } model { z ~ normal(m, 1);"}) {
@@ -276,17 +294,53 @@ private slots:
     row("for (n in 1:N) c[n] ~ steps(p);", 0.3 + 2 * 0.21 + 3 * 0.49);
     row("for (n in 1:N) if (c[n] == 1) target += exponential_lccdf(y[n] | s); else y[n] ~ exponential(s);",
         1 / 1.5);
-    row("c ~ categorical([p, 0.2, 0.8 - p]');", 0.3 + 0.4 + 1.5, false);
-    row("c ~ categorical_logit_glm(X, log([p, 0.2, 0.8 - p]'), [[0, a, b]]);", 0.3 + 0.4 + 1.5, false);
+    row("c ~ categorical([p, 0.2, 0.8 - p]');", 0.3 + 0.4 + 1.5);
+    row("c ~ categorical_logit_glm(X, log([p, 0.2, 0.8 - p]'), [[0, a, b]]);", 0.3 + 0.4 + 1.5);
     row("V ~ multi_normal([p, b, a]', s * identity_matrix(3));", 0.5);
     const auto truncatedMean = [](double from, double to) {
       return (normalDensity(from) - normalDensity(to)) / (normalCdf(-from) - normalCdf(-to));
     };
-    row("y ~ normal(a, s) T[0, ];", 0.5 + 1.5 * truncatedMean(-0.5 / 1.5, 40), false);
-    row("y ~ normal(-18 * a, s) T[0, ];", -9 + 1.5 * truncatedMean(6, 40), false);
+    row("y ~ normal(a, s) T[0, ];", 0.5 + 1.5 * truncatedMean(-0.5 / 1.5, 40));
+    row("y ~ normal(-18 * a, s) T[0, ];", -9 + 1.5 * truncatedMean(6, 40));
     row("for (n in 1:N) target += normal_lpdf(y[n] | a, s) - log_diff_exp(normal_lcdf(5 | a, s), "
         "normal_lcdf(-1 | a, s));",
-        0.5 + 1.5 * truncatedMean(-1, 3), false);
+        0.5 + 1.5 * truncatedMean(-1, 3));
+    row("c ~ ordered_logistic(mu, [a, b]');", 1.5 + 1 / (1 + std::exp(1.5)));
+    row("for (n in 1:N) c[n] ~ ordered_probit(mu[n], [a, b]');", 1.5 + normalCdf(-1.5));
+    // By Simpson's rule, or by summing, over a density that need not be normalised.
+    const auto over = [](double from, double to, auto density, bool isCount = false) {
+      const int steps = isCount ? static_cast<int>(to - from) : 20'000;
+      double mass = 0;
+      double moment = 0;
+      for (int i = 0; i <= steps; ++i) {
+        const double x = std::lerp(from, to, static_cast<double>(i) / steps);
+        const double weight = (isCount || i % steps == 0 ? 1 : 2 + 2 * (i % 2)) * density(x);
+        mass += weight;
+        moment += weight * x;
+      }
+      return moment / mass;
+    };
+    const auto overFactorial = [](double x) { return 1 / std::tgamma(x + 1); };
+    row("y ~ student_t(3, a, s) T[0.1, 5];",
+        over(0.1, 5, [](double x) { return std::pow(1 + std::pow((x - 0.5) / 1.5, 2) / 3, -2); }));
+    row("y ~ student_t(3, 0, s) T[0, ];", 1.5 * 2 * std::numbers::sqrt3 / std::numbers::pi);
+    row("y ~ lognormal(a, s) T[0.1, 5];",
+        over(0.1, 5, [](double x) { return normalDensity((std::log(x) - 0.5) / 1.5) / x; }));
+    row("y ~ gamma(b, s) T[, 5];", over(0, 5, [](double x) { return x * std::exp(-1.5 * x); }));
+    row("y ~ exponential(s) T[0.1, ];", 0.1 + 1 / 1.5);
+    row("y ~ weibull(b, s) T[, 5];", over(0, 5, [](double x) { return x * std::exp(-x * x / 2.25); }));
+    row("k ~ poisson(s) T[, 7];",
+        over(
+            0, 7, [&](double x) { return std::pow(1.5, x) * overFactorial(x); }, true));
+    row("c ~ neg_binomial_2(s, b) T[1, 4];",
+        over(
+            1, 4, [](double x) { return (x + 1) * std::pow(1.5 / 3.5, x); }, true));
+    row("c ~ binomial(6, p) T[1, 4];",
+        over(
+            1, 4, [&](double x) { return std::pow(3.0 / 7, x) * overFactorial(x) * overFactorial(6 - x); },
+            true));
+    row("y ~ logistic(a, s) T[0.1, 5];",
+        over(0.1, 5, [](double x) { return std::pow(std::cosh((x - 0.5) / 3), -2); }), false);
   }
 
   void replicatesHaveTheirDistributionsMeans() {

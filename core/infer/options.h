@@ -29,6 +29,7 @@ struct SamplerOptions {
   int maxDepth = 10;
   /// The step size of the first iteration; found by search if absent.
   std::optional<double> stepSize{};
+  bool reparameterise = true;
 
   bool operator==(const SamplerOptions&) const = default;
 };

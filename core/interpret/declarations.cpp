@@ -76,7 +76,7 @@ void Interpreter::bindParameters(const Value& coordinates, std::size_t dimension
       used += size;
       frame_->values[declaration->slot] = std::move(value);
       frame_->varies[declaration->slot] = 1;
-      addToTarget(logJacobian);
+      if (settings_.jacobian) addToTarget(logJacobian);
     });
   }
 }

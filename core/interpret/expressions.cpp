@@ -121,7 +121,8 @@ Value Interpreter::invoke(const lang::Callee& callee, const lang::Call& call, ir
     for (std::size_t i = 0; i < arguments.size(); ++i) varying |= mayVary(call.arguments[i]) ? 1U << i : 0U;
     context.varyingArguments = varying;
   }
-  if (callee.builtin->logJacobian) addToTarget(callee.builtin->logJacobian(context, arguments));
+  if (callee.builtin->logJacobian && settings_.jacobian)
+    addToTarget(callee.builtin->logJacobian(context, arguments));
   return callee.builtin->bodies[arguments.size()](context, arguments);
 }
 

@@ -47,6 +47,7 @@ public:
     bool hasIntegers = false;           ///< As parameters. No term is then a constant that may be dropped.
     std::span<const IntegerRange> scalarIntegers{};
     TermLogger* terms = nullptr;  ///< Takes the terms in place of the target.
+    bool jacobian = true;
   };
 
   /// `variables` are those of the blocks that have run already.

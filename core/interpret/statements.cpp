@@ -128,6 +128,7 @@ Value Interpreter::target() const {
 }
 
 Interpreter::Flow Interpreter::execute(const lang::Increment& increment, lang::Span /*span*/) {
+  if (increment.isJacobian && !settings_.jacobian) return Flow::Next;
   if (settings_.terms != nullptr) {
     settings_.terms->add(increment);
   } else {

@@ -28,7 +28,8 @@ void listOutputs(interpret::Interpreter& interpreter, PreparedModel& model) {
       model.outputDeclarations.push_back(declaration);
       if (role != Role::Parameter) continue;
       if (model.outputs.back().isInteger) model.addIntegerParameter(interpreter, *declaration);
-      model.dimension += interpreter.freeSizeOf(*declaration);
+      model.outputs.back().firstCoordinate = model.dimension;
+      model.dimension += model.outputs.back().coordinates = interpreter.freeSizeOf(*declaration);
       if (model.inputCount() > ir::Cell::maxElements) {
         throw lang::ProgramError(
             model.program->source,

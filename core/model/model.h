@@ -36,6 +36,7 @@ struct ModelOptions {
   std::stop_token stop{};
   /// With this, even if it is empty, the log density has all of its constants.
   std::optional<LeftOut> leftOut{};
+  bool jacobian = true;  ///< Without it, the density is that of the declared scale.
 };
 
 /// A variable that each draw holds.
@@ -49,6 +50,9 @@ struct Output {
   bool isInteger = false;
   std::size_t offset = 0;  ///< Where its values start in a draw; they are in C order.
   std::size_t size = 0;
+  /// A parameter's, among the unconstrained ones. Those of an array of tuples lie in another order.
+  std::size_t firstCoordinate = 0;
+  std::size_t coordinates = 0;
 };
 
 struct PreparedModel;

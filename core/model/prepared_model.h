@@ -70,7 +70,8 @@ struct PreparedModel {
     return {.vectorise = options.passes.vectorise,
             .stop = options.stop,
             .hasIntegers = hasIntegers(),
-            .scalarIntegers = integers.scalars};
+            .scalarIntegers = integers.scalars,
+            .jacobian = options.jacobian};
   }
 
   // tracing.cpp

@@ -1,13 +1,32 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/infer/options.h"
 
 namespace credence::run {
+
+enum class MethodKind : std::uint8_t { Nuts, Laplace, Pathfinder, Optimize };
+
+/// Indexed by MethodKind; the spelling of the command line, of run.json and of a trace's `method`.
+inline constexpr std::array<std::string_view, 4> methodNames{"nuts", "laplace", "pathfinder", "optimize"};
+
+/// How precise the estimates must be before NUTS stops adding draws.
+struct Goal {
+  std::optional<double> ess{};           ///< The least, in the bulk and in the tails, over all chains.
+  std::optional<double> mcse{};          ///< The most, of a mean, in its own units.
+  std::vector<std::string> variables{};  ///< Patterns, as for a summary. By default, all.
+  std::size_t mostDraws = 20'000;        ///< Per chain.
+
+  [[nodiscard]] bool isSet() const { return ess || mcse; }
+  bool operator==(const Goal&) const = default;
+};
 
 /// Everything besides the program, its data and its initial values that decides a run's draws.
 struct Settings {
@@ -23,6 +42,10 @@ struct Settings {
   std::vector<std::string>
       observed{};          ///< The data that are observations. By default, the variates of densities.
   bool priorOnly = false;  ///< Leave their terms out.
+  MethodKind method = MethodKind::Nuts;
+  std::size_t starts = 4;  ///< Of the optimiser, in every method but NUTS.
+  bool jacobian = false;   ///< Whether `optimize` includes it. The other methods always do.
+  Goal goal{};
 
   bool operator==(const Settings&) const = default;
 };

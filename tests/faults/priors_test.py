@@ -126,12 +126,12 @@ class PriorRunsTest(Runs):
         for command in "loo", "sensitivity":
             self.assertRegex(self.fail_with(command, "run", cwd=self.folder), "(from|of) the prior")
 
-    def test_only_a_run_that_needs_it_has_the_newer_format(self):
+    def test_only_a_trace_that_needs_it_has_the_newer_format(self):
         for options, version in ([], 1), (["--prior-only"], 2):
             self.answer(*self.sampling(LINE, "--draws", "5", *options))
             record = json.loads((self.folder / "run/run.json").read_text())
             store = json.loads((self.folder / "run/trace.zarr/.zattrs").read_text())
-            self.assertEqual((record["format_version"], store["credence_format"]), (version, version))
+            self.assertEqual((record["format_version"], store["credence_format"]), (3, version))
         record["settings"]["prior_only"] = False
         (self.folder / "run/run.json").write_text(json.dumps(record))
         self.assertIn("edited", self.fail_with("resume", "run", "--draws", "9", cwd=self.folder))

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "core/base/timing.h"
-#include "core/infer/sampler.h"
 #include "core/run/chains/job.h"
 #include "core/run/chains/progress.h"
 
@@ -54,7 +53,7 @@ public:
   /// Continues from what save returned. Throws Error if that belongs to another kind of job.
   void restore(std::string_view state);
   /// Whether it was restored to a warm-up of the first release, in which every chain followed the heat.
-  [[nodiscard]] bool isOverheated() const;
+  [[nodiscard]] bool isOverheated() const { return walker_->isOverheated(); }
   /// Only while isIntact.
   [[nodiscard]] std::string save();
 
@@ -63,6 +62,10 @@ public:
 
   /// The parameters at the current point, valid until the next call of any member.
   std::span<const double> parameters(const OutputSelection& selection);
+  /// Those of the last transition, valid as long.
+  std::span<const double> statistics(const infer::Transition& transition) {
+    return walker_->statistics(transition);
+  }
 
   [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] bool isDone() const { return progress_.iterations >= job_.totalIterations(); }
@@ -70,7 +73,6 @@ public:
   [[nodiscard]] bool isIntact() const { return isIntact_; }
   [[nodiscard]] const ChainProgress& progress() const { return progress_; }
   [[nodiscard]] const Rejections& rejections() const { return rejections_; }
-  [[nodiscard]] double logDensity() const { return sampler_.point().logDensity; }
   /// The time that this object has spent advancing.
   [[nodiscard]] const Seconds& busy() const { return busy_; }
 
@@ -78,32 +80,6 @@ public:
   static std::optional<std::size_t> current();
 
 private:
-  class ModelTarget final : public infer::Target {
-  public:
-    ModelTarget(const model::Model& model, std::stop_token token);
-    [[nodiscard]] std::size_t dimension() const override { return dimension_; }
-    [[nodiscard]] double estimatedNanoseconds() const override { return nanoseconds_; }
-    double logDensity(std::span<const double> point, std::span<double> gradient) override;
-
-    model::Evaluator evaluator;
-    std::stop_token stop;
-
-  private:
-    std::size_t dimension_;
-    double nanoseconds_;
-    std::optional<Clock::time_point> giveUpAt_;
-  };
-
-  /// Apart, so that neither initial values, generated quantities nor keeping warm-up shift any other draw.
-  struct Streams {
-    Streams(std::uint64_t seed, std::size_t chain);
-
-    simd::Random sampler;
-    simd::Random start;
-    simd::Random warmupQuantities;
-    simd::Random quantities;
-  };
-
   infer::Transition iterate(DrawSink& sink);
   void keepDraw(formats::TracePhase phase, const infer::Transition& transition, DrawSink& sink);
   void transfer(infer::Archive& archive);
@@ -112,7 +88,7 @@ private:
   std::size_t index_;
   ModelTarget target_;
   Streams streams_;
-  infer::Sampler sampler_;
+  std::unique_ptr<Walker> walker_;
   std::vector<double> draw_;
   std::vector<std::string> notes_;
   ChainProgress progress_;

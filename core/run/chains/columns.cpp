@@ -63,27 +63,4 @@ std::span<const double> OutputSelection::compact(std::span<double> draw) const {
   return draw.first(size);
 }
 
-std::vector<formats::TraceColumn> statisticColumns() {
-  using array::DType;
-  return {{"lp"},
-          {"acceptance_rate"},
-          {"step_size"},
-          {"energy"},
-          {"tree_depth", DType::Int64},
-          {"n_steps", DType::Int64},
-          {"diverging", DType::Bool},
-          {"reached_max_treedepth", DType::Bool}};
-}
-
-Statistics statisticsOf(const infer::Transition& transition, double logDensity) {
-  return {logDensity,
-          transition.acceptance,
-          transition.stepSize,
-          transition.energy,
-          static_cast<double>(transition.depth),
-          static_cast<double>(transition.steps),
-          transition.divergent ? 1.0 : 0.0,
-          transition.reachedMaxDepth ? 1.0 : 0.0};
-}
-
 }  // namespace credence::run

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
 #include "core/formats/arrays/zarr/trace_writer.h"
-#include "core/infer/nuts.h"
 #include "core/model/model.h"
 #include "core/run/settings.h"
 
@@ -30,11 +28,5 @@ public:
 private:
   std::vector<model::Output> outputs_;
 };
-
-using Statistics = std::array<double, 8>;
-
-/// Under ArviZ's names, in the order of statisticsOf.
-std::vector<formats::TraceColumn> statisticColumns();
-Statistics statisticsOf(const infer::Transition& transition, double logDensity);
 
 }  // namespace credence::run

@@ -150,4 +150,14 @@ std::vector<std::string> findInitialPoint(const lang::Program& program, const mo
       cause);
 }
 
+std::vector<std::string> startChain(const Job& job, std::size_t chain, model::Evaluator& evaluator,
+                                    infer::Sampler& sampler) {
+  const std::vector<array::NamedArrays>& given = job.initialValues;
+  const Approach approach = approachOf(chain);
+  simd::Random random = Streams(job.settings.seed, approach == Approach::Mirrored ? chain - 1 : chain).start;
+  const InitialValues values{given.empty() ? nullptr : &given[chain % given.size()], job.settings.initRadius,
+                             approach};
+  return findInitialPoint(*job.program, job.model, evaluator, values, random, sampler);
+}
+
 }  // namespace credence::run

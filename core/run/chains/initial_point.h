@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/infer/sampler.h"
-#include "core/model/model.h"
+#include "core/run/chains/job.h"
 
 namespace credence::run {
 
@@ -16,6 +16,10 @@ enum class Approach : std::uint8_t {
   Highest,   ///< Starts at the best of the points tried, which favours narrow modes.
   Hot,       ///< Follows the heat, which favours wide ones.
 };
+
+inline Approach approachOf(std::size_t chain) {
+  return static_cast<Approach>(chain % 4);
+}
 
 /// No start was valid.
 struct NoStart : Error {
@@ -37,6 +41,10 @@ struct InitialValues {
 std::vector<std::string> findInitialPoint(const lang::Program& program, const model::Model& model,
                                           model::Evaluator& evaluator, const InitialValues& values,
                                           simd::Random& random, infer::Sampler& sampler);
+
+/// The same with what the job says of one of its chains.
+std::vector<std::string> startChain(const Job& job, std::size_t chain, model::Evaluator& evaluator,
+                                    infer::Sampler& sampler);
 
 /// Why the log density at `point` is not finite: a rendered diagnostic where a statement is to blame.
 std::string describeRejection(const lang::Program& program, model::Evaluator& evaluator,

@@ -11,7 +11,7 @@
 namespace credence::run {
 
 Job::Job(std::shared_ptr<const lang::Program> checked, model::Model prepared, Settings chosen,
-         std::vector<array::NamedArrays> initial)
+         std::vector<array::NamedArrays> initial, const WorkOptions& work)
     : program(std::move(checked)),
       model(std::move(prepared)),
       settings(std::move(chosen)),
@@ -23,6 +23,7 @@ Job::Job(std::shared_ptr<const lang::Program> checked, model::Model prepared, Se
         fmt::format("there are {} sets of initial values for {} chains; give one for all, or one for each",
                     initialValues.size(), settings.chains));
   }
+  method = makeMethod(*this, work);
 }
 
 std::size_t Job::warmupDrawsIn(std::size_t iterations) const {
@@ -35,7 +36,7 @@ formats::TraceLayout Job::traceLayout() const {
                               .draws = settings.draws,
                               .warmupDraws = warmupDrawsIn(warmupIterations()),
                               .variables = labelledColumns(outputs)};
-  if (hasParameters()) layout.statistics = statisticColumns();
+  method->describe(layout);
   layout.attributes["seed"] = std::to_string(settings.seed);
   if (settings.priorOnly) layout.attributes.emplace(trace::priorAttribute, "true");
   return layout;

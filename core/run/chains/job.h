@@ -7,6 +7,7 @@
 #include "core/model/model.h"
 #include "core/run/binding/bindings.h"
 #include "core/run/chains/columns.h"
+#include "core/run/chains/method.h"
 #include "core/run/settings.h"
 
 namespace credence::run {
@@ -14,13 +15,12 @@ namespace credence::run {
 /// What the chains of one run share. It must outlive them.
 struct Job {
   /// Throws Error for settings that are out of range or do not suit the model. `initial` is empty, or has one
-  /// set of values for all chains, or one for each.
+  /// set of values for all chains, or one for each. An approximation is fitted here, as `work` says.
   Job(std::shared_ptr<const lang::Program> checked, model::Model prepared, Settings chosen,
-      std::vector<array::NamedArrays> initial = {});
+      std::vector<array::NamedArrays> initial = {}, const WorkOptions& work = {});
 
-  /// Without parameters there is no warm-up and no sampler, only generated quantities.
   [[nodiscard]] bool hasParameters() const { return model.dimension() > 0; }
-  [[nodiscard]] std::size_t warmupIterations() const { return hasParameters() ? settings.sampler.warmup : 0; }
+  [[nodiscard]] std::size_t warmupIterations() const { return method->warmupIterations(); }
   [[nodiscard]] std::size_t totalIterations() const {
     return warmupIterations() + settings.draws * settings.thin;
   }
@@ -37,6 +37,7 @@ struct Job {
   std::vector<array::NamedArrays> initialValues;
   OutputSelection outputs;
   Labels labels;
+  std::unique_ptr<const Method> method;
 };
 
 }  // namespace credence::run

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,8 +30,10 @@ struct Progress {
   std::size_t totalIterations = 0;   ///< Per chain, warm-up included.
   std::vector<ChainProgress> chains{};
   Seconds seconds{};
-  double secondsLeft = -1;              ///< An estimate from the recent pace; negative if unknown.
-  std::vector<std::string> warnings{};  ///< Sentences for the user; some quote source lines.
+  double secondsLeft = -1;                     ///< An estimate from the recent pace; negative if unknown.
+  std::vector<std::string> warnings{};         ///< Sentences for the user; some quote source lines.
+  std::vector<std::string> reparameterised{};  ///< A sentence for each line that was treated.
+  std::optional<bool> isGoalMet{};             ///< Of a finished run that has one.
 
   /// The share of all iterations that is done, from 0 to 1.
   [[nodiscard]] double fraction() const;

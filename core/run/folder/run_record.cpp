@@ -27,6 +27,10 @@ std::span<const std::string_view> namesOf(infer::AdaptationKind /*tag*/) {
   return infer::adaptationNames;
 }
 
+std::span<const std::string_view> namesOf(MethodKind /*tag*/) {
+  return methodNames;
+}
+
 // Each record lists its keys once, for both reading and writing.
 
 void visitFields(Settings& settings, auto field) {
@@ -44,6 +48,14 @@ void visitFields(Settings& settings, auto field) {
   field("exclude", settings.exclude);
   field("observed", settings.observed);
   field("prior_only", settings.priorOnly);
+  field("reparameterise", settings.sampler.reparameterise);
+  field("method", settings.method);
+  field("starts", settings.starts);
+  field("jacobian", settings.jacobian);
+  field("target_ess", settings.goal.ess);
+  field("target_mcse", settings.goal.mcse);
+  field("target_variables", settings.goal.variables);
+  field("max_draws", settings.goal.mostDraws);
 }
 
 void visitFields(ChainProgress& chain, auto field) {
@@ -67,6 +79,8 @@ void visitFields(Progress& progress, auto field) {
   field("seconds", progress.seconds);
   field("seconds_left", progress.secondsLeft);
   field("chains", progress.chains);
+  field("reparameterised", progress.reparameterised);
+  field("target_met", progress.isGoalMet);
 }
 
 void visitFields(RunInfo& run, auto field) {
@@ -143,8 +157,19 @@ void decode(const Json& json, std::string_view key, Value& value) {
   }
 }
 
-Json addedInVersion2() {
-  return {{"observed", Json::array()}, {"prior_only", false}};
+/// Gives an older record the values that were once the only ones.
+void addLaterKeys(Json& json, int version) {
+  json.emplace("input_warnings", Json::array());
+  if (json["progress"].is_object())
+    json["progress"].update({{"reparameterised", Json::array()}, {"target_met", nullptr}});
+  Json& settings = json["settings"];
+  if (!settings.is_object()) return;
+  Settings earlier;
+  earlier.sampler.reparameterise = false;
+  const Json all = encode(earlier);
+  // Each version added its keys at the end.
+  for (auto key = all.find(version == 1 ? "observed" : "reparameterise"); key != all.end(); ++key)
+    settings[key.key()] = *key;
 }
 
 }  // namespace
@@ -167,8 +192,7 @@ RunInfo readRecord(const std::filesystem::path& folder) {
     require(json.contains("format_version"), "format_version", "present");
     decode(json.at("format_version"), "format_version", version);
     if (version <= runFormatVersion) {
-      json.emplace("input_warnings", Json::array());
-      if (version == 1 && json["settings"].is_object()) json["settings"].update(addedInVersion2());
+      if (version < runFormatVersion) addLaterKeys(json, version);
       decode(json, "run", run);
       validate(run.settings);
       require(run.progress.chains.size() == run.settings.chains, "chains",
@@ -185,11 +209,6 @@ void writeRecord(const RunInfo& run, Durability durability) {
   RunInfo fields = run;
   Json json{{"format", std::string(formatName)}, {"format_version", runFormatVersion}};
   json.update(encode(fields));
-  if (run.settings.observed.empty() && !run.settings.priorOnly) {
-    json["format_version"] = 1;
-    const Json added = addedInVersion2();
-    for (const auto& [key, usual] : added.items()) json["settings"].erase(key);
-  }
   replaceFile(run.folder / files::info, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n",
               durability);
 }

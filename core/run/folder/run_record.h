@@ -8,8 +8,8 @@
 // run.json.
 namespace credence::run {
 
-/// Version 2 adds `observed` and `prior_only`. A run that uses neither is still written as version 1.
-inline constexpr int runFormatVersion = 2;
+/// Version 2 adds `observed` and `prior_only`, and version 3 the method, its goal and reparameterisation.
+inline constexpr int runFormatVersion = 3;
 
 /// With the status as recorded. Throws Error if the file is missing, damaged or of a newer format.
 RunInfo readRecord(const std::filesystem::path& folder);

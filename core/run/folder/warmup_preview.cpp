@@ -19,10 +19,10 @@ WarmupPreview::WarmupPreview(const Job& job, std::filesystem::path folder)
       parameters_(job.outputs.parametersOnly()),
       layout_{.chains = job.settings.chains,
               .draws = std::min(mostRows, job.warmupIterations()),
-              .variables = job.labelledColumns(parameters_),
-              .statistics = statisticColumns()},
+              .variables = job.labelledColumns(parameters_)},
       stride_((job.warmupIterations() + evenRows - 1) / evenRows),
       due_(job.settings.chains) {
+  job.method->describe(layout_);
   layout_.statistics.push_back({"iteration", array::DType::Int64});
 }
 
@@ -35,7 +35,7 @@ void WarmupPreview::offer(Chain& chain, const infer::Transition& transition, Clo
   if (due.rows > layout_.draws) return;
 
   const std::span<const double> values = chain.parameters(parameters_);
-  const Statistics statistics = statisticsOf(transition, chain.logDensity());
+  const std::span<const double> statistics = chain.statistics(transition);
   Row row{chain.index(), {values.begin(), values.end()}, {statistics.begin(), statistics.end()}};
   row.statistics.push_back(static_cast<double>(iteration));
   const std::scoped_lock lock(mutex_);

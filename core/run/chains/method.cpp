@@ -1,0 +1,17 @@
+#include "core/run/chains/method.h"
+
+#include "core/run/chains/job.h"
+
+namespace credence::run {
+
+Streams::Streams(std::uint64_t seed, std::size_t chain)
+    : sampler(seed, chain + 1),
+      start(sampler.bits()),
+      warmupQuantities(sampler.bits()),
+      quantities(sampler.bits()) {}
+
+std::unique_ptr<const Method> makeMethod(const Job& job, const WorkOptions& work) {
+  return makeNuts(job, work);
+}
+
+}  // namespace credence::run

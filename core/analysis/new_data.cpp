@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/analysis/new_groups.h"
 #include "core/formats/json/document.h"
 #include "core/formats/stan_data/stan_json.h"
 #include "core/interpret/terms/term_logger.h"
@@ -114,6 +115,95 @@ bool isPredictor(const lang::Program& program, lang::Slot slot) {
                                   isDensityOfIt) != nullptr;
 }
 
+/// New data, before it is bound.
+struct Given {
+  const std::vector<run::DataVariable>& variables;
+  const std::vector<run::DataFilePtr>& files;
+  const std::vector<run::Match>& matches;
+  const std::optional<run::Recipe>& recipe;
+  run::Bindings& bindings;
+  std::set<std::string>& names;  ///< Of the variables that it gives whole.
+};
+
+/// Whether the new data names its groups. If it does not and the run does, a number is no sign of a new one.
+bool namesGroups(const run::Inputs& original, const Given& given, std::size_t index) {
+  const run::DataVariable& variable = given.variables[index];
+  const run::Match& match = given.matches[index];
+  if (match.file == nullptr || !match.file->table || variable.use != run::Use::Groups) return false;
+  if (!original.labels.contains(variable.indexes[0].key)) return !variable.isReadAsNumber;
+  return given.bindings.variables[variable.name].indices ||
+         match.file->table->columns[match.entries[0]].firstText().has_value();
+}
+
+/// Makes room in `wider` for the groups along `axes` that only the new data has.
+void addNewGroups(run::Inputs& wider, const Given& given, const std::set<std::string>& axes,
+                  const std::stop_token& stop) {
+  run::Bindings asLabels = given.bindings;
+  asLabels.labels = wider.labels;
+  std::map<std::string, bool> areLabels;
+  for (std::size_t i = 0; i < given.variables.size(); ++i) {
+    const run::DataVariable& variable = given.variables[i];
+    run::VariableChoice& choice = asLabels.variables[variable.name];
+    if (variable.indexes.empty() || !axes.contains(variable.indexes[0].key) || !choice.values.empty() ||
+        (given.matches[i].file == nullptr && choice.value.empty()))
+      continue;
+    bool& areAll = areLabels.try_emplace(variable.indexes[0].key, true).first->second;
+    areAll = areAll && namesGroups(wider, given, i);
+    choice.indices = true;
+    asLabels.labels.erase(variable.indexes[0].key);
+  }
+  if (areLabels.empty()) return;
+  run::BoundData seen = run::bindData(*wider.program, asLabels, given.files, {.stop = stop});
+  std::set<std::string> grown;
+  for (const auto& [key, named] : areLabels) {
+    // brms gives the run's own number of groups beside the indices of new ones.
+    const auto size = seen.data.find(key);
+    const bool isResized = given.names.contains(key) && size != seen.data.end() &&
+                           size->second.values != wider.data.at(key).values;
+    if (isResized || !addGroups(wider, key, seen, named)) continue;
+    grown.insert(key);
+    given.names.erase(key);
+  }
+  for (const run::DataVariable& variable : given.variables) {
+    if (!variable.indexes.empty() && grown.contains(variable.indexes[0].key) &&
+        given.names.contains(variable.name))
+      given.bindings.variables[variable.name].indices = wider.labels.contains(variable.indexes[0].key);
+    if (variable.axes.empty() || !grown.contains(variable.axes[0].key) || given.names.contains(variable.name))
+      continue;
+    if (given.recipe && given.recipe->scalings.contains(variable.name) && seen.data.contains(variable.name))
+      scale(seen.data.at(variable.name), given.recipe->scalings.at(variable.name));
+    addValuesOfGroups(wider, variable, seen);
+  }
+}
+
+/// The sizes in the data that count groups: parameters lie along them, and only predictors point into them.
+std::set<std::string> axesOfGroups(const run::Inputs& inputs, const std::vector<run::DataVariable>& variables,
+                                   std::set<std::string> axes, const std::set<std::string>& outcomes) {
+  std::erase_if(axes, [&](const std::string& key) {
+    bool isIndexed = false;
+    for (const run::DataVariable& variable : variables) {
+      if (variable.pointsInto(key) && outcomes.contains(variable.name)) return true;
+      isIndexed = isIndexed || variable.pointsInto(key);
+    }
+    return !isIndexed || !inputs.data.contains(key);
+  });
+  return axes;
+}
+
+void noteGrowth(NewData& result, const run::Inputs& original, const std::vector<run::DataVariable>& variables,
+                const std::set<std::string>& groupAxes) {
+  for (const std::string& key : groupAxes) {
+    if (result.inputs.data.at(key).values > original.data.at(key).values) result.grownAxes.insert(key);
+  }
+  const auto hasGrown = [&](const run::DeclaredAxis& axis) { return result.grownAxes.contains(axis.key); };
+  for (const run::DataVariable& variable : variables) {
+    const bool isByRow = !variable.axes.empty() && result.renewedAxes.contains(variable.axes[0].key);
+    if (result.grownAxes.contains(variable.name) ||
+        (!isByRow && std::ranges::any_of(variable.axes, hasGrown)))
+      result.wider.data[variable.name] = result.inputs.data.at(variable.name);
+  }
+}
+
 }  // namespace
 
 std::set<std::string> outcomesOf(const Fit& fit) {
@@ -175,7 +265,10 @@ NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe, co
   }
   if (isGiven.empty()) throw Error("the new data has none of the program's variables");
 
-  takeTheRestFrom(original, variables, isGiven, result.renewedAxes, bindings);
+  const std::set<std::string> groupAxes = axesOfGroups(original, variables, fixedAxes, outcomes);
+  result.wider = original;
+  addNewGroups(result.wider, {variables, files, matches, recipe, bindings, isGiven}, groupAxes, work.stop);
+  takeTheRestFrom(result.wider, variables, isGiven, result.renewedAxes, bindings);
   run::BoundData bound =
       run::bindData(program, bindings, files, {.checkEverything = true, .stop = work.stop});
   for (std::size_t i = 0; i < variables.size(); ++i) {
@@ -204,6 +297,7 @@ NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe, co
   result.inputs.data = std::move(bound.data);
   result.inputs.labels = std::move(bound.labels);
   result.inputs.warnings = std::move(bound.warnings);
+  noteGrowth(result, original, variables, groupAxes);
   return result;
 }
 

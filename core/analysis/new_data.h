@@ -11,6 +11,8 @@ struct NewData {
   run::Inputs inputs;
   std::set<std::string> renewedAxes{};  ///< The keys of those along which new values were given.
   std::set<std::string> standIns{};     ///< Outcomes that were not given, and hold a value of no meaning.
+  std::set<std::string> grownAxes{};    ///< The keys of those that have new groups.
+  run::Inputs wider{};                  ///< If there are any, the fit's own rows with room for them.
 };
 
 /// The data variables that the fit's observed variables are, or are made of. Empty if its terms are refused.

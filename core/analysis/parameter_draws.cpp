@@ -34,6 +34,21 @@ private:
   std::vector<trace::Variable> parts_;
 };
 
+class Columns final : public trace::DrawSource {
+public:
+  Columns(std::shared_ptr<const trace::DrawSource> all, std::size_t first)
+      : all_(std::move(all)), first_(first) {}
+
+  void read(std::size_t chain, array::Range draws, array::Range elements,
+            std::span<double> out) const override {
+    all_->read(chain, draws, {first_ + elements.first, elements.count}, out);
+  }
+
+private:
+  std::shared_ptr<const trace::DrawSource> all_;
+  std::size_t first_;
+};
+
 class Kept final : public trace::DrawSource {
 public:
   Kept(trace::Variable variable, std::vector<std::size_t> lengths)
@@ -91,6 +106,10 @@ array::NamedArrays parametersByName(const model::Model& model, std::span<const d
     values[output.name] = {output.shape, {own.begin(), own.end()}, origin};
   }
   return values;
+}
+
+std::shared_ptr<const trace::DrawSource> columnsOf(const trace::Variable& all, std::size_t first) {
+  return std::make_shared<Columns>(all.source, first);
 }
 
 std::vector<double> readRows(const trace::Variable& variable, std::span<const trace::DrawSlice> slices) {

@@ -13,6 +13,9 @@ trace::Variable parameterDraws(const model::Model& model, const trace::Group& po
 array::NamedArrays parametersByName(const model::Model& model, std::span<const double> parameters,
                                     const std::string& origin);
 
+/// The elements of `all` from `first` on.
+std::shared_ptr<const trace::DrawSource> columnsOf(const trace::Variable& all, std::size_t first);
+
 /// A row for each draw of the slices, one slice after another.
 std::vector<double> readRows(const trace::Variable& variable, std::span<const trace::DrawSlice> slices);
 

@@ -4,6 +4,7 @@
 
 #include "core/analysis/kept_summaries.h"
 #include "core/analysis/new_data.h"
+#include "core/analysis/new_groups.h"
 #include "core/analysis/parameter_draws.h"
 #include "core/lang/data_flow.h"
 #include "core/lang/walk.h"
@@ -42,22 +43,17 @@ private:
   std::uint64_t seed_;
 };
 
-class Columns final : public trace::DrawSource {
-public:
-  Columns(std::shared_ptr<const trace::DrawSource> all, std::size_t first)
-      : all_(std::move(all)), first_(first) {}
-
-  void read(std::size_t chain, Range draws, Range elements, std::span<double> out) const override {
-    all_->read(chain, draws, {first_ + elements.first, elements.count}, out);
-  }
-
-private:
-  std::shared_ptr<const trace::DrawSource> all_;
-  std::size_t first_;
-};
-
-void addQuantities(const Fit& fit, const std::set<std::string>& standIns, trace::Trace& result) {
+void addQuantities(const Fit& fit, const std::set<std::string>& standIns,
+                   const std::set<std::string>& grownAxes, trace::Trace& result) {
   const lang::Program& program = *fit.inputs().program;
+  std::set<std::string> ofNewGroups;
+  for (const lang::Block block : {lang::Block::Parameters, lang::Block::TransformedParameters}) {
+    for (const lang::Declaration* declaration : lang::declarationsOf(program, block)) {
+      for (const run::DeclaredAxis& axis : run::axesOf(program, *declaration)) {
+        if (grownAxes.contains(axis.key)) ofNewGroups.insert(declaration->name);
+      }
+    }
+  }
   const lang::DataFlow flow(program);
   std::set<std::string> meaningless;
   const auto isInteger = [](const model::Output& output) { return output.role == Role::IntegerSummary; };
@@ -78,11 +74,11 @@ void addQuantities(const Fit& fit, const std::set<std::string>& standIns, trace:
       {.dimensions = {{.size = fit.model().drawSize()}}, .source = std::make_shared<Regenerated>(fit)},
       posterior.lengths);
   for (const model::Output& output : fit.model().outputs()) {
-    if (output.role != Role::GeneratedQuantity || output.size == 0 || meaningless.contains(output.name))
-      continue;
+    const bool isWanted = output.role == Role::GeneratedQuantity || ofNewGroups.contains(output.name);
+    if (!isWanted || output.size == 0 || meaningless.contains(output.name)) continue;
     posterior.variables.push_back(
         {output.name, output.isInteger ? array::DType::Int64 : array::DType::Float64,
-         fit.dimensionsOf(output.name, output.shape), std::make_shared<Columns>(all.source, output.offset)});
+         fit.dimensionsOf(output.name, output.shape), columnsOf(all, output.offset)});
   }
 }
 
@@ -137,7 +133,12 @@ trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) 
   trace::Trace result{.chainIds = original.trace().chainIds,
                       .groups = {{draws.name, draws.lengths}},
                       .warnings = data.inputs.warnings};
-  const Fit fit(std::move(data.inputs), original.settings(), original.trace(), work);
+  trace::Trace parameters = original.trace();
+  if (!data.grownAxes.empty()) {
+    parameters = withNewGroups(original, data.wider, work);
+    std::ranges::copy(parameters.warnings, std::back_inserter(result.warnings));
+  }
+  const Fit fit(std::move(data.inputs), original.settings(), std::move(parameters), work);
   static_cast<void>(fit.parameters());
   if (!data.renewedAxes.empty()) {
     attempt(result.warnings, [&] {
@@ -145,7 +146,7 @@ trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) 
       requireIndependentRows(original, fit.inputs().program, data.renewedAxes, work.stop);
     });
   }
-  addQuantities(fit, data.standIns, result);
+  addQuantities(fit, data.standIns, data.grownAxes, result);
   attempt(result.warnings, [&] { addReplicates(fit, original, data.standIns, result); });
   if (result.posterior().variables.empty())
     throw Error(fmt::format("there is nothing to predict: {}", result.warnings.empty()

@@ -11,8 +11,9 @@ struct PredictionRequest {
 };
 
 /// A trace whose posterior has, for each of the run's draws, the generated quantities, and NAME_rep and
-/// NAME_mean for each observed variable. They are computed when they are read. What has to be left out is in
-/// its warnings. Throws Error if that is everything.
+/// NAME_mean for each observed variable, and with new groups the parameters that have a value for each group.
+/// They are computed when they are read. What has to be left out is in its warnings. Throws Error if that is
+/// everything.
 trace::Trace predict(const PredictionRequest& request, const WorkOptions& work = {});
 
 }  // namespace credence::analysis

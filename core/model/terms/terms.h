@@ -61,6 +61,7 @@ public:
   [[nodiscard]] TermTotals totalsAt(std::span<const double> point) const;
 
 private:
+  friend class NewEffects;
   friend class Replicator;
   struct State;
   std::shared_ptr<const State> state_;

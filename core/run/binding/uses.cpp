@@ -317,6 +317,8 @@ private:
       if (call.arguments[1].type.kind != Kind::Vector) result.axes.push_back(arguments[1].axes.back());
     } else if (name.starts_with("categorical_") && isInt(call.arguments[0]) && arguments.size() > 1) {
       categorise(first, arguments.subspan(1));
+    } else if (name.starts_with("multi_normal") || name.starts_with("multi_student_t")) {
+      joinVectors(call, arguments, result, whole);
     } else {
       combine(call, arguments, result, whole);
     }
@@ -327,6 +329,20 @@ private:
     // A GLM has predictors first. Its categories lie along its intercepts and the columns of its slopes.
     for (const Meaning& weights : rest.subspan(rest.size() > 1 ? 1 : 0)) point(outcome, weights.axes.back());
     if (outcome.origin != nullptr) outcome.origin->use = std::max(outcome.origin->use, Use::Categories);
+  }
+
+  /// Arrays of vectors run side by side, and a covariance lies along the vectors and not along the array.
+  void joinVectors(const lang::Call& call, std::span<const Meaning> arguments, const Meaning& result,
+                   const Expression& whole) {
+    const std::array along{fresh(), fresh()};
+    for (std::size_t i = 0; i <= arguments.size(); ++i) {
+      const bool isResult = i == arguments.size();
+      const Meaning& value = isResult ? result : arguments[i];
+      const ir::Type& type = isResult ? whole.type : call.arguments[i].type;
+      readAsNumber(value, whole.span);
+      for (std::size_t axis = 0; axis < value.axes.size(); ++axis)
+        join(along.at(std::cmp_less(axis, type.arrayDims) ? 0 : 1), value.axes[axis]);
+    }
   }
 
   /// Containers of one rank go element by element, unless the function orders them.

@@ -76,12 +76,12 @@ class NewGroupsTest(Workbench):
 
     def test_correlated_effects(self):
         factor = "diag_pre_multiply([t, 2 * t], L)"
-        for parameters, prior, effect in [
-            ("matrix[2, J] z;", f"to_vector(z) ~ std_normal(); matrix[J, 2] a = ({factor} * z)';", "a[g[n]]'"),
-            ("array[J] vector[2] a;", f"a ~ multi_normal_cholesky([0, 0]', {factor});", "a[g[n]]"),
+        for parameters, prior in [
+            ("matrix[2, J] z;", f"to_vector(z) ~ std_normal(); matrix[J, 2] a = ({factor} * z)';"),
+            ("array[J] vector[2] a;", f"a ~ multi_normal_cholesky([0, 0]', {factor});"),
         ]:
             with self.subTest(prior=prior):
-                rest = f"L ~ lkj_corr_cholesky(1); vector[N] mu; for (n in 1:N) mu[n] = [1, x[n]] * {effect};"
+                rest = "L ~ lkj_corr_cholesky(1); vector[N] mu; for (n in 1:N) mu[n] = a[g[n], 1] + a[g[n], 2] * x[n];"
                 self.sample(parameters + " cholesky_factor_corr[2] L;", prior + rest, "mu")
                 p, predicted, _ = self.predict("g,x\nyew,0\nyew,1\n")
                 at_zero, at_one = np.moveaxis(predicted["y_mean"].values, -1, 0)

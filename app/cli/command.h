@@ -49,6 +49,7 @@ std::unique_ptr<Command> makeLoo();
 std::unique_ptr<Command> makePredict();
 std::unique_ptr<Command> makeSample();
 std::unique_ptr<Command> makeSensitivity();
+std::unique_ptr<Command> makeCalibrate();
 std::unique_ptr<Command> makeStop();
 std::unique_ptr<Command> makeResume();
 std::unique_ptr<Command> makeSweepPlan();

@@ -10,6 +10,7 @@
 #include "core/base/platform/this_process.h"
 #include "core/base/text/display.h"
 #include "core/base/text/utf8.h"
+#include "core/sweep/calibration/report.h"
 #include "core/sweep/results/export.h"
 #include "core/sweep/results/verdicts.h"
 
@@ -59,6 +60,16 @@ std::string tableOf(const Results& results, std::size_t mostRows) {
   return alignedTable(lines) + (more == 0 ? "" : fmt::format("and {} more\n", more));
 }
 
+std::string tableOf(const sweep::CalibrationReport& report, std::size_t mostRows) {
+  std::vector<std::vector<std::string>> lines{{"quantity", "deviation / band", "reading"}};
+  for (const sweep::CalibrationReport::Row& row : report.rows) {
+    if (row.isCalibrated() && report.rows.size() > mostRows) continue;
+    lines.push_back({printable(row.label), fmt::format("{:.2f}", row.excess),
+                     std::string(row.isCalibrated() ? "calibrated" : row.reading)});
+  }
+  return lines.size() > 1 ? alignedTable(lines) : "";
+}
+
 std::string failuresOf(const Results& results) {
   std::string text;
   std::size_t count = 0;
@@ -93,9 +104,19 @@ std::string describeSweep(const std::filesystem::path& folder, std::size_t mostR
     return std::ranges::count(results->rows, status, [](const auto& row) { return row->status; });
   };
   const sweep::SweepInfo& info = results->sweep;
-  const std::string doubts = sweep::judgeTrials(*results).headline;
+  std::string table;
+  std::string doubts;
+  if (results->spec->isCalibration()) {
+    const sweep::CalibrationReport report = sweep::judgeCalibration(*results, results->rows);
+    table = tableOf(report, mostRows);
+    doubts = report.headline;
+    for (const std::string& warning : report.warnings) doubts += '\n' + warning;
+  } else {
+    if (!results->rows.empty()) table = tableOf(*results, mostRows);
+    doubts = sweep::judgeTrials(*results).headline;
+  }
   const std::string& remark = info.status == Status::Running ? info.note : info.error;
-  return (results->rows.empty() ? "" : tableOf(*results, mostRows) + "\n") + failuresOf(*results) +
+  return (table.empty() ? "" : table + "\n") + failuresOf(*results) +
          fmt::format("{} is {}: {} of {} trials are done and {} failed.{}\n", folder.string(),
                      sweep::toString(info.status), countOf(TrialStatus::Done), info.count,
                      countOf(TrialStatus::Failed), remark.empty() ? "" : " " + printable(remark, 600)) +

@@ -216,7 +216,7 @@ std::vector<std::string> checkRunnable(const Spec& spec, const fs::path& directo
     }
     if (part.run->command.empty()) {
       checkModels(
-          spec, part, [&directory](const std::string& name) { return directory / name; }, stop);
+          spec, part, [&directory](const std::string& name) { return directory / name; }, stop, warnings);
     } else {
       checkCommand(part, kind == Placement::Kind::Local ? &directory : nullptr, warnings);
     }
@@ -226,15 +226,16 @@ std::vector<std::string> checkRunnable(const Spec& spec, const fs::path& directo
 }
 
 SweepInfo startSweep(const NewSweep& request, const Control& control) {
-  const std::string text = readSpecText(request.specFile);
+  const std::string text = request.text.empty() ? readSpecText(request.specFile) : request.text;
   const Spec spec = Spec::parse(text, request.specFile.string());
-  SweepInfo sweep{.specFile = storablePath(request.specFile),
-                  .specFingerprint = spec.fingerprint(),
+  SweepInfo sweep{.specFingerprint = spec.fingerprint(),
                   .placement = request.placement,
                   .credenceVersion = std::string(version()),
                   .count = spec.count()};
-  sweep.folder =
-      formats::resolveFolderOutput(request.folder, [&] { return filesBehind({request.specFile}); });
+  sweep.folder = formats::resolveFolderOutput(request.folder, [&] {
+    return filesBehind(request.text.empty() ? formats::Paths{request.specFile} : request.namedFiles);
+  });
+  sweep.specFile = storablePath(request.text.empty() ? request.specFile : sweep.folder / files::spec);
   requireRoom(sweep.folder, request.overwrite);
   try {
     for (const std::string& warning :

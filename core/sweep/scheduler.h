@@ -32,6 +32,9 @@ struct NewSweep {
   std::filesystem::path folder{};
   Placement placement{};
   bool overwrite = false;  ///< Replace a sweep that is already in the folder.
+  /// In place of a file: a spec whose paths are absolute, and the files that it names.
+  std::string text{};
+  std::vector<std::filesystem::path> namedFiles{};
 };
 
 /// Returns the sweep as Finished, Stopped or Detached. Bad input throws Error with nothing changed on disk. A

@@ -6,8 +6,10 @@
 #include <QFileInfo>
 #include <QHeaderView>
 #include <QLineEdit>
+#include <QProcess>
 #include <QPushButton>
 #include <QScrollBar>
+#include <QSpinBox>
 #include <QTabBar>
 #include <QTableWidget>
 #include <QTest>
@@ -235,6 +237,31 @@ private slots:
     EVENTUALLY(desktop.text("specStatus") == "3 trials");
     desktop.get<QTabBar>("specViews").setCurrentIndex(0);
     QCOMPARE(desktop.get<QTableWidget>("space").item(0, 2)->text(), "7");
+  }
+
+  void aRunIsCalibratedOrRefused() {
+    Desktop desktop;
+    const QString data = desktop.write("mean.csv", meanData);
+    const auto calibrate = [&](const QString& name, const QByteArray& program) {
+      const QString cli = QStringLiteral(CREDENCE_BIN_DIR "/credence-cli");
+      QProcess::execute(cli, {"sample", desktop.write(name + ".stan", program), "--data", data, "--seed=1",
+                              "-o", desktop.path(name)});
+      desktop.start({desktop.path(name)});
+      EVENTUALLY(desktop.shows("drawMore"));
+      auto& tabs = desktop.get<QTabBar>("tables");
+      for (int i = 0; i < tabs.count(); ++i) {
+        if (tabs.tabText(i) == "Calibration") tabs.setCurrentIndex(i);
+      }
+      desktop.get<QSpinBox>("simulations").setValue(30);
+      desktop.click("calibrate");
+    };
+    calibrate("flat", QByteArray(meanProgram).replace("mu ~ normal(0, scale);", ""));
+    EVENTUALLY(desktop.text("calibrationRefusal").contains("flat/model.stan:2"));
+    calibrate("mean", meanProgram);
+    EVENTUALLY(desktop.text("sweepFinding").startsWith("No sign of miscalibration in 30 simulations"));
+    QCOMPARE(desktop.currentTab(), "mean-calibration-1");
+    EVENTUALLY(desktop.get<ui::PlotPanel>().sheet().figures.size() == 2);
+    QCOMPARE(desktop.get<ui::PlotPanel>().sheet().figures[1].title, "log likelihood");
   }
 
   void typedValuesReadBackAsTheyWere() {

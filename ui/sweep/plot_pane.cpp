@@ -60,7 +60,12 @@ PlotPane::PlotPane()
 }
 
 void PlotPane::setView(std::shared_ptr<const TrialView> view) {
+  const bool isNewSweep = view->results->spec && view->results->spec != view_->results->spec;
   view_ = std::move(view);
+  for (int i = 0; isNewSweep && i < kinds_->count(); ++i)
+    kinds_->setTabVisible(i, sweepPlotKinds()[static_cast<std::size_t>(i)].suits(*view_->results->spec));
+  for (int i = 0; i < kinds_->count() && !kinds_->isTabVisible(kinds_->currentIndex()); ++i)
+    kinds_->setCurrentIndex(i);
   // Starting afresh at each update could keep a slow plot from ever appearing.
   isOutOfDate_ = drawer_.isBusy();
   if (!isOutOfDate_) redraw();
@@ -98,6 +103,7 @@ void PlotPane::fillLists() {
 }
 
 void PlotPane::redraw() {
+  if (kinds_->currentIndex() < 0) return;
   isOutOfDate_ = false;
   fillLists();
   Picks picks;

@@ -11,6 +11,7 @@
 
 #include "core/base/files.h"
 #include "core/run/folder/run_info.h"
+#include "core/sweep/calibration/report.h"
 #include "core/sweep/results/export.h"
 #include "ui/common/file_saver.h"
 #include "ui/common/text.h"
@@ -18,6 +19,7 @@
 #include "ui/runs/detached_process.h"
 #include "ui/sweep/plot_pane.h"
 #include "ui/theme/icons.h"
+#include "ui/trace/verdict_panel.h"
 
 namespace credence::ui {
 namespace {
@@ -43,6 +45,12 @@ std::shared_ptr<const TrialView> viewOf(const std::shared_ptr<const sweep::Resul
   } catch (const Error& error) {
     view.filtered = results->rows;
     view.filterProblem = fromUtf8(error.what());
+  }
+  if (results->spec->isCalibration() && results->sweep.status != sweep::Status::Running) {
+    const sweep::CalibrationReport report = sweep::judgeCalibration(*results, results->rows);
+    view.finding = fromUtf8(report.headline);
+    for (const std::string& warning : report.warnings) view.finding += ' ' + fromUtf8(warning);
+    view.tone = toneOf(report.severity);
   }
   view.rows = view.filtered;
   for (const sweep::Brush& brush : query.brushes) {
@@ -75,6 +83,7 @@ ResultsView::ResultsView()
       count_(new ElidedLabel({}, "muted")),
       unbrush_(makeButton(tr("Clear brushes"), {}, "clearBrushes")),
       banner_(new Banner("trialBanner")),
+      finding_(new Banner("sweepFinding")),
       saver_(new FileSaver),
       plots_(new PlotPane),
       empty_(makeParagraph(
@@ -85,6 +94,7 @@ ResultsView::ResultsView()
   parts_->hide();
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(banner_);
+  column->addWidget(finding_);
   column->addWidget(saver_);
   column->addWidget(parts_, 1);
   column->addWidget(empty_, 1);
@@ -213,6 +223,8 @@ void ResultsView::present(std::shared_ptr<const TrialView> view) {
   const bool isNarrowed = view->rows.size() != view->results->rows.size();
   count_->setText(isNarrowed ? tr("%1 of %2").arg(formatCount(view->rows.size()), all) : all);
   if (!view->filterProblem.isEmpty()) count_->setText(view->filterProblem);
+  if (view->finding != old->finding) finding_->present(view->tone, view->finding);
+  if (view->finding.isEmpty()) finding_->hide();
   unbrush_->setVisible(!view->brushes.empty());
   model_->setView(std::move(view));
   if (keepsSelection) select(selected, false);
@@ -255,6 +267,8 @@ void ResultsView::openTrial(int row) {
   } else if (trial.status == sweep::TrialStatus::Failed) {
     banner_->present(Tone::Error, tr("Trial %1 failed.").arg(trial.index),
                      fromUtf8(trial[sweep::column::error].exactText()));
+  } else if (view.results->spec->isCalibration()) {
+    banner_->present(Tone::Note, tr("A calibration keeps only the ranks of its fits."));
   } else if (isCommand || trial.status != sweep::TrialStatus::Done) {
     banner_->present(Tone::Note, tr("Trial %1 has nothing to show until it is done.").arg(trial.index));
   } else {

@@ -54,6 +54,7 @@ private:
   QLabel* count_;
   QPushButton* unbrush_;
   Banner* banner_;
+  Banner* finding_;
   FileSaver* saver_;
   PlotPane* plots_;
   QLabel* empty_;

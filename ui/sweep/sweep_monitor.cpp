@@ -58,6 +58,13 @@ QString SweepMonitor::start(const QString& spec, const QStringList& options) {
   return folder;
 }
 
+QString SweepMonitor::calibrate(const QString& program, const QStringList& arguments) {
+  const std::string stem = toPath(program).stem().string() + "-calibration";
+  QString folder = fromPath(run::nextRunFolder(toPath(directoryFor(program)), stem));
+  launch(folder, QStringList{"calibrate", "--output=" + folder} + arguments, QDir::rootPath());
+  return folder;
+}
+
 void SweepMonitor::resume(const QString& folder, bool retriesFailures) {
   QStringList arguments{"sweep", "resume", folder};
   if (retriesFailures) arguments << "--retry-failed";

@@ -21,6 +21,8 @@ public:
 
   /// `options` are those of `sweep run`. Returns the folder that the sweep will have if its spec is accepted.
   QString start(const QString& spec, const QStringList& options);
+  /// The same for `calibrate`, whose sweep goes with those beside `program`.
+  QString calibrate(const QString& program, const QStringList& arguments);
   void resume(const QString& folder, bool retriesFailures);
   void stop(const QString& folder);
 };

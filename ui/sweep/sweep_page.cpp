@@ -108,6 +108,10 @@ QWidget* SweepPage::makeRecord() {
   connect(edit, &QPushButton::clicked, this, [this] {
     if (const sweep::SweepInfo* sweep = monitor_.find(folder_)) emit openRequested(fromPath(sweep->specFile));
   });
+  connect(this, &Page::stateChanged, edit, [this, edit] {
+    const sweep::SweepInfo* sweep = monitor_.find(folder_);
+    edit->setHidden(sweep != nullptr && sweep->specFile.parent_path() == sweep->folder);
+  });
   finder_.start(
       [file = toPath(path()) / sweep::files::spec](const std::stop_token& /*stop*/) {
         return fromUtf8(sweep::readSpecText(file)).left(1 << 20);

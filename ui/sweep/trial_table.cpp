@@ -55,6 +55,7 @@ QString explain(const Column& column) {
       {"/q95", QObject::tr("The upper end of the central 90% interval.")},
       {"/mcse", QObject::tr("How far the mean may be off because the draws are finite.")}};
   const QString name = fromUtf8(column.name);
+  if (name.startsWith("rank/")) return QObject::tr("The share of the draws that lie below the true value.");
   return meanings.value(name.mid(std::max<qsizetype>(0, name.lastIndexOf('/'))));
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/sweep/results/query.h"
+#include "ui/theme/theme.h"
 
 namespace credence::ui {
 
@@ -17,6 +18,8 @@ struct TrialView {
   std::size_t sortColumn = sweep::column::trial;
   bool isDescending = false;
   QString filterProblem{};
+  QString finding{};  ///< What the whole sweep shows, in sentences.
+  Tone tone = Tone::Note;
 };
 
 /// For people: four digits, unless fewer say it exactly.

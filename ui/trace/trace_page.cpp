@@ -14,6 +14,7 @@
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_commands.h"
 #include "ui/runs/run_monitor.h"
+#include "ui/sweep/calibration_panel.h"
 #include "ui/trace/derived_panel.h"
 #include "ui/trace/models_panel.h"
 #include "ui/trace/observed_panel.h"
@@ -242,6 +243,7 @@ void TracePage::addFitPanels() {
   connect(plots_, &TracePlots::observationClicked, dataRow,
           [this, dataRow](std::size_t observation) { dataRow->showRow(feed_.source(), observation); });
 
+  tables_->addTab(tr("Calibration"), makeCalibrationPanel(*this, monitor_));
   auto* observed = new ObservedPanel(path());
   tables_->addTab(tr("Observed"), observed);
   feed_.setObserved(observed->chosen());

@@ -65,6 +65,8 @@ private:
   friend class Replicator;
   struct State;
   std::shared_ptr<const State> state_;
+
+  friend class AncestralPrior;
 };
 
 }  // namespace credence::model

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/formats/tables/csv/csv_text.h"
+#include "core/sweep/calibration/report.h"
 
 namespace credence::sweep {
 namespace {
@@ -17,6 +18,19 @@ Line lineOf(const Trial& trial) {
   Line line{trial.status, formatTrial(trial)};
   line.text.shrink_to_fit();
   return line;
+}
+
+void addCalibration(const Results& results, Json& head) {
+  const CalibrationReport report = judgeCalibration(results, results.rows);
+  for (const std::string& warning : report.warnings) head["warnings"].push_back(warning);
+  head["headline"] = report.headline;
+  Json& rows = head["rows"] = Json::array();
+  for (const CalibrationReport::Row& row : report.rows) {
+    rows.push_back({{"label", row.label},
+                    {"calibrated", row.isCalibrated()},
+                    {"deviation", row.excess},
+                    {"reading", row.isCalibrated() ? Json() : Json(row.reading)}});
+  }
 }
 
 }  // namespace
@@ -56,13 +70,14 @@ void writeJson(const std::filesystem::path& folder, const std::function<bool(std
   }
   std::vector<std::string> warnings;
   if (position.damagedLines > 0) warnings.push_back(describeDamage(position));
-  formats::JsonListWriter list({{"status", toString(sweep.status)},
-                                {"output", folder.string()},
-                                {"count", sweep.count},
-                                {"done", done},
-                                {"failed", failed},
-                                {"warnings", warnings}},
-                               "trials", write);
+  Json head{{"status", toString(sweep.status)},
+            {"output", folder.string()},
+            {"count", sweep.count},
+            {"done", done},
+            {"failed", failed},
+            {"warnings", warnings}};
+  if (spec.isCalibration()) addCalibration(*ResultsFollower(folder).poll(), head);
+  formats::JsonListWriter list(std::move(head), "trials", write);
   // Only so many trials that have not begun are listed, since a grid may have a billion.
   const std::uint64_t mostPending = includes ? 0 : 100'000;
   std::uint64_t next = 0;

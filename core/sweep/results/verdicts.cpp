@@ -4,7 +4,8 @@
 
 #include <map>
 
-#include "core/sweep/trials/model_inputs.h"
+#include "core/sweep/calibration/ranks.h"
+#include "core/sweep/calibration/report.h"
 
 namespace credence::sweep {
 
@@ -17,6 +18,8 @@ Severity severityOf(const Results& results, const Row& row) {
     const std::optional<std::size_t> column = results.find(name, Column::Role::Metric);
     return column ? row[*column] : Cell();
   };
+  if (runnable->calibration)
+    return metric(calibration_metrics::ess).number < leastCalibrationEss ? Severity::Warning : Severity::None;
   const std::string recorded = metric("verdict").exactText();
   for (const Severity severity : {Severity::None, Severity::Note, Severity::Warning, Severity::Failure}) {
     if (recorded == toString(severity)) return severity;
@@ -34,6 +37,10 @@ Severity severityOf(const Results& results, const Row& row) {
 }
 
 stats::Verdict judgeTrials(const Results& results) {
+  if (results.spec->isCalibration()) {
+    CalibrationReport report = judgeCalibration(results, results.rows);
+    return {report.severity, std::move(report.headline)};
+  }
   std::map<Severity, std::size_t, std::greater<>> counts;
   for (const auto& row : results.rows) ++counts[severityOf(results, *row)];
   stats::Verdict verdict;

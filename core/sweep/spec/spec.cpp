@@ -23,8 +23,9 @@ using namespace std::string_view_literals;
 
 constexpr std::array specKeys{"run"sv,  "space"sv,          "num_samples"sv,          "points_to_evaluate"sv,
                               "seed"sv, "max_concurrent"sv, "constant_grid_search"sv, "description"sv};
-constexpr std::array modelKeys{"model"sv,      "data"sv,       "include_paths"sv,
-                               "quantities"sv, "keep_draws"sv, "time_limit"sv};
+constexpr std::array modelKeys{"model"sv,      "data"sv,       "include_paths"sv, "quantities"sv,
+                               "keep_draws"sv, "time_limit"sv, "calibrate"sv};
+constexpr std::array calibrationKeys{"fit"sv, "observed"sv};
 constexpr std::array commandKeys{"command"sv, "time_limit"sv};
 
 constexpr std::uintmax_t largestSpec = std::uintmax_t{64} << 20U;
@@ -62,6 +63,13 @@ Runnable readRunnable(const Field& field) {
     if (const Field folders = field["include_paths"]) run.includePaths = folders.texts();
     if (const Field quantities = field["quantities"]) run.quantities = quantities.texts();
     if (const Field keep = field["keep_draws"]) run.keepDraws = readKeepDraws(keep);
+    if (const Field calibrate = field["calibrate"]) {
+      calibrate.allowOnly(calibrationKeys);
+      if (field["keep_draws"]) field["keep_draws"].fail("a calibration keeps no draws");
+      Calibration& calibration = run.calibration.emplace();
+      if (const Field fit = calibrate["fit"]) calibration.fit = fit.text();
+      if (const Field observed = calibrate["observed"]) calibration.observed = observed.texts();
+    }
   }
   if (const Field limit = field["time_limit"]) {
     if (limit.finite() <= 0) limit.failExpecting("a positive number of seconds");
@@ -154,6 +162,8 @@ Spec::Spec(const Json& document) {
   }
   for (const Part& part : parts_) {
     if (!part.run) continue;
+    if (part.run->calibration && parts_.size() > 1)
+      throw KeyError(joinPath(part.place, "run/calibrate"), "a calibration cannot be one of a list of specs");
     for (const std::uint64_t trial : part.run->keepDraws.trials) {
       if (trial >= part.starts.front() && trial < part.end) continue;
       throw KeyError(joinPath(part.place, "run/keep_draws"),

@@ -23,6 +23,12 @@ struct KeepDraws {
   std::set<std::uint64_t> trials{};  ///< Besides the rule's.
 };
 
+/// Makes each trial a simulation from the model, which is then fitted.
+struct Calibration {
+  std::string fit{};  ///< Empty for the model itself.
+  std::vector<std::string> observed{};
+};
+
 /// What each trial runs: a command if there is one, and otherwise a model.
 struct Runnable {
   std::vector<std::string> command{};
@@ -32,6 +38,7 @@ struct Runnable {
   std::optional<std::vector<std::string>> quantities{};
   KeepDraws keepDraws{};
   std::optional<double> timeLimit{};  ///< Seconds.
+  std::optional<Calibration> calibration{};
 };
 
 /// One spec of a sweep's list.
@@ -81,6 +88,7 @@ public:
   /// Changes with any value in the spec but a description, but not with its layout. Below 2^53.
   [[nodiscard]] std::uint64_t fingerprint() const { return fingerprint_; }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
+  [[nodiscard]] bool isCalibration() const { return parts_[0].run && parts_[0].run->calibration; }
   /// The lowest cap that any part sets; 0 if none does.
   [[nodiscard]] std::uint64_t maxConcurrent() const { return maxConcurrent_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }

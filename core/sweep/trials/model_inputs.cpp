@@ -15,6 +15,7 @@
 #include "core/lang/compile.h"
 #include "core/lang/suggest.h"
 #include "core/model/model.h"
+#include "core/sweep/calibration/ranks.h"
 #include "core/trace/selection.h"
 
 namespace credence::sweep {
@@ -161,6 +162,8 @@ void checkDataValues(const Part& part, const DeclaredData& declared) {
 std::vector<std::pair<std::string, std::string>> namedPrograms(const Part& part) {
   std::vector<std::pair<std::string, std::string>> programs;
   if (!part.run->model.empty()) programs.emplace_back(part.run->model, joinPath(part.place, "run/model"));
+  if (part.run->calibration && !part.run->calibration->fit.empty())
+    programs.emplace_back(part.run->calibration->fit, joinPath(part.place, "run/calibrate/fit"));
   for (const Node* node : part.nodesAt("model")) {
     const Json example = resolve(*node, 0, 0);
     const std::string name = Field{&example, node->place}.text();
@@ -236,11 +239,12 @@ std::vector<std::filesystem::path> includePathsOf(const Part& part, const Locate
 }
 
 run::InputFiles inputFilesOf(const Variant& variant, const Locate& locate,
-                             std::vector<std::filesystem::path> includePaths) {
+                             std::vector<std::filesystem::path> includePaths, const std::string& program) {
   const Runnable& runnable = variant.part->run.value();
   const Field config{variant.config.get()};
   run::InputFiles files{.includePaths = std::move(includePaths)};
   files.program = locate(config["model"] || runnable.model.empty() ? config["model"].text() : runnable.model);
+  if (!program.empty()) files.program = locate(program);
   for (const std::string& name : runnable.data) files.data.push_back(locate(name));
   const Field data = config["data"];
   if (!data || !data.value->is_object()) return files;
@@ -260,9 +264,17 @@ std::vector<std::string> programsOf(const Part& part) {
   return names;
 }
 
-void checkModels(const Spec& spec, const Part& part, const Locate& locate, const std::stop_token& stop) {
+void checkModels(const Spec& spec, const Part& part, const Locate& locate, const std::stop_token& stop,
+                 std::vector<std::string>& warnings) {
   checkSections(part);
   checkSettings(part);
+  if (part.run->calibration && spec.count() > 0) {
+    // The ranks of all trials are judged together, and only the first is examined.
+    if (!part.samples.front().shownPaths.empty())
+      throw KeyError("space",
+                     "the simulations of a calibration are all alike, so nothing in its space may vary");
+    checkCalibration(spec.variant(0), locate, stop, warnings);
+  }
   DeclaredData declared;
   std::vector<std::string> outputs;
   const auto programs = namedPrograms(part);

@@ -23,9 +23,10 @@ std::span<const std::string_view> samplerKeys();
 
 /// Throws KeyError.
 run::Settings settingsOf(const Variant& variant);
-/// A sweep's own copies of its programs need no include paths.
+/// A sweep's own copies of its programs need no include paths. `program` is in place of the trial's.
 run::InputFiles inputFilesOf(const Variant& variant, const Locate& locate,
-                             std::vector<std::filesystem::path> includePaths = {});
+                             std::vector<std::filesystem::path> includePaths = {},
+                             const std::string& program = {});
 std::vector<std::filesystem::path> includePathsOf(const Part& part, const Locate& locate);
 
 /// The variables that a draw holds.
@@ -37,6 +38,7 @@ std::vector<std::string> programsOf(const Part& part);
 /// Throws Error for whatever would spoil the trials, short of running them: a bad program, missing data, a
 /// name that no program declares, a setting out of range. A data value that breaks a constraint fails only
 /// its trial.
-void checkModels(const Spec& spec, const Part& part, const Locate& locate, const std::stop_token& stop);
+void checkModels(const Spec& spec, const Part& part, const Locate& locate, const std::stop_token& stop,
+                 std::vector<std::string>& warnings);
 
 }  // namespace credence::sweep

@@ -15,6 +15,7 @@
 #include "core/stats/doubts.h"
 #include "core/stats/loo.h"
 #include "core/stats/summary.h"
+#include "core/sweep/calibration/ranks.h"
 #include "core/sweep/trials/model_inputs.h"
 
 namespace credence::sweep {
@@ -25,14 +26,17 @@ namespace fs = std::filesystem;
 constexpr std::size_t mostChosenQuantities = 300;
 constexpr std::size_t mostDefaultQuantities = 20;
 
-run::NewRun requestOf(const SweepInfo& sweep, const Variant& variant, const fs::path& folder) {
-  const Locate copyOf = [&sweep](const std::string& name) {
+Locate copiesOf(const SweepInfo& sweep) {
+  return [&sweep](const std::string& name) {
     const auto found = sweep.inputs.find(name);
     if (found == sweep.inputs.end())
       throw Error(fmt::format("the sweep has no copy of {}", printable(name, 200)));
     return sweep.folder / found->second;
   };
-  return {.inputs = inputFilesOf(variant, copyOf),
+}
+
+run::NewRun requestOf(const SweepInfo& sweep, const Variant& variant, const fs::path& folder) {
+  return {.inputs = inputFilesOf(variant, copiesOf(sweep)),
           .settings = settingsOf(variant),
           .folder = folder,
           .overwrite = true,
@@ -159,8 +163,9 @@ Json runModelTrial(const SweepInfo& sweep, const Variant& variant, const fs::pat
   using Rule = KeepDraws::Rule;
   const Runnable& runnable = variant.part->run.value();
   const KeepDraws& keep = runnable.keepDraws;
-  const run::NewRun request = requestOf(sweep, variant, folder);
   const run::Control control{.threads = threads, .stop = stop};
+  if (runnable.calibration) return rankSimulation(variant, copiesOf(sweep), control);
+  const run::NewRun request = requestOf(sweep, variant, folder);
   const WorkOptions work{.threads = threads, .stop = stop};
   if (keep.rule == Rule::All || (keep.rule == Rule::Presets && variant.isPreset()) ||
       keep.trials.contains(variant.index)) {
@@ -191,6 +196,7 @@ fs::path recoverDraws(const fs::path& sweepFolder, std::string_view trial, const
   const Spec spec = readSpecOf(sweep);
   const Variant variant = spec.variant(spec.indexOf(trial));
   if (!variant.part->run.value().command.empty()) throw Error("a trial that runs a command has no draws");
+  if (spec.isCalibration()) throw Error("a calibration keeps only the ranks of its fits");
   fs::path folder = trialFolder(sweep.folder, spec.id(variant.index));
   sampleToFolder(requestOf(sweep, variant, folder), {.stop = stop});
   return folder;

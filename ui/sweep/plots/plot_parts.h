@@ -37,6 +37,7 @@ private:
   std::size_t merge_ = 1;
 };
 
+SweepPlot drawCalibration(const TrialView& view, const Picks& picks, const std::stop_token& stop);
 SweepPlot drawScatter(const TrialView& view, const Picks& picks, const std::stop_token& stop);
 SweepPlot drawHeatMap(const TrialView& view, const Picks& picks, const std::stop_token& stop);
 SweepPlot drawParallel(const TrialView& view, const Picks& picks, const std::stop_token& stop);

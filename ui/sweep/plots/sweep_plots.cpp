@@ -10,19 +10,33 @@ namespace {
 using sweep::Column;
 using sweep::Results;
 
+bool hasAxes(const sweep::Spec& spec) {
+  return !spec.isCalibration();
+}
+
 constexpr std::array kinds{
-    SweepPlotKind{
-        "Scatter", {Offer::Metric, Offer::Parameter, Offer::Grouping}, {"", "against", "by"}, drawScatter},
+    SweepPlotKind{"Scatter",
+                  {Offer::Metric, Offer::Parameter, Offer::Grouping},
+                  {"", "against", "by"},
+                  drawScatter,
+                  hasAxes},
     SweepPlotKind{"Parallel coordinates",
                   {Offer::Metric, Offer::Metric, Offer::Grouping},
                   {"with", "and", "by"},
-                  drawParallel},
+                  drawParallel,
+                  hasAxes},
     SweepPlotKind{"Heat map",
                   {Offer::Metric, Offer::Parameter, Offer::OtherParameter},
                   {"", "over", "and"},
-                  drawHeatMap},
-    SweepPlotKind{"Curves", {Offer::Metric, Offer::Nothing, Offer::Grouping}, {"", "", "by"}, drawCurves},
-    SweepPlotKind{"Forest", {Offer::Quantity, Offer::Nothing, Offer::Grouping}, {"", "", "by"}, drawForest}};
+                  drawHeatMap,
+                  hasAxes},
+    SweepPlotKind{
+        "Curves", {Offer::Metric, Offer::Nothing, Offer::Grouping}, {"", "", "by"}, drawCurves, hasAxes},
+    SweepPlotKind{
+        "Forest", {Offer::Quantity, Offer::Nothing, Offer::Grouping}, {"", "", "by"}, drawForest, hasAxes},
+    SweepPlotKind{"Calibration", {}, {"", "", ""}, drawCalibration, [](const sweep::Spec& spec) {
+                    return spec.isCalibration();
+                  }}};
 
 /// Lower comes first. Where only the sampler varies, its health is the question; otherwise the answer is.
 int rankOf(const Results& results, std::size_t position, bool onlySamplerVaries) {

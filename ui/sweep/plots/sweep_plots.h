@@ -30,6 +30,7 @@ struct SweepPlotKind {
   std::array<Offer, 3> offers;
   std::array<const char*, 3> words;  ///< Before each list.
   SweepPlot (*make)(const TrialView& view, const Picks& picks, const std::stop_token& stop);
+  bool (*suits)(const sweep::Spec& spec);
 };
 
 std::span<const SweepPlotKind> sweepPlotKinds();

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text/words.h"
+#include "core/formats/json/versioned.h"
 #include "core/formats/traces/run_folder.h"
 
 namespace credence::analysis {
@@ -20,14 +21,9 @@ constexpr std::uint64_t formatVersion = 1;
 std::vector<std::string> readDefinitions(const std::filesystem::path& run) {
   const std::filesystem::path file = run / formats::run_files::derived;
   if (!isFile(file)) return {};
-  const Json document = formats::parseJson(readText(file), file.string());
-  const auto member = [&](const char* key) { return document.contains(key) ? document[key] : Json(); };
-  const Json version = member("format_version");
-  const Json definitions = member("definitions");
-  if (version.is_number_integer() && version > formatVersion)
-    throw Error(newerFormat(file.string(), version.get<std::uint64_t>(), formatVersion));
-  const auto isText = [](const Json& one) { return one.is_string(); };
-  if (version != formatVersion || !definitions.is_array() || !std::ranges::all_of(definitions, isText))
+  const Json definitions = formats::readVersioned(file, formatVersion).value("definitions", Json());
+  if (!definitions.is_array() ||
+      !std::ranges::all_of(definitions, [](const Json& one) { return one.is_string(); }))
     throw Error(file.string() + " must hold a format_version and a list of texts, the definitions");
   return definitions.get<std::vector<std::string>>();
 }

@@ -15,3 +15,6 @@ file(GLOB resource_files CONFIGURE_DEPENDS
   ${resources}/icons/*.svg ${resources}/theme/*.qss ${resources}/examples/*/*.stan ${resources}/examples/*/*.json
   ${resources}/sweeps/*.stan ${resources}/sweeps/*.json ${resources}/sweeps/*.py)
 qt_add_resources(credence_ui resources PREFIX / BASE ${resources} FILES ${resource_files})
+
+file(GLOB_RECURSE manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/*.png)
+qt_add_resources(credence_ui manual PREFIX / BASE ${PROJECT_SOURCE_DIR} FILES ${manual} ${PROJECT_SOURCE_DIR}/README.md)

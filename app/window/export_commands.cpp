@@ -1,28 +1,31 @@
 #include "app/window/export_commands.h"
 
+#include <fmt/format.h>
+
 #include <QApplication>
 #include <QCommandLineParser>
 #include <QDir>
 #include <QFile>
+#include <QFontDatabase>
 #include <clocale>
+#include <cmath>
 #include <cstring>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "core/analysis/derived.h"
+#include "core/analysis/derived_file.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
-#include "core/base/text/display.h"
 #include "core/formats/json/document.h"
-#include "core/formats/traces/registry.h"
+#include "core/formats/output/destination.h"
 #include "core/run/assessment.h"
+#include "core/run/kept_figures.h"
 #include "core/run/named_files.h"
 #include "core/stats/test_statistics.h"
-#include "core/trace/request.h"
 #include "ui/common/text.h"
 #include "ui/plots/drawing_process.h"
-#include "ui/trace/plots/plot_kinds.h"
-#include "ui/trace/report.h"
+#include "ui/trace/report/report.h"
+#include "ui/trace/saved_figure.h"
 
 namespace credence::window {
 namespace {
@@ -49,30 +52,53 @@ public:
   explicit ExportCommand(QStringList arguments)
       : isPlot_(arguments.takeAt(1) == "plot"), arguments_(std::move(arguments)) {
     parser_.setApplicationDescription(
-        isPlot_ ? "Plots a trace, with no display. Further traces are laid over the first."
-                : "Writes a trace's verdict, summary and plots as one HTML file.");
+        isPlot_ ? "Plots a trace, with no display. Further traces are laid over the first. A .figure file is "
+                  "drawn again, from the traces that follow it if any do."
+                : "Writes a trace's methods, estimates, figures, model, diagnostics and checks as one file.");
     parser_.addPositionalArgument("TRACE", "A run folder, or a trace in any format.",
-                                  isPlot_ ? "plot TRACE..." : "report TRACE");
+                                  isPlot_ ? "plot [FIGURE] TRACE..." : "report TRACE");
     parser_.addOption({{"o", "output"},
-                       isPlot_ ? "A .png, .pdf or .svg, or a .csv of the numbers." : "An .html file.",
+                       isPlot_ ? "A .png, .pdf or .svg, a .csv of the numbers, or a .figure to draw again."
+                               : "A .pdf or an .html file.",
                        "FILE"});
     if (isPlot_) {
       parser_.addOptions(
           {{"kind", "One of " + kindIds() + ".", "KIND", "overview"},
-           {"var", "Plot only these, as in theta, 'theta[1,*]' or 'beta*'.", "PATTERN"},
            {"x", "For fit, ppc-intervals and ppc-residuals, a column of the data, as in age or 'X[,2]'.",
             "NAME"},
            {"y", "For fit and the predictive checks, only this observed variable.", "NAME"},
            {"by", "For the same, a panel for each value of this column.", "NAME"},
            {{"colour", "color"}, "For fit, a colour for each value of this column.", "NAME"},
            {"stat", "For ppc-stat, one of " + statisticIds() + ".", "NAME"},
-           {"width", "The width [7].", "INCHES"},
+           {"title", "A title above the plots.", "TEXT"},
+           {"x-label", "The label of the axis that runs across.", "TEXT"},
+           {"y-label", "The label of the upright axis.", "TEXT"},
+           {"x-limits", "Its ends, as in 0,10; either may be left out.", "FROM,TO"},
+           {"y-limits", "Likewise.", "FROM,TO"},
+           {"x-log", "A logarithmic scale."},
+           {"y-log", "Likewise."},
+           {"x-line", "A reference line at this value; may be repeated.", "NUMBER"},
+           {"y-line", "Likewise.", "NUMBER"},
+           {"legend", "top, bottom or none.", "PLACE"},
+           {"palette", "standard, bright, deep or grey.", "NAME"},
+           {"font", "An installed font.", "FAMILY"},
+           {"font-size", "Of the axes' labels [9].", "POINTS"},
+           {"columns", "Panels in each row.", "N"},
+           {"letters", "Letter the panels."},
+           {"no-grid", "Draw no grid lines."},
+           {"no-notes", "Leave out the notes beside the titles."},
+           {"width", "The width; one column is 3.35 [7].", "INCHES"},
            {"height", "The height [to suit the plots].", "INCHES"},
            {"dpi", "Pixels to the inch, for PNG [300].", "N"},
            {"dark", "Use the dark theme's colours."}});
+    } else {
+      parser_.addOption(
+          {"figure", "Show this figure, and not all that the trace keeps; may be repeated.", "FILE"});
     }
     parser_.addOptions(
-        {{"burn", "Drop the first N draws of each chain.", "N"},
+        {{"var", "Only these, in this order, as in theta, 'theta[1,*]' or 'beta*'.", "PATTERN"},
+         {"rename", "Print another name for a quantity, a variable or a level.", "LABEL=TEXT"},
+         {"burn", "Drop the first N draws of each chain.", "N"},
          {"derive", "Add a quantity, as in 'd=b[2]-b[1]'; indices count from 1.", "NAME=EXPRESSION"},
          {"thin", "Keep every N-th draw.", "N"},
          {"chain", "Use only this chain; may be repeated.", "ID"},
@@ -139,133 +165,192 @@ private:
     return all;
   }
 
-  [[nodiscard]] stats::IntervalChoice interval() const {
-    using Kind = stats::IntervalChoice::Kind;
-    return {parser_.isSet("hdi") ? Kind::HighestDensity : Kind::EqualTailed,
-            number("level", 0.9, 0.001, 0.9999)};
-  }
-
-  /// The first trace decides what the names mean in those that are laid over it.
-  trace::Trace openWithDerived(const std::filesystem::path& path) {
-    trace::Trace trace = formats::openTrace(path);
-    if (definitions_) {
-      analysis::addDerived(trace, *definitions_, analysis::Placement::First);
-      return trace;
+  /// What is wrong with the options is wrong usage.
+  static void asUsage(const std::function<void()>& read) {
+    try {
+      read();
+    } catch (const Error& error) {
+      throw UsageError(ui::fromUtf8(error.what()));
     }
-    definitions_ = analysis::addKeptAndAsked(trace, path, texts("derive"), analysis::Placement::First);
-    return trace;
   }
 
-  ui::PlotSource open(const QString& name) {
+  void readText(const QString& option, std::string& text) const {
+    if (parser_.isSet(option)) text = parser_.value(option).toStdString();
+  }
+
+  template <class Enum>
+  void readChoice(const QString& option, Enum& value, std::span<const std::string_view> names) const {
+    if (!parser_.isSet(option)) return;
+    const auto found = std::ranges::find(names, parser_.value(option).replace("gray", "grey").toStdString());
+    if (found == names.end())
+      throw UsageError("--" + option + " needs one of " +
+                       ui::fromUtf8(fmt::to_string(fmt::join(names, ", "))));
+    value = static_cast<Enum>(found - names.begin());
+  }
+
+  void readAxis(const QString& name, formats::AxisStyle& axis) const {
+    constexpr double far = 1e300;
+    readText(name + "-label", axis.label);
+    // An empty label in a style stands for the plot's own.
+    if (parser_.isSet(name + "-label") && axis.label.empty()) axis.label = " ";
+    axis.isLog = axis.isLog || parser_.isSet(name + "-log");
+    for (const QString& line : parser_.values(name + "-line"))
+      axis.lines.push_back(numberIn(name + "-line", line, -far, far, false));
+    const QString option = name + "-limits";
+    if (!parser_.isSet(option)) return;
+    const QStringList ends = parser_.value(option).split(',');
+    const auto endOf = [&](const QString& text) {
+      return text.isEmpty() ? std::nullopt : std::optional(numberIn(option, text, -far, far, false));
+    };
+    if (ends.size() == 2) std::tie(axis.lower, axis.upper) = std::pair(endOf(ends[0]), endOf(ends[1]));
+    if (ends.size() != 2 || axis.lower.value_or(-far) >= axis.upper.value_or(far))
+      throw UsageError("--" + option + " needs FROM,TO, with the lower end first");
+  }
+
+  void readStyle(ui::FigureStyle& style) const {
+    using Style = ui::FigureStyle;
+    readText("title", style.title);
+    readAxis("x", style.x);
+    readAxis("y", style.y);
+    readChoice("legend", style.legend, Style::legendNames);
+    readChoice("palette", style.palette, Style::paletteNames);
+    readText("font", style.font);
+    style.points = number("font-size", style.points, Style::leastPoints, Style::mostPoints);
+    style.width = number("width", style.width, 1, Style::mostInches);
+    style.height = number("height", style.height, 1, Style::mostInches);
+    if (parser_.isSet("columns"))
+      style.columns = static_cast<std::size_t>(number("columns", 0, 1, Style::mostColumns, true));
+    style.hasLetters = style.hasLetters || parser_.isSet("letters");
+    style.hasGrid = style.hasGrid && !parser_.isSet("no-grid");
+    style.hasNotes = style.hasNotes && !parser_.isSet("no-notes");
+  }
+
+  /// The options that both commands take override what the figure has.
+  void readDraws(ui::FigureSpec& figure) const {
     constexpr double mostDraws = 1e12;
-    trace::DrawRequest request{static_cast<std::size_t>(number("burn", 0, 0, mostDraws, true)),
-                               static_cast<std::size_t>(number("thin", 1, 1, mostDraws, true))};
+    trace::DrawRequest& draws = figure.draws;
+    draws.burn =
+        static_cast<std::size_t>(number("burn", static_cast<double>(draws.burn), 0, mostDraws, true));
+    draws.thin =
+        static_cast<std::size_t>(number("thin", static_cast<double>(draws.thin), 1, mostDraws, true));
+    if (parser_.isSet("chain")) draws.chainIds.clear();
     for (const QString& id : parser_.values("chain"))
-      request.chainIds.push_back(static_cast<std::uint64_t>(numberIn("chain", id, 0, mostDraws, true)));
-    const std::filesystem::path path = ui::toPath(name);
-    ui::PlotSource source{.trace = std::make_shared<const trace::Trace>(openWithDerived(path)),
-                          .name = ui::fileNameOf(QDir(name).absolutePath())};
-    source.selection = trace::resolve(request, *source.trace, path.string());
-    source.fit = ui::LazyFit::of(path, texts("observed"));
-    if (!source.fit && parser_.isSet("observed"))
-      throw UsageError("--observed needs a run's program and data, and " + name + " is no run");
-    if (parser_.isSet("data")) source.dataFile = ui::toPath(parser_.value("data"));
-    for (const std::string& warning : source.trace->warnings) warn(warning);
-    return source;
-  }
-
-  /// In the order of the patterns.
-  ui::PlotChoice choose(const trace::Group& posterior, const std::string& origin) {
-    const std::vector<std::string> patterns = texts("var");
-    trace::requireMatch(posterior, patterns, origin);
-    ui::PlotChoice choice{.advice = "Choose others with --var."};
-    std::set<ui::Element> seen;
-    for (const std::string& pattern : patterns) {
-      const std::vector<trace::ElementRange> ranges = trace::selectElements(posterior, {&pattern, 1});
-      if (ranges.empty()) warn("no variable matches '" + printable(pattern) + "'");
-      for (const auto& [variable, elements] : ranges) {
-        for (std::size_t i = elements.first; i < elements.end(); ++i) {
-          if (seen.emplace(variable->name, i).second) choice.picked.emplace_back(variable->name, i);
-        }
-      }
+      draws.chainIds.push_back(static_cast<std::uint64_t>(numberIn("chain", id, 0, mostDraws, true)));
+    if (parser_.isSet("hdi")) figure.interval.kind = stats::IntervalChoice::Kind::HighestDensity;
+    figure.interval.level = number("level", figure.interval.level, 0.001, 0.9999);
+    if (parser_.isSet("var")) {
+      figure.patterns = texts("var");
+      figure.style.quantities.clear();
     }
-    return choice;
-  }
-
-  [[nodiscard]] ui::CheckChoice checkFor(const ui::PlotKind& kind) const {
-    using Kind = ui::PlotKind;
-    for (const auto& [name, option] : {std::pair("x", Kind::X),
-                                       {"y", Kind::Groups},
-                                       {"by", Kind::Groups},
-                                       {"colour", Kind::Colours},
-                                       {"stat", Kind::Statistic}}) {
-      if (parser_.isSet(name) && !kind.takes(option))
-        throw UsageError(QString("--%1 does not apply to the kind %2").arg(name, ui::fromUtf8(kind.id)));
+    figure.derived = analysis::withDefinitions(figure.derived, texts("derive"));
+    if (parser_.isSet("data")) figure.data = ui::toPath(parser_.value("data"));
+    if (!parser_.isSet("observed")) return;
+    figure.observed = texts("observed");
+    for (const formats::Paths& files : figure.traces) {
+      if (!run::isRunFolder(files.front()))
+        throw UsageError("--observed needs a run's program and data, and " + ui::fromPath(files.front()) +
+                         " is no run");
     }
-    const stats::TestStatistic* statistic = stats::findTestStatistic(parser_.value("stat").toStdString());
-    if (parser_.isSet("stat") && statistic == nullptr)
-      throw UsageError("--stat needs one of " + statisticIds());
-    return {parser_.value("y"), parser_.value("x"), parser_.value("by"), parser_.value("colour"), statistic};
   }
 
-  std::string plot(const QStringList& traces, const QString& output) {
-    const ui::PlotKind* kind = ui::findPlotKind(parser_.value("kind").toStdString());
-    if (kind == nullptr)
-      throw UsageError(
-          QString("there is no kind '%1'; the kinds are %2").arg(parser_.value("kind"), kindIds()));
+  [[nodiscard]] ui::Names namesOf(const ui::FigureSpec& figure) const {
+    ui::Names names = ui::namesOf(figure);
+    asUsage([&] {
+      for (const std::string& assignment : texts("rename")) names.assign(assignment);
+    });
+    return names;
+  }
+
+  std::string plot(ui::FigureSpec figure, const QString& output) {
+    readText("kind", figure.kind);
+    for (const char* option : {"x", "y", "by", "colour", "stat"}) {
+      if (parser_.isSet(option)) readText(option, figure.options[option]);
+    }
+    asUsage([&] {
+      ui::kindOf(figure);
+      ui::checkOf(figure);
+    });
+    const bool isKept = output.endsWith(ui::fromUtf8(formats::figureEnding));
     const std::optional<ui::PlotFormat> format = ui::plotFormatOf(output);
-    if (!format) throw UsageError(output + " must end in .png, .pdf, .svg or .csv");
-    ui::Picture picture{.dotsPerInch = static_cast<int>(number("dpi", 300, 10, 2400, true)),
-                        .isDark = parser_.isSet("dark")};
-    const QSizeF asked(number("width", 0, 1, 200), number("height", 0, 1, 200));
+    if (!format && !isKept) throw UsageError(output + " must end in .png, .pdf, .svg, .csv or .figure");
+    const int dotsPerInch = static_cast<int>(number("dpi", 300, 10, 2400, true));
+    readStyle(figure.style);
+    figure.names = namesOf(figure);
 
-    ui::PlotRequest request{.interval = interval(), .check = checkFor(*kind)};
-    for (const QString& trace : traces) request.sources.push_back(open(trace));
-    std::set<QString> names;
-    for (const ui::PlotSource& source : request.sources) names.insert(source.name);
-    for (std::size_t i = 0; names.size() < request.sources.size() && i < request.sources.size(); ++i)
-      request.sources[i].name = traces[static_cast<qsizetype>(i)];
-    const ui::PlotChoice choice =
-        choose(request.sources.front().trace->posterior(), traces.front().toStdString());
-    picture.sheet = std::make_shared<const ui::Sheet>(ui::drawPlot(*kind, request, choice));
+    std::vector<std::string> warnings;
+    ui::Picture picture = ui::drawFigure(figure, figure.names, warnings);
+    for (const std::string& warning : warnings) warn(warning);
+    picture.dotsPerInch = dotsPerInch;
+    picture.isDark = parser_.isSet("dark");
     const std::string caption = picture.sheet->caption.toStdString();
-    if (picture.sheet->figures.empty()) throw Error(traces.front().toStdString() + ": " + caption);
+    if (picture.sheet->figures.empty()) throw Error(figure.traces.front().front().string() + ": " + caption);
     if (!caption.empty()) warn(caption);
-    const QSizeF suited = picture.size() / ui::pixelsPerInch;
-    picture.inches = {asked.width() > 0 ? asked.width() : suited.width(),
-                      asked.height() > 0 ? asked.height() : suited.height()};
+    if (!figure.style.font.empty() && !QFontDatabase::hasFamily(ui::fromUtf8(figure.style.font)))
+      warn("the font " + figure.style.font + " is not installed, so another stands in");
+    if (!format) {
+      figure.style.quantities.clear();
+      for (const QString& label : picture.sheet->quantities)
+        figure.style.quantities.push_back(label.toStdString());
+      figure.patterns.clear();
+      return formats::figureText(figure, ui::toPath(output));
+    }
     const double needed =
-        static_cast<double>(picture.sheet->rows()) * picture.sheet->rowHeight / ui::pixelsPerInch;
-    if (*format != ui::PlotFormat::Csv && picture.inches.height() < 0.6 * needed)
-      warn("the plots are cramped; raise --height towards " + formatExact(suited.height()) +
-           ", or name fewer with --var");
+        picture.zoom() * static_cast<double>(picture.sheet->rows()) * picture.sheet->rowHeight;
+    if (*format != ui::PlotFormat::Csv && picture.size().height() < 0.6 * needed)
+      warn("the plots are cramped; raise --height towards " +
+           formatExact(std::ceil(4 * needed / ui::pixelsPerInch) / 4) + ", or name fewer with --var");
     return ui::encode(picture, *format).toStdString();
   }
 
-  std::string report(const QStringList& traces) {
-    if (traces.size() > 1) throw UsageError("a report is of one trace");
-    const stats::SummaryOptions options{interval()};
-    const ui::PlotSource source = open(traces.front());
-    const std::filesystem::path path = ui::toPath(traces.front());
-    const std::optional<run::RunInfo> info =
-        run::isRunFolder(path) ? std::optional(run::readRun(path)) : std::nullopt;
-    stats::Assessment assessment = stats::assess(*source.trace, source.selection, {}, options);
-    if (info) run::addRunCounts(assessment, *info, source.selection);
-    return ui::toHtml({source, std::make_shared<const stats::Assessment>(std::move(assessment)),
-                       ui::readFacts(*source.trace, info ? &*info : nullptr)});
+  std::string report(const ui::FigureSpec& figure, const QString& output) {
+    if (figure.traces.size() > 1) throw UsageError("a report is of one trace");
+    const std::filesystem::path& path = figure.traces.front().front();
+    std::vector<std::string> warnings;
+    ui::Report report{.source = ui::openSources(figure, warnings).front(), .names = namesOf(figure)};
+    const trace::Trace& trace = *report.source.trace;
+    if (run::isRunFolder(path)) report.run = run::readRun(path);
+    stats::Assessment assessment = stats::assess(trace, report.source.selection, {}, {figure.interval});
+    if (report.run) run::addRunCounts(assessment, *report.run, report.source.selection);
+    for (const ui::Element& element :
+         ui::elementsMatching(trace.posterior(), figure.patterns, path.string(), warnings)) {
+      std::ranges::copy_if(assessment.summary.rows, std::back_inserter(report.rows),
+                           [&](const stats::SummaryRow& row) {
+                             return row.element == element.second && row.variable == element.first;
+                           });
+    }
+    for (const std::string& warning : warnings) warn(warning);
+    report.assessment = std::make_shared<const stats::Assessment>(std::move(assessment));
+    report.facts = ui::readFacts(trace, report.run ? &*report.run : nullptr);
+    report.figures = parser_.isSet("figure") ? formats::Paths() : run::listFigures(path);
+    for (const QString& file : parser_.values("figure"))
+      formats::readFigure(report.figures.emplace_back(ui::toPath(file)));
+    const ui::Document document = ui::compose(report);
+    return (output.endsWith(".pdf", Qt::CaseInsensitive) ? ui::toPdf(document) : ui::toHtml(document))
+        .toStdString();
   }
 
   void write() {
     if (!parser_.parse(arguments_)) throw UsageError(parser_.errorText());
     if (parser_.isSet("help")) parser_.showHelp();
-    const QStringList traces = parser_.positionalArguments();
+    QStringList traces = parser_.positionalArguments();
     const QString output = parser_.value("output");
     if (traces.isEmpty() || output.isEmpty()) throw UsageError("give a TRACE and --output FILE; see --help");
     formats::Paths inputs;
-    for (const QString& name : traces + parser_.values("data")) inputs.push_back(ui::toPath(name));
+    ui::FigureSpec figure;
+    if (isPlot_ && traces.front().endsWith(ui::fromUtf8(formats::figureEnding)))
+      figure = formats::readFigure(inputs.emplace_back(ui::toPath(traces.takeFirst())));
+    // One trace takes the place of the figure's own, and more take the place of all.
+    if (!traces.isEmpty())
+      figure.traces.resize(traces.size() > 1 ? 0 : std::max<std::size_t>(figure.traces.size(), 1));
+    if (traces.size() == 1) figure.traces.front() = {ui::toPath(traces.takeFirst())};
+    for (const QString& name : traces) figure.traces.push_back({ui::toPath(name)});
+    readDraws(figure);
+    for (const formats::Paths& files : figure.traces) inputs.insert(inputs.end(), files.begin(), files.end());
+    if (!figure.data.empty()) inputs.push_back(figure.data);
+    if (!isPlot_) std::ranges::transform(parser_.values("figure"), std::back_inserter(inputs), ui::toPath);
     const formats::Destination destination(
         ui::toPath(output), {parser_.isSet("overwrite"), [&] { return run::filesBehind(inputs); }});
-    destination.writeBytes(isPlot_ ? plot(traces, output) : report(traces));
+    destination.writeBytes(isPlot_ ? plot(figure, output) : report(figure, output));
     if (parser_.isSet("json"))
       std::cout << formats::dumpJson({{"output", destination.name().string()}, {"warnings", warnings_}})
                 << '\n';
@@ -275,7 +360,6 @@ private:
   QStringList arguments_;
   QCommandLineParser parser_;
   std::vector<std::string> warnings_;
-  std::optional<std::vector<std::string>> definitions_;
 };
 
 }  // namespace

@@ -116,7 +116,7 @@ QStringList tickTexts(ui::Axis axis, double lower, double upper, double room) {
   axis.upper = upper;
   const double pixels = 16 + room * (axis.ticks.empty() ? 26 : 12);
   ui::Picture picture = pictureOf({.figures = {{.x = {.showsTicks = false}, .y = axis, .series = {{}}}}});
-  picture.inches = {4, pixels / ui::pixelsPerInch};
+  picture.style = {.width = 4, .height = pixels / ui::pixelsPerInch};
   return textsIn(ui::encode(picture, ui::PlotFormat::Svg));
 }
 
@@ -256,7 +256,7 @@ private slots:
       if (kind.id == "prior") other.attributes["prior_only"] = "true";
       ui::Picture picture = pictureOf(plot(kind.id.data(), {fullTrace(), other}));
       QVERIFY2(!picture.sheet->figures.empty(), kind.id.data());
-      picture.inches = {6, 5};
+      picture.style = {.width = 6, .height = 5};
       picture.dotsPerInch = 50;
       const QImage image = QImage::fromData(ui::encode(picture, ui::PlotFormat::Png));
       QVERIFY(image.size() == QSize(300, 250) && qRound(image.dotsPerMeterX() * 0.0254) == 50);
@@ -293,7 +293,7 @@ private slots:
       picture.views.front().x.lower += 0.3;
       const auto encode = [&] { return ui::encode(picture, ui::PlotFormat::Svg); };
       QCOMPARE(std::async(std::launch::async, encode).get(), encode());
-      picture.inches = {100, 100};
+      picture.style = {.width = 100, .height = 100};
       picture.dotsPerInch = 1200;
       QVERIFY_THROWS_EXCEPTION(Error,
                                std::async(std::launch::async, [&] { return ui::toImage(picture); }).get());

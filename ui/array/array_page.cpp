@@ -19,6 +19,7 @@
 #include "ui/array/value_model.h"
 #include "ui/array/value_table.h"
 #include "ui/common/banner.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_panel.h"
@@ -58,6 +59,7 @@ ArrayPage::ArrayPage(const QString& path)
       plots_(new PlotPanel),
       summary_(new ElidedLabel({}, "muted")),
       progress_(new ProgressStrip("reading")) {
+  setManualPage(*this, "guide/arrays.md");
   auto* bar = new QFrame;
   QHBoxLayout* heading = addPageTitle(bar, title());
   heading->addWidget(format_);

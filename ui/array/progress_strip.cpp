@@ -21,7 +21,9 @@ ProgressStrip::ProgressStrip(const char* name) : activity_(makeLabel({}, "muted"
 
   timer_.setInterval(150);
   connect(&timer_, &QTimer::timeout, this, [this] {
-    bar_->setValue(permille_());
+    // Until the work reports, the bar only shows that it goes on.
+    bar_->setMaximum(permille_() < 0 ? 0 : 1000);
+    bar_->setValue(std::max(0, permille_()));
     show();
   });
   connect(cancel, &QPushButton::clicked, this, [this] {
@@ -31,7 +33,7 @@ ProgressStrip::ProgressStrip(const char* name) : activity_(makeLabel({}, "muted"
 }
 
 ProgressStrip::Report ProgressStrip::begin(const QString& activity) {
-  const auto permille = std::make_shared<std::atomic<int>>(0);
+  const auto permille = std::make_shared<std::atomic<int>>(-1);
   permille_ = [permille] { return permille->load(); };
   activity_->setText(activity);
   timer_.start();

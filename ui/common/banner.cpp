@@ -2,6 +2,7 @@
 
 #include <QPainter>
 #include <QPlainTextEdit>
+#include <QTimer>
 #include <QToolButton>
 #include <algorithm>
 
@@ -16,7 +17,12 @@ constexpr qsizetype mostDetailLines = 7;
 }  // namespace
 
 Banner::Banner(const char* name)
-    : message_(makeParagraph({}, "")), detail_(new QPlainTextEdit), buttons_(makeRow(nullptr)) {
+    : message_(makeParagraph({}, "")),
+      detail_(new QPlainTextEdit),
+      buttons_(makeRow(nullptr)),
+      expiry_(new QTimer(this)) {
+  expiry_->setSingleShot(true);
+  connect(expiry_, &QTimer::timeout, this, &QWidget::hide);
   setObjectName(name);
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -41,6 +47,7 @@ Banner::Banner(const char* name)
 
 void Banner::present(Tone tone, const QString& message, const QString& detail) {
   tone_ = tone;
+  expiry_->stop();
   message_->setText(message);
   detail_->setPlainText(detail.trimmed());
   detail_->setVisible(!detail.isEmpty());
@@ -63,6 +70,10 @@ void Banner::addButton(const QString& text, std::function<void()> action) {
     hide();
     action();
   });
+}
+
+void Banner::hideAfter(int milliseconds) {
+  expiry_->start(milliseconds);
 }
 
 QString Banner::text() const {

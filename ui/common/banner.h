@@ -8,6 +8,7 @@
 class QHBoxLayout;
 class QLabel;
 class QPlainTextEdit;
+class QTimer;
 
 namespace credence::ui {
 
@@ -20,6 +21,8 @@ public:
   void present(Tone tone, const QString& message, const QString& detail = {});
   /// The button also dismisses the banner.
   void addButton(const QString& text, std::function<void()> action);
+  /// Unless another message has come by then.
+  void hideAfter(int milliseconds);
   [[nodiscard]] QString text() const;
 
 protected:
@@ -30,6 +33,7 @@ private:
   QLabel* message_;
   QPlainTextEdit* detail_;
   QHBoxLayout* buttons_;
+  QTimer* expiry_;
 };
 
 }  // namespace credence::ui

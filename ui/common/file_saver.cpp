@@ -12,10 +12,17 @@
 #include "core/base/error.h"
 #include "core/base/output.h"
 #include "core/sweep/spec/named_files.h"
+#include "ui/common/file_memory.h"
 #include "ui/common/page.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
+namespace {
+
+constexpr auto exportFolderKey = "exportFolder";
+constexpr int noticeMs = 6000;
+
+}  // namespace
 
 QString askForFileName(QWidget* parent, const QString& caption, const QString& suggestion,
                        const QString& kind, const QString& suffix) {
@@ -38,14 +45,17 @@ QString askForFileName(QWidget* parent, const QString& caption, const QString& s
 
 QString askSavePath(QWidget* parent, const QString& name, const QString& kind, const QString& suffix) {
   static const QRegularExpression unsafe(R"([^\w\-]+)", QRegularExpression::UseUnicodePropertiesOption);
-  QSettings settings;
-  const QDir folder(settings.value("export/folder", QDir::currentPath()).toString());
+  // Each project remembers its own folder, and starts in itself.
+  const QString project = QSettings().value("session/folder").toString();
+  FileMemory memory(project);
+  const QString last = memory.value(exportFolderKey).toString();
+  const QDir folder(QFileInfo(last).isDir() ? last : (project.isEmpty() ? QDir::currentPath() : project));
   const QStringList words = name.split(unsafe, Qt::SkipEmptyParts);
   const QString stem = words.isEmpty() ? QObject::tr("export") : words.join('-').left(80);
   const QString free =
       fromPath(nextFreeName(toPath(folder.filePath(suffix.isEmpty() ? stem : stem + '.' + suffix))));
   QString path = askForFileName(parent, QObject::tr("Save as %1").arg(kind), free, kind, suffix);
-  if (!path.isEmpty()) settings.setValue("export/folder", QFileInfo(path).absolutePath());
+  if (!path.isEmpty()) memory.setValue(exportFolderKey, QFileInfo(path).absolutePath());
   return path;
 }
 
@@ -82,6 +92,8 @@ void FileSaver::save(const QString& path, Write write) {
           if (failure.isEmpty()) {
             banner->present(notes.isEmpty() ? Tone::Good : Tone::Note,
                             tr("Saved %1").arg(QDir::toNativeSeparators(path)) + notes);
+            // What the file could not hold stays until it is read.
+            if (notes.isEmpty()) banner->hideAfter(noticeMs);
           } else {
             banner->present(Tone::Error, tr("%1 was not saved: %2").arg(fileNameOf(path), failure));
           }

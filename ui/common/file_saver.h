@@ -17,7 +17,7 @@ class Page;
 /// names the format for people. Empty if the user declines.
 QString askForFileName(QWidget* parent, const QString& caption, const QString& suggestion,
                        const QString& kind, const QString& suffix);
-/// The same for an export, starting from a free name in the folder last used.
+/// The same for an export, starting from a free name in the project, or where its last export went.
 QString askSavePath(QWidget* parent, const QString& name, const QString& kind, const QString& suffix);
 
 /// The page that holds `widget`, or null.

@@ -17,15 +17,13 @@ class Wire {
 public:
   Wire(QByteArray& bytes, QIODevice::OpenMode mode) : stream_(&bytes, mode) {}
 
-  void request(Picture& picture, Sheet& sheet, PlotFormat& format, QLocale& locale) {
+  /// With a format, the document is one picture.
+  void request(Document& document, std::optional<PlotFormat>& format, QLocale& locale) {
     const std::string expected = "credence " + std::string(version()) + '\n';
     std::string found = expected;
     raw(found.data(), found.size());
     if (found != expected) throw Error("the request is not from this version's window; restart Credence");
-    auto& [shared, views, inches, dotsPerInch, isDark, font, idPrefix] = picture;
-    auto& [name, caption, figures, widths, rowHeight] = sheet;
-    all(format, locale, views, inches, dotsPerInch, isDark, font, idPrefix, name, caption, figures, widths,
-        rowHeight);
+    all(format, locale, document.title, document.parts);
   }
 
 private:
@@ -68,6 +66,24 @@ private:
     }
   }
 
+  void pass(FigureStyle& style) {
+    QByteArray text = QByteArray::fromStdString(formats::styleText(style));
+    pass(text);
+    if (isReading()) style = formats::parseStyle(text.toStdString());
+  }
+
+  void pass(Document::Part& part) {
+    bool hasPicture = part.picture.has_value();
+    all(part.html, hasPicture);
+    if (!hasPicture) return;
+    auto& [shared, views, style, dotsPerInch, isDark, font, idPrefix] =
+        part.picture ? *part.picture : part.picture.emplace();
+    Sheet sheet = shared ? *shared : Sheet();
+    auto& [name, caption, figures, widths, rowHeight, quantities] = sheet;
+    all(views, style, dotsPerInch, isDark, font, idPrefix, name, caption, figures, widths, rowHeight);
+    shared = std::make_shared<const Sheet>(std::move(sheet));
+  }
+
   void pass(Tick& tick) { all(tick.position, tick.text); }
 
   void pass(Axis& axis) {
@@ -96,14 +112,10 @@ private:
   QDataStream stream_;
 };
 
-}  // namespace
-
-QByteArray encodeInProcess(const Picture& picture, PlotFormat format, const std::stop_token& stop) {
+QByteArray ask(Document document, std::optional<PlotFormat> format, const std::stop_token& stop) {
   QByteArray request;
-  Picture sent = picture;
-  Sheet sheet = *picture.sheet;
   QLocale locale;
-  Wire(request, QIODevice::WriteOnly).request(sent, sheet, format, locale);
+  Wire(request, QIODevice::WriteOnly).request(document, format, locale);
   QProcess process;
   process.start(findProgram("credence"), {"plot", drawingOption});
   if (!process.waitForStarted(-1))
@@ -122,14 +134,26 @@ QByteArray encodeInProcess(const Picture& picture, PlotFormat format, const std:
   return process.readAllStandardOutput();
 }
 
+}  // namespace
+
+QByteArray encodeInProcess(const Picture& picture, PlotFormat format, const std::stop_token& stop) {
+  return ask({.parts = {{.picture = picture}}}, format, stop);
+}
+
+QByteArray encodeInProcess(const Document& document, const std::stop_token& stop) {
+  return ask(document, std::nullopt, stop);
+}
+
 QByteArray answerDrawingRequest(QByteArray request) {
-  const auto sheet = std::make_shared<Sheet>();
-  Picture picture{.sheet = sheet};
-  PlotFormat format{};
+  Document document;
+  std::optional<PlotFormat> format;
   QLocale locale;
-  Wire(request, QIODevice::ReadOnly).request(picture, *sheet, format, locale);
+  Wire(request, QIODevice::ReadOnly).request(document, format, locale);
   QLocale::setDefault(locale);
-  return encode(picture, format);
+  if (!format) return toPdf(document);
+  if (document.parts.empty() || !document.parts[0].picture)
+    throw Error("the window's request has no picture");
+  return encode(*document.parts[0].picture, *format);
 }
 
 }  // namespace credence::ui

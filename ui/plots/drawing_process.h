@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/plots/export.h"
+#include "ui/plots/document.h"
 
 namespace credence::ui {
 
@@ -9,6 +9,8 @@ inline constexpr auto drawingOption = "--for-window";
 
 /// Waits for such a process. Throws Cancelled, or Error with what the process said.
 QByteArray encodeInProcess(const Picture& picture, PlotFormat format, const std::stop_token& stop);
+/// As a PDF.
+QByteArray encodeInProcess(const Document& document, const std::stop_token& stop);
 
 /// The other end.
 QByteArray answerDrawingRequest(QByteArray request);

@@ -20,21 +20,17 @@ namespace credence::ui {
 namespace {
 
 constexpr std::array suffixes{"png", "pdf", "svg", "csv"};
-constexpr double textWidthInches = 7;
 constexpr double mostDots = 200e6;
 /// Qt's painter draws no farther.
 constexpr double longestSide = 32000;
+
+}  // namespace
 
 bool canDrawHere() {
   return QThread::currentThread() == QCoreApplication::instance()->thread();
 }
 
-/// PDF and SVG are thinned as for three dots to a pixel.
-Look lookOf(const Picture& picture, Look::Medium medium = Look::Medium::Vectors, double dots = 3) {
-  return {picture.isDark ? darkTheme() : lightTheme(), medium, dots, picture.font};
-}
-
-QByteArray toPdf(const Picture& picture) {
+QByteArray paintPdf(QSizeF pixels, const QString& title, const std::function<void(QPdfWriter&)>& paint) {
   // At a low resolution Qt rounds the page and the places of letters coarsely.
   constexpr int resolution = 1200;
   QBuffer file;
@@ -42,28 +38,32 @@ QByteArray toPdf(const Picture& picture) {
   {
     QPdfWriter writer(&file);
     writer.setCreator("Credence");
-    writer.setTitle(picture.sheet->name);
+    writer.setTitle(title);
     writer.setResolution(resolution);
-    writer.setPageSize(QPageSize(picture.size() / pixelsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
+    writer.setPageSize(QPageSize(pixels / pixelsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
     writer.setPageMargins({});
-    drawPicture(writer, resolution / pixelsPerInch, picture, lookOf(picture));
+    paint(writer);
   }
   return file.data();
 }
 
-}  // namespace
+/// PDF and SVG are thinned as for three dots to a pixel.
+Look Picture::look(Look::Medium medium, double dots) const {
+  return {isDark ? darkTheme() : lightTheme(), medium, dots * zoom(), style, font};
+}
 
 QSizeF Picture::size() const {
-  if (!inches.isEmpty()) return inches * pixelsPerInch;
-  const double width = textWidthInches * pixelsPerInch;
-  const double rows = static_cast<double>(sheet->rows()) * sheet->rowHeight +
-                      Legend(lookOf(*this), *sheet, qRound(width)).height();
+  const double width = (style.width > 0 ? style.width : twoColumnInches) * pixelsPerInch;
+  if (style.height > 0) return {width, style.height * pixelsPerInch};
+  const int canvas = qRound(width / zoom());
+  const double rows = zoom() * (static_cast<double>(sheet->rows()) * sheet->rowHeight +
+                                Legend(look(), *sheet, canvas).height() + titleRect(look(), canvas).height());
   const bool isMatrix = sheet->widths.size() > 2 && sheet->rows() == sheet->widths.size();
   // Rows with names need no more room than they ask for.
   const bool isList =
       sheet->figures.size() == 1 && sheet->figures.front().y.isReversed && !sheet->figures.front().heatMap;
   const double inchesHigh = isList ? 1.5 : (sheet->widths.size() == 1 ? 4 : 2.5);
-  const double least = isMatrix ? 0.9 * width : inchesHigh * pixelsPerInch;
+  const double least = isMatrix ? 0.9 * width : std::min(inchesHigh * pixelsPerInch, 0.75 * width);
   // In quarters of an inch, which are whole points in a PDF.
   return {width, std::ceil(std::max(rows, least) / 24) * 24};
 }
@@ -91,9 +91,9 @@ QImage toImage(const Picture& picture, const std::stop_token& stop) {
   }
   QImage image(dots.toSize().expandedTo({1, 1}), QImage::Format_RGB32);
   if (image.isNull()) throw Error("there is not enough memory for the picture; lower its size or its DPI");
-  const Look look = lookOf(picture, Look::Medium::Image, scale);
+  const Look look = picture.look(Look::Medium::Image, scale);
   image.fill(look.colours.surface);
-  drawPicture(image, scale, picture, look);
+  drawPicture(image, scale * picture.zoom(), picture, look);
   const int dotsPerMetre = qRound(picture.dotsPerInch / 0.0254);
   image.setDotsPerMeterX(dotsPerMetre);
   image.setDotsPerMeterY(dotsPerMetre);
@@ -103,10 +103,14 @@ QImage toImage(const Picture& picture, const std::stop_token& stop) {
 QByteArray encode(const Picture& picture, PlotFormat format, const std::stop_token& stop) {
   if (format == PlotFormat::Csv) return toCsv(*picture.sheet);
   if (!canDrawHere()) return encodeInProcess(picture, format, stop);
-  if (format == PlotFormat::Pdf) return toPdf(picture);
+  if (format == PlotFormat::Pdf) {
+    return paintPdf(picture.size(), picture.sheet->name, [&](QPdfWriter& writer) {
+      drawPicture(writer, picture.zoom() * writer.resolution() / pixelsPerInch, picture, picture.look());
+    });
+  }
   if (format == PlotFormat::Svg) {
-    return paintSvg(picture.size(), picture.font, picture.idPrefix,
-                    [&](QPaintDevice& device) { drawPicture(device, 1, picture, lookOf(picture)); });
+    return paintSvg(picture.size(), picture.zoom(), picture.look().label, picture.idPrefix,
+                    [&](QPaintDevice& device) { drawPicture(device, 1, picture, picture.look()); });
   }
   QBuffer file;
   if (!toImage(picture).save(&file, "PNG")) throw Error("the picture cannot be encoded as PNG");

@@ -41,8 +41,8 @@ ExportDialog::ExportDialog(Picture picture, PlotFormat format, QWidget* parent)
   resolution_->setValue(settings.value("export/dpi", picture_.dotsPerInch).toInt());
   colours_->addItems({tr("Light, for print"), tr("Dark")});
   colours_->setCurrentIndex(settings.value("export/dark").toBool() ? 1 : 0);
-  const QSizeF suited = picture_.size() / pixelsPerInch;
-  showSize({settings.value("export/width", suited.width()).toDouble(), suited.height()});
+  if (picture_.style == FigureStyle()) picture_.style.width = settings.value("export/width", 0).toDouble();
+  showSize(picture_.size() / pixelsPerInch);
   preview_->setFixedSize(previewSize);
   preview_->setAlignment(Qt::AlignCenter);
   preview_->setWordWrap(true);
@@ -69,7 +69,8 @@ ExportDialog::ExportDialog(Picture picture, PlotFormat format, QWidget* parent)
 
   connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::accept);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-  connect(unit_, &QComboBox::currentIndexChanged, this, [this] { showSize(this->picture().inches); });
+  connect(unit_, &QComboBox::currentIndexChanged, this,
+          [this] { showSize(this->picture().size() / pixelsPerInch); });
   connect(width_, &QDoubleSpinBox::valueChanged, this, &ExportDialog::preview);
   connect(height_, &QDoubleSpinBox::valueChanged, this, &ExportDialog::preview);
   connect(resolution_, &QSpinBox::valueChanged, this, &ExportDialog::preview);
@@ -79,7 +80,8 @@ ExportDialog::ExportDialog(Picture picture, PlotFormat format, QWidget* parent)
 
 Picture ExportDialog::picture() const {
   Picture result = picture_;
-  result.inches = QSizeF(width_->value(), height_->value()) / unitsPerInch_;
+  result.style.width = width_->value() / unitsPerInch_;
+  result.style.height = height_->value() / unitsPerInch_;
   result.dotsPerInch = resolution_->value();
   result.isDark = colours_->currentIndex() == 1;
   return result;
@@ -87,7 +89,7 @@ Picture ExportDialog::picture() const {
 
 void ExportDialog::accept() {
   QSettings settings;
-  settings.setValue("export/width", picture().inches.width());
+  settings.setValue("export/width", picture().style.width);
   settings.setValue("export/metric", unit_->currentIndex() == 1);
   settings.setValue("export/dpi", resolution_->value());
   settings.setValue("export/dark", colours_->currentIndex() == 1);
@@ -106,13 +108,14 @@ void ExportDialog::showSize(QSizeF inches) {
 
 void ExportDialog::preview() {
   Picture small = picture();
-  const QSize dots = (small.inches * small.dotsPerInch).toSize();
+  const QSizeF inches = small.size() / pixelsPerInch;
+  const QSize dots = (inches * small.dotsPerInch).toSize();
   dots_->setText(tr("%1 × %2 pixels")
                      .arg(formatCount(static_cast<std::size_t>(dots.width())),
                           formatCount(static_cast<std::size_t>(dots.height()))));
   const double ratio = devicePixelRatioF();
   const double fitting =
-      std::min(previewSize.width() / small.inches.width(), previewSize.height() / small.inches.height());
+      std::min(previewSize.width() / inches.width(), previewSize.height() / inches.height());
   small.dotsPerInch = std::max(1, static_cast<int>(fitting * ratio));
   previewer_.start([small](const std::stop_token& stop) { return toImage(small, stop); },
                    [this, ratio](QImage image) {

@@ -3,7 +3,7 @@
 // What plots show, as plain values that any thread can make. They know nothing of size, theme or medium, and
 // all of their text is plain. PlotPanel shows a Sheet, and ui/plots/export.h writes one.
 
-#include <QString>
+#include <QStringList>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -111,6 +111,7 @@ struct Sheet {
   std::vector<Figure> figures{};  ///< Row after row.
   std::vector<double> widths{1};  ///< Each column's share.
   int rowHeight = 200;            ///< The least that is readable, in pixels at 96 to the inch.
+  QStringList quantities{};       ///< The labels of those that it shows, where their order can be chosen.
 
   [[nodiscard]] std::size_t rows() const { return (figures.size() + widths.size() - 1) / widths.size(); }
 };

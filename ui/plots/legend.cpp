@@ -28,7 +28,9 @@ QCPAbstractPlottable* addSwatch(QCustomPlot& plot, const Look& look, const Serie
   const QColor solid = look.colourOf(series.ink);
   QCPGraph* graph = plot.addGraph();
   graph->setAntialiased(false);
-  graph->setPen(look.rulePen(look.colourOf(series.ink, std::max(0.5, series.opacity)), 2));
+  QPen pen = look.rulePen(look.colourOf(series.ink, std::max(0.5, series.opacity)), 2);
+  if (look.dashOf(series) != Qt::SolidLine) pen = QPen(solid, 1.4, look.dashOf(series), Qt::FlatCap);
+  graph->setPen(pen);
   if (series.style == Style::Rules) graph->setPen(look.rulePen(solid, 1, true));
   if (series.style == Style::Intervals) graph->setPen(look.rulePen(solid, 1.3 * series.weight));
   if (series.style != Style::Points && series.style != Style::Rug) return graph;
@@ -44,6 +46,7 @@ QCPAbstractPlottable* addSwatch(QCustomPlot& plot, const Look& look, const Serie
 }  // namespace
 
 Legend::Legend(Look look, const Sheet& sheet, int width) : look_(std::move(look)), width_(width) {
+  if (look_.style.legend == FigureStyle::Legend::None) return;
   for (const Figure& figure : sheet.figures) {
     for (const Series& series : figure.series) {
       if (series.isInLegend && !series.name.isEmpty() && series.size() > 0 && series_.size() <= mostEntries &&

@@ -280,7 +280,7 @@ private:
   [[nodiscard]] QPen penOf(double width) const {
     // In a PDF, Qt outlines a translucent line, and round joins would triple the size of the file.
     const bool isOutlined = look_.medium == Medium::Vectors && colour_.alpha() < 255;
-    return {colour_, width, Qt::SolidLine, Qt::FlatCap, isOutlined ? Qt::BevelJoin : Qt::RoundJoin};
+    return {colour_, width, look_.dashOf(series_), Qt::FlatCap, isOutlined ? Qt::BevelJoin : Qt::RoundJoin};
   }
 
   void rule(QPointF from, QPointF to) {
@@ -392,7 +392,7 @@ void addHeatMap(const HeatMap& whole, const View& view, const Look& look, QCPAxi
   };
   auto* cells = new Cells(&x, &y, look);
   cells->step = {map.stepX, map.stepY};
-  cells->setGradient(gradientOf(whole));
+  cells->setGradient(gradientOf(whole, look));
   cells->setDataRange({view.colours.lower, view.colours.upper});
   cells->setInterpolate(false);
   cells->data()->setSize(columns, rows);
@@ -412,7 +412,7 @@ void addMarks(const Figure& figure, const View& view, const Look& look, QCPAxis&
     (Marks(series, look, x, y).*byStyle.at(static_cast<std::size_t>(series.style)))();
 }
 
-QCPColorGradient gradientOf(const HeatMap& map) {
+QCPColorGradient gradientOf(const HeatMap& map, const Look& look) {
   // Even steps along viridis (Smith and van der Walt) and ColorBrewer's RdBu (Brewer).
   static constexpr std::array<QRgb, 9> sequential{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
                                                   0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
@@ -421,6 +421,8 @@ QCPColorGradient gradientOf(const HeatMap& map) {
   QCPColorGradient gradient;
   for (std::size_t i = 0; i < sequential.size(); ++i)
     gradient.setColorStopAt(static_cast<double>(i) / 8, (map.isDiverging ? diverging : sequential)[i]);
+  if (look.style.palette == FigureStyle::Palette::Grey)
+    gradient.setColorStops({{0, 0xf4f4f4}, {1, 0x101010}});
   gradient.setNanHandling(QCPColorGradient::nhTransparent);
   return gradient;
 }

@@ -10,7 +10,9 @@
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/export_dialog.h"
+#include "ui/plots/figure_editor.h"
 #include "ui/plots/legend.h"
+#include "ui/plots/paper_view.h"
 #include "ui/plots/plot_view.h"
 
 namespace credence::ui {
@@ -48,7 +50,8 @@ protected:
 
 private:
   [[nodiscard]] Legend legend() const {
-    return {Look(theme(), Look::Medium::Screen, devicePixelRatioF()), view_.sheet(), width()};
+    return {Look(theme(), Look::Medium::Screen, devicePixelRatioF(), view_.picture().style), view_.sheet(),
+            width()};
   }
 
   const PlotView& view_;
@@ -57,7 +60,11 @@ private:
 PlotPanel::PlotPanel()
     : view_(new PlotView),
       controls_(makeRow(nullptr)),
-      caption_(new ElidedLabel({}, "muted")),
+      buttons_(makeRow(nullptr)),
+      body_(makeRow(nullptr, 0, 0)),
+      paper_(new PaperView),
+      edit_(makeButton({}, "edit", "editFigure")),
+      caption_(makeParagraph({})),
       empty_(makeParagraph({})),
       reset_(makeButton(tr("Reset zoom"), {}, "resetZoom")),
       export_(makeButton(tr("Export"), "export", "exportPlots")),
@@ -73,15 +80,23 @@ PlotPanel::PlotPanel()
   QHBoxLayout* heading = makeRow(nullptr);
   heading->setContentsMargins(margin, gap, margin, 2);
   heading->addLayout(controls_);
-  heading->addWidget(caption_, 1);
+  heading->addStretch(1);
   heading->addWidget(reset_);
+  heading->addLayout(buttons_);
+  heading->addWidget(edit_);
   heading->addWidget(export_);
+  edit_->setCheckable(true);
+  edit_->setToolTip(tr("Title, labels, names, limits, size and colours, as they will be exported"));
+  caption_->setContentsMargins(margin, gap / 2, margin, 0);
+  body_->addWidget(scroller_, 1);
+  body_->addWidget(paper_, 1);
+  body_->addWidget(empty_, 1);
   QVBoxLayout* column = makeColumn(this);
   column->addLayout(heading);
   column->addWidget(saver_);
+  column->addWidget(caption_);
   column->addWidget(legend_);
-  column->addWidget(scroller_, 1);
-  column->addWidget(empty_, 1);
+  column->addLayout(body_, 1);
 
   view_->setContextMenuPolicy(Qt::CustomContextMenu);
   connect(view_, &PlotView::copy, this, [this] { copy(std::nullopt); });
@@ -90,19 +105,63 @@ PlotPanel::PlotPanel()
   connect(view_, &PlotView::zoomChanged, this, [this] { reset_->setVisible(view_->isZoomed()); });
   connect(reset_, &QPushButton::clicked, view_, &PlotView::resetZoom);
   connect(export_, &QPushButton::clicked, this, [this] { addExports(*makeDropDown(export_), std::nullopt); });
+  connect(edit_, &QPushButton::clicked, this, &PlotPanel::setEditing);
+  connect(&edits_, &FigureEdits::changed, this, &PlotPanel::showSheet);
   setSheet({});
 }
 
 void PlotPanel::setSheet(Sheet sheet) {
-  const bool isEmpty = sheet.figures.empty();
-  empty_->setText(sheet.caption);
-  caption_->setText(isEmpty ? QString() : sheet.caption);
-  caption_->setToolTip(plainToolTip(caption_->text()));
-  view_->setSheet(std::make_shared<const Sheet>(std::move(sheet)));
+  plain_ = std::make_shared<const Sheet>(std::move(sheet));
+  if (!plain_->figures.empty()) edits_.switchTo(plain_->name);
+  if (editor_ != nullptr) editor_->setSheet(*plain_);
+  emit edits_.changed();
+}
+
+void PlotPanel::showSheet() {
+  const bool isEmpty = plain_->figures.empty();
+  const bool isEditing = edit_->isChecked();
+  empty_->setText(plain_->caption);
+  caption_->setText(isEmpty ? QString() : plain_->caption);
+  caption_->setVisible(!caption_->text().isEmpty());
+  view_->setSheet(styled(plain_, edits_.style(), edits_.names()), edits_.style());
+  paper_->setPicture(view_->picture());
   legend_->refresh();
+  legend_->setVisible(!isEditing);
   empty_->setVisible(isEmpty);
-  scroller_->setVisible(!isEmpty);
+  scroller_->setVisible(!isEmpty && !isEditing);
+  paper_->setVisible(!isEmpty && isEditing);
   export_->setEnabled(!isEmpty);
+  edit_->setEnabled(!isEmpty || isEditing);
+  // Labels and limits stay when other quantities are plotted, so the button tells that there are some.
+  edit_->setText(isEditing ? tr("Done") : (edits_.style() == FigureStyle() ? tr("Edit") : tr("Edited")));
+}
+
+void PlotPanel::setEditing(bool isEditing) {
+  edit_->setChecked(isEditing);
+  if (isEditing && editor_ == nullptr) {
+    body_->addWidget(editor_ = new FigureEditor(edits_));
+    editor_->setSheet(*plain_);
+  }
+  if (editor_ != nullptr) editor_->setVisible(isEditing);
+  if (isEditing && view_->isZoomed()) {
+    const View zoomed = view_->view(0);
+    view_->resetZoom();
+    // The zoom of a lone plot becomes its limits.
+    const auto adopt = [](formats::AxisStyle& axis, Extent now, Extent home) {
+      if (now != home) std::tie(axis.lower, axis.upper) = std::pair(now.lower, now.upper);
+    };
+    edits_.change([&](FigureEdits::State& state) {
+      if (plain_->figures.size() > 1) return;
+      adopt(state.style.x, zoomed.x, view_->view(0).x);
+      adopt(state.style.y, zoomed.y, view_->view(0).y);
+    });
+  }
+  showSheet();
+  emit editingChanged(isEditing);
+}
+
+void PlotPanel::addButton(QWidget* button) {
+  buttons_->addWidget(button);
 }
 
 const Sheet& PlotPanel::sheet() const {

@@ -33,7 +33,8 @@ PlotView::PlotView() : sheet_(std::make_shared<const Sheet>()) {
 
 PlotView::~PlotView() = default;
 
-void PlotView::setSheet(std::shared_ptr<const Sheet> sheet) {
+void PlotView::setSheet(std::shared_ptr<const Sheet> sheet, FigureStyle style) {
+  style_ = std::move(style);
   std::vector<Cell> cells;
   QStringList titles;
   for (const Figure& figure : sheet->figures) {
@@ -112,12 +113,13 @@ Frame PlotView::frameOf(std::size_t figure) const {
 }
 
 Picture PlotView::picture(std::optional<std::size_t> figure) const {
-  Picture result{.sheet = sheet_};
+  Picture result{.sheet = sheet_, .style = style_};
   if (figure) {
     const Figure& one = sheet_->figures.at(*figure);
     result.sheet = std::make_shared<const Sheet>(
         Sheet{.name = sheet_->name + ' ' + one.title, .figures = {one}, .rowHeight = sheet_->rowHeight});
     result.views = {cells_[*figure].view};
+    if (cells_.size() > 1) result.style.height = 0;
   } else {
     for (const Cell& cell : cells_) result.views.push_back(cell.view);
   }
@@ -126,7 +128,7 @@ Picture PlotView::picture(std::optional<std::size_t> figure) const {
 
 void PlotView::rebuild() {
   plot_ = std::make_unique<SheetPlot>(sheet_, picture().views,
-                                      Look(theme(), Look::Medium::Screen, devicePixelRatioF()), this);
+                                      Look(theme(), Look::Medium::Screen, devicePixelRatioF(), style_), this);
   if (drag_ && plot_->rectOf(current_) == nullptr) drag_.reset();
   if (drag_) drag_->grip.reset();
   layOut();

@@ -19,7 +19,7 @@ public:
   ~PlotView() override;
 
   /// A figure keeps its zoom if the one in its place had the same title and labels.
-  void setSheet(std::shared_ptr<const Sheet> sheet);
+  void setSheet(std::shared_ptr<const Sheet> sheet, FigureStyle style = {});
   [[nodiscard]] const Sheet& sheet() const { return *sheet_; }
   [[nodiscard]] const View& view(std::size_t figure) const { return cells_.at(figure).view; }
   void setView(std::size_t figure, const View& view);
@@ -77,6 +77,7 @@ private:
   void zoomTo(const QRectF& box, Qt::Orientations ways);
 
   std::shared_ptr<const Sheet> sheet_;
+  FigureStyle style_;
   std::vector<Cell> cells_;
   std::unique_ptr<SheetPlot> plot_;
   std::size_t current_ = 0;    ///< The figure that keys and dragging act on.

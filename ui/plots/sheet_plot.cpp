@@ -23,6 +23,11 @@ QList<double> stretchesOf(const std::vector<double>& shares, const std::vector<i
   return stretches;
 }
 
+/// A to Z, and then AA.
+QString letterOf(int index) {
+  return (index >= 26 ? letterOf(index / 26 - 1) : QString()) + QChar('A' + index % 26);
+}
+
 }  // namespace
 
 FigureRect::FigureRect(QCustomPlot* plot, const Figure& figure, const View& view, const Look& look)
@@ -34,7 +39,7 @@ FigureRect::FigureRect(QCustomPlot* plot, const Figure& figure, const View& view
       colours_(view.colours) {
   setLayer("background");
   setVisible(false);
-  setMinimumMargins({figure.y.showsTicks ? 29 : 0, 0, 0, 7});
+  setMinimumMargins({figure.y.showsTicks || look.style.hasLetters ? 29 : 0, 0, 0, 7});
   setSizeConstraintRect(scrOuterRect);
   setMinimumSize(1, 1);
   setRangeDragAxes(x, y);
@@ -42,8 +47,14 @@ FigureRect::FigureRect(QCustomPlot* plot, const Figure& figure, const View& view
   setRangeZoomFactor(0.8);
   setView(view);
   // Under rows with names, the values run across.
-  y->grid()->setVisible(figure.y.ticks.empty());
-  x->grid()->setVisible(!figure.y.ticks.empty() && figure.x.ticks.empty());
+  y->grid()->setVisible(look.style.hasGrid && figure.y.ticks.empty());
+  x->grid()->setVisible(look.style.hasGrid && !figure.y.ticks.empty() && figure.x.ticks.empty());
+  if (!look.style.hasGrid && figure.y.ticks.empty() && figure.y.showsTicks) {
+    y->setBasePen(x->basePen());
+    y->setTickPen(x->basePen());
+    y->setTickLengthOut(4);
+    y->setTickLabelPadding(3);
+  }
   if (!figure.heatMap) return;
   scale_ = new QCPColorScale(plot);
   insetLayout()->addElement(scale_, Qt::AlignRight);
@@ -51,7 +62,7 @@ FigureRect::FigureRect(QCustomPlot* plot, const Figure& figure, const View& view
   scale_->axis()->setTicker(QSharedPointer<Ticker>::create(Axis()));
   scale_->setMinimumMargins({});
   scale_->setBarWidth(scaleWidth);
-  scale_->setGradient(gradientOf(*figure.heatMap));
+  scale_->setGradient(gradientOf(*figure.heatMap, look));
   scale_->setDataRange({colours_.lower, colours_.upper});
 }
 
@@ -75,7 +86,7 @@ void FigureRect::update(UpdatePhase phase) {
 }
 
 int FigureRect::calculateAutoMargin(QCP::MarginSide side) {
-  if (side == QCP::msTop) return figure_.title.isEmpty() && figure_.note.isEmpty() ? 9 : 25;
+  if (side == QCP::msTop) return (letter_ + figure_.title + figure_.note).isEmpty() ? 9 : 25;
   if (side != QCP::msRight) return QCPAxisRect::calculateAutoMargin(side);
   if (scale_ != nullptr) return scaleWidth + scale_->minimumSize().width() + 8;
   return std::max(12, figure_.x.ticks.empty() ? qCeil(x->widestLabel() / 2) + 2 : 0);
@@ -96,6 +107,13 @@ void FigureRect::draw(QCPPainter* painter) {
   painter->setFont(look_.title);
   painter->setPen(look_.colours.text);
   painter->drawText(QPointF(left(), baseline), title);
+  if (!letter_.isEmpty()) {
+    QFont bold = look_.title;
+    bold.setBold(true);
+    bold.setPixelSize(14);
+    painter->setFont(bold);
+    painter->drawText(QPointF(outerRect().left() + 4, baseline), letter_);
+  }
   if (figure_.note.isEmpty()) return;
   const double room = width() - widthOf(title, look_.title) - 12;
   if (room <= std::min(60.0, widthOf(figure_.note, look_.small))) return;
@@ -127,11 +145,13 @@ SheetPlot::SheetPlot(std::shared_ptr<const Sheet> sheet, const std::vector<View>
   // One for each column, and then one for each row.
   QList<QCPMarginGroup*> groups;
   while (groups.size() < columns + grid.rowCount()) groups << new QCPMarginGroup(this);
+  int lettered = 0;
   for (const Figure& figure : sheet_->figures) {
     const auto [row, column] = std::div(static_cast<int>(rects_.size()), columns);
     FigureRect*& rect = rects_.emplace_back();
     if (figure.isEmpty()) continue;
     rect = new FigureRect(this, figure, views.empty() ? fit(figure) : views.at(rects_.size() - 1), look_);
+    if (look_.style.hasLetters) rect->letter_ = letterOf(lettered++);
     rect->setMarginGroup(QCP::msLeft | QCP::msRight, groups[column]);
     rect->setMarginGroup(QCP::msTop | QCP::msBottom, groups[columns + row]);
     grid.addElement(row, column, rect);
@@ -183,15 +203,31 @@ void SheetPlot::drawFigure(QCPPainter& painter, std::size_t figure) {
 }
 
 void drawPicture(QPaintDevice& device, double scale, const Picture& picture, const Look& look) {
-  const QSize size = picture.size().toSize();
   QCPPainter painter(&device);
-  painter.setRenderHint(QPainter::LosslessImageRendering);
   painter.scale(scale, scale);
-  painter.fillRect(QRectF({}, picture.size()), look.colours.surface);
+  drawPicture(painter, picture, look);
+}
+
+void drawPicture(QCPPainter& painter, const Picture& picture, const Look& look) {
+  const QSizeF canvas = picture.size() / picture.zoom();
+  const QSize size = canvas.toSize();
+  painter.setRenderHint(QPainter::LosslessImageRendering);
+  painter.fillRect(QRectF({}, canvas), look.colours.surface);
+  const QRect title = titleRect(look, size.width());
+  if (!title.isEmpty()) {
+    painter.setFont(look.heading);
+    painter.setPen(look.colours.text);
+    painter.drawText(title, Qt::TextWordWrap, QString::fromStdString(look.style.title));
+  }
   const Legend legend(look, *picture.sheet, size.width());
+  const bool isBelow = look.style.legend == FigureStyle::Legend::Bottom;
+  const int top = title.top() + title.height();
+  painter.save();
+  painter.translate(0, isBelow ? size.height() - legend.height() - 4 : top);
   legend.draw(painter);
+  painter.restore();
   SheetPlot plot(picture.sheet, picture.views, look);
-  plot.layOut(size, {0, legend.height(), 0, 0});
+  plot.layOut(size, {0, top + (isBelow ? 0 : legend.height()), 0, isBelow ? legend.height() + 2 : 0});
   for (std::size_t i = 0; i < picture.sheet->figures.size(); ++i) plot.drawFigure(painter, i);
 }
 

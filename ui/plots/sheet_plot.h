@@ -38,6 +38,7 @@ private:
 
   const Figure& figure_;
   const Look& look_;
+  QString letter_;
   Extent colours_;
   QMargins laidOut_;
   QCPColorScale* scale_ = nullptr;

@@ -185,15 +185,15 @@ private:
 
 }  // namespace
 
-QByteArray paintSvg(QSizeF size, const QFont& font, const QString& idPrefix,
+QByteArray paintSvg(QSizeF size, double zoom, const QFont& font, const QString& idPrefix,
                     const std::function<void(QPaintDevice&)>& paint) {
-  SvgDevice device(size.toSize(), idPrefix);
+  SvgDevice device((size / zoom).toSize(), idPrefix);
   paint(device);
   return ("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
           R"(<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink")" +
           attribute("width", QString::number(size.width() / 96) + "in") +
           attribute("height", QString::number(size.height() / 96) + "in") +
-          attribute("viewBox", "0 0 " + pair({size.width(), size.height()})) +
+          attribute("viewBox", "0 0 " + pair(QPointF(size.width(), size.height()) / zoom)) +
           attribute("font-family", '\'' + QFontInfo(font).family() + "', Helvetica, Arial, sans-serif") +
           " stroke-linejoin=\"round\">\n" + device.svg + "</svg>\n")
       .toUtf8();

@@ -11,7 +11,7 @@ class QPainter;
 namespace credence::ui {
 
 /// An SVG file of what `paint` draws, in pixels of 1/96 inch. Its ids start with `idPrefix`.
-QByteArray paintSvg(QSizeF size, const QFont& font, const QString& idPrefix,
+QByteArray paintSvg(QSizeF size, double zoom, const QFont& font, const QString& idPrefix,
                     const std::function<void(QPaintDevice&)>& paint);
 
 /// Says which part of the level text that follows stays in place if an SVG's reader has another font.

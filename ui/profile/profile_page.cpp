@@ -14,6 +14,7 @@
 #include "core/profile/profile_file.h"
 #include "ui/common/drop_down.h"
 #include "ui/common/file_saver.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_panel.h"
@@ -63,6 +64,7 @@ ProfilePage::ProfilePage(const QString& path)
       stages_(new ResultTable("stages", tr("Stages"), 1, 4, 0)),
       density_(makePanel("density")),
       element_(new QSpinBox) {
+  setManualPage(*this, "guide/profiling.md");
   QScrollArea* left = makeScrollArea(form_);
   left->setMinimumWidth(280);
   QSplitter* sides = makeSplitter(Qt::Horizontal, {left, makeResults()});

@@ -27,6 +27,7 @@
 #include "ui/sweep/sweep_page.h"
 #include "ui/theme/icons.h"
 #include "ui/trace/refusal.h"
+#include "ui/trace/saved_figure.h"
 #include "ui/trace/trace_page.h"
 #include "ui/welcome/examples.h"
 #include "ui/welcome/welcome_page.h"
@@ -93,6 +94,7 @@ Page* MainWindow::open(const QString& path) {
   }
   if (Page* page = tabs_->raise(place)) return page;
 
+  if (place.endsWith(fromUtf8(formats::figureEnding)) && QFileInfo(place).isFile()) return openFigure(place);
   const PageKind* kind = kindOf(place);
   if (kind == nullptr) {
     if (QFileInfo(place).isDir()) {
@@ -117,6 +119,24 @@ Page* MainWindow::open(const QString& path) {
   connect(page, &Page::openRequested, this, &MainWindow::open);
   tabs_->add(page, icon(kind->iconName));
   return page;
+}
+
+Page* MainWindow::openFigure(const QString& file) {
+  try {
+    const FigureSpec figure = formats::readFigure(toPath(file));
+    kindOf(figure);
+    checkOf(figure);
+    QStringList chains;
+    for (const std::filesystem::path& chain : figure.traces.front()) chains << fromPath(chain);
+    const QString first = chains.size() > 1 ? TracePage::joinChains(chains).front() : chains.front();
+    if (first.endsWith(fromUtf8(formats::figureEnding))) throw Error("its trace is a figure too");
+    Page* page = open(first);
+    if (auto* trace = dynamic_cast<TracePage*>(page)) trace->showFigure(figure);
+    return page;
+  } catch (const Error& error) {
+    banner_->present(Tone::Error, tr("The figure cannot be opened."), fromUtf8(error.what()));
+    return nullptr;
+  }
 }
 
 void MainWindow::viewAsArrays() {

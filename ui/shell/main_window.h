@@ -42,6 +42,8 @@ protected:
   void dropEvent(QDropEvent* event) override;
 
 private:
+  /// On the page of its trace.
+  Page* openFigure(const QString& file);
   void runExample(const QString& name);
   void followTabs();
   void followRun(const QString& from, const QString& to);

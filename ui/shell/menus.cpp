@@ -14,6 +14,7 @@
 #include "ui/profile/profile_page.h"
 #include "ui/runs/run_commands.h"
 #include "ui/shell/main_window.h"
+#include "ui/shell/manual.h"
 #include "ui/shell/page_tabs.h"
 #include "ui/shell/recent_files.h"
 #include "ui/theme/icons.h"
@@ -126,6 +127,10 @@ public:
 
   void addHelpMenu() {
     begin(tr("&Help"));
+    add(tr("&Manual"), {}, [w = window_] { Manual::show(*w, Manual::firstPage); });
+    add(tr("Help on This &Page"), keysFor(QKeySequence::HelpContents, "F1"),
+        [w = window_, tabs = tabs_] { Manual::show(*w, Manual::pageFor(*tabs->current())); });
+    menu_->addSeparator();
     add(tr("&About Credence"), {}, [w = window_] {
       QMessageBox::about(w, tr("About Credence"),
                          tr("Credence %1\nA workbench for Bayesian sampling.\n\nFree software under the GNU "
@@ -152,7 +157,7 @@ private:
     });
   }
 
-  /// Calls `slot` on the focused widget, if it has one.
+  /// Calls `slot` on the focused widget, or the nearest around it that has one.
   void addEdit(const QString& text, const QKeySequence& key, const char* slot) {
     const auto target = std::make_shared<QPointer<QWidget>>();
     QAction* action = add(text, {key}, [target, slot] {
@@ -162,8 +167,10 @@ private:
                                                                                     QWidget* now) {
       // Menus borrow the focus on the way to this very action.
       if (now == nullptr || now->inherits("QMenuBar") || now->inherits("QMenu")) return;
+      while (now != nullptr && now->metaObject()->indexOfMethod(signature.constData()) < 0)
+        now = now->parentWidget();
       *target = now;
-      action->setEnabled(now->metaObject()->indexOfMethod(signature.constData()) >= 0);
+      action->setEnabled(now != nullptr);
     };
     action->setEnabled(false);
     QObject::connect(qApp, &QApplication::focusChanged, action, follow);

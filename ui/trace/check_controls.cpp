@@ -4,6 +4,7 @@
 #include <QComboBox>
 
 #include "core/stats/test_statistics.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/trace/plots/checked_variable.h"
@@ -16,6 +17,7 @@ CheckControls::CheckControls()
       by_(makeComboBox()),
       colour_(makeComboBox()),
       statistic_(makeComboBox()) {
+  setManualPage(*this, "guide/checking.md");
   QHBoxLayout* row = makeRow(this);
   for (const auto& [box, name, purpose] : {std::tuple(variable_, "checkVariable", tr("Observed variable")),
                                            {x_, "checkX", tr("Column along the x axis")},
@@ -53,6 +55,20 @@ void CheckControls::setSource(PlotSource source) {
     isListed_ = false;
   source_ = std::move(source);
   list();
+}
+
+void CheckControls::wish(const CheckChoice& choice) {
+  for (const auto& [box, value] :
+       {std::pair(variable_, choice.variable),
+        {x_, choice.x},
+        {by_, choice.by},
+        {colour_, choice.colour},
+        {statistic_, choice.statistic != nullptr ? fromUtf8(choice.statistic->id) : QString()}}) {
+    wishes_[box->objectName()] = value;
+    // A column may go by a name that is not listed, or be missing, which the plot then says.
+    if (box != variable_ && box != statistic_ && !value.isEmpty()) asked_ << value;
+  }
+  fill();
 }
 
 CheckChoice CheckControls::choice() const {
@@ -99,13 +115,15 @@ void CheckControls::fill() {
     box->view()->setMinimumWidth(box->view()->sizeHintForColumn(0) + 2 * margin);
   };
   const auto takes = [this](PlotKind::Option option) { return kind_->takes(option); };
+  QStringList columns = columns_ + asked_;
+  columns.removeDuplicates();
   QStringList statistics;
   for (const stats::TestStatistic& statistic : stats::testStatistics()) statistics << fromUtf8(statistic.id);
   offer(variable_, takes(PlotKind::Groups) && variables_.size() > 1, tr("All observed"), "%1", variables_);
   offer(x_, takes(PlotKind::X), takes(PlotKind::Colours) ? QString() : tr("Against no column"),
-        tr("Against %1"), columns_);
-  offer(by_, takes(PlotKind::Groups), tr("One panel"), tr("Panels by %1"), columns_);
-  offer(colour_, takes(PlotKind::Colours), tr("One colour"), tr("Colours by %1"), columns_);
+        tr("Against %1"), columns);
+  offer(by_, takes(PlotKind::Groups), tr("One panel"), tr("Panels by %1"), columns);
+  offer(colour_, takes(PlotKind::Colours), tr("One colour"), tr("Colours by %1"), columns);
   offer(statistic_, takes(PlotKind::Statistic), tr("Usual statistics"), "%1", statistics);
 }
 

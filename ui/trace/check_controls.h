@@ -18,6 +18,8 @@ public:
 
   void setKind(const PlotKind& kind);
   void setSource(PlotSource source);
+  /// It takes effect when the columns are known.
+  void wish(const CheckChoice& choice);
   [[nodiscard]] CheckChoice choice() const;
 
 signals:
@@ -33,6 +35,7 @@ private:
   bool isListed_ = false;
   QStringList variables_;
   QStringList columns_;
+  QStringList asked_;  ///< The columns of figures that were opened.
   /// What the user last chose, which lasts while other kinds are shown.
   QHash<QString, QString> wishes_;
   QComboBox* variable_;

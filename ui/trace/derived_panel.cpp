@@ -9,6 +9,7 @@
 #include "core/analysis/derived_file.h"
 #include "core/base/text/words.h"
 #include "ui/common/file_memory.h"
+#include "ui/common/help.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -35,6 +36,7 @@ DerivedPanel::DerivedPanel(QString path, bool isRun)
       isRun_(isRun),
       editor_(new CodeEditor(CodeEditor::Language::Expressions)),
       status_(new StatusLine("derivedStatus", true)) {
+  setManualPage(*this, "guide/derived-quantities.md");
   setProperty("role", "bar");
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   editor_->setObjectName("derived");
@@ -127,6 +129,15 @@ void DerivedPanel::startAdding() {
   editor_->moveCursor(QTextCursor::End);
   if (!editor_->document()->lastBlock().text().trimmed().isEmpty()) editor_->insertPlainText("\n");
   editor_->setFocus();
+}
+
+void DerivedPanel::add(const std::vector<std::string>& definitions) {
+  for (const std::string& definition : definitions) {
+    if (std::ranges::count(lines(), analysis::nameDefinedBy(definition), analysis::nameDefinedBy) > 0)
+      continue;
+    startAdding();
+    editor_->insertPlainText(fromUtf8(definition));
+  }
 }
 
 void DerivedPanel::showOutcomes(const std::vector<std::string>& definitions,

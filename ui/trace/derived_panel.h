@@ -26,6 +26,8 @@ public:
   void reload();
   /// Shows the panel, with the cursor on an empty line.
   void startAdding();
+  /// Adds those whose names are not defined yet.
+  void add(const std::vector<std::string>& definitions);
   /// Ignored if the text has changed since.
   void showOutcomes(const std::vector<std::string>& definitions,
                     const std::vector<analysis::Derivation>& outcomes);

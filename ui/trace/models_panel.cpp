@@ -14,6 +14,7 @@
 #include "core/analysis/cross_validation.h"
 #include "core/formats/traces/registry.h"
 #include "ui/array/progress_strip.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/runs/run_monitor.h"
@@ -35,7 +36,7 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
       entries_{{std::move(path), true}},
       rows_(new QStandardItemModel(this)),
       table_(makeTable(rows_, "models")),
-      reading_(new ElidedLabel),
+      reading_(makeParagraph({}, "")),
       details_(makeParagraph({})),
       repair_(makeButton(tr("Repair high k"), {}, "repair")),
       useFolds_(makeButton(tr("Use folds"), {}, "useFolds")),
@@ -43,11 +44,13 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
       foldCount_(new QSpinBox),
       group_(makeLineEdit("foldGroup", tr("Grouped by"))),
       progress_(new ProgressStrip("modelsProgress")) {
+  setManualPage(*this, "guide/cross-validation.md");
   rows_->setHorizontalHeaderLabels({tr("Model"), tr("elpd"), tr("SE"), tr("Difference"), tr("Its SE"),
                                     tr("Weight"), tr("p"), tr("High k"), tr("Note")});
   rows_->horizontalHeaderItem(0)->setTextAlignment(Qt::AlignLeft | Qt::AlignVCenter);
   rows_->horizontalHeaderItem(noteColumn)->setTextAlignment(Qt::AlignLeft | Qt::AlignVCenter);
   table_->setAccessibleName(tr("Models"));
+  table_->setStyleSheet("QTableView::item, QHeaderView::section { padding-left: 13px; }");
   table_->horizontalHeader()->setMinimumSectionSize(fontMetrics().horizontalAdvance("−0,000.0") + gap);
   table_->setSelectionMode(QAbstractItemView::SingleSelection);
   table_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);

@@ -6,6 +6,7 @@
 #include "core/analysis/fit.h"
 #include "core/model/terms/description.h"
 #include "ui/common/file_memory.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
@@ -20,6 +21,7 @@ ObservedPanel::ObservedPanel(QString path)
     : path_(std::move(path)),
       names_(makeLineEdit("observedNames", tr("Automatic: the data that has a density"))),
       text_(makeParagraph(tr("This is known when warm-up ends."), "")) {
+  setManualPage(*this, "reference/terms.md");
   names_->setAccessibleName(tr("Observed data"));
   names_->setToolTip(tr("Names of data, separated by commas. LOO and the predictive checks are of these."));
   names_->setClearButtonEnabled(true);
@@ -56,6 +58,14 @@ std::vector<std::string> ObservedPanel::chosen() const {
   for (const QString& name : names_->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts))
     names.push_back(name.toStdString());
   return names;
+}
+
+void ObservedPanel::choose(const std::vector<std::string>& names) {
+  if (names == chosen()) return;
+  QStringList words;
+  for (const std::string& name : names) words << fromUtf8(name);
+  names_->setText(words.join(", "));
+  emit names_->editingFinished();
 }
 
 void ObservedPanel::setFit(std::shared_ptr<const LazyFit> fit) {

@@ -20,6 +20,7 @@ public:
 
   /// Empty for the run's own choice.
   [[nodiscard]] std::vector<std::string> chosen() const;
+  void choose(const std::vector<std::string>& names);
   void setFit(std::shared_ptr<const LazyFit> fit);
 
 signals:

@@ -96,6 +96,30 @@ DrawChoice SelectionForm::choice() const {
       .interval = {static_cast<stats::IntervalChoice::Kind>(kind_->currentIndex()), level_->value() / 100}};
 }
 
+void SelectionForm::setChoice(const trace::DrawRequest& draws, stats::IntervalChoice interval) {
+  std::vector<std::size_t> chains;
+  for (std::size_t chain = 0; chain < chainIds_.size(); ++chain) {
+    if (std::ranges::count(draws.chainIds, static_cast<std::uint64_t>(chainIds_[chain])) > 0)
+      chains.push_back(chain);
+  }
+  {
+    const QSignalBlocker quiet(this);
+    group_->setCurrentIndex(0);
+    setBurn(draws.burn);
+    thin_->setValue(static_cast<int>(draws.thin));
+    kind_->setCurrentIndex(static_cast<int>(interval.kind));
+    level_->setValue(100 * interval.level);
+  }
+  useChains(std::move(chains));
+}
+
+trace::DrawRequest SelectionForm::request() const {
+  trace::DrawRequest draws{choice().selection.burn, choice().selection.thin};
+  for (const std::size_t chain : chosen_)
+    draws.chainIds.push_back(static_cast<std::uint64_t>(chainIds_.at(chain)));
+  return draws;
+}
+
 void SelectionForm::showChains() {
   QMenu* menu = makeDropDown(chains_);
   menu->addAction(tr("All chains"), this, [this] { useChains({}); });

@@ -3,7 +3,7 @@
 #include <QFrame>
 
 #include "core/stats/intervals.h"
-#include "core/trace/selection.h"
+#include "core/trace/request.h"
 
 class QComboBox;
 class QDoubleSpinBox;
@@ -29,7 +29,10 @@ public:
 
   void setTrace(const trace::Trace& trace);
   void setBurn(std::size_t draws);
+  /// Of the posterior. Chains that the trace lacks are passed over.
+  void setChoice(const trace::DrawRequest& draws, stats::IntervalChoice interval);
   [[nodiscard]] DrawChoice choice() const;
+  [[nodiscard]] trace::DrawRequest request() const;
 
 signals:
   void changed();

@@ -5,6 +5,7 @@
 #include <QTableView>
 
 #include "core/analysis/sensitivity.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/theme/theme.h"
@@ -80,6 +81,7 @@ SensitivityPanel::SensitivityPanel()
       progress_(makeProgressBar()),
       cancel_(makeButton(tr("Cancel"), "stop", "cancelSensitivity")),
       again_(makeButton(tr("Measure"), "run", "measureSensitivity")) {
+  setManualPage(*this, "guide/priors.md");
   table_->setAccessibleName(tr("Sensitivity"));
   table_->setStyleSheet("QTableView::item, QHeaderView::section { padding-left: 13px; }");
   table_->horizontalHeader()->setResizeContentsPrecision(100);

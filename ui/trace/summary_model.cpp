@@ -126,7 +126,7 @@ void SummaryModel::setSummary(std::shared_ptr<const stats::Summary> summary) {
       shown_.insert(shown_.end(), added.begin(), added.end());
       endInsertRows();
     }
-    if (sortColumn_ > 0 || sortOrder_ == Qt::DescendingOrder) sort(sortColumn_, sortOrder_);
+    if (isSorted()) sort(sortColumn_, sortOrder_);
     emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
     if (!shown_.empty()) emit dataChanged(index(0, 0), index(rowCount() - 1, columnCount() - 1));
     return;
@@ -142,6 +142,11 @@ void SummaryModel::setFilter(QuantityFilter filter) {
   filter_ = std::move(filter);
   selectRows();
   endResetModel();
+}
+
+void SummaryModel::setNames(formats::Names names) {
+  names_ = std::move(names);
+  if (!shown_.empty()) emit dataChanged(index(0, 0), index(rowCount() - 1, 0));
 }
 
 const stats::SummaryRow& SummaryModel::row(int row) const {
@@ -164,7 +169,7 @@ QVariant SummaryModel::data(const QModelIndex& index, int role) const {
       column.doubt != nullptr && stats::doubtsAbout(figures, summary_->chains).*column.doubt;
   switch (role) {
     case Qt::DisplayRole:
-      return column.figure != nullptr ? textOf(figures, column) : fromUtf8(figures.label);
+      return column.figure != nullptr ? textOf(figures, column) : fromUtf8(names_.of(figures.label));
     case Qt::ToolTipRole:
       return plainToolTip(toolTipOf(figures, column, doubtful, *summary_));
     case Qt::TextAlignmentRole:

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/formats/figures/names.h"
 #include "core/stats/summary.h"
 #include "ui/trace/quantity_filter.h"
 
@@ -21,6 +22,9 @@ public:
   /// Null for none. Selected rows stay selected as long as quantities are only added.
   void setSummary(std::shared_ptr<const stats::Summary> summary);
   void setFilter(QuantityFilter filter);
+  void setNames(formats::Names names);
+  /// Otherwise than in the program's order.
+  [[nodiscard]] bool isSorted() const { return sortColumn_ > 0 || sortOrder_ == Qt::DescendingOrder; }
   [[nodiscard]] const stats::SummaryRow& row(int row) const;
   /// The rows as they are filtered and sorted.
   [[nodiscard]] stats::Summary shown() const;
@@ -39,6 +43,7 @@ private:
 
   std::shared_ptr<const stats::Summary> summary_;
   QuantityFilter filter_;
+  formats::Names names_;
   std::vector<std::size_t> shown_;
   int sortColumn_ = 0;
   Qt::SortOrder sortOrder_ = Qt::AscendingOrder;

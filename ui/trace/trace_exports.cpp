@@ -10,6 +10,7 @@
 #include "core/analysis/predict.h"
 #include "core/formats/tables/summary/summary_table.h"
 #include "core/run/folder/run_info.h"
+#include "core/run/kept_figures.h"
 #include "core/run/named_files.h"
 #include "core/trace/views.h"
 #include "ui/common/file_saver.h"
@@ -40,6 +41,17 @@ void addSummary(QMenu& menu, FileSaver& saver, const Shown& shown) {
         });
     });
   }
+}
+
+void saveReport(FileSaver& saver, const Shown& shown, const QString& format) {
+  const QString path = askSavePath(&saver, stemOf(shown) + " report", format, format.toLower());
+  if (path.isEmpty()) return;
+  saver.saveBytes(path, [shown, isPdf = format == "PDF"](const std::stop_token& stop) {
+    Report report = shown->report;
+    report.figures = run::listFigures(toPath(shown->path));
+    const Document document = compose(report, stop);
+    return (isPdf ? toPdf(document, stop) : toHtml(document, stop)).toStdString();
+  });
 }
 
 void saveTrace(FileSaver& saver, const Shown& shown, const formats::TraceOutputFormat& format, bool isWhole) {
@@ -78,14 +90,11 @@ void savePredictions(FileSaver& saver, const Shown& shown, bool isForNewData) {
 }  // namespace
 
 void addTraceExports(QMenu& menu, FileSaver& saver, const Shown& shown) {
-  menu.addAction(QObject::tr("Report as HTML…"), &saver,
-                 [&saver, shown] {
-                   const QString path = askSavePath(&saver, stemOf(shown) + " report", "HTML", "html");
-                   if (!path.isEmpty())
-                     saver.saveBytes(
-                         path, [shown](const std::stop_token& stop) { return toHtml(shown->report, stop); });
-                 })
-      ->setEnabled(shown->report.assessment != nullptr);
+  for (const QString format : {"PDF", "HTML"}) {
+    menu.addAction(QObject::tr("Report as %1…").arg(format), &saver,
+                   [&saver, shown, format] { saveReport(saver, shown, format); })
+        ->setEnabled(shown->report.assessment != nullptr);
+  }
   addSummary(*menu.addMenu(QObject::tr("Summary")), saver, shown);
   menu.addSeparator();
   for (const bool isWhole : {true, false}) {

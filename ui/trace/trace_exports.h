@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/trace/report.h"
+#include "ui/trace/report/report.h"
 
 class QMenu;
 

@@ -139,6 +139,14 @@ void TraceFeed::setPlot(PlotOrder order) {
   if (snapshot_.trace) plot();
 }
 
+void TraceFeed::cancelPlot() {
+  plotter_.cancel();
+  hasPlotted_ = true;
+  Sheet excuse{.caption = tr("The plot was cancelled.")};
+  emit plotted(excuse);
+  catchUp();
+}
+
 void TraceFeed::cancelSummary() {
   isCancelled_ = true;
   summariser_.cancel();
@@ -289,6 +297,7 @@ void TraceFeed::plot() {
     plotRest_.start(isLive() ? restFactor * static_cast<int>(clock.elapsed()) : 0);
     emit plotted(sheet);
   };
+  if (!isLive()) emit plotting();
   plotter_.start(
       [request, kind = order_.kind, choice,
        definitions = snapshot_.definitions](const std::stop_token& stop) {

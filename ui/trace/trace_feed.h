@@ -49,6 +49,8 @@ public:
   /// Overrides what a run takes as observed, unless it is empty.
   void setObserved(std::vector<std::string> names);
   void setPlot(PlotOrder order);
+  /// The plot is drawn again when it is next ordered, or its draws change.
+  void cancelPlot();
   /// No summary is made until the next call of setDraws or restartSummary.
   void cancelSummary();
   void restartSummary();
@@ -68,6 +70,8 @@ signals:
   /// Only for a summary that takes a while. `rows` are those that are done; null if there are no new ones.
   void progressed(double fraction, std::shared_ptr<const credence::stats::Summary> rows);
   void assessed();
+  /// Not for a run that is under way, whose plots follow each other.
+  void plotting();
   /// The receiver may move from it.
   void plotted(credence::ui::Sheet& sheet);
   void failed(const QString& message);

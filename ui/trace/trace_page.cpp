@@ -9,6 +9,7 @@
 #include "ui/common/drop_down.h"
 #include "ui/common/file_memory.h"
 #include "ui/common/file_saver.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/runs/run_bar.h"
@@ -72,9 +73,11 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
       derived_(new DerivedPanel(path, isRun_)),
       tables_(new TraceTables),
       plots_(new TracePlots(path, monitor)) {
+  setManualPage(*this, "guide/traces.md");
   layOut();
   connectFeed();
   connectControls();
+  connectFigures();
   addSensitivity();
   connect(&monitor_, &RunMonitor::changed, this, &TracePage::followRun);
   connect(&monitor_, &RunMonitor::failed, this, [this](const QString& folder, const QString& message) {
@@ -114,8 +117,10 @@ void TracePage::layOut() {
   results->setSizes({1800, 3200});
   auto* right = new QWidget;
   QVBoxLayout* findings = makeColumn(right);
-  findings->addWidget(verdict_);
-  findings->addWidget(derived_);
+  auto* above = new QWidget;
+  makeColumn(above)->addWidget(verdict_);
+  above->layout()->addWidget(derived_);
+  findings->addWidget(above);
   findings->addWidget(results, 1);
   QSplitter* sides = makeSplitter(Qt::Horizontal, {left, right});
   sides->setStretchFactor(1, 1);
@@ -127,6 +132,19 @@ void TracePage::layOut() {
   column->addWidget(body_ = sides, 1);
   column->addStretch(0);
   setFocusProxy(tables_);
+  connect(plots_, &TracePlots::fillChanged, this, [this, left, above](bool fills) {
+    isFilled_ = fills;
+    left->setHidden(fills);
+    above->setHidden(fills);
+    showPanes();
+  });
+}
+
+void TracePage::showPanes() {
+  // A long warm-up leaves the room of the empty summary to the plots. A short one would only flicker.
+  const run::RunInfo* run = monitor_.find(path());
+  tables_->setHidden(isFilled_ || (isActive_ && feed_.snapshot().isPreview && run != nullptr &&
+                                   run->progress.seconds.warmup > 2));
 }
 
 QPushButton* TracePage::makePriorButton() {
@@ -163,7 +181,7 @@ void TracePage::connectFeed() {
     showDraws();
     showWarnings();
     if (feed_.snapshot().isPreview) showVerdict();
-    if (!feed_.snapshot().isPreview) tables_->show();
+    showPanes();
     export_->setEnabled(!feed_.snapshot().isPreview);
     emit stateChanged();
   });
@@ -202,6 +220,7 @@ void TracePage::connectControls() {
   connect(variables_, &VariablePanel::filterChanged, this, [this] {
     tables_->setFilter(variables_->filter());
     tables_->setDraws(feed_.source(), variables_->filter());
+    plots_->unpin();
     choosePlots();
   });
   connect(selection_, &SelectionForm::changed, this, [this] {
@@ -210,7 +229,15 @@ void TracePage::connectControls() {
   });
   connect(derive_, &QPushButton::clicked, derived_, &DerivedPanel::startAdding);
   connect(derived_, &DerivedPanel::changed, &feed_, &TraceFeed::setDefinitions);
-  connect(tables_, &TraceTables::pickChanged, this, &TracePage::choosePlots);
+  connect(tables_, &TraceTables::pickChanged, this, [this] {
+    plots_->unpin();
+    choosePlots();
+  });
+  connect(tables_, &TraceTables::sortChanged, this, [this] {
+    if (!plots_->kind().isList) return;
+    if (!isActive_) plots_->unpin();
+    choosePlots();
+  });
   connect(plots_, &TracePlots::changed, this, &TracePage::choosePlots);
   connect(plots_, &TracePlots::failed, this, [this](const QString& message) {
     saver_->present(Tone::Error, tr("That trace cannot be compared."), message);
@@ -244,7 +271,7 @@ void TracePage::addFitPanels() {
           [this, dataRow](std::size_t observation) { dataRow->showRow(feed_.source(), observation); });
 
   tables_->addTab(tr("Calibration"), makeCalibrationPanel(*this, monitor_));
-  auto* observed = new ObservedPanel(path());
+  auto* observed = observed_ = new ObservedPanel(path());
   tables_->addTab(tr("Observed"), observed);
   feed_.setObserved(observed->chosen());
   connect(observed, &ObservedPanel::changed, this,
@@ -271,6 +298,7 @@ void TracePage::perform(Command command) {
 }
 
 void TracePage::showEvent(QShowEvent* /*event*/) {
+  readNames();
   refreshFeed();
 }
 
@@ -287,9 +315,7 @@ void TracePage::followRun() {
     if (!feed_.snapshot().trace) verdict_->showNote(tr("No draws."));
   }
   if (feed_.assessment() ? isActive_ != wasActive : feed_.snapshot().isPreview) showVerdict();
-  // A long warm-up leaves the room of the empty summary to the plots. A short one would only flicker.
-  tables_->setHidden(isActive_ && feed_.snapshot().isPreview && run != nullptr &&
-                     run->progress.seconds.warmup > 2);
+  showPanes();
   showWarnings();
   refreshFeed();
   emit stateChanged();
@@ -362,22 +388,28 @@ void TracePage::showWarnings() {
 }
 
 void TracePage::choosePlots() {
-  feed_.setPlot({&plots_->kind(),
-                 {variables_->filter(), tables_->picked()},
-                 plots_->others(),
-                 plots_->dataFile(),
-                 plots_->check()});
+  const PlotKind& kind = plots_->kind();
+  PlotChoice choice{.filter = variables_->filter(), .picked = tables_->picked(), .labels = plots_->pinned()};
+  choice.isImplied = choice.picked.empty() && kind.isList;
+  if (choice.isImplied) choice.picked = tables_->sorted(kind.mostQuantities + 1);
+  feed_.setPlot({&kind, std::move(choice), plots_->others(), plots_->dataFile(), plots_->check()});
 }
 
 void TracePage::offerExports() {
+  Report report{feed_.source(), feed_.assessment(), feed_.snapshot().facts, {}, plots_->edits().names()};
+  if (const run::RunInfo* run = monitor_.find(path())) report.run = *run;
+  // The table of estimates has the rows that the user has selected, filtered or sorted.
+  const std::vector<Element> picked = tables_->picked();
+  const std::set<Element> wanted(picked.begin(), picked.end());
+  if (!picked.empty() || !variables_->filter().acceptsAll() || !tables_->sorted(1).empty())
+    report.rows = tables_->shownSummary().rows;
+  std::erase_if(report.rows, [&](const stats::SummaryRow& row) {
+    return !wanted.empty() && !wanted.contains({row.variable, row.element});
+  });
   addTraceExports(*makeDropDown(export_), *saver_,
                   std::make_shared<const TraceExport>(
-                      TraceExport{feed_.snapshot().stored,
-                                  variables_->filter(),
-                                  tables_->shownSummary(),
-                                  {feed_.source(), feed_.assessment(), feed_.snapshot().facts},
-                                  path(),
-                                  plots_->dataFile()}));
+                      TraceExport{feed_.snapshot().stored, variables_->filter(), tables_->shownSummary(),
+                                  std::move(report), path(), plots_->dataFile()}));
 }
 
 std::optional<RunRemedy> TracePage::remedyOf(const stats::Finding& finding) const {

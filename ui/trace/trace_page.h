@@ -2,6 +2,7 @@
 
 #include <QTimer>
 
+#include "core/formats/figures/figure_file.h"
 #include "ui/common/page.h"
 #include "ui/trace/remedies.h"
 #include "ui/trace/trace_feed.h"
@@ -12,6 +13,7 @@ namespace credence::ui {
 
 class DerivedPanel;
 class FileSaver;
+class ObservedPanel;
 class RunBar;
 class RunMonitor;
 class RunNotes;
@@ -29,6 +31,9 @@ public:
   /// others as its further chains.
   static QStringList joinChains(const QStringList& paths);
 
+  /// Draws it from this page's trace, whichever it was made from.
+  void showFigure(const formats::FigureSpec& figure);
+
   [[nodiscard]] QStringList inputs() const override;
   [[nodiscard]] bool can(Command command) const override;
   void perform(Command command) override;
@@ -42,6 +47,11 @@ private:
   void addSensitivity();
   void connectFeed();
   void connectControls();
+  void connectFigures();
+  [[nodiscard]] std::optional<formats::FigureSpec> shownFigure() const;
+  void readNames();
+  void keepNames();
+  void showPanes();
   /// The tabs that ask questions of a run's fit.
   void addFitPanels();
   void followRun();
@@ -75,6 +85,9 @@ private:
   DerivedPanel* derived_;
   TraceTables* tables_;
   TracePlots* plots_;
+  ObservedPanel* observed_ = nullptr;
+  bool isFilled_ = false;                             ///< By the plots.
+  std::optional<formats::FigureSpec> awaitedFigure_;  ///< Until the trace is open.
   QWidget* body_ = nullptr;
   QTimer pollTimer_;
 };

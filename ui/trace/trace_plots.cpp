@@ -2,14 +2,18 @@
 
 #include <QComboBox>
 #include <QFileDialog>
+#include <QToolButton>
 #include <algorithm>
 
 #include "core/formats/traces/registry.h"
+#include "ui/array/progress_strip.h"
 #include "ui/common/drop_down.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_panel.h"
 #include "ui/runs/run_monitor.h"
+#include "ui/theme/icons.h"
 #include "ui/trace/check_controls.h"
 
 namespace credence::ui {
@@ -21,7 +25,10 @@ TracePlots::TracePlots(QString path, RunMonitor& monitor)
       kinds_(makeComboBox()),
       checks_(new CheckControls),
       compare_(makeButton(tr("Compare"), "add", "compare")),
-      observations_(makeButton(tr("Observations…"), "data", "observations")) {
+      observations_(makeButton(tr("Observations…"), "data", "observations")),
+      fill_(makeIconButton("expand", tr("Fill the page with the plot"))),
+      progress_(new ProgressStrip("plotProgress")) {
+  setManualPage(*this, "reference/plots.md");
   kinds_->setObjectName("plotKind");
   kinds_->setAccessibleName(tr("Kind of plot"));
   kinds_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
@@ -32,7 +39,7 @@ TracePlots::TracePlots(QString path, RunMonitor& monitor)
   }
   compare_->setToolTip(tr("Lay other traces over this one"));
   observations_->setToolTip(tr("Choose the data that the model was fitted to"));
-  for (QWidget* control : std::initializer_list<QWidget*>{kinds_, compare_, observations_})
+  for (QWidget* control : std::initializer_list<QWidget*>{kinds_, fill_, compare_, observations_, progress_})
     panel_->addControl(control);
   panel_->addRow(checks_);
   checks_->hide();
@@ -46,6 +53,18 @@ TracePlots::TracePlots(QString path, RunMonitor& monitor)
     compare_->setVisible(checks_->isHidden());
     emit changed();
   });
+  fill_->setObjectName("fillPage");
+  fill_->setCheckable(true);
+  connect(fill_, &QToolButton::toggled, this, [this](bool fills) {
+    fill_->setIcon(icon(fills ? "shrink" : "expand"));
+    emit fillChanged(fills);
+  });
+  connect(panel_, &PlotPanel::editingChanged, this, [this, filled = false](bool isEditing) mutable {
+    if (isEditing) filled = fill_->isChecked();
+    fill_->setChecked(isEditing || filled);
+  });
+  connect(progress_, &ProgressStrip::cancelled, this, &TracePlots::cancelled);
+  connect(&edits(), &FigureEdits::reordered, this, &TracePlots::changed);
   connect(checks_, &CheckControls::changed, this, &TracePlots::changed);
   connect(&monitor, &RunMonitor::moved, this, [this](const QString& from, const QString& to) {
     if (stopComparing(from)) compareWith(to);
@@ -88,11 +107,65 @@ void TracePlots::setSource(PlotSource source) {
 void TracePlots::setSheet(Sheet sheet) {
   observations_->setVisible(kind().takes(PlotKind::Groups) && !source_.fit && !source_.isPreview);
   if (sheet.caption.isEmpty()) sheet.caption = kind().help;
+  progress_->end();
   panel_->setSheet(std::move(sheet));
+}
+
+void TracePlots::awaitSheet() {
+  progress_->begin({});
+}
+
+void TracePlots::addButton(QWidget* button) {
+  panel_->addButton(button);
+}
+
+FigureEdits& TracePlots::edits() const {
+  return panel_->edits();
+}
+
+std::vector<std::string> TracePlots::pinned() const {
+  return edits().styleOf(sheetName(source_, kind())).quantities;
+}
+
+void TracePlots::unpin() {
+  const QString name = sheetName(source_, kind());
+  FigureStyle style = edits().styleOf(name);
+  if (!std::exchange(style.quantities, {}).empty()) edits().setStyle(name, std::move(style));
+}
+
+std::optional<FigureSpec> TracePlots::figure() const {
+  const Sheet& sheet = panel_->sheet();
+  if (sheet.figures.empty() || sheet.name != sheetName(source_, kind()) || source_.isPreview)
+    return std::nullopt;
+  FigureSpec figure{.kind = std::string(kind().id),
+                    .traces = {{}},
+                    .data = toPath(dataFile_),
+                    .options = optionsOf(check()),
+                    .style = edits().style(),
+                    .names = edits().names()};
+  for (const QString& other : kind().overlays ? otherPaths_ : QStringList())
+    figure.traces.push_back({toPath(other)});
+  figure.style.quantities.clear();
+  for (const QString& label : sheet.quantities) figure.style.quantities.push_back(label.toStdString());
+  return figure;
+}
+
+void TracePlots::showFigure(const FigureSpec& figure) {
+  const QSignalBlocker quiet(this);
+  others_.clear();
+  otherPaths_.clear();
+  waiting_.clear();
+  edits().setStyle(sheetName(source_, kindOf(figure)), figure.style);
+  if (!figure.data.empty()) dataFile_ = fromPath(figure.data);
+  setSource(source_);
+  checks_->wish(checkOf(figure));
+  setKind(figure.kind);
+  for (const auto& files : std::span(figure.traces).subspan(1)) compareWith(fromPath(files.front()));
 }
 
 void TracePlots::compareWith(const QString& path) {
   if (path.isEmpty() || path == path_ || otherPaths_.contains(path)) return;
+  if (opener_.isBusy()) return waiting_.append(path);
   opener_.start(
       [path](const std::stop_token& /*stop*/) {
         return std::make_shared<const trace::Trace>(formats::openTrace(toPath(path)));
@@ -107,6 +180,7 @@ void TracePlots::compareWith(const QString& path) {
         otherPaths_ << path;
         if (!kind().overlays) setKind("density");
         emit changed();
+        for (const QString& next : std::exchange(waiting_, {})) compareWith(next);
       },
       [this](const QString& message) { emit failed(message); });
 }

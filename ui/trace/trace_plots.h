@@ -3,16 +3,19 @@
 #include <QWidget>
 
 #include "ui/common/worker.h"
-#include "ui/trace/plots/plot_kinds.h"
+#include "ui/plots/figure_edits.h"
+#include "ui/trace/saved_figure.h"
 
 class QComboBox;
 class QMenu;
 class QPushButton;
+class QToolButton;
 
 namespace credence::ui {
 
 class CheckControls;
 class PlotPanel;
+class ProgressStrip;
 class RunMonitor;
 
 /// The plots of a trace, with the choice of their kind and of other traces to lay over them.
@@ -35,8 +38,22 @@ public:
   /// Whose variables and columns are offered.
   void setSource(PlotSource source);
   void setSheet(Sheet sheet);
+  /// Shows that a sheet is on its way, if that takes a while.
+  void awaitSheet();
+  void addButton(QWidget* button);
+
+  [[nodiscard]] FigureEdits& edits() const;
+  /// The quantities that the user has put in order, or that a figure was opened with.
+  [[nodiscard]] std::vector<std::string> pinned() const;
+  void unpin();
+  /// All of it but its own trace and draws. Nothing while no plot is shown.
+  [[nodiscard]] std::optional<FigureSpec> figure() const;
+  void showFigure(const FigureSpec& figure);
 
 signals:
+  void cancelled();
+  /// Whether the plots want all of the page.
+  void fillChanged(bool fills);
   void changed();
   /// A point of the Pareto k plot, counted from 0.
   void observationClicked(std::size_t observation);
@@ -58,6 +75,9 @@ private:
   CheckControls* checks_;
   QPushButton* compare_;
   QPushButton* observations_;
+  QToolButton* fill_;
+  ProgressStrip* progress_;
+  QStringList waiting_;  ///< To be laid over it, one after another.
   Worker opener_;
 };
 

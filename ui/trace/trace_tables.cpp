@@ -84,6 +84,7 @@ TraceTables::TraceTables()
   });
   connect(summary_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           &TraceTables::pickChanged);
+  connect(rows_, &QAbstractItemModel::layoutChanged, this, &TraceTables::sortChanged);
   connect(draws_, &DrawsModel::failed, this, &TraceTables::failed);
 }
 
@@ -149,13 +150,26 @@ stats::Summary TraceTables::shownSummary() const {
   return rows_->shown();
 }
 
+void TraceTables::setNames(formats::Names names) {
+  rows_->setNames(std::move(names));
+}
+
 std::vector<Element> TraceTables::picked() const {
+  QItemSelection ranges = summary_->selectionModel()->selection();
+  std::ranges::sort(ranges, {}, &QItemSelectionRange::top);
   std::vector<Element> elements;
-  for (const QItemSelectionRange& range : summary_->selectionModel()->selection()) {
+  for (const QItemSelectionRange& range : ranges) {
     for (int row = range.top(); range.left() == 0 && row <= range.bottom() && elements.size() < mostPicked;
          ++row)
       elements.emplace_back(rows_->row(row).variable, rows_->row(row).element);
   }
+  return elements;
+}
+
+std::vector<Element> TraceTables::sorted(std::size_t most) const {
+  std::vector<Element> elements;
+  for (int row = 0; rows_->isSorted() && row < rows_->rowCount() && elements.size() < most; ++row)
+    elements.emplace_back(rows_->row(row).variable, rows_->row(row).element);
   return elements;
 }
 

@@ -3,6 +3,7 @@
 #include <QWidget>
 #include <optional>
 
+#include "core/formats/figures/names.h"
 #include "ui/trace/quantity_filter.h"
 #include "ui/trace/trace_facts.h"
 
@@ -29,16 +30,20 @@ public:
   void setDraws(PlotSource source, QuantityFilter filter);
   void setFilter(const QuantityFilter& filter);
   void setFacts(TraceFacts facts);
+  void setNames(formats::Names names);
 
   /// The summary's rows as they are filtered and sorted.
   [[nodiscard]] stats::Summary shownSummary() const;
-  /// The first of its selected rows.
+  /// The first of its selected rows, in its order.
   [[nodiscard]] std::vector<Element> picked() const;
+  /// Its first rows if the user has sorted it, and else none.
+  [[nodiscard]] std::vector<Element> sorted(std::size_t most) const;
   /// Selects the rows with these labels alone.
   void pick(const std::vector<std::string>& labels);
 
 signals:
   void pickChanged();
+  void sortChanged();
   void failed(const QString& message);
 
 private:

@@ -3,6 +3,7 @@
 #include <QProgressBar>
 #include <array>
 
+#include "ui/common/help.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -22,6 +23,7 @@ VerdictPanel::VerdictPanel()
       restart_(makeButton(tr("Summarise"), {}, "restartSummary")),
       more_(makeButton({}, {}, "moreFindings")),
       column_(makeColumn(this, 0, gap - 2)) {
+  setManualPage(*this, "reference/diagnostics.md");
   setProperty("role", "bar");
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   column_->setContentsMargins(margin, gap + 2, margin, gap + 2);

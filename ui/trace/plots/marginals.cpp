@@ -113,6 +113,14 @@ Figure histogramOf(const QString& title, const std::vector<Sample>& samples) {
   return figure;
 }
 
+void addInterval(Series& series, double position, double centre, stats::Interval interval) {
+  series.isSideways = true;
+  series.y.push_back(position);
+  series.x.push_back(centre);
+  series.low.push_back(interval.lower);
+  series.high.push_back(interval.upper);
+}
+
 QString noteOnStrays(double share) {
   if (share == 0) return {};
   return QObject::tr("%1% off scale").arg(formatNumber(100 * share, share < 0.01 ? 1 : 2));

@@ -29,6 +29,9 @@ Figure histogramOf(const QString& title, const std::vector<Sample>& samples);
 /// different models need not. A constant is a spike.
 Figure curvesOf(const QString& title, const std::vector<Sample>& samples, bool areChains);
 
+/// One that lies along the x axis.
+void addInterval(Series& series, double position, double centre, stats::Interval interval);
+
 /// Says what share of the values a figure leaves out; empty if none.
 QString noteOnStrays(double share);
 

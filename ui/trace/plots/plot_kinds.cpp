@@ -20,6 +20,11 @@ constexpr PlotKind check(std::string_view id, const char* title, const char* hel
   return {.id = id, .title = title, .help = help, .draw = draw, .options = options | PlotKind::Groups};
 }
 
+constexpr PlotKind list(std::string_view id, const char* title, const char* help,
+                        Sheet (*draw)(const PlotRequest&), std::size_t usual) {
+  return {id, title, help, draw, usual, 10 * usual, true, false, 0, true};
+}
+
 constexpr std::array kinds{
     PlotKind{"overview", "Density and trace",
              "Chains that have mixed have the same density, and traces that look like noise. Red ticks are "
@@ -32,8 +37,9 @@ constexpr std::array kinds{
              drawHistograms, 12, 60, true},
     PlotKind{"prior", "Prior and posterior", "Where the two differ, the data have had their say.",
              drawPriorAndPosterior, 12, 60, true},
-    PlotKind{"forest", "Forest", "Medians, with the 50% interval and the chosen one.", drawForest, 40, 400,
-             true},
+    list("forest", "Forest", "Medians, with the 50% interval and the chosen one.", drawForest, 40),
+    list("half-eye", "Half-eye", "Densities at equal heights, over medians and intervals.", drawHalfEyes, 20),
+    list("ridge", "Ridges", "Densities on one scale, at equal heights.", drawRidges, 20),
     PlotKind{"pair", "Pairs", "Divergences that gather in one place show where the sampler struggles.",
              drawPairs, 4, 8, true},
     PlotKind{"rank", "Rank", "Chains that have mixed have level bars, near the dashed line.", drawRanks, 12,
@@ -93,12 +99,37 @@ std::size_t countDraws(const PlotSource& source) {
   return trace::countDraws(trace::selectDraws(source.trace->posterior(), source.selection));
 }
 
+/// Picks the choice's labels, and returns those that the group lacks.
+QStringList pickLabels(const trace::Group& group, PlotChoice& choice) {
+  std::map<std::string, std::optional<Element>> places;
+  for (const std::string& label : choice.labels) places[label];
+  for (const trace::Variable& variable : group.variables) {
+    const auto next = places.lower_bound(variable.name);
+    if (next == places.end() || !next->first.starts_with(variable.name)) continue;
+    for (std::size_t element = 0; element < variable.size(); ++element) {
+      if (const auto place = places.find(variable.label(element)); place != places.end())
+        place->second.emplace(variable.name, element);
+    }
+  }
+  QStringList missing;
+  choice.picked.clear();
+  choice.isImplied = false;
+  for (const std::string& label : choice.labels) {
+    if (const auto& place = places[label]) {
+      choice.picked.push_back(*place);
+    } else {
+      missing << fromUtf8(label);
+    }
+  }
+  return missing;
+}
+
 /// Returns what there is to say about the choice.
 QString choose(const PlotKind& kind, const PlotChoice& choice, PlotRequest& request) {
   const trace::Group& group = request.sources.front().trace->posterior();
   std::size_t draws = 0;
   for (const PlotSource& source : request.sources) draws += countDraws(source);
-  const bool isAsked = !choice.picked.empty() || choice.filter.namesQuantities();
+  const bool isAsked = (!choice.picked.empty() && !choice.isImplied) || choice.filter.namesQuantities();
   const std::size_t most =
       std::clamp<std::size_t>(mostValues / draws, 2, isAsked ? kind.mostQuantities : kind.usualQuantities);
   const auto suits = [&](const trace::Variable& variable) {
@@ -146,6 +177,10 @@ const PlotKind* findPlotKind(std::string_view id) {
   return found == kinds.end() ? nullptr : found;
 }
 
+QString sheetName(const PlotSource& source, const PlotKind& kind) {
+  return source.name + ' ' + fromUtf8(kind.id);
+}
+
 Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choice) {
   if (countDraws(request.sources.front()) == 0)
     return {.caption = QObject::tr("There are no draws to plot.")};
@@ -155,9 +190,15 @@ Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choi
     remarks << QObject::tr("This plot shows %1 alone.").arg(request.sources.front().name);
   }
   if (kind.usualQuantities > 0) {
-    remarks << choose(kind, choice, request);
+    PlotChoice own = choice;
+    const trace::Group& group = request.sources.front().trace->posterior();
+    if (const QStringList missing = own.labels.empty() ? QStringList() : pickLabels(group, own);
+        !missing.isEmpty())
+      remarks << QObject::tr("This trace has no %1.").arg(missing.join(", "));
+    if (own.labels.empty() || !own.picked.empty()) remarks << choose(kind, own, request);
     if (request.quantities.empty()) return {.caption = remarks.back()};
   }
+  const QString name = sheetName(request.sources.front(), kind);
   const auto isPrior = [](const PlotSource& source) { return trace::isPrior(*source.trace); };
   for (PlotSource& source : request.sources) {
     if (request.sources.size() > 1 && isPrior(source)) source.name += QObject::tr(" (prior)");
@@ -168,7 +209,10 @@ Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choi
   } catch (const lang::ProgramError& error) {
     sheet.caption = reasonOf(error);
   }
-  sheet.name = request.sources.front().name + ' ' + fromUtf8(kind.id);
+  sheet.name = name;
+  for (const auto& [variable, element] : request.quantities)
+    sheet.quantities << fromUtf8(
+        request.sources.front().trace->posterior().variables[variable].label(element));
   if (sheet.figures.empty()) return sheet;
   // A caption is not exported, and a note is.
   if (QString& note = sheet.figures.front().note;

@@ -23,6 +23,7 @@ struct PlotKind {
   bool overlays = false;  ///< It shows the other traces too.
   bool needsIntegers = false;
   unsigned options = 0;
+  bool isList = false;  ///< It has a row for each quantity, as a table does.
 
   [[nodiscard]] bool takes(Option option) const { return (options & option) != 0; }
 };
@@ -35,8 +36,12 @@ const PlotKind* findPlotKind(std::string_view id);
 struct PlotChoice {
   QuantityFilter filter{};
   std::vector<Element> picked{};
-  QString advice{};  ///< How to see the quantities that are left out.
+  QString advice{};                   ///< How to see the quantities that are left out.
+  std::vector<std::string> labels{};  ///< If there are any, just these and in this order.
+  bool isImplied = false;             ///< The picked are only the first of a sorted table.
 };
+
+QString sheetName(const PlotSource& source, const PlotKind& kind);
 
 /// Chooses the request's quantities, as many as the kind and memory allow, and draws them. The caption says
 /// what is left out. Slow; throws Cancelled, or Error if a trace is damaged.
@@ -55,6 +60,8 @@ Sheet drawDensities(const PlotRequest& request);
 Sheet drawHistograms(const PlotRequest& request);
 Sheet drawPriorAndPosterior(const PlotRequest& request);
 Sheet drawForest(const PlotRequest& request);
+Sheet drawRidges(const PlotRequest& request);
+Sheet drawHalfEyes(const PlotRequest& request);
 Sheet drawPairs(const PlotRequest& request);
 Sheet drawCategories(const PlotRequest& request);
 Sheet drawCategoryMap(const PlotRequest& request);

@@ -25,14 +25,6 @@ std::vector<Sample> byChain(const TraceDraws& draws, bool isPreview) {
   return samples;
 }
 
-void addInterval(Series& series, double position, double centre, stats::Interval interval) {
-  series.isSideways = true;
-  series.y.push_back(position);
-  series.x.push_back(centre);
-  series.low.push_back(interval.lower);
-  series.high.push_back(interval.upper);
-}
-
 void addScatter(Figure& figure, const PlotRequest& request, const TraceDraws& across, const TraceDraws& up,
                 Series& divergences) {
   constexpr std::size_t mostPoints = 6000;
@@ -135,36 +127,6 @@ Sheet drawHistograms(const PlotRequest& request) {
     figure.y.lower = 2 * below;
   }
   return gridOf(std::move(figures));
-}
-
-Sheet drawForest(const PlotRequest& request) {
-  const std::vector<QuantityDraws> all = readDraws(request);
-  const std::size_t sources = request.sources.size();
-  const QString wide = fromUtf8(stats::describe(request.interval));
-  const QString narrow = fromUtf8(stats::describe({request.interval.kind, 0.5}));
-  Figure figure{.x = {.label = QObject::tr("Median, %1 and %2").arg(narrow, wide)},
-                .y = {.isReversed = true}};
-  for (std::size_t source = 0; source < sources; ++source) {
-    Series thin = seriesOf(request, {.source = source}, Style::Intervals);
-    thin.shift = (static_cast<double>(source) - static_cast<double>(sources - 1) / 2) * 0.65 /
-                 static_cast<double>(sources);
-    Series thick = thin;
-    thick.weight = 2.4;
-    figure.series.insert(figure.series.end(), {thin, thick});
-  }
-  for (const QuantityDraws& draws : all) {
-    const auto row = static_cast<double>(figure.y.ticks.size());
-    figure.y.ticks.push_back({row, draws.label});
-    for (const TraceDraws& one : draws.traces) {
-      const stats::Spread spread = stats::spreadOf(one.pooled(), request.interval);
-      for (const auto& [index, interval, note] :
-           {std::tuple(0U, spread.chosen, wide), {1U, spread.half, narrow}}) {
-        addInterval(figure.series[2 * one.source + index], row, spread.median, interval);
-        figure.series[2 * one.source + index].notes.push_back(note);
-      }
-    }
-  }
-  return {.figures = {std::move(figure)}, .rowHeight = static_cast<int>(60 + all.size() * (8 + 9 * sources))};
 }
 
 Sheet drawPairs(const PlotRequest& request) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -22,6 +23,11 @@ struct Family {
   std::string_view distribution;             ///< Stan's.
   std::string_view arguments;                ///< With parameters in braces, as for vectors.
   std::string_view directLink{};             ///< That for which Stan has `distribution_link`.
+
+  [[nodiscard]] bool has(std::string_view parameter) const {
+    return std::ranges::count(parameters, parameter) > 0;
+  }
+  [[nodiscard]] bool modelsZeros() const { return has("zi") || has("hu"); }
 };
 
 std::span<const Family> families();

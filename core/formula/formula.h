@@ -52,9 +52,6 @@ Model writeModel(const Request& request, const run::DataFile& table, const std::
 /// Writes the program, and its bindings beside it. Throws as formats::Destination does, before either.
 void saveModel(const Model& model, const std::filesystem::path& program, const formats::Replacing& replacing);
 
-/// The message, then its formula with a caret under the term.
-std::string render(const Request& request, const Message& message);
-
 /// A function that a formula may call, for completion.
 struct Function {
   std::string_view name;

@@ -12,6 +12,7 @@
 #include "core/base/numbers.h"
 #include "core/base/platform/memory.h"
 #include "core/base/text/display.h"
+#include "core/base/text/lists.h"
 #include "core/base/text/utf8.h"
 #include "core/base/text/words.h"
 #include "core/run/binding/dates.h"
@@ -97,6 +98,19 @@ std::string describeCell(const Cells& cells, const Column& column, std::size_t r
   throw Unclear(
       describeCell(cells, column, row, isPlain ? "a number" : "a number, because of " + variable.evidence),
       question);
+}
+
+/// Whether each row has one label, made of its cells in several columns: `north:7`.
+bool joinsColumns(const Cells& cells) {
+  return cells.variable.axes.size() == 1 && cells.columns.size() > 1;
+}
+
+std::string joinedLabel(const Cells& cells, std::uint32_t row) {
+  return join(cells.columns, ":", [&](const Column* column) {
+    std::string label = column->text(row);
+    if (column->isAbsent(row) || isFormulaError(label)) refuse(cells, *column, row, "a label");
+    return label;
+  });
 }
 
 }  // namespace
@@ -199,6 +213,7 @@ Arrangement Cells::valuesToGive() const {
 }
 
 void Cells::addLabels(Levels& levels) const {
+  if (joinsColumns(*this)) return void(indices(levels));
   std::vector<std::vector<std::uint8_t>> isKnown;
   for (const Column* column : columns) isKnown.emplace_back(column->spellings.size() + 1);
   for (const std::uint32_t row : rows) {
@@ -217,6 +232,10 @@ std::vector<double> Cells::indices(Levels& levels) const {
   std::vector<double> values;
   platform::reserveLarge(values, rows.size() * columns.size());
   for (const std::uint32_t row : rows) {
+    if (joinsColumns(*this)) {
+      values.push_back(levels.indexOf(joinedLabel(*this, row)));
+      continue;
+    }
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const Column& column = *columns[i];
       const std::uint32_t code = column.codes.empty() ? 0 : column.codes[row];

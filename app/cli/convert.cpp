@@ -59,6 +59,7 @@ public:
                  "Replace the destination, or only the array of that name in it");
     options.add("--dataset", "PATH", asked_.datasets,
                 "The array or group to take, and its name in the destination, which keeps its other arrays");
+    options.add("--sheet", "NAME", asked_.sheet, "The sheet of a workbook, or data frame of an .RData file");
     options.add("--as", "PATH", asked_.name,
                 "Another name in the destination; / is the root of a Zarr store");
     options.add("--with", "FILE", asked_.moreSources,
@@ -118,7 +119,7 @@ private:
   }
 
   [[nodiscard]] bool hasArrayOptions() const {
-    return !asked_.datasets.empty() || asked_.name || !asked_.moreSources.empty() ||
+    return !asked_.datasets.empty() || !asked_.sheet.empty() || asked_.name || !asked_.moreSources.empty() ||
            asked_.transforms != formats::Transforms{} || asked_.encoding != formats::Encoding{};
   }
 

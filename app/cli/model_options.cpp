@@ -52,7 +52,9 @@ void declareInputs(Options& options, run::InputFiles& files) {
 
 void declareData(Options& options, run::InputFiles& files) {
   options.add("--data", "FILE", files.data,
-              "A table, Stan's JSON, an R dump, .npy, .npz, HDF5, Zarr or a bindings file; may be repeated");
+              "A table of any format, Stan's JSON, an R dump, an array file or bindings; may be repeated");
+  options.add("--sheet", "NAME", files.sheets,
+              "The sheet of a workbook, or data frame of an .RData file; may be repeated");
   const auto takeAssignment = [&files](const std::string& text) {
     if (text.find('=') == std::string::npos || text.starts_with('=')) {
       throw UsageError("expected NAME=JSON, such as N=10, but got \"" + printable(text) + "\"");

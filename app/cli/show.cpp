@@ -128,12 +128,13 @@ public:
   void declare(Options& options) override {
     options.argument("ARRAY", path_, "A .npy, .npz, HDF5 or Zarr file; also a trace or a table");
     options.add("--dataset", "PATH", dataset_, "The array or group inside a file that holds several");
+    options.add("--sheet", "NAME", sheet_, "The sheet of a workbook, or data frame of an .RData file");
     options.add("--slice", "SLICE", slice_, "Only this part, as in NumPy: '0:10,::2,-1'");
     options.flag("--values", values_, "Print the values too, in C order");
   }
 
   ExitStatus run(const Context& context) override {
-    const formats::ArraySource source = formats::openArrays(path_, {.stop = context.stop});
+    const formats::ArraySource source = formats::openArrays(path_, {.stop = context.stop}, sheet_);
     for (const std::string& note : source.notes) printWarning(note);
     const array::Container& container = *source.container;
     const std::string asked = source.resolve(dataset_);
@@ -195,6 +196,7 @@ private:
 
   std::filesystem::path path_;
   std::string dataset_;
+  std::string sheet_;
   std::string slice_;
   bool values_ = false;
 };

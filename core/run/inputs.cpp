@@ -77,26 +77,46 @@ array::NamedArrays valuesIn(const DataFile& file) {
   return data;
 }
 
+std::vector<BoundFile> withSheets(const InputFiles& given) {
+  const auto takesOne = [&given](const auto& path) {
+    return !given.sheets.empty() && formats::mayHoldSheets(path);
+  };
+  const auto books = static_cast<std::size_t>(std::ranges::count_if(given.data, takesOne));
+  if (books != 1 && books != given.sheets.size()) {
+    throw Error(fmt::format(
+        "--sheet needs one workbook under --data, or one for each sheet, but there are {}", books));
+  }
+  std::vector<BoundFile> files;
+  auto sheet = given.sheets.begin();
+  for (const std::filesystem::path& path : given.data) {
+    const std::size_t count = !takesOne(path) ? 0 : books == 1 ? given.sheets.size() : 1;
+    if (count == 0) files.push_back({path});
+    for (std::size_t i = 0; i < count; ++i) files.push_back({path, {.sheet = *sheet++}});
+  }
+  return files;
+}
+
 /// Adds what each bindings file says, and opens every other file once.
 std::vector<DataFilePtr> openFiles(const InputFiles& given, Bindings& bindings, const WorkOptions& work) {
   std::vector<DataFilePtr> plain;
-  for (const std::filesystem::path& path : given.data) {
+  for (const BoundFile& named : withSheets(given)) {
     DataFilePtr file;
     try {
-      file = openDataFile({path}, work);
+      file = openDataFile(named, work);
     } catch (const Error&) {
       // Bindings may yet say how to read it. If they do not, it fails again below.
-      if (!isFile(path)) throw;
+      if (!isFile(named.path)) throw;
     }
-    bindings.merge(file && file->bindings ? *file->bindings : Bindings{.files = {{path}}});
+    bindings.merge(file && file->bindings ? *file->bindings : Bindings{.files = {named}});
     if (file && !file->bindings) plain.push_back(std::move(file));
   }
   bindings.merge(given.choices);
   std::vector<DataFilePtr> files;
   for (const BoundFile& file : bindings.files) {
-    const auto known = std::ranges::find(plain, file.path, &DataFile::path);
-    const bool isOpen = known != plain.end() && file.csv == formats::CsvOptions{} && file.encoding.empty();
-    refuseNestedBindings(*files.emplace_back(isOpen ? *known : openDataFile(file, work)));
+    const auto known = std::ranges::find_if(plain, [&file](const DataFilePtr& open) {
+      return open->path == file.path && open->csv == file.csv && file.encoding.empty();
+    });
+    refuseNestedBindings(*files.emplace_back(known != plain.end() ? *known : openDataFile(file, work)));
   }
   return files;
 }

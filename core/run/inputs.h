@@ -33,6 +33,7 @@ struct InputFiles {
   std::vector<std::string> assignments{};     ///< Each `NAME=JSON`; they override all else.
   Bindings choices{};                         ///< They override those of the files.
   std::vector<std::filesystem::path> includePaths{};
+  std::vector<std::string> sheets{};  ///< All of the one workbook among `data`, or one of each in turn.
 
   [[nodiscard]] bool hasData() const {
     return !data.empty() || !assignments.empty() || !choices.files.empty();

@@ -117,6 +117,20 @@ class StoredFormatsTest(Workbench):
         bound = json.loads((self.folder / "run/data.json").read_text())
         self.assertEqual(bound, {"N": 3, "J": 2, "site": [2, 1, 2], "y": [0.25, 1, 2], "scale": 1})
 
+    def test_bindings_3(self):
+        self.answer("sample", "levels.stan", "--data", "bindings-3.json", "--output", "run")
+        bound = json.loads((self.folder / "run/data.json").read_text())
+        self.assertEqual(bound, {"N": 4, "J": 3, "site": [1, 2, 2, 3], "y": [1.234, 987, 987, 1.5], "scale": 1})
+
+    def test_columns_1(self):
+        (self.folder / "columns-1.json").rename(self.folder / "doses.csv.columns.json")
+        arguments = ["sample", "levels.stan", "--data", "doses.csv", "--set", "scale=1", "--drop-incomplete"]
+        self.answer(*arguments, "--output", "run")
+        bound = json.loads((self.folder / "run/data.json").read_text())
+        self.assertEqual(bound, {"N": 3, "J": 3, "site": [2, 1, 2], "y": [1, 3, 4], "scale": 1})
+        self.edit("doses.csv.columns.json", credence_columns=999)
+        self.assertRegex(self.fail_with(*arguments, "--output", "again", cwd=self.folder), "version 999.* newer")
+
     def test_profile_1(self):
         saved = json.loads((self.folder / "profile-1.json").read_text())["rows"][0]
         now = self.answer(

@@ -213,7 +213,7 @@ private slots:
     Desktop desktop;
     desktop.start();
     drop(desktop, desktop.window(),
-         {desktop.write("t.csv", "y;z\n1.234;1\n"), desktop.write("book.xlsx", "PK\3\4 xl/workbook.xml"),
+         {desktop.write("t.csv", "y;z\n1.234;1\n"), desktop.write("book.xls", "\xD0\xCF\x11\xE0"),
           desktop.write("m.stan", "data { vector[1] y; }")});
     EVENTUALLY(desktop.text("file 2 problem").contains("Save As"));
     QVERIFY(desktop.text("variable y problem").contains("may mean 1.234 or 1234"));

@@ -59,7 +59,7 @@ public:
         format_(chooseFormat()) {}
 
   ConversionResult run() {
-    const ArraySource source = open(asked_.source);
+    const ArraySource source = open(asked_.source, asked_.sheet);
     gather(source);
     for (const fs::path& path : asked_.moreSources) gatherMore(path);
     if (items_.empty()) throw Error(fmt::format("{} holds no arrays", asked_.source.string()));
@@ -90,8 +90,8 @@ private:
     return joinsVersion3 ? findArrayOutputFormat("zarr3", {}) : format;
   }
 
-  ArraySource open(const fs::path& path) {
-    ArraySource source = openArrays(path, {work_.threads, work_.stop});
+  ArraySource open(const fs::path& path, const std::string& sheet = {}) {
+    ArraySource source = openArrays(path, {work_.threads, work_.stop}, sheet);
     result_.notes.insert(result_.notes.end(), source.notes.begin(), source.notes.end());
     return source;
   }

@@ -53,6 +53,7 @@ struct Conversion {
   Encoding encoding{};
   bool overwrite = false;
   ListInputs spared{};  ///< What else must not be replaced, beside the sources.
+  std::string sheet{};  ///< Of a source that is a workbook.
 };
 
 struct WrittenArray {

@@ -17,6 +17,7 @@
 #include "core/formats/arrays/containers.h"
 #include "core/formats/tables/csv/csv_reader.h"
 #include "core/formats/tables/csv/foreign_files.h"
+#include "core/formats/tables/table_file.h"
 #include "core/formats/traces/draw_arrays/variable_dataset.h"
 #include "core/formats/traces/registry.h"
 #include "core/formats/traces/run_folder.h"
@@ -176,10 +177,9 @@ std::vector<std::optional<array::Column>> readSpellings(const array::Table& tabl
   return spelt;
 }
 
-ArraySource fromTable(const fs::path& path, const WorkOptions& work) {
-  refuseForeignTable(path);
-  const std::string text = readText(path);
-  const auto table = std::make_shared<const array::Table>(parseCsv(text, path.string(), {}, work));
+ArraySource fromTable(const fs::path& path, array::Table read, std::string_view text,
+                      const WorkOptions& work) {
+  const auto table = std::make_shared<const array::Table>(std::move(read));
   const auto spelt = readSpellings(*table, text, work);
   auto tree = std::make_shared<array::DatasetTree>(path.string());
   ArraySource source{tree, "Table", true, table->notes};
@@ -234,7 +234,11 @@ std::string ArraySource::resolve(std::string_view typed) const {
   return path;
 }
 
-ArraySource openArrays(const fs::path& path, const WorkOptions& work) {
+ArraySource openArrays(const fs::path& path, const WorkOptions& work, const std::string& sheet) {
+  if (!sheet.empty() && isFile(path) && !mayHoldSheets(path))
+    throw Error(fmt::format("{} is not a workbook, so it has no sheets", path.string()));
+  if (const auto format = detectTableFormat(path))
+    return fromTable(path, readTableFile(path, *format, path.string(), {.sheet = sheet}, work), {}, work);
   if (const auto format = detectArrayFormat(path)) {
     ArraySource source{openContainer(path), std::string(name(*format))};
     // A run's own store has padding after each chain, which only the reader of traces leaves out.
@@ -244,7 +248,11 @@ ArraySource openArrays(const fs::path& path, const WorkOptions& work) {
     return isRun ? fromTrace(path) : source;
   }
   if (isTrace(path) || isFile(path / run_files::info)) return fromTrace(path);
-  if (isTableName(path)) return fromTable(path, work);
+  if (isTableName(path)) {
+    refuseForeignTable(path);
+    const std::string text = readText(path);
+    return fromTable(path, parseCsv(text, path.string(), {}, work), text, work);
+  }
   // This gives the reason why it is none of them.
   return {openContainer(path), ""};
 }

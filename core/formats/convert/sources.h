@@ -28,7 +28,8 @@ struct ArraySource {
 /// Opens an array file as it is stored. A run or any other trace gives a dataset of (chain, draw, ...) for
 /// each variable, with its chains cut to the shortest. A table gives one for each column, or one matrix if it
 /// is all numbers and has no header.
-ArraySource openArrays(const std::filesystem::path& path, const WorkOptions& work = {});
+ArraySource openArrays(const std::filesystem::path& path, const WorkOptions& work = {},
+                       const std::string& sheet = {});
 
 /// Columns of numbers side by side, in memory. Throws Error for text.
 array::DatasetPtr stackColumns(const std::vector<array::DatasetPtr>& columns, std::string origin);

@@ -10,6 +10,8 @@ void Bindings::merge(const Bindings& later) {
   for (const BoundFile& file : later.files) {
     const auto known = std::ranges::find_if(files, [&file](const BoundFile& other) {
       std::error_code ignored;
+      if (!other.csv.sheet.empty() && !file.csv.sheet.empty() && other.csv.sheet != file.csv.sheet)
+        return false;
       return other.path == file.path || fs::equivalent(other.path, file.path, ignored);
     });
     if (known == files.end()) {
@@ -19,6 +21,7 @@ void Bindings::merge(const Bindings& later) {
     const auto take = []<class Setting>(Setting& setting, const Setting& given) {
       if (given != Setting{}) setting = given;
     };
+    take(known->csv.sheet, file.csv.sheet);
     take(known->csv.decimalMark, file.csv.decimalMark);
     take(known->csv.headerRow, file.csv.headerRow);
     take(known->csv.missing, file.csv.missing);

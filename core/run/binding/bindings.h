@@ -50,7 +50,7 @@ struct Bindings {
   Labels labels{};  ///< In a chosen order. The name of a variable that points into no size is a key too.
   bool dropIncompleteRows = false;
 
-  /// Whatever `later` says overrides this. A file is listed once.
+  /// Whatever `later` says overrides this. A file is listed once for each of its sheets.
   void merge(const Bindings& later);
   bool operator==(const Bindings&) const = default;
 };
@@ -58,7 +58,7 @@ struct Bindings {
 /// `NAME.bindings.json` beside `NAME.stan`.
 std::filesystem::path bindingsFileOf(const std::filesystem::path& program);
 
-inline constexpr std::size_t bindingsVersion = 2;
+inline constexpr std::size_t bindingsVersion = 3;
 enum class JsonLayout : std::uint8_t { Indented, OneLine };
 
 bool looksLikeBindings(std::string_view text);

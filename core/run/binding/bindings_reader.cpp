@@ -57,6 +57,8 @@ private:
     readObject([&](const std::string& key) {
       if (key == "path") {
         file.path = readPath();
+      } else if (key == "sheet") {
+        file.csv.sheet = readText();
       } else if (key == "decimal_mark") {
         file.csv.decimalMark = readEither(".", ",") ? '.' : ',';
       } else if (key == "header_row") {
@@ -71,7 +73,7 @@ private:
       } else if (key == "key") {
         file.key = readTexts();
       } else {
-        refuseKey(key, "path, encoding, decimal_mark, header_row, missing, summary_rows or key");
+        refuseKey(key, "path, sheet, encoding, decimal_mark, header_row, missing, summary_rows or key");
       }
     });
     if (file.path.empty()) scanner_.fail(start, R"(this file has no "path")");

@@ -27,6 +27,7 @@ Json oneOrList(const std::vector<std::string>& names) {
 
 Json describe(const BoundFile& file, const fs::path& folder) {
   Json json{{"path", pathFrom(folder, file.path)}};
+  if (!file.csv.sheet.empty()) json["sheet"] = file.csv.sheet;
   if (!file.encoding.empty()) json["encoding"] = file.encoding;
   if (file.csv.decimalMark != 0) json["decimal_mark"] = std::string(1, file.csv.decimalMark);
   if (file.csv.headerRow != 0) json["header_row"] = file.csv.headerRow;
@@ -57,7 +58,10 @@ Json describe(const VariableChoice& choice, const fs::path& folder) {
 
 std::string formatBindings(const Bindings& bindings, const fs::path& file, JsonLayout layout) {
   const fs::path folder = fs::absolute(file).lexically_normal().parent_path();
-  Json json{{"credence_bindings", bindingsVersion}};
+  // Version 3 added only sheets, so without one an earlier release can read the file too.
+  const bool hasSheet =
+      std::ranges::any_of(bindings.files, [](const BoundFile& each) { return !each.csv.sheet.empty(); });
+  Json json{{"credence_bindings", hasSheet ? bindingsVersion : 2}};
   for (const BoundFile& each : bindings.files) json["files"].push_back(describe(each, folder));
   if (bindings.dropIncompleteRows) json["drop_incomplete_rows"] = true;
   for (const auto& [name, choice] : bindings.variables) {

@@ -50,19 +50,28 @@ void parse(DataFile& file, std::string text, const WorkOptions& work) {
   } else {
     file.table = formats::parseCsv(text, file.origin, file.csv, work);
     if (!isFile(file.path)) file.piped = std::move(text);
-    for (const array::Column& column : file.table->columns) file.names.push_back(column.name);
   }
   for (const auto& [name, value] : file.values) file.names.push_back(name);
 }
 
 }  // namespace
 
+std::optional<std::vector<std::string>> DataFile::keyIn(const Bindings& given) const {
+  const auto listed = std::ranges::find_if(given.files, [this](const BoundFile& each) {
+    return each.path == path && each.csv.sheet == csv.sheet;
+  });
+  return listed == given.files.end() ? std::nullopt : listed->key;
+}
+
 array::Table DataFile::reread(const formats::CsvOptions& options, std::span<const std::string> exact,
                               const WorkOptions& work) const {
-  array::Table again = formats::parseCsv(piped ? *piped : decodeText(readBytes(path), origin, encoding),
-                                         origin, options, work, exact);
+  array::Table again = format
+                           ? formats::readTableFile(path, *format, origin, options, work)
+                           : formats::parseCsv(piped ? *piped : decodeText(readBytes(path), origin, encoding),
+                                               origin, options, work, exact);
   if (!std::ranges::equal(again.columns, names, {}, &array::Column::name))
     throw Error(fmt::format("{} changed while it was being read", origin));
+  formats::applySettings(settings, again);
   return again;
 }
 
@@ -96,16 +105,23 @@ DataFilePtr openDataFile(const BoundFile& file, const WorkOptions& work, std::st
   auto opened = std::make_shared<DataFile>();
   opened->path = file.path;
   opened->origin = origin.empty() ? file.path.string() : std::move(origin);
+  opened->csv = file.csv;
+  opened->encoding = file.encoding;
   // A pipe can be read only once, so nothing may look into it first.
-  if ((isFile(file.path) || isFolder(file.path)) && formats::detectArrayFormat(file.path)) {
+  opened->format = formats::detectTableFormat(file.path);
+  if (opened->format) {
+    opened->table = formats::readTableFile(file.path, *opened->format, opened->origin, file.csv, work);
+  } else if ((isFile(file.path) || isFolder(file.path)) && formats::detectArrayFormat(file.path)) {
     opened->container = formats::openContainer(file.path);
     opened->names = array::datasetPaths(*opened->container);
   } else {
     formats::refuseForeignTable(file.path);
-    opened->csv = file.csv;
-    opened->encoding = file.encoding;
     parse(*opened, decodeText(readBytes(file.path), opened->origin, file.encoding), work);
   }
+  if (!opened->table) return opened;
+  opened->settings = formats::readTableSettings(file.path);
+  formats::applySettings(opened->settings, *opened->table);
+  for (const array::Column& column : opened->table->columns) opened->names.push_back(column.name);
   return opened;
 }
 

@@ -9,6 +9,8 @@
 #include "core/array/named_arrays.h"
 #include "core/array/table.h"
 #include "core/formats/stan_data/rdump.h"
+#include "core/formats/tables/column_settings.h"
+#include "core/formats/tables/table_file.h"
 #include "core/run/binding/bindings.h"
 
 namespace credence::array {
@@ -30,11 +32,20 @@ struct DataFile {
   formats::Factors factors{};
   std::shared_ptr<const array::Container> container{};
   std::optional<Bindings> bindings{};
+  std::optional<formats::TableFormat> format{};  ///< Of a table that is not text.
+  formats::TableSettings settings{};             ///< The user's, which the table already follows.
   formats::CsvOptions csv{};
   std::string encoding{};
   std::optional<std::string> piped{};  ///< The text of a table that cannot be read from its path again.
 
-  /// The table once more, as formats::parseCsv reads it with these. Throws Error if its columns have changed.
+  /// What the bindings say ties its rows to another table's.
+  [[nodiscard]] std::optional<std::vector<std::string>> keyIn(const Bindings& given) const;
+  /// The entry of the bindings that makes this choice for it.
+  [[nodiscard]] BoundFile joinedBy(std::vector<std::string> key) const {
+    return {.path = path, .csv = {.sheet = csv.sheet}, .key = std::move(key)};
+  }
+  /// The table once more, as formats::parseCsv would read it with these. Throws Error if its columns have
+  /// changed.
   [[nodiscard]] array::Table reread(const formats::CsvOptions& options, std::span<const std::string> exact,
                                     const WorkOptions& work) const;
   /// An entry of anything but a table. Throws Error if it cannot be read.

@@ -23,7 +23,7 @@ struct Side {
   bool isFirst = false;
   std::optional<std::vector<std::string>> key{};  ///< As the bindings give it.
   const array::Table& table = *slots.front()->table;
-  const std::filesystem::path& path = slots.front()->match.file->path;
+  const DataFile& file = *slots.front()->match.file;
 
   [[nodiscard]] bool uses(const Column& column) const {
     return std::ranges::any_of(
@@ -144,9 +144,9 @@ private:
   }
 
   [[nodiscard]] Answer joinBy(const Columns& left, const Columns& right) const {
-    Bindings change{.files = {{.path = other_.path, .key = namesOf(right)}}};
+    Bindings change{.files = {other_.file.joinedBy(namesOf(right))}};
     if (looseName(describe(left)) != looseName(describe(right)))
-      change.files.push_back({.path = main_.path, .key = namesOf(left)});
+      change.files.push_back(main_.file.joinedBy(namesOf(left)));
     return {left.empty() ? "Pair the rows by position" : "Join by " + describe(right), change};
   }
 
@@ -290,8 +290,7 @@ void joinTables(std::span<Slot* const> slots, const Bindings& bindings, BoundDat
       side->slots.push_back(slot);
       continue;
     }
-    const auto file = std::ranges::find(bindings.files, slot->match.file->path, &BoundFile::path);
-    sides.push_back({{slot}, sides.empty(), file == bindings.files.end() ? std::nullopt : file->key});
+    sides.push_back({{slot}, sides.empty(), slot->match.file->keyIn(bindings)});
   }
   if (sides.size() > 1) join(sides, bindings, result);
 }

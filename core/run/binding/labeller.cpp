@@ -6,8 +6,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/array/column_type.h"
 #include "core/base/numbers.h"
 #include "core/base/text/display.h"
+#include "core/base/text/words.h"
 #include "core/run/binding/dates.h"
 
 namespace credence::run {
@@ -48,6 +50,57 @@ std::vector<double> numbersOf(const Texts& labels) {
   return std::set(values.begin(), values.end()).size() == labels.size() ? values : std::vector<double>();
 }
 
+/// Whether its file or the user has said so.
+bool isCategorical(const Column* column) {
+  return column->settings.type == array::ColumnType::Category ||
+         column->settings.type == array::ColumnType::Ordered;
+}
+
+/// Codes with value labels, and numbers that are set to categories, stay numbers unless they are used as
+/// labels.
+bool takesLevels(const Slot& slot) {
+  const DataVariable& declared = slot.declared;
+  if (!declared.isInt || declared.axes.empty() || declared.use == Use::Values || !slot.choice.values.empty())
+    return false;
+  return std::ranges::any_of(slot.columns, [&declared](const Column* column) {
+    return isCategorical(column) && (!declared.indexes.empty() || declared.use >= Use::Categories) &&
+           (column->firstText() || !declared.isReadAsNumber);
+  });
+}
+
+/// As R numbers a factor: a listed level keeps its place even if it never occurs. Null if none is listed.
+std::shared_ptr<Levels> listedLevels(std::span<const Slot* const> users, const Texts& seen, bool needsOrder) {
+  std::shared_ptr<Levels> levels;
+  for (const Slot* user : users) {
+    for (const Column* column : user->columns) {
+      const auto& [type, listed, reference] = column->settings;
+      const bool isOrdered = type == array::ColumnType::Ordered;
+      const Texts occurring = isCategorical(column) ? array::factorOf(*column).levels : Texts();
+      // R lists the levels of a factor alphabetically unless it is told otherwise, which is no order.
+      const bool isAlphabetical = column->firstText() && std::ranges::is_sorted(listed, {}, toLowerAscii);
+      if (!isCategorical(column) || (!isOrdered && needsOrder && isAlphabetical) ||
+          (!isOrdered && listed.empty() && (reference.empty() || needsOrder)))
+        continue;
+      if (!levels) levels = std::make_shared<Levels>();
+      if (!isOrdered && !needsOrder && std::ranges::count(occurring, reference) > 0)
+        levels->indexOf(reference);
+      for (const std::string& level : listed) levels->indexOf(level);
+      // An order that lacks a level cannot say where it belongs.
+      if (needsOrder && !listed.empty() &&
+          std::ranges::any_of(occurring, [&levels](const std::string& level) {
+            return std::ranges::count(levels->labels(), level) == 0;
+          }))
+        return nullptr;
+      for (const std::string& level : occurring) levels->indexOf(level);
+    }
+  }
+  for (std::size_t i = 0; levels && i < seen.size(); ++i) {
+    const std::size_t known = levels->labels().size();
+    if (levels->indexOf(seen[i]) > known && needsOrder) return nullptr;
+  }
+  return levels;
+}
+
 /// Adds the slot's distinct numbers. False if it holds anything else.
 bool collectNumbers(const Slot& slot, std::set<double>& numbers) {
   // Indices are small, and this spares each of a million a search.
@@ -63,7 +116,7 @@ bool collectNumbers(const Slot& slot, std::set<double>& numbers) {
     if (column->firstText() || !column->problem.empty() || !slot.rows) return false;
     for (const std::uint32_t row : *slot.rows) add(column->numbers[row]);
   }
-  return !slot.choice.indices && slot.choice.values.empty();
+  return !slot.choice.indices && slot.choice.values.empty() && !takesLevels(slot);
 }
 
 /// `007` and `7` may be two groups or one.
@@ -232,7 +285,7 @@ bool Labeller::takesLabels(const Slot& slot) const {
         fmt::format("{} cannot hold the indices of labels: it is not an array of int", declared.name));
   }
   if (!declared.isInt || !slot.choice.values.empty()) return false;
-  const auto isAsked = [](const Slot* partner) { return partner->choice.indices; };
+  const auto isAsked = [](const Slot* partner) { return partner->choice.indices || takesLevels(*partner); };
   if (slot.holdsCodes || std::ranges::any_of(partnersOf(slot), isAsked)) return true;
   // The ranks of dates would do for an index, but not for spans of time.
   const bool needsValues = declared.use == Use::Values ||
@@ -282,8 +335,9 @@ std::shared_ptr<Levels> Labeller::numberLabels(const Slot& slot) {
   const Texts& labels = seen->labels();
   const DataVariable& user = strictest->declared;
   const bool needsOrder = user.use >= Use::Order && labels.size() > 1;
+  if (auto listed = listedLevels(users, labels, needsOrder)) return listed;
   if (const std::vector<double> numbers = numbersOf(labels);
-      !numbers.empty() && (needsOrder || slot.holdsCodes)) {
+      !numbers.empty() && (needsOrder || slot.holdsCodes || takesLevels(slot))) {
     auto sorted = std::make_shared<Levels>(sortedBy(labels, numbers), false);
     if (!needsOrder && std::ranges::max(numbers) != static_cast<double>(numbers.size()))
       arbitrary_.insert(sorted.get());

@@ -241,11 +241,10 @@ void preferNeighbours(std::span<const DataVariable> variables, const Bindings& b
   std::erase_if(own, std::not_fn(isNear));
   // Tables that are joined by it agree on it.
   const auto isKey = [&](const Match& match) {
-    const auto file = std::ranges::find(bindings.files, match.file->path, &BoundFile::path);
+    const auto key = match.file->keyIn(bindings);
     const std::string& name = match.file->names[match.entries.front()];
     return match.entries.size() == 1 && std::ranges::count(own, match.file, &Match::file) == 1 &&
-           (file == bindings.files.end() || !file->key ||
-            std::ranges::count(*file->key, looseName(name), looseName) > 0);
+           (!key || std::ranges::count(*key, looseName(name), looseName) > 0);
   };
   if (variables[index].isInt && std::ranges::all_of(own, isKey)) own.resize(1);
 }

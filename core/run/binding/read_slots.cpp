@@ -20,7 +20,8 @@ using array::Column;
 using array::Table;
 
 std::string fileNameOf(const DataFile& file) {
-  return withoutSlash(file.path).filename().string();
+  const std::string name = withoutSlash(file.path).filename().string();
+  return file.csv.sheet.empty() ? name : fmt::format("{} ({})", name, printable(file.csv.sheet));
 }
 
 /// A cell as an index names it: by its spelling if that holds labels, and else by its number.
@@ -192,7 +193,8 @@ private:
     if (table.rowCount() == 0) throw Error(fmt::format("{} has a header but no rows", table.origin));
     if (table.doubt.empty()) return;
     const auto with = [&slot](formats::SummaryRows choice) {
-      return Bindings{.files = {{slot.match.file->path, {.summaryRows = choice}}}};
+      return Bindings{
+          .files = {{slot.match.file->path, {.summaryRows = choice, .sheet = slot.match.file->csv.sheet}}}};
     };
     throw Unclear(table.doubt, {{{"Leave them out", with(formats::SummaryRows::LeaveOut)},
                                  {"Keep them as observations", with(formats::SummaryRows::Keep)}}});
@@ -264,7 +266,8 @@ private:
 
   static std::vector<double> numbersOf(const Slot& slot) {
     const auto with = [&slot](char mark) {
-      return Bindings{.files = {{slot.match.file->path, {.decimalMark = mark}}}};
+      return Bindings{
+          .files = {{slot.match.file->path, {.decimalMark = mark, .sheet = slot.match.file->csv.sheet}}}};
     };
     for (const Column* column : slot.columns) {
       if (column == nullptr || column->problem.empty()) continue;
@@ -324,10 +327,10 @@ private:
     while (!index.levels && labels.size() < slot.rows->size())
       labels.push_back(std::to_string(labels.size() + 1));
     if (slot.match.file == nullptr) return;
-    const auto file = std::ranges::find(bindings_.files, slot.match.file->path, &BoundFile::path);
-    const bool isChosen = file != bindings_.files.end() && file->key && file->key->size() <= 1;
-    if (isChosen && file->key->empty()) return;
-    const std::string key = looseName(isChosen ? file->key->front() : index.columns.front()->name);
+    const auto chosen = slot.match.file->keyIn(bindings_);
+    const bool isChosen = chosen && chosen->size() <= 1;
+    if (isChosen && chosen->empty()) return;
+    const std::string key = looseName(isChosen ? chosen->front() : index.columns.front()->name);
     const Column* namesake = nullptr;
     const Column* twin = nullptr;
     for (const Column& column : slot.table->columns) {
@@ -352,7 +355,7 @@ private:
   /// The groups' numbers under another name may be their key, or just as well a rank.
   [[noreturn]] static void askAboutKey(const Slot& slot, const Column& twin, const Slot& index) {
     const auto with = [&slot](std::vector<std::string> key) {
-      return Bindings{.files = {{.path = slot.match.file->path, .key = std::move(key)}}};
+      return Bindings{.files = {slot.match.file->joinedBy(std::move(key))}};
     };
     throw Unclear(
         fmt::format("{} takes one value for each {}, and column \"{}\" of {} may say which is for which",

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/base/files.h"
+#include "core/formats/tables/statistical/packages.h"
 #include "core/lang/ast.h"
 #include "core/lang/compile.h"
 #include "core/run/binding/data_file.h"
@@ -28,6 +29,7 @@ public:
 
   /// Bindings are written again, to list the copies of their files.
   fs::path data(const fs::path& source) {
+    if (formats::detectTableFormat(source)) return plain(source);
     std::optional<run::Bindings> bindings = run::openDataFile({source})->bindings;
     if (!bindings) return plain(source);
     for (run::BoundFile& file : bindings->files) file.path = destination_ / plain(file.path);
@@ -52,6 +54,11 @@ private:
     if (!copy.empty()) return copy;
     copy = placeFor(source);
     fs::copy(source, destination_ / copy, fs::copy_options::recursive);
+    const bool isSas = formats::detectTableFormat(source) == formats::TableFormat::Sas;
+    for (const fs::path& beside :
+         {formats::settingsFileOf(source), isSas ? formats::sasCatalogueOf(source) : ""}) {
+      if (isFile(beside)) fs::copy(beside, (destination_ / copy).replace_filename(beside.filename()));
+    }
     return copy;
   }
 

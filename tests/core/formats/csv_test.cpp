@@ -8,30 +8,14 @@
 #include "core/formats/tables/csv/csv_text.h"
 #include "tests/support/failure.h"
 #include "tests/support/scratch_run.h"
+#include "tests/support/table_text.h"
 
 using namespace credence;
 using namespace credence::formats;
 using namespace std::string_literals;
+using testing::spell;
 
 namespace {
-
-/// `name=cell|cell name=...`, with text in quotes and `_` for a missing value.
-QString spell(const array::Table& table) {
-  std::string text;
-  for (const array::Column& column : table.columns) {
-    text += (text.empty() ? "" : " ") + column.name + '=';
-    for (std::size_t row = 0; row < table.rowCount(); ++row) {
-      if (row > 0) text += '|';
-      if (column.isNumber(row)) {
-        text += formatExact(column.numbers[row]);
-      } else {
-        text += column.isMissing(row) ? "_" : '\'' + column.text(row) + '\'';
-      }
-    }
-    text += column.problem;
-  }
-  return QString::fromStdString(text);
-}
 
 array::Table read(const QByteArray& bytes, const CsvOptions& options = {}) {
   const testing::ScratchRun scratch;
@@ -226,8 +210,9 @@ private slots:
          {"1,2,3\n#3,4\n5,6,7\n", "1,2,3\n#a,b\n5,6,7\n", "1,2,3\n\n#3,4\n", "1,2,3\n#3\n5,6,7\n"})
       VERIFY_ERROR(read(QByteArray("a,b,c\n") + rows), "if it is a comment, put a space after the #");
     VERIFY_ERROR(read("a,b\n\"x,1\ny,2\n\"z\",3\n"), "row 2 has a quote that is not closed");
-    VERIFY_ERROR(read("PK\3\4....xl/workbook.xml"),
-                 "an Excel workbook, which Credence does not read. Open it");
+    VERIFY_ERROR(read("PK\3\4....xl/workbook.xml"), "the zip file is cut short or damaged");
+    VERIFY_ERROR(read("\xD0\xCF\x11\xE0"),
+                 "an old Excel workbook, or one with a password, which Credence does not");
     VERIFY_ERROR(read("PAR1\x15\x04"), "pandas.read_parquet");
   }
 

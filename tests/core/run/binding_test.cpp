@@ -461,7 +461,7 @@ private slots:
     QVERIFY(text.find(scratch_->path()) == std::string::npos);
     QCOMPARE(bind(grouped + " vector[2] s;"s, {{"m.bindings.json", text}}),
              "N=2 J=3 county=2,1 y=1234,2 s=1,inf"s);
-    VERIFY_ERROR(parseBindings(R"({"credence_bindings": 3})", file), "use a newer one");
+    VERIFY_ERROR(parseBindings(R"({"credence_bindings": 4})", file), "use a newer one");
     VERIFY_ERROR(parseBindings(R"({"variables": {"y": {"form": "x"}}})", file),
                  ":1:22: \"form\" is not a setting");
     VERIFY_ERROR(bind("real s;", {{"b.json", R"({"credence_bindings": 1, "files": "b.json"})"}}),

@@ -6,7 +6,7 @@
 // model. Each is loaded when it is first called.
 namespace credence::formats {
 
-enum class Library : std::uint8_t { Blosc, Deflate, Hdf5, Lzf, Zip, Zstd };
+enum class Library : std::uint8_t { Blosc, Deflate, Hdf5, Lzf, Zip, Zstd, Archive, ReadStat, XlsxWriter };
 
 /// Throws Error if the library is not installed.
 void* librarySymbol(Library library, const char* name);

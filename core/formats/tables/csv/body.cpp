@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <unordered_map>
 #include <utility>
 
 #include "core/base/error.h"
@@ -12,31 +11,13 @@
 #include "core/base/text/display.h"
 #include "core/formats/tables/csv/csv_text.h"
 #include "core/formats/tables/csv/records.h"
+#include "core/formats/tables/dictionary.h"
 
 namespace credence::formats::csv {
 namespace {
 
 constexpr std::size_t minBlockBytes = 1U << 20U;
 constexpr std::size_t maxBlocks = 32;
-
-/// Numbers distinct texts from 1, in order of first appearance.
-class Dictionary {
-public:
-  std::uint32_t codeOf(std::string_view text) {
-    if (const auto found = codes_.find(text); found != codes_.end()) return found->second;
-    const auto added = codes_.emplace(text, static_cast<std::uint32_t>(texts_.size() + 1)).first;
-    texts_.push_back(added->first);
-    return added->second;
-  }
-  [[nodiscard]] const std::vector<std::string_view>& texts() const { return texts_; }
-
-private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  std::unordered_map<std::string, std::uint32_t, Hash, std::equal_to<>> codes_;
-  std::vector<std::string_view> texts_;
-};
 
 /// What one block holds of one column, other than its numbers.
 struct Part {

@@ -5,6 +5,7 @@
 #include "core/array/table.h"
 #include "core/base/parallel.h"
 #include "core/formats/tables/csv/cells.h"
+#include "core/formats/tables/csv/csv_reader.h"
 #include "core/formats/tables/csv/layout.h"
 
 namespace credence::formats::csv {
@@ -21,5 +22,9 @@ struct Body {
 /// the first row that does not fit the header.
 Body readBody(const Layout& layout, std::string_view origin, const std::vector<bool>& asText,
               const WorkOptions& work);
+
+/// Makes a table of a sheet's cells, whose numbers are beyond doubt and whose text is judged as in a CSV
+/// file.
+array::Table interpretCells(Body body, const Layout& layout, const CsvOptions& options);
 
 }  // namespace credence::formats::csv

@@ -89,7 +89,7 @@ void interpret(Column& column, char mark, const CsvOptions& options) {
 
 std::string describeDoubt(const array::Table& table, const Column& column) {
   std::size_t row = 0;
-  while (marksOf(column.text(row)) == 0) ++row;
+  while (column.codes[row] == 0 || marksOf(column.text(row)) == 0) ++row;
   const std::string cell = column.text(row);
   const auto reading = [&cell](char mark) { return readNumber(cell, mark).value_or(0); };
   return fmt::format(
@@ -112,6 +112,37 @@ void nameColumns(array::Table& table, const Layout& layout) {
         (table.rowCount() == 0 || (!column.codes.empty() && std::ranges::min(column.codes) > 0));
     if (!layout.names[i].empty() || !isEmpty) column.name = nameOf(layout, i);
   }
+}
+
+/// `marks` are those of each column's cells, and a decimal mark of 0 is in doubt.
+array::Table finish(Body body, const Layout& layout, const std::vector<Marks>& marks,
+                    const std::vector<char>& decimalMarks, const CsvOptions& options) {
+  const std::size_t width = body.table.columns.size();
+  array::Table& table = body.table;
+  nameColumns(table, layout);
+  for (std::size_t i = 0; i < width; ++i) {
+    Column& column = table.columns[i];
+    const char mark = decimalMarks[i] == 0 ? '.' : decimalMarks[i];
+    interpret(column, mark, options);
+    if (decimalMarks[i] == 0) column.problem = describeDoubt(table, column);
+    column.decimalMark = (marks[i] & (anyPoint | anyComma)) != 0 ? mark : '\0';
+    column.showsMark = sureMark(marks[i]) == mark;
+    column.isAsWritten = (body.marks[i] & (anyPoint | anyComma | oddlySpelt)) == 0;
+  }
+  table.hasHeader = layout.hasHeader;
+  table.notes = layout.notes;
+  if (settleSummaryRows(table, options.summaryRows)) {
+    // With their captions gone, a column may be one of numbers, in which a dash is a missing value.
+    for (std::size_t i = 0; i < width; ++i)
+      interpret(table.columns[i], decimalMarks[i] == 0 ? '.' : decimalMarks[i], options);
+  }
+  std::erase_if(table.columns, [](const Column& column) { return column.name.empty(); });
+  if (table.columns.size() == 1 && body.innerBlankRows > 0) {
+    table.notes.push_back(fmt::format("{}: {} blank row{} left out; write NA for a missing value.",
+                                      table.origin, body.innerBlankRows,
+                                      body.innerBlankRows == 1 ? " was" : "s were"));
+  }
+  return std::move(table);
 }
 
 }  // namespace
@@ -142,30 +173,18 @@ array::Table parseCsv(std::string_view text, std::string_view origin, const CsvO
     body = readBody(layout, origin, asText, {work.threads, work.stop});
   }
 
-  array::Table& table = body.table;
-  nameColumns(table, layout);
-  for (std::size_t i = 0; i < width; ++i) {
-    Column& column = table.columns[i];
-    const char mark = decimalMarks[i] == 0 ? '.' : decimalMarks[i];
-    interpret(column, mark, options);
-    if (decimalMarks[i] == 0) column.problem = describeDoubt(table, column);
-    column.decimalMark = (marks[i] & (anyPoint | anyComma)) != 0 ? mark : '\0';
-    column.showsMark = sureMark(marks[i]) == mark;
-    column.isAsWritten = (body.marks[i] & (anyPoint | anyComma | oddlySpelt)) == 0;
+  return finish(std::move(body), layout, marks, decimalMarks, options);
+}
+
+array::Table csv::interpretCells(Body body, const Layout& layout, const CsvOptions& options) {
+  std::vector<Marks> marks;
+  std::vector<char> decimalMarks;
+  for (const Column& column : body.table.columns) {
+    Marks& found = marks.emplace_back();
+    for (const Spelling& spelling : column.spellings) found |= marksOf(spelling.text);
+    decimalMarks.push_back(options.decimalMark != 0 ? options.decimalMark : decimalMarkOf(found, '\t', true));
   }
-  table.hasHeader = layout.hasHeader;
-  table.notes = layout.notes;
-  if (settleSummaryRows(table, options.summaryRows)) {
-    // With their captions gone, a column may be one of numbers, in which a dash is a missing value.
-    for (std::size_t i = 0; i < width; ++i)
-      interpret(table.columns[i], decimalMarks[i] == 0 ? '.' : decimalMarks[i], options);
-  }
-  std::erase_if(table.columns, [](const Column& column) { return column.name.empty(); });
-  if (table.columns.size() == 1 && body.innerBlankRows > 0) {
-    table.notes.push_back(fmt::format("{}: {} blank row{} left out; write NA for a missing value.", origin,
-                                      body.innerBlankRows, body.innerBlankRows == 1 ? " was" : "s were"));
-  }
-  return std::move(table);
+  return finish(std::move(body), layout, marks, decimalMarks, options);
 }
 
 }  // namespace credence::formats

@@ -6,10 +6,13 @@
 #include <array>
 #include <span>
 #include <string>
+#include <tuple>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/platform/file.h"
+#include "core/formats/arrays/storage/zip.h"
+#include "core/formats/tables/table_file.h"
 
 namespace credence::formats {
 namespace {
@@ -23,9 +26,8 @@ struct ForeignFormat {
   std::string_view advice;
 };
 
-constexpr std::string_view saveAsCsv =
-    "Open it in your spreadsheet, choose File > Save As, and save the sheet as CSV";
-constexpr std::string_view fromR = R"(Load it in R and save it with write.csv(table, "data.csv"))";
+constexpr std::string_view saveAsXlsx =
+    "Open it in your spreadsheet, choose File > Save As, and save it as .xlsx or CSV, with no password";
 constexpr std::string_view exportAsCsv = "Export it from that program as CSV";
 constexpr std::string_view pickle = "a Python pickle";
 constexpr std::string_view fromPython =
@@ -35,24 +37,18 @@ constexpr std::string_view classicNetcdf = "a classic NetCDF-3 file";
 constexpr std::string_view saveAsNetcdf = "Save it as NetCDF-4, as ArviZ's to_netcdf does";
 
 constexpr std::array foreignFormats{
-    ForeignFormat{"PK\3\4", "xl/workbook.", "an Excel workbook", saveAsCsv},
-    ForeignFormat{"PK\3\4", "opendocument.spreadsheet", "an OpenDocument workbook", saveAsCsv},
+    ForeignFormat{"PK\3\4", "xl/workbook.bin", "a binary Excel workbook", saveAsXlsx},
     ForeignFormat{"PK\3\4", "Index/Document.iwa", "a Numbers workbook", exportAsCsv},
-    ForeignFormat{"\xD0\xCF\x11\xE0", "", "an Excel workbook or another Office document", saveAsCsv},
+    ForeignFormat{"\xD0\xCF\x11\xE0", "", "an old Excel workbook, or one with a password", saveAsXlsx},
     ForeignFormat{"PAR1\x15", "", "a Parquet file",
                   R"(Save it as CSV: pandas.read_parquet(FILE).to_csv("data.csv") in Python, or )"
                   R"(write.csv(arrow::read_parquet(FILE), "data.csv") in R)"},
     ForeignFormat{"ARROW1\0"sv, "", "an Arrow (Feather) file",
                   R"(Save it as CSV: pandas.read_feather(FILE).to_csv("data.csv") in Python)"},
-    ForeignFormat{"$FL2@(#)", "", "an SPSS file", exportAsCsv},
-    ForeignFormat{"<stata_dta>", "", "a Stata file", exportAsCsv},
     ForeignFormat{"MATLAB 5.0 MAT-file", "", "a MATLAB file", exportAsCsv},
     ForeignFormat{"SQLite format 3\0"sv, "", "an SQLite database", "Export the table as CSV"},
-    ForeignFormat{"RDX2\n", "", "an R workspace", fromR},
-    ForeignFormat{"RDX3\n", "", "an R workspace", fromR},
-    ForeignFormat{"X\n\0\0"sv, "", "an R object", fromR},
-    ForeignFormat{"\x1F\x8B", "", "a compressed file",
-                  "Unpack it first; if it is an .rds or .RData file, load it in R and use write.csv"},
+    ForeignFormat{"\x1F\x8B", "", "a compressed file", "Unpack it first"},
+    ForeignFormat{"RDA", "\nA\n", "an R workspace saved as text", "Save it again without ascii = TRUE"},
     ForeignFormat{"\x80\x02", "", pickle, fromPython},
     ForeignFormat{"\x80\x03", "", pickle, fromPython},
     ForeignFormat{"\x80\x04", "", pickle, fromPython},
@@ -77,7 +73,11 @@ std::string readEnds(const std::filesystem::path& path) {
 
 void refuseForeignTable(const std::filesystem::path& path) {
   if (!isFile(path)) return;
+  if (detectTableFormat(path))
+    throw Error(
+        fmt::format("{} is a table of data, and neither a trace nor a file of arrays", path.string()));
   const std::string ends = readEnds(path);
+  if (ends.starts_with("PK\3\4")) std::ignore = ZipArchive(path);  // Says if it is damaged.
   for (const ForeignFormat& format : foreignFormats) {
     if (!ends.starts_with(format.start) || ends.find(format.within) == std::string::npos) continue;
     throw Error(

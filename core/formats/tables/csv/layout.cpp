@@ -295,11 +295,13 @@ void cutFooter(Layout& layout, std::string_view origin) {
 
 }  // namespace
 
-Layout findLayout(std::string_view text, std::string_view origin, std::size_t headerRow) {
+Layout findLayout(std::string_view text, std::string_view origin, std::size_t headerRow, char delimiter) {
   Layout layout;
   OneColumn oneColumn = OneColumn::No;
   const std::string_view firstLine = text.substr(0, text.find('\n'));
-  if (firstLine.size() == 5 && toLowerAscii(firstLine).starts_with("sep=")) {
+  if (delimiter != 0) {
+    layout.delimiter = delimiter;
+  } else if (firstLine.size() == 5 && toLowerAscii(firstLine).starts_with("sep=")) {
     layout.delimiter = firstLine.back();
     text.remove_prefix(5);
   } else {

@@ -17,8 +17,8 @@ struct Layout {
   std::vector<std::string> notes{};
 };
 
-/// Works from the text's first and last rows. `headerRow` counts from 1, or is 0 for it to be found. Throws
-/// Error if there are no rows.
-Layout findLayout(std::string_view text, std::string_view origin, std::size_t headerRow);
+/// Works from the text's first and last rows. `headerRow` counts from 1, or is 0 for it to be found. So is a
+/// `delimiter` of 0. Throws Error if there are no rows.
+Layout findLayout(std::string_view text, std::string_view origin, std::size_t headerRow, char delimiter = 0);
 
 }  // namespace credence::formats::csv

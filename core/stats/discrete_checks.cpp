@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/stats/predictive.h"
+
 namespace credence::stats {
 namespace {
 
@@ -71,6 +73,26 @@ Rootogram rootogramOf(const PredictiveCheck& check, IntervalChoice choice) {
   result.observed = tally(check.observed);
   result.simulated = spreadsOf(check, choice, tally);
   return result;
+}
+
+double leastOfMagnitude(double step) {
+  return step == 0 ? 0 : (std::fmod(step, 2) == 0 ? 3 : 1) * std::pow(10.0, std::floor((step - 1) / 2));
+}
+
+std::optional<PredictiveCheck> byMagnitude(const PredictiveCheck& check) {
+  const auto [least, most] = usualRange(check);
+  if (least < 0 || !(most > std::max(100.0, 10 * std::ranges::max(check.observed)))) return std::nullopt;
+  PredictiveCheck steps = check;
+  const auto replace = [](std::vector<double>& counts) {
+    for (double& count : counts) {
+      if (!(count > 0) || std::isinf(count)) continue;
+      const double step = 1 + 2 * std::floor(std::log10(count));
+      count = count < leastOfMagnitude(step + 1) ? step : step + 1;
+    }
+  };
+  replace(steps.observed);
+  std::ranges::for_each(steps.replicates, replace);
+  return steps;
 }
 
 Calibration calibrationOf(const PredictiveCheck& check, std::span<const double> probabilities,

@@ -17,6 +17,12 @@ struct Rootogram {
 /// The values must be whole, and the observed ones not negative.
 Rootogram rootogramOf(const PredictiveCheck& check, IntervalChoice choice);
 
+/// The least count of a step in 0, 1, 3, 10, 30, 100 and so on, by the step's number.
+double leastOfMagnitude(double step);
+/// With each count replaced by its step, if the simulations reach so far that even bins would hide the
+/// observations. The values must be whole.
+std::optional<PredictiveCheck> byMagnitude(const PredictiveCheck& check);
+
 /// The rate of ones that rises with their predicted probability and fits the outcomes best (Dimitriadis,
 /// Gneiting and Jordan, 2021).
 struct Calibration {

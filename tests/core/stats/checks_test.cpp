@@ -159,6 +159,14 @@ private slots:
     QVERIFY(result.simulated[0].median == 0 && result.simulated[1].median == 100);
   }
 
+  void farCountsGoByMagnitude() {
+    const Values far{0, 1, 2, 3, 9, 10, 29, 30, 1000, 2999, 3000};
+    const auto steps = byMagnitude({.observed = {0, 5}, .replicates = {far}});
+    QCOMPARE(steps.value().replicates[0], (Values{0, 1, 1, 2, 2, 3, 3, 4, 7, 7, 8}));
+    QCOMPARE(leastOfMagnitude(8), 3000.0);
+    QVERIFY(!byMagnitude({.observed = {0, 2000}, .replicates = {far}}));
+  }
+
   void calibrationIsIsotonicRegression() {
     // R's isoreg, with the observations in reverse.
     const PredictiveCheck check{.observed = {1, 1, 0, 1, 0, 0, 1, 0},

@@ -129,6 +129,16 @@ Figure sharesOf(const CheckedVariable& variable, const PredictiveCheck& check) {
       .series = {std::move(bars), std::move(intervals)}};
 }
 
+Figure countsOf(const CheckedVariable& variable, const PredictiveCheck& check) {
+  const std::optional<PredictiveCheck> steps = stats::byMagnitude(check);
+  Figure figure = sharesOf(variable, steps ? *steps : check);
+  if (!steps) return figure;
+  figure.note = QObject::tr("each bar runs from its count to the next");
+  for (const double step : figure.series.front().x)
+    figure.x.ticks.push_back({step, formatNumber(stats::leastOfMagnitude(step))});
+  return figure;
+}
+
 /// Steps too small to be seen are joined.
 Series stairsOf(Series series, const stats::Ecdf& ecdf, stats::Interval ends) {
   series.x = {ends.lower};
@@ -263,7 +273,7 @@ Sheet drawPredictiveCheck(const PlotRequest& request) {
       return figures;
     }
     const PredictiveCheck check = dataSetsOf(variable);
-    return byGroup(variable, check, check.isWhole ? sharesOf : densitiesOf);
+    return byGroup(variable, check, check.isWhole ? countsOf : densitiesOf);
   });
 }
 

@@ -74,6 +74,7 @@ private slots:
     const ui::Names names = formats::readNames(stored / "names-1.names");
     QCOMPARE(names.of("b[Days,2]"), "β[Days awake,2]");
     QCOMPARE(names.of("b_Days"), "b_Days");
+    QCOMPARE(names.of("Days = 3"), "Days awake = 3");
     ui::Names more;
     more.assign("b[a=1]=P(x = 0)");
     QCOMPARE(more.of("b[a=1]"), "P(x = 0)");

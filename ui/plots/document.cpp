@@ -33,21 +33,29 @@ h2 { margin-top: 20px; margin-bottom: 4px } p { margin-top: 3px; margin-bottom: 
 th, td, .caption { font-size: 11px } pre, .code { font-size: 10px } table { margin-bottom: 8px }
 )";
 
+bool isPicture(const QTextBlock& block) {
+  return block.length() == 2 && block.begin().fragment().charFormat().isImageFormat();
+}
+
 /// Starts a page with each heading or picture whose next line would fall on another.
 void keepTogether(QTextDocument& text) {
   const QAbstractTextDocumentLayout& layout = *text.documentLayout();
   const auto pageOf = [&](const QTextBlock& block, bool atEnd) {
-    const double top = layout.blockBoundingRect(block).top() - block.layout()->boundingRect().top();
-    const QTextLine line = block.layout()->lineAt(atEnd ? block.layout()->lineCount() - 1 : 0);
-    return qFloor((top + line.y() + 1) / text.pageSize().height());
+    const QRectF area = layout.blockBoundingRect(block);
+    return qFloor((atEnd ? area.bottom() - 4 : area.top() + 4) / text.pageSize().height());
+  };
+  const auto after = [](QTextBlock block) {
+    // A table comes after an empty block, which takes no room.
+    block = block.next();
+    return block.text().isEmpty() && block.next().isValid() ? block.next() : block;
   };
   for (QTextBlock block = text.begin(); block.next().isValid(); block = block.next()) {
-    const bool isPicture = block.text() == QChar::ObjectReplacementCharacter;
-    if (!isPicture && block.blockFormat().headingLevel() == 0) continue;
-    const QTextBlock next = block.next();
+    if (!isPicture(block) && block.blockFormat().headingLevel() == 0) continue;
     // A heading over a picture stays with the picture's caption too.
-    const bool reachesOn = next.text() == QChar::ObjectReplacementCharacter;
-    if (pageOf(block, false) == pageOf(reachesOn ? next.next() : next, isPicture || reachesOn)) continue;
+    const QTextBlock last = isPicture(after(block)) ? after(after(block)) : after(block);
+    layout.pageCount();  // Finishes the layout.
+    const bool isCaption = isPicture(last.previous());
+    if (pageOf(block, false) == pageOf(last, isCaption)) continue;
     QTextBlockFormat format = block.blockFormat();
     format.setPageBreakPolicy(QTextFormat::PageBreak_AlwaysBefore);
     QTextCursor(block).setBlockFormat(format);
@@ -116,9 +124,7 @@ QByteArray toPdf(const Document& document, const std::stop_token& stop) {
   keepTogether(text);
   std::vector<double> tops;
   for (QTextBlock block = text.begin(); block.isValid(); block = block.next()) {
-    if (block.text() == QChar::ObjectReplacementCharacter &&
-        block.begin().fragment().charFormat().isImageFormat())
-      tops.push_back(text.documentLayout()->blockBoundingRect(block).top());
+    if (isPicture(block)) tops.push_back(text.documentLayout()->blockBoundingRect(block).top());
   }
 
   return paintPdf(sheet, document.title, [&](QPdfWriter& writer) {

@@ -125,15 +125,14 @@ QWidget* FigureEditor::makeSwitch(const QString& name, const QString& text, cons
   return box;
 }
 
-QWidget* FigureEditor::makeNumber(const QString& name, const Field<double>& field, double unit, double least,
-                                  double most, const QString& suffix) {
+QDoubleSpinBox* FigureEditor::makeNumber(const QString& name, const Field<double>& field, double unit,
+                                         double least, double most, const QString& suffix) {
   auto* box = new QDoubleSpinBox;
   makeNarrow(box, name);
   box->setDecimals(unit == 1 ? 1 : 0);
   box->setRange(least * unit, most * unit);
   box->setSuffix(suffix);
   box->setKeyboardTracking(false);
-  if (least == 0) box->setSpecialValueText(tr("To suit"));
   const auto set = bind<double>(box, field, [box, unit](double value) { box->setValue(value * unit); });
   connect(box, &QDoubleSpinBox::valueChanged, this, [set, unit](double value) { set(value / unit); });
   return box;
@@ -158,16 +157,17 @@ FigureEditor::FigureEditor(FigureEdits& edits)
       names_(new QStandardItemModel(0, 2, this)),
       table_(makeTable(names_, "figureNames")) {
   setManualPage(*this, "guide/figures.md");
-  setProperty("role", "surface");
+  setProperty("role", "side");
   setFixedWidth(20 * fontMetrics().height());
   auto* content = new QWidget;
+  content->setProperty("role", "surface");
   content->setLayout(form_);
   form_->setContentsMargins(margin, gap, margin, margin);
   form_->setVerticalSpacing(gap - 2);
   form_->addRow(tr("Title"), makeField<std::string>("figureTitle", &FigureStyle::title, readText, writeText));
   addSize();
-  xLabel_ = addAxis(tr("Across"), "x", &FigureStyle::x);
-  yLabel_ = addAxis(tr("Up"), "y", &FigureStyle::y);
+  xLabel_ = addAxis(tr("Horizontal axis"), "x", &FigureStyle::x);
+  yLabel_ = addAxis(tr("Vertical axis"), "y", &FigureStyle::y);
   addNames();
   addFinish();
 
@@ -220,13 +220,12 @@ void FigureEditor::addSize() {
   connect(sizes, &QComboBox::currentIndexChanged, this,
           [set, sizes] { set(sizes->currentData().toDouble()); });
   form_->addRow(tr("Size"), sizes);
-  QWidget* width = makeNumber("figureWidth", &FigureStyle::width, millimetres, 0, 40, tr(" mm wide"));
-  QWidget* height = makeNumber("figureHeight", &FigureStyle::height, millimetres, 0, 40, tr(" mm high"));
-  width->setAccessibleName(tr("Width"));
-  height->setAccessibleName(tr("Height"));
-  width->setToolTip(tr("Width"));
-  height->setToolTip(tr("Height"));
-  form_->addRow(rowOf({width, height}));
+  QDoubleSpinBox* width = makeNumber("figureWidth", &FigureStyle::width, millimetres, 0, 40, tr(" mm"));
+  QDoubleSpinBox* height = makeNumber("figureHeight", &FigureStyle::height, millimetres, 0, 40, tr(" mm"));
+  width->setSpecialValueText(tr("178 mm"));
+  height->setSpecialValueText(tr("To suit the plots"));
+  form_->addRow(tr("Width"), width);
+  form_->addRow(tr("Height"), height);
 }
 
 QLineEdit* FigureEditor::addAxis(const QString& title, const QString& name,

@@ -4,6 +4,7 @@
 
 #include "ui/plots/figure_edits.h"
 
+class QDoubleSpinBox;
 class QFormLayout;
 class QLabel;
 class QLineEdit;
@@ -46,8 +47,8 @@ private:
   QLineEdit* makeField(const QString& name, const Field<T>& field, std::optional<T> (*read)(const QString&),
                        QString (*write)(const T&));
   QWidget* makeSwitch(const QString& name, const QString& text, const Field<bool>& field);
-  QWidget* makeNumber(const QString& name, const Field<double>& field, double unit, double least, double most,
-                      const QString& suffix);
+  QDoubleSpinBox* makeNumber(const QString& name, const Field<double>& field, double unit, double least,
+                             double most, const QString& suffix);
   template <class Enum>
   QWidget* makeChoice(const QString& name, Enum FigureStyle::*field, const QStringList& titles);
 

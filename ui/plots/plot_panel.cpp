@@ -87,7 +87,7 @@ PlotPanel::PlotPanel()
   heading->addWidget(export_);
   edit_->setCheckable(true);
   edit_->setToolTip(tr("Title, labels, names, limits, size and colours, as they will be exported"));
-  caption_->setContentsMargins(margin, gap / 2, margin, 0);
+  caption_->setContentsMargins(margin, gap / 2, margin, gap / 2);
   body_->addWidget(scroller_, 1);
   body_->addWidget(paper_, 1);
   body_->addWidget(empty_, 1);

@@ -92,6 +92,21 @@ int FigureRect::calculateAutoMargin(QCP::MarginSide side) {
   return std::max(12, figure_.x.ticks.empty() ? qCeil(x->widestLabel() / 2) + 2 : 0);
 }
 
+void FigureRect::shareTicks(const Sheet& sheet, std::size_t position) {
+  const std::size_t columns = sheet.widths.size();
+  const auto isAs = [&](std::size_t other, Axis Figure::*which) {
+    if (other >= sheet.figures.size()) return false;
+    const Axis& own = figure_.*which;
+    const Axis& beside = sheet.figures[other].*which;
+    return own.link > 0 && own.link == beside.link && own.lower && own.lower == beside.lower && own.upper &&
+           own.upper == beside.upper && beside.showsTicks;
+  };
+  if (isAs(position + columns, &Figure::x)) x->setTickLabels(false);
+  if (position % columns == 0 || !isAs(position - 1, &Figure::y)) return;
+  y->setTickLabels(false);
+  if (letter_.isEmpty()) setMinimumMargins({0, 0, 0, minimumMargins().bottom()});
+}
+
 void FigureRect::refit() {
   update(upPreparation);
   setMargins(laidOut_ | QMargins(calculateAutoMargin(QCP::msLeft), 0, 0, calculateAutoMargin(QCP::msBottom)));
@@ -152,6 +167,7 @@ SheetPlot::SheetPlot(std::shared_ptr<const Sheet> sheet, const std::vector<View>
     if (figure.isEmpty()) continue;
     rect = new FigureRect(this, figure, views.empty() ? fit(figure) : views.at(rects_.size() - 1), look_);
     if (look_.style.hasLetters) rect->letter_ = letterOf(lettered++);
+    if (look_.medium != Look::Medium::Screen) rect->shareTicks(*sheet_, rects_.size() - 1);
     rect->setMarginGroup(QCP::msLeft | QCP::msRight, groups[column]);
     rect->setMarginGroup(QCP::msTop | QCP::msBottom, groups[columns + row]);
     grid.addElement(row, column, rect);

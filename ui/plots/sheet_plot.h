@@ -33,6 +33,8 @@ protected:
 private:
   friend class SheetPlot;
 
+  /// Panels on one scale are numbered only at the left and at the bottom.
+  void shareTicks(const Sheet& sheet, std::size_t position);
   /// Fits the ticks to the view. Longer ones than it was laid out for get the room that they need.
   void refit();
 

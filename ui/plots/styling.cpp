@@ -102,7 +102,9 @@ QStringList namesIn(const Sheet& sheet) {
   QStringList names = sheet.quantities;
   for (const QString& label : sheet.quantities) names << label.section('[', 0, 0);
   forEachName(sheet, [&](const QString& text) {
-    if (!text.isEmpty() && names.size() < mostNames && !names.contains(text)) names << text;
+    for (const QString& name : {text.section(" = ", 0, 0), text}) {
+      if (!name.isEmpty() && names.size() < mostNames && !names.contains(name)) names << name;
+    }
   });
   names.removeDuplicates();
   return names;

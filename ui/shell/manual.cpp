@@ -66,12 +66,19 @@ protected:
 private:
   static void dress(QTextTable& table) {
     QTextTableFormat format = table.format();
-    format.setBorder(1);
+    format.setBorder(0);
     format.setBorderCollapse(true);
-    format.setBorderBrush(theme().border);
     format.setCellPadding(gap - 2);
     format.setBottomMargin(gap);
     table.setFormat(format);
+    for (int i = 0; i < table.rows() * table.columns(); ++i) {
+      QTextTableCell cell = table.cellAt(i / table.columns(), i % table.columns());
+      QTextTableCellFormat ruled = cell.format().toTableCellFormat();
+      ruled.setBottomBorder(1);
+      ruled.setBottomBorderStyle(QTextFrameFormat::BorderStyle_Solid);
+      ruled.setBottomBorderBrush(theme().border);
+      cell.setFormat(ruled);
+    }
   }
 
   void dress(const QTextBlock& block, bool isHeading) {
@@ -114,6 +121,7 @@ Manual::Manual(QWidget& window)
   search_->setClearButtonEnabled(true);
   pages_->setObjectName("manualPages");
   pages_->setAccessibleName(tr("Pages of the manual"));
+  pages_->setProperty("role", "field");
   pages_->setWordWrap(true);
   pages_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   auto* side = new QWidget;

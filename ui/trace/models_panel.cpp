@@ -50,7 +50,7 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
   rows_->horizontalHeaderItem(0)->setTextAlignment(Qt::AlignLeft | Qt::AlignVCenter);
   rows_->horizontalHeaderItem(noteColumn)->setTextAlignment(Qt::AlignLeft | Qt::AlignVCenter);
   table_->setAccessibleName(tr("Models"));
-  table_->setStyleSheet("QTableView::item, QHeaderView::section { padding-left: 13px; }");
+  table_->setStyleSheet("QTableView { padding: 0 13px; }");
   table_->horizontalHeader()->setMinimumSectionSize(fontMetrics().horizontalAdvance("−0,000.0") + gap);
   table_->setSelectionMode(QAbstractItemView::SingleSelection);
   table_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);

@@ -83,7 +83,7 @@ SensitivityPanel::SensitivityPanel()
       again_(makeButton(tr("Measure"), "run", "measureSensitivity")) {
   setManualPage(*this, "guide/priors.md");
   table_->setAccessibleName(tr("Sensitivity"));
-  table_->setStyleSheet("QTableView::item, QHeaderView::section { padding-left: 13px; }");
+  table_->setStyleSheet("QTableView { padding: 0 13px; }");
   table_->horizontalHeader()->setResizeContentsPrecision(100);
   text_->setObjectName("sensitivityText");
   text_->setTextInteractionFlags(Qt::TextSelectableByMouse);

@@ -138,6 +138,10 @@ void TracePage::layOut() {
     above->setHidden(fills);
     showPanes();
   });
+  connect(tables_, &TraceTables::fillChanged, this, [this, above](bool fills) {
+    above->setHidden(fills);
+    plots_->setHidden(fills);
+  });
 }
 
 void TracePage::showPanes() {

@@ -8,12 +8,12 @@
 #include "core/formats/traces/registry.h"
 #include "ui/array/progress_strip.h"
 #include "ui/common/drop_down.h"
+#include "ui/common/fill_button.h"
 #include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_panel.h"
 #include "ui/runs/run_monitor.h"
-#include "ui/theme/icons.h"
 #include "ui/trace/check_controls.h"
 
 namespace credence::ui {
@@ -26,7 +26,7 @@ TracePlots::TracePlots(QString path, RunMonitor& monitor)
       checks_(new CheckControls),
       compare_(makeButton(tr("Compare"), "add", "compare")),
       observations_(makeButton(tr("Observations…"), "data", "observations")),
-      fill_(makeIconButton("expand", tr("Fill the page with the plot"))),
+      fill_(makeFillButton("fillPage", tr("Fill the page with the plot"))),
       progress_(new ProgressStrip("plotProgress")) {
   setManualPage(*this, "reference/plots.md");
   kinds_->setObjectName("plotKind");
@@ -53,12 +53,7 @@ TracePlots::TracePlots(QString path, RunMonitor& monitor)
     compare_->setVisible(checks_->isHidden());
     emit changed();
   });
-  fill_->setObjectName("fillPage");
-  fill_->setCheckable(true);
-  connect(fill_, &QToolButton::toggled, this, [this](bool fills) {
-    fill_->setIcon(icon(fills ? "shrink" : "expand"));
-    emit fillChanged(fills);
-  });
+  connect(fill_, &QToolButton::toggled, this, &TracePlots::fillChanged);
   connect(panel_, &PlotPanel::editingChanged, this, [this, filled = false](bool isEditing) mutable {
     if (isEditing) filled = fill_->isChecked();
     fill_->setChecked(isEditing || filled);

@@ -10,6 +10,7 @@
 #include <QTableView>
 #include <algorithm>
 
+#include "ui/common/fill_button.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/editor/highlighter.h"
@@ -73,7 +74,13 @@ TraceTables::TraceTables()
   addTab(tr("Draws"), drawsTable_);
   addTab(tr("Program and settings"), details);
   QVBoxLayout* column = makeColumn(this);
-  column->addWidget(tabs_);
+  QToolButton* fill = makeFillButton("fillWithTables", tr("Fill the page with the tables"));
+  connect(fill, &QToolButton::toggled, this, &TraceTables::fillChanged);
+  QHBoxLayout* head = makeRow(nullptr);
+  head->setContentsMargins(0, 0, gap, 0);
+  head->addWidget(tabs_, 1);
+  head->addWidget(fill);
+  column->addLayout(head);
   column->addWidget(pages_, 1);
   setFocusProxy(summary_);
   addAction({}, Qt::Key_Escape, summary_, &QTableView::clearSelection);

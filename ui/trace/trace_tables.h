@@ -44,6 +44,7 @@ public:
 signals:
   void pickChanged();
   void sortChanged();
+  void fillChanged(bool fills);
   void failed(const QString& message);
 
 private:

@@ -16,7 +16,7 @@ Tone toneOf(stats::Severity severity) {
 }
 
 VerdictPanel::VerdictPanel()
-    : headline_(new StatusLine("verdict", false)),
+    : headline_(new StatusLine("verdict", true)),
       size_(makeLabel({}, "muted")),
       progress_(makeProgressBar()),
       cancel_(makeButton(tr("Cancel"), {}, "cancelSummary")),
@@ -28,12 +28,12 @@ VerdictPanel::VerdictPanel()
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   column_->setContentsMargins(margin, gap + 2, margin, gap + 2);
   headline_->findChild<QLabel*>()->setProperty("role", "strong");
-  headline_->setMinimumHeight(cancel_->sizeHint().height());
   size_->setObjectName("size");
   progress_->setObjectName("summaryProgress");
   progress_->setFixedWidth(140);
   QHBoxLayout* top = makeRow(nullptr, 0, gap + 4);
-  top->addWidget(headline_, 1);
+  top->addWidget(headline_, 1, Qt::AlignVCenter);
+  top->addStrut(cancel_->sizeHint().height());
   for (QWidget* part : std::initializer_list<QWidget*>{size_, progress_, cancel_, restart_, more_})
     top->addWidget(part);
   column_->addLayout(top);

@@ -22,6 +22,10 @@ std::string Names::of(std::string_view label) const {
     return found != given.end() ? found->second : std::string(part);
   };
   std::size_t mark = label.find('[');
+  // A panel's title, as in "Subject = 3".
+  if (const std::size_t equals = label.find(" = ");
+      equals != std::string_view::npos && !given.contains(label))
+    return of(label.substr(0, equals)) + std::string(label.substr(equals));
   if (given.contains(label) || mark == std::string_view::npos || !label.ends_with(']')) return whole(label);
   std::string name = whole(label.substr(0, mark));
   while (mark + 1 < label.size()) {

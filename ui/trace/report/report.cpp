@@ -2,9 +2,10 @@
 
 #include <QCoreApplication>
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "core/analysis/cross_validation.h"
-#include "core/base/text/words.h"
 #include "core/base/version.h"
 #include "core/formats/tables/summary/summary_table.h"
 #include "core/lang/ast.h"
@@ -40,6 +41,11 @@ QString tableOf(const std::vector<Row>& rows, std::size_t firstNumber) {
     html += &row == rows.data() ? "</tr></thead>\n" : "</tr>\n";
   }
   return html + "</table></div>";
+}
+
+QString figureOf(double value) {
+  return value == std::round(value) && std::abs(value) < 1e15 ? formatFixed(value, 0)
+                                                              : formatNumber(value, 4);
 }
 
 class Composer {
@@ -210,9 +216,9 @@ private:
       const bool isOne = values.size() == 1;
       rows.push_back({{fromUtf8(report_.names.of(variable.name))},
                       {formatShape(variable.shape)},
-                      {isOne ? QString() : formatNumber(least, 4)},
-                      {formatNumber(mean, 4)},
-                      {isOne ? QString() : formatNumber(most, 4)}});
+                      {isOne ? QString() : figureOf(least)},
+                      {figureOf(mean)},
+                      {isOne ? QString() : figureOf(most)}});
     }
     add(tableOf(rows, 2));
     model::TermsDescription terms = model::describe(fit_->terms(), *fit_->inputs().program);
@@ -267,7 +273,9 @@ private:
         remark = hasDoubts && (!kind.isList || report_.rows.empty())
                      ? tr("Some of the quantities, among them the most doubtful.")
                      : tr("Some of the quantities.");
-      addPicture({.sheet = styled(sheet, {}, report_.names)}, kind.title, kind.help + (' ' + remark));
+      const FigureStyle style{.height = sheet->figures.size() == 1 && !kind.isList ? 2.75 : 0};
+      addPicture({.sheet = styled(sheet, {}, report_.names), .style = style}, kind.title,
+                 kind.help + (' ' + remark));
     });
     if (!reason.isEmpty()) add(element("p", kind.title + (": " + reason), "muted"));
   }

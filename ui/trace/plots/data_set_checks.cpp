@@ -135,7 +135,7 @@ Figure countsOf(const CheckedVariable& variable, const PredictiveCheck& check) {
   if (!steps) return figure;
   figure.note = QObject::tr("each bar runs from its count to the next");
   for (const double step : figure.series.front().x)
-    figure.x.ticks.push_back({step, formatNumber(stats::leastOfMagnitude(step))});
+    figure.x.ticks.push_back({step, formatFixed(stats::leastOfMagnitude(step), 0)});
   return figure;
 }
 

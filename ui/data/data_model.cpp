@@ -1,8 +1,7 @@
 #include "ui/data/data_model.h"
 
-#include <QLocale>
-
 #include "ui/common/text.h"
+#include "ui/data/data_text.h"
 #include "ui/theme/theme.h"
 
 namespace credence::ui {
@@ -10,59 +9,55 @@ namespace {
 
 constexpr std::size_t mostValues = 60;
 
-QString formatCell(double value) {
-  QLocale locale;
-  // A year or a code is not 2,019.
-  locale.setNumberOptions(QLocale::OmitGroupSeparator);
-  return locale.toString(value, 'g', 15);
-}
-
 }  // namespace
 
-void DataModel::setFile(run::DataFilePtr file) {
+void DataModel::setView(DataView view) {
   beginResetModel();
-  file_ = file ? std::move(file) : std::make_shared<run::DataFile>();
+  view_ = std::move(view);
   endResetModel();
 }
 
 int DataModel::rowCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0
-                          : static_cast<int>(file_->table ? file_->table->rowCount() : file_->values.size());
+  return parent.isValid()
+             ? 0
+             : static_cast<int>(view_.file->table ? view_.rows.size() : view_.file->values.size());
 }
 
 int DataModel::columnCount(const QModelIndex& parent) const {
-  if (parent.isValid() || file_->names.empty()) return 0;
-  return file_->table ? static_cast<int>(file_->names.size()) : 3;
+  if (parent.isValid() || view_.file->names.empty()) return 0;
+  return view_.file->table ? static_cast<int>(view_.file->names.size()) : 3;
 }
 
 QVariant DataModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const auto row = static_cast<std::size_t>(index.row());
-  if (file_->table) return cell(row, static_cast<std::size_t>(index.column()), role);
+  if (view_.file->table) return cell(view_.rows[row], static_cast<std::size_t>(index.column()), role);
   return role == Qt::DisplayRole ? describeVariable(row, index.column()) : QVariant();
 }
 
 QVariant DataModel::cell(std::size_t row, std::size_t column, int role) const {
-  const array::Column& cells = file_->table->columns[column];
-  if (role == Qt::TextAlignmentRole) return static_cast<int>(alignmentOf(column));
-  if (role == Qt::ForegroundRole && cells.isMissing(row)) return theme().warning;
+  const array::Column& cells = view_.file->table->columns[column];
+  if (role == Qt::TextAlignmentRole) return alignmentOf(column);
+  if (role == Qt::ForegroundRole && cells.isAbsent(row)) return theme().warning;
+  if (role == Qt::ToolTipRole && !cells.text(row).empty()) return plainToolTip(fromUtf8(cells.text(row)));
   if (role != Qt::DisplayRole) return {};
-  if (cells.isMissing(row)) return tr("missing");
-  const bool isPlain = cells.isNumber(row) && cells.problem.empty() && !cells.holdsCodes &&
-                       alignmentOf(column).testFlag(Qt::AlignRight);
+  if (cells.isAbsent(row)) return tr("missing");
+  const bool isPlain =
+      holdsNumbers(column) && cells.isNumber(row) && cells.problem.empty() && !cells.holdsCodes;
   return isPlain ? formatCell(cells.numbers[row]) : fromUtf8(cells.text(row)).simplified();
 }
 
-Qt::Alignment DataModel::alignmentOf(std::size_t column) const {
-  const bool isText =
-      file_->table == std::nullopt ||
-      (file_->table->rowCount() > 0 && file_->table->columns[column].kind(0) == array::CellKind::Text);
-  return Qt::AlignVCenter | (isText ? Qt::AlignLeft : Qt::AlignRight);
+bool DataModel::holdsNumbers(std::size_t column) const {
+  return column < view_.profiles.size() && view_.profiles[column].type == array::ColumnType::Number;
+}
+
+int DataModel::alignmentOf(std::size_t column) const {
+  return Qt::AlignVCenter | (holdsNumbers(column) ? Qt::AlignRight : Qt::AlignLeft);
 }
 
 QString DataModel::describeVariable(std::size_t row, int column) const {
-  const array::DataArray& variable = file_->values.at(file_->names[row]);
-  if (column == 0) return fromUtf8(file_->names[row]);
+  const array::DataArray& variable = view_.file->values.at(view_.file->names[row]);
+  if (column == 0) return fromUtf8(view_.file->names[row]);
   if (!variable.problem.empty()) return column == 1 ? QString() : fromUtf8(variable.problem);
   if (column == 1) return variable.shape.empty() ? tr("scalar") : formatShape(variable.shape);
   QStringList values;
@@ -77,12 +72,20 @@ QVariant DataModel::headerData(int section, Qt::Orientation orientation, int rol
   if (section < 0 || section >= (orientation == Qt::Vertical ? rowCount() : columnCount())) return {};
   if (orientation == Qt::Vertical) {
     if (role == Qt::TextAlignmentRole) return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
-    return role == Qt::DisplayRole && file_->table ? QString::number(file_->table->rowNumbers[position])
-                                                   : QVariant();
+    return role == Qt::DisplayRole && view_.file->table
+               ? QString::number(view_.file->table->rowNumbers[view_.rows[position]])
+               : QVariant();
   }
-  if (role == Qt::TextAlignmentRole) return static_cast<int>(alignmentOf(position));
+  if (role == Qt::TextAlignmentRole) return alignmentOf(position);
+  if (role == Qt::ToolTipRole && position < view_.profiles.size()) {
+    const array::Column& column = view_.file->table->columns[position];
+    const array::ColumnProfile& profile = view_.profiles[position];
+    return plainToolTip(
+        QString("%1: %2\n%3")
+            .arg(fromUtf8(column.name), nameOf(profile.type), describeColumn(column, profile)));
+  }
   if (role != Qt::DisplayRole) return {};
-  if (file_->table) return fromUtf8(file_->names[position]).simplified();
+  if (view_.file->table) return fromUtf8(view_.file->names[position]).simplified();
   return QStringList{tr("Variable"), tr("Shape"), tr("Values")}.at(section);
 }
 

@@ -24,7 +24,8 @@ constexpr qsizetype mostNeighbours = 25;
 TileText textOf(const FileReport& file) {
   return {.iconName = file.problem.isEmpty() ? "data" : "error",
           .tone = file.problem.isEmpty() ? Tone::Quiet : Tone::Error,
-          .title = fromPath(file.file.path.filename()),
+          .title = fromPath(file.file.path.filename()) +
+                   (file.file.csv.sheet.empty() ? "" : ": " + fromUtf8(file.file.csv.sheet)),
           .detail = file.summary,
           .toolTip = fromPath(file.file.path),
           .problem = file.problem};
@@ -55,7 +56,7 @@ TileText textOf(const run::BoundVariable& variable, bool hasFiles) {
 DataPanel::DataPanel(ModelData& model)
     : model_(model),
       problem_(new StatusLine("bindingsProblem", true)),
-      dropZone_(makeButton(tr("Drop a table here, or choose a file\nCSV, JSON, R dump, NumPy, HDF5, Zarr"),
+      dropZone_(makeButton(tr("Drop a table here, or choose a file\nCSV, Excel, SPSS, Stata, R, JSON, HDF5…"),
                            {}, "dropZone")),
       fileList_(makeColumn(nullptr)),
       variables_(new QWidget),
@@ -94,16 +95,22 @@ DataPanel::DataPanel(ModelData& model)
           [this](const QString& name, const run::VariableChoice& choice) {
             model_.change([&](run::Bindings& bindings) { bindings.variables[name.toStdString()] = choice; });
           });
-  connect(fileEditor_, &FileEditor::chosen, this, [this](const run::BoundFile& file) {
-    model_.change([&file](run::Bindings& bindings) {
-      const auto known = std::ranges::find(bindings.files, file.path, &run::BoundFile::path);
-      if (known != bindings.files.end()) *known = file;
-    });
+  connect(fileEditor_, &FileEditor::chosen, this,
+          [this](const run::BoundFile& before, const run::BoundFile& file) {
+            model_.change([&](run::Bindings& bindings) {
+              const auto known = std::ranges::find_if(bindings.files, [&before](const run::BoundFile& each) {
+                return each.path == before.path && each.csv.sheet == before.csv.sheet;
+              });
+              if (known != bindings.files.end()) *known = file;
+            });
+          });
+  connect(fileEditor_, &FileEditor::anotherSheetRequested, this, [this](const run::BoundFile& file) {
+    model_.change([&file](run::Bindings& bindings) { bindings.files.push_back(file); });
   });
   connect(fileEditor_, &FileEditor::viewRequested, this, &DataPanel::openRequested);
-  connect(fileEditor_, &FileEditor::removeRequested, this, [this](const QString& path) {
+  connect(fileEditor_, &FileEditor::removeRequested, this, [this](const run::BoundFile& file) {
     openTile_.clear();
-    model_.removeFile(toPath(path));
+    model_.removeFile(file);
   });
   refresh();
 }

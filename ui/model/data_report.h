@@ -14,6 +14,7 @@ struct FileReport {
   QString problem{};
   bool isTable = false;
   std::vector<std::string> names{};
+  std::vector<std::string> sheets{};  ///< To choose from.
 
   bool operator==(const FileReport&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QSpinBox>
+#include <utility>
 
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -29,12 +30,17 @@ std::vector<std::string> textsOf(const QStringList& list) {
 
 FileEditor::FileEditor()
     : tableFields_(new QWidget),
+      sheet_(makeComboBox()),
       decimalMark_(makeComboBox()),
       headerRow_(new QSpinBox),
       missing_(new QLineEdit),
       encoding_(makeComboBox()),
       summaryRows_(makeComboBox()),
-      key_(makeComboBox()) {
+      key_(makeComboBox()),
+      another_(makeButton(tr("Add sheet"), {}, "addSheet")) {
+  sheet_->setObjectName("fileSheet");
+  sheet_->setPlaceholderText(tr("Choose"));
+  another_->setToolTip(tr("Use another sheet of this file too"));
   encoding_->setObjectName("encoding");
   encoding_->addItem(tr("Automatic"));
   encoding_->addItems({"UTF-8", "UTF-16LE", "windows-1250", "windows-1251", "windows-1252", "windows-1253",
@@ -61,6 +67,7 @@ FileEditor::FileEditor()
   auto* form = new QFormLayout(tableFields_);
   form->setContentsMargins({});
   form->setVerticalSpacing(gap - 2);
+  form->addRow(tr("Sheet"), sheet_);
   form->addRow(tr("Decimal mark"), decimalMark_);
   form->addRow(tr("Header row"), headerRow_);
   form->addRow(tr("Missing values"), missing_);
@@ -74,17 +81,19 @@ FileEditor::FileEditor()
   QHBoxLayout* buttons = makeRow(nullptr);
   buttons->addWidget(view);
   buttons->addWidget(remove);
+  buttons->addWidget(another_);
   buttons->addStretch(1);
   QVBoxLayout* column = makeColumn(this, 0, gap);
   column->addWidget(tableFields_);
   column->addLayout(buttons);
 
-  for (QComboBox* box : {decimalMark_, encoding_, summaryRows_, key_})
+  for (QComboBox* box : {sheet_, decimalMark_, encoding_, summaryRows_, key_})
     connect(box, &QComboBox::activated, this, &FileEditor::commit);
   connect(headerRow_, &QSpinBox::valueChanged, this, &FileEditor::commit);
   connect(missing_, &QLineEdit::editingFinished, this, &FileEditor::commit);
   connect(view, &QPushButton::clicked, this, [this] { emit viewRequested(fromPath(report_.file.path)); });
-  connect(remove, &QPushButton::clicked, this, [this] { emit removeRequested(fromPath(report_.file.path)); });
+  connect(remove, &QPushButton::clicked, this, [this] { emit removeRequested(report_.file); });
+  connect(another_, &QPushButton::clicked, this, [this] { emit anotherSheetRequested({report_.file.path}); });
 }
 
 void FileEditor::present(const FileReport& report) {
@@ -93,6 +102,12 @@ void FileEditor::present(const FileReport& report) {
   report_ = report;
   const run::BoundFile& file = report.file;
   const QSignalBlocker blocker(headerRow_);
+  sheet_->clear();
+  sheet_->addItems(listOf(report.sheets));
+  sheet_->setCurrentIndex(sheet_->findText(fromUtf8(file.csv.sheet)));
+  qobject_cast<QFormLayout*>(tableFields_->layout())
+      ->setRowVisible(sheet_, sheet_->count() > 1 || !file.csv.sheet.empty());
+  another_->setVisible(sheet_->count() > 1 && !file.csv.sheet.empty());
   decimalMark_->setCurrentIndex(decimalMark_->findData(int{file.csv.decimalMark}));
   headerRow_->setValue(static_cast<int>(file.csv.headerRow));
   missing_->setText(listOf(file.csv.missing).join(", "));
@@ -112,16 +127,17 @@ void FileEditor::present(const FileReport& report) {
 }
 
 void FileEditor::commit() {
-  run::BoundFile file{report_.file.path,
-                      {.decimalMark = static_cast<char>(decimalMark_->currentData().toInt()),
-                       .headerRow = static_cast<std::size_t>(headerRow_->value()),
-                       .missing = textsOf(missing_->text().split(',', Qt::SkipEmptyParts)),
-                       .summaryRows = static_cast<formats::SummaryRows>(summaryRows_->currentIndex())}};
+  run::BoundFile file{
+      report_.file.path,
+      {.decimalMark = static_cast<char>(decimalMark_->currentData().toInt()),
+       .headerRow = static_cast<std::size_t>(headerRow_->value()),
+       .missing = textsOf(missing_->text().split(',', Qt::SkipEmptyParts)),
+       .summaryRows = static_cast<formats::SummaryRows>(summaryRows_->currentIndex()),
+       .sheet = sheet_->currentIndex() < 0 ? report_.file.csv.sheet : sheet_->currentText().toStdString()}};
   if (encoding_->currentIndex() > 0) file.encoding = encoding_->currentText().toStdString();
   if (key_->currentIndex() > 0) file.key = textsOf(key_->currentData().toStringList());
   if (file == report_.file) return;
-  report_.file = file;
-  emit chosen(file);
+  emit chosen(std::exchange(report_.file, file), file);
 }
 
 }  // namespace credence::ui

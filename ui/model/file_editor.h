@@ -6,6 +6,7 @@
 
 class QComboBox;
 class QLineEdit;
+class QPushButton;
 class QSpinBox;
 
 namespace credence::ui {
@@ -20,21 +21,24 @@ public:
   void present(const FileReport& report);
 
 signals:
-  void chosen(const run::BoundFile& file);
+  void chosen(const run::BoundFile& before, const run::BoundFile& file);
+  void anotherSheetRequested(const run::BoundFile& file);
   void viewRequested(const QString& path);
-  void removeRequested(const QString& path);
+  void removeRequested(const run::BoundFile& file);
 
 private:
   void commit();
 
   FileReport report_;
   QWidget* tableFields_;
+  QComboBox* sheet_;
   QComboBox* decimalMark_;
   QSpinBox* headerRow_;
   QLineEdit* missing_;
   QComboBox* encoding_;
   QComboBox* summaryRows_;
   QComboBox* key_;
+  QPushButton* another_;
 };
 
 }  // namespace credence::ui

@@ -29,7 +29,8 @@ void save(const run::Bindings& bindings, const QString& program) {
 
 QString dataFileOf(const QString& program) {
   const QFileInfo info(program);
-  for (const char* ending : {".bindings.json", ".data.json", ".json", ".data.R", ".csv", ".tsv"}) {
+  for (const char* ending :
+       {".bindings.json", ".data.json", ".json", ".data.R", ".csv", ".tsv", ".xlsx", ".ods"}) {
     QString file = info.dir().filePath(info.completeBaseName() + ending);
     if (QFileInfo::exists(file)) return file;
   }
@@ -78,12 +79,13 @@ void ModelData::addFiles(const QStringList& paths) {
   });
 }
 
-void ModelData::removeFile(const fs::path& path) {
-  change([&path](run::Bindings& bindings) {
-    std::erase_if(bindings.files, [&path](const run::BoundFile& file) { return file.path == path; });
+void ModelData::removeFile(const run::BoundFile& file) {
+  change([&file](run::Bindings& bindings) {
+    std::erase(bindings.files, file);
+    if (std::ranges::count(bindings.files, file.path, &run::BoundFile::path) > 0) return;
     // The names of columns stay, so that a newer export of the same table can take its place.
     for (auto& [name, choice] : bindings.variables) {
-      if (choice.file == path) choice.file.clear();
+      if (choice.file == file.path) choice.file.clear();
     }
   });
 }

@@ -29,7 +29,7 @@ public:
   void change(const std::function<void(run::Bindings&)>& edit);
   /// Another program's bindings file adds all that it says.
   void addFiles(const QStringList& paths);
-  void removeFile(const std::filesystem::path& path);
+  void removeFile(const run::BoundFile& file);
   /// Gives a copy of the program the same data, unless it has bindings already.
   void copyFor(const QString& program) const;
 

@@ -47,7 +47,7 @@ QString obstacleIn(const DataReport& report) {
 struct ProgramChecker::FileCache {
   struct Entry {
     run::BoundFile file;
-    std::pair<QDateTime, qint64> stamp;
+    std::pair<QList<QDateTime>, qint64> stamp;
     run::DataFilePtr opened;
   };
 
@@ -60,9 +60,19 @@ struct ProgramChecker::FileCache {
     for (const run::BoundFile& file : bindings.files) {
       try {
         const run::DataFile& opened = *files.emplace_back(open(file, stop));
-        report.files.push_back({file, describeContents(opened), {}, opened.table.has_value(), opened.names});
+        report.files.push_back({file,
+                                describeContents(opened),
+                                {},
+                                opened.table.has_value(),
+                                opened.names,
+                                opened.table ? opened.table->sheets : std::vector<std::string>()});
       } catch (const Cancelled&) {
         throw;
+      } catch (const formats::SheetNeeded& question) {
+        report.files.push_back({.file = file,
+                                .problem = QObject::tr("Click to choose its sheet."),
+                                .isTable = true,
+                                .sheets = question.sheets});
       } catch (const Error& error) {
         report.files.push_back(
             {.file = file, .problem = fromUtf8(error.what()), .isTable = isTableName(fromPath(file.path))});
@@ -82,9 +92,9 @@ struct ProgramChecker::FileCache {
     return opened;
   }
 
-  static std::pair<QDateTime, qint64> stampOf(const run::BoundFile& file) {
+  static std::pair<QList<QDateTime>, qint64> stampOf(const run::BoundFile& file) {
     const QFileInfo info(fromPath(file.path));
-    return {info.lastModified(), info.size()};
+    return {versionsOf(file.path), info.size()};
   }
 
   std::vector<Entry> entries;

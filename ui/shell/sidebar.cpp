@@ -36,8 +36,8 @@ Sidebar::Contents scanFolder(const QString& folder, const std::stop_token& stop)
     QDirIterator children(directory, QDir::AllEntries | QDir::NoDotAndDotDot);
     while (children.hasNext() && !contents.isCutShort) {
       const QFileInfo child = children.nextFileInfo();
-      // A program's bindings are shown on its page.
-      if (child.fileName().endsWith(".bindings.json")) continue;
+      // A program's bindings are shown on its page, as are the settings of a table's columns.
+      if (child.fileName().endsWith(".bindings.json") || child.fileName().endsWith(".columns.json")) continue;
       if (const PageKind* kind = kindOf(child.filePath())) {
         contents.entries.push_back({child.filePath(), kind});
       } else if (child.isDir() && !child.isSymLink() && level < deepestLevel) {

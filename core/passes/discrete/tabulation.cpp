@@ -87,7 +87,8 @@ Tabulation::Tabulation(ir::Computation source, std::span<const Variable> variabl
     : source_(std::move(source)),
       variables_(variables),
       continuous_(source_.graph.dimension() - variables.size()),
-      rewriter_(source_, passes, continuous_) {
+      rewriter_(source_, passes, continuous_),
+      usesThresholds_(passes.scan) {
   // Terms must be as small as they can be, so this is no option here.
   do {
     markDependent();
@@ -214,6 +215,66 @@ Tabulation::Table Tabulation::tableOf(Cell cell) {
   return {&*scopes_.begin(), &lone_, 1};
 }
 
+std::size_t Tabulation::crossing(NodeId id, std::uint32_t row) {
+  const Graph& graph = source_.graph;
+  const ops::Op& op = *graph[id].op;
+  if (&op != &ops::op<"less">() && &op != &ops::op<"less_or_equal">()) return 0;
+  std::array<Cell, 2> x{graph.cellAt(graph.operands(id)[0], row), graph.cellAt(graph.operands(id)[1], row)};
+  const std::size_t open = x[0].isReference() ? 0 : 1;
+  const Table table = tableOf(x[open]);
+  if (x[1 - open].isReference() || table.threshold != 0) return 0;
+  const ir::Cells entries(table.entries, table.size);
+  const auto [known, isNew] = isMonotone_.try_emplace(table.entries);
+  // A reference is a NaN.
+  if (isNew && std::ranges::none_of(entries, [](Cell cell) { return std::isnan(cell.number()); })) {
+    known->second = std::ranges::is_sorted(entries, std::less(), &Cell::number) ||
+                    std::ranges::is_sorted(entries, std::greater(), &Cell::number);
+  }
+  if (!known->second) return 0;
+  const auto holds = [&](Cell entry) {
+    x[open] = entry;
+    return op.elementwise().real(ir::numbersOf(x.data()), x.size());
+  };
+  const auto change =
+      std::ranges::partition_point(entries, [&](Cell entry) { return holds(entry) == holds(entries[0]); });
+  return std::min(static_cast<std::size_t>(change - entries.begin()), entries.size() - 1);
+}
+
+// A change point gives each of T terms a table over T states, of which two entries say it all.
+std::size_t Tabulation::thresholdOf(NodeId id, std::uint32_t row, const Scope& scope) {
+  if (!usesThresholds_ || scope.size() != 1 || variables_[scope[0]].states < fewestThresholds) return 0;
+  std::size_t threshold = 0;
+  for (const Operand operand : source_.graph.operands(id)) {
+    const Table table = tableOf(source_.graph.cellAt(operand, row));
+    if (table.scope->empty()) continue;
+    if (table.threshold == 0) return crossing(id, row);
+    if (threshold != 0 && threshold != table.threshold) return 0;
+    threshold = table.threshold;
+  }
+  return threshold;
+}
+
+void Tabulation::match(const Table& whole, const Table& part, std::vector<std::uint32_t>& entries) const {
+  if (whole.threshold == 0) {
+    project(variables_, *whole.scope, *part.scope, entries);
+  } else if (part.scope->empty()) {
+    entries = {0, 0};
+  } else {
+    entries = {0, static_cast<std::uint32_t>(whole.threshold)};
+  }
+  for (std::uint32_t& entry : entries) {
+    if (part.threshold != 0) entry = entry < part.threshold ? 0 : 1;
+  }
+}
+
+Tabulation::Table Tabulation::expanded(const Table& table, NodeId user) {
+  if (table.threshold == 0) return table;
+  const std::span<Cell> entries = allocate(variables_[table.scope->front()].states, *table.scope, user);
+  std::ranges::fill(entries.first(table.threshold), table.entries[0]);
+  std::ranges::fill(entries.subspan(table.threshold), table.entries[1]);
+  return {table.scope, entries.data(), entries.size()};
+}
+
 void Tabulation::tabulateElementwise(NodeId id) {
   const Graph& graph = source_.graph;
   std::map<std::size_t, std::vector<std::uint32_t>> rowsBySize;
@@ -229,7 +290,10 @@ void Tabulation::tabulateElementwise(NodeId id) {
         scope = intern(std::move(both), id);
       }
     }
-    ofNodes_[id].push_back({scope, nullptr, static_cast<std::size_t>(entriesOf(variables_, *scope))});
+    const std::size_t threshold = thresholdOf(id, row, *scope);
+    ofNodes_[id].push_back({scope, nullptr,
+                            threshold != 0 ? 2 : static_cast<std::size_t>(entriesOf(variables_, *scope)),
+                            threshold});
     rowsBySize[ofNodes_[id].back().size].push_back(row);
   }
   for (const auto& [size, rows] : rowsBySize) tabulateRows(id, rows);
@@ -249,7 +313,7 @@ void Tabulation::tabulateRows(NodeId id, std::span<const std::uint32_t> rows) {
   const auto spread = [&](std::size_t k, const auto& take) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Table table = tableOf(graph.cellAt(operands[k], rows[i]));
-      project(variables_, *ofNodes_[id][rows[i]].scope, *table.scope, entries);
+      match(ofNodes_[id][rows[i]], table, entries);
       for (std::size_t entry = 0; entry < size; ++entry)
         take(entry * rows.size() + i, table.entries[entries[entry]]);
     }
@@ -306,7 +370,7 @@ void Tabulation::tabulateBlock(NodeId id) {
   for (const Operand operand : operands) {
     for (std::size_t row = 0; row < operand.size; ++row, ++position) {
       const Table table = tableOf(graph.cellAt(operand, row));
-      project(variables_, *scope, *table.scope, entries);
+      match({scope, nullptr, size}, table, entries);
       for (std::size_t entry = 0; entry < size; ++entry)
         inputs[entry * inputCount + position] = table.entries[entries[entry]];
     }
@@ -330,6 +394,11 @@ void Tabulation::tabulateBlock(NodeId id) {
 void Tabulation::collectTerms() {
   Graph& graph = source_.graph;
   const NodeId end = graph.end();
+  const auto addFactor = [&](const Table& table, NodeId id) {
+    const Table whole = expanded(table, id);
+    factors_.push_back({whole.scope, {whole.entries, whole.size}, graph[id].origin});
+  };
+  std::map<std::uint32_t, std::vector<std::pair<Table, NodeId>>> stepped;  // By variable.
   for (NodeId id = 1; id < end; ++id) {
     std::vector<Cell> cells;
     std::vector<Cell> factors;
@@ -349,8 +418,26 @@ void Tabulation::collectTerms() {
     source_.weights.resize(graph.end());
     rewriter_.workOn(id);
     if (ofNodes_[weighted].empty()) tabulateElementwise(weighted);
-    for (const Table& table : ofNodes_[weighted])
-      factors_.push_back({table.scope, {table.entries, table.size}, graph[id].origin});
+    for (const Table& table : ofNodes_[weighted]) {
+      if (table.threshold != 0 && hasThresholds({table.entries, table.size}, table.size)) {
+        stepped[table.scope->front()].emplace_back(table, id);
+      } else {
+        addFactor(table, id);
+      }
+    }
+  }
+  for (const auto& [variable, tables] : stepped) {
+    std::vector<Threshold> terms;
+    for (const auto& [table, id] : tables) {
+      terms.push_back({table.entries[0], table.entries[1], table.threshold});
+      if (tables.size() < fewestThresholds) addFactor(table, id);
+    }
+    if (tables.size() < fewestThresholds) continue;
+    const auto& [last, id] = tables.back();
+    const std::span<Cell> sum = allocate(variables_[variable].states, *last.scope, id);
+    rewriter_.workOn(id);
+    sumThresholds(terms, recorder(), sum);
+    addFactor({last.scope, sum.data(), sum.size()}, id);
   }
 }
 
@@ -405,13 +492,17 @@ void Tabulation::collectChecks() {
 void Tabulation::ruleOutStates(const ir::Check& check, Exclusions& exclusions) {
   const bool isReject = check.isGuard && check.error == nullptr;
   for (std::size_t row = 0; row < check.cells.size; ++row) {
-    const Table table = tableOf(check.cells.first + row);
+    const auto passes = [&](Cell cell) {
+      return cell.isReference() ? !isReject : cell.number() >= check.lower && cell.number() <= check.upper;
+    };
+    Table table = tableOf(check.cells.first + row);
+    if (std::all_of(table.entries, table.entries + table.size, passes)) continue;
+    table = expanded(table, check.cells.first.node());
     std::span<Cell> factor;
     const auto excused = check.error != nullptr ? exclusions.within(*table.scope) : std::vector<bool>();
     for (std::size_t entry = 0; entry < table.size; ++entry) {
       const Cell cell = table.entries[entry];
-      if (cell.isReference() && !isReject) continue;
-      if (cell.number() >= check.lower && cell.number() <= check.upper) continue;
+      if (passes(cell)) continue;
       if (check.error != nullptr) {
         if (!excused[entry]) throw BadState(check);
         continue;
@@ -425,11 +516,25 @@ void Tabulation::ruleOutStates(const ir::Check& check, Exclusions& exclusions) {
 
 void Tabulation::checkPossibleStates(const ir::Check& check, const Exclusions& exclusions) {
   std::vector<Cell> cells;
+  const Scope* scope = nullptr;
+  std::vector<std::size_t> possible;
   for (std::size_t row = 0; row < check.cells.size; ++row) {
     const Table table = tableOf(check.cells.first + row);
-    const std::vector<bool> excluded = exclusions.within(*table.scope);
-    for (std::size_t entry = 0; entry < table.size; ++entry) {
-      if (table.entries[entry].isReference() && !excluded[entry]) cells.push_back(table.entries[entry]);
+    if (std::exchange(scope, table.scope) != table.scope) {
+      const std::vector<bool> excluded = exclusions.within(*scope);
+      possible.clear();
+      for (std::size_t entry = 0; entry < excluded.size(); ++entry) {
+        if (!excluded[entry]) possible.push_back(entry);
+      }
+    }
+    const auto take = [&](std::size_t entry) {
+      if (table.entries[entry].isReference()) cells.push_back(table.entries[entry]);
+    };
+    if (table.threshold == 0) {
+      std::ranges::for_each(possible, take);
+    } else if (!possible.empty()) {
+      for (const std::size_t state : {possible.front(), possible.back()})
+        take(state < table.threshold ? 0 : 1);
     }
   }
   std::ranges::sort(cells, {}, &Cell::bits);

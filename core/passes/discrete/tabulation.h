@@ -32,6 +32,8 @@ private:
     const Scope* scope;
     const ir::Cell* entries;
     std::size_t size;
+    /// If not zero, the scope is one variable, and the two entries hold below this state and from it on.
+    std::size_t threshold = 0;
   };
 
   void markDependent();
@@ -40,6 +42,15 @@ private:
   const Scope* intern(Scope scope, ir::NodeId user);
   Table tableOf(ir::Cell cell);
   std::span<ir::Cell> allocate(std::size_t count, const Scope& scope, ir::NodeId user);
+  /// Where a comparison of a number with a table that only rises or only falls changes. Zero for anything
+  /// else.
+  std::size_t crossing(ir::NodeId id, std::uint32_t row);
+  /// That of a row's table, if it can have one.
+  std::size_t thresholdOf(ir::NodeId id, std::uint32_t row, const Scope& scope);
+  /// For each entry of `whole`, the entry of `part` that goes with it.
+  void match(const Table& whole, const Table& part, std::vector<std::uint32_t>& entries) const;
+  /// With an entry for every state.
+  Table expanded(const Table& table, ir::NodeId user);
   void tabulateElementwise(ir::NodeId id);
   void tabulateRows(ir::NodeId id, std::span<const std::uint32_t> rows);
   void tabulateBlock(ir::NodeId id);
@@ -61,6 +72,8 @@ private:
   std::vector<std::vector<Table>> ofNodes_;
   ir::Cell lone_{0.0};
   std::vector<Factor> factors_;
+  bool usesThresholds_;
+  std::map<const ir::Cell*, bool> isMonotone_;  ///< By a table's entries.
 };
 
 }  // namespace credence::passes::discrete

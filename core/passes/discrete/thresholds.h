@@ -12,6 +12,15 @@ namespace credence::passes::discrete {
 /// With fewer states or terms, the plain sum is as quick.
 inline constexpr std::size_t fewestThresholds = 16;
 
+struct Threshold {
+  ir::Cell below;
+  ir::Cell above;
+  std::size_t state;  ///< The first that has `above`; one past the last if the term never changes.
+};
+
+/// Their sum in each state.
+void sumThresholds(std::span<const Threshold> terms, ir::Recorder& recorder, std::span<ir::Cell> sum);
+
 /// Whether each run of `states` entries changes at most once, and rules out no state.
 bool hasThresholds(ir::Cells table, std::size_t states);
 

@@ -266,6 +266,19 @@ private slots:
              "");
   }
 
+  void aLongChangePointTakesLinearWork() {
+    constexpr int count = 20000;
+    const Model model =
+        modelOf(fmt::format("parameters {{ real a; int<lower=1, upper={0}> z; }} model {{ for (n in 1:{0}) "
+                            "target += n < z ? a : 0; }}",
+                            count));
+    // A geometric series, whose last term is nothing.
+    const double ratio = std::exp(-0.5);
+    QCOMPARE(
+        firstDifference(evaluate(model, {-0.5}), {-std::log1p(-ratio), ratio / (1 - ratio)}, 1e-12).c_str(),
+        "");
+  }
+
   void aStateOfZeroIsExactAtEverySize() {
     for (const int rows : {1, 3, 9, 40}) {
       for (const int highest : {1, 20}) {

@@ -1,3 +1,4 @@
+find_package(asmjit REQUIRED NO_MODULE)
 find_package(Boost REQUIRED NO_MODULE)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
@@ -17,7 +18,7 @@ target_include_directories(credence_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${codecs_INCLUDE_DIRS} ${hwy_INCLUDE_DIR})
 target_link_libraries(credence_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE Boost::headers Eigen3::Eigen ${CMAKE_DL_LIBS})
+  PRIVATE $<LINK_ONLY:asmjit::asmjit> Boost::headers Eigen3::Eigen ${CMAKE_DL_LIBS})
 target_precompile_headers(credence_core PRIVATE precompiled.h)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CREDENCE_VERSION="${PROJECT_VERSION}")
 
@@ -34,6 +35,7 @@ foreach(library blosc deflate hdf5_hl icui18n lzf zip zstd)
 endforeach()
 set_source_files_properties(formats/arrays/storage/codecs.cpp PROPERTIES INCLUDE_DIRECTORIES "${lzf_INCLUDE_DIRS}")
 
+set_source_files_properties(exec/scalar/x86.cpp PROPERTIES COMPILE_DEFINITIONS ASMJIT_STATIC)
 # At -O2, GCC 12 vectorises no loop of unknown length.
 set_source_files_properties(array/normalize.cpp PROPERTIES COMPILE_OPTIONS -O3)
 

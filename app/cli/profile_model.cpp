@@ -37,13 +37,17 @@ std::string toText(const profile::ModelProfile& result) {
   }
 
   std::string text = alignedTable(TextTable{{"Gradient", timeOf(1)},
+                                            {"Writing a draw", formatSeconds(result.drawSeconds)},
                                             {"Preparation", formatSeconds(result.preparationSeconds)},
                                             {"Parameters", std::to_string(result.dimension)}});
   if (lines.size() > 1) text += '\n' + alignedTable(lines) + '\n' + alignedTable(ops);
   if (!result.loops.empty()) text += '\n';
   for (const profile::LoopNote& loop : result.loops)
-    text += fmt::format("The loop at line {} is {}vectorised. {}\n", loop.line,
-                        loop.isVectorised ? "" : "not ", loop.explanation);
+    text += fmt::format("The loop at line {} is {}. {}\n", loop.line,
+                        loop.isCompiled     ? "compiled"
+                        : loop.isVectorised ? "vectorised"
+                                            : "not vectorised",
+                        loop.explanation);
   for (const std::string& note : result.notes) text += '\n' + note + '\n';
   return text + '\n' + result.checkVerdict + '\n';
 }

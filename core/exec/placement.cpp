@@ -26,7 +26,7 @@ public:
   std::vector<Placement> run() && {
     for (const ir::Check& check : computation_.checks) {
       const NodeId id = check.cells.first.node();
-      read(id, false, check.cells.size != graph_[id].size);
+      read(id, false, check.cells.size != graph_[id].size || check.signal != ir::Check::Signal::None);
     }
     for (const ir::Cell cell : computation_.outputs) readCell(cell, false);
     for (NodeId id = graph_.end() - 1; id > 0; --id) place(id);

@@ -33,6 +33,7 @@ double nanosecondsOf(const ir::Graph& graph, NodeId id, Mode mode) {
   const bool isCostly = node.op != nullptr && node.op->definition().isCostly;
   if (mode == Mode::Scalars) return node.size * (isCostly ? 20 : 4);
   if (node.op == nullptr || node.op->isElementwise()) return 15 + node.size * (isCostly ? 3 : 0.7);
+  if (node.op->block().nanoseconds != nullptr) return node.op->block().nanoseconds(*node.op);
   double values = node.size;
   for (const ir::Operand operand : graph.operands(id)) values += operand.size;
   return 15 + values * (node.op->block().forwardRows != nullptr ? 0.25 : 5);
@@ -218,9 +219,11 @@ private:
       const NodeId id = check.cells.first.node();
       if (placements_[id].mode == Mode::Tiled) {
         tiledChecks_.emplace(id, check);
-      } else {
-        plan_.checks.push_back({slotOf(check.cells.first), check.cells.size, check.lower, check.upper});
+        continue;
       }
+      const Plan::Check placed{slotOf(check.cells.first), check.cells.size, check.lower, check.upper};
+      (check.signal == ir::Check::Signal::Print ? plan_.printChecks : plan_.checks).push_back(placed);
+      if (check.signal == ir::Check::Signal::Fault) plan_.faultChecks.push_back(placed);
     }
     plan_.wholeCheckCount = plan_.checks.size();
   }

@@ -110,6 +110,8 @@ struct Plan {
 
   std::vector<Check> checks;
   std::size_t wholeCheckCount = 0;  ///< The first so many follow `instructions`; the rest belong to stages.
+  std::vector<Check> printChecks;   ///< These fail where the program prints.
+  std::vector<Check> faultChecks;   ///< Those of the whole checks that fail at a fault in a compiled loop.
   std::vector<Seed> seeds;          ///< The terms of the target that no stage holds.
   double constant = 0;
   std::vector<SlotIndex> outputs;

@@ -92,6 +92,11 @@ void Workspace::forward(const Plan::Instruction& instruction, ops::Rows rows) {
     case Form::Elementwise:
       return instruction.op->elementwise().forward(argumentsOf(instruction), rows, results);
     case Form::Block:
+      if (const auto makeState = instruction.op->block().makeState) {
+        std::unique_ptr<ops::BlockState>& state = states_[&instruction];
+        if (!state) state = makeState(*instruction.op, instruction.hasAdjoint);
+        return state->forward(argumentsOf(instruction), results);
+      }
       return instruction.op->block().forward(*instruction.op, argumentsOf(instruction), results);
     case Form::BlockRows:
       return instruction.op->block().forwardRows(*instruction.op, argumentsOf(instruction), rows, results);
@@ -135,6 +140,8 @@ void Workspace::backward(const Plan::Instruction& instruction, ops::Rows rows) {
     case Form::Block:
       // In an arm that is not taken, or an impossible state, its operands may be invalid and its slopes NaN.
       if (std::all_of(adjoints, adjoints + instruction.result.size, [](double x) { return x == 0; })) break;
+      if (instruction.op->block().makeState != nullptr)
+        return states_.at(&instruction)->backward(argumentsOf(instruction), adjoints);
       return instruction.op->block().backward(*instruction.op, argumentsOf(instruction), results, adjoints);
     case Form::BlockRows:
       return instruction.op->block().backwardRows(*instruction.op, argumentsOf(instruction), rows, adjoints);
@@ -152,13 +159,12 @@ void Workspace::runForward(std::span<const double> point) {
   }
 }
 
-bool Workspace::passesChecks() const {
-  return std::ranges::all_of(std::span(plan_.checks).first(plan_.wholeCheckCount),
-                             [&](const Plan::Check& check) {
-                               const double* values = values_ + check.slot;
-                               if (check.size == 1) return *values >= check.lower && *values <= check.upper;
-                               return kernels_.allWithin(values, check.size, check.lower, check.upper);
-                             });
+bool Workspace::passes(std::span<const Plan::Check> checks) const {
+  return std::ranges::all_of(checks, [&](const Plan::Check& check) {
+    const double* values = values_ + check.slot;
+    if (check.size == 1) return *values >= check.lower && *values <= check.upper;
+    return kernels_.allWithin(values, check.size, check.lower, check.upper);
+  });
 }
 
 bool Workspace::runStage(const Plan::Stage& stage, double& total, bool trusted) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <unordered_map>
 
 #include "core/exec/plan.h"
 #include "core/simd/rows.h"
@@ -21,6 +22,10 @@ public:
                                bool trusted = false);
   /// False, with `results` untouched, if a check fails.
   bool outputs(std::span<const double> point, std::span<double> results);
+
+  /// Whether the last run failed one of the plan's `printChecks`, or of its `faultChecks`.
+  [[nodiscard]] bool wouldPrint() const { return !passes(plan_.printChecks); }
+  [[nodiscard]] bool hasMetFault() const { return !passes(plan_.faultChecks); }
 
   /// For measuring a plan that isRowByRow: its terms for any number of rows, whose parameters are read in
   /// place from padded columns `stride` apart. After this the workspace serves for nothing else.
@@ -44,7 +49,10 @@ private:
       observer(instruction);
   }
   void runForward(std::span<const double> point);
-  [[nodiscard]] bool passesChecks() const;
+  [[nodiscard]] bool passes(std::span<const Plan::Check> checks) const;
+  [[nodiscard]] bool passesChecks() const {
+    return passes(std::span(plan_.checks).first(plan_.wholeCheckCount));
+  }
   bool runStage(const Plan::Stage& stage, double& total, bool trusted);
   bool runTiles(const Plan::Stage& stage, std::size_t first, std::size_t end, double& total, bool trusted);
   void forward(const Plan::Instruction& instruction, ops::Rows rows);
@@ -65,6 +73,7 @@ private:
   std::vector<double> partials_;
   std::vector<ops::KernelArgument> arguments_;  ///< The plan's places, as addresses.
   std::vector<Part> parts_;
+  std::unordered_map<const Plan::Instruction*, std::unique_ptr<ops::BlockState>> states_;
 };
 
 }  // namespace credence::exec

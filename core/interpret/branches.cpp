@@ -3,6 +3,7 @@
 
 #include "core/interpret/bookmark.h"
 #include "core/interpret/interpreter.h"
+#include "core/interpret/staging.h"
 #include "core/interpret/terms/term_logger.h"
 #include "core/ir/arrange.h"
 #include "core/ir/reduce.h"
@@ -17,6 +18,8 @@ using ir::Value;
 
 /// Deeper nesting is most likely a recursion that parameters end.
 constexpr int deepestMask = 24;
+/// Past this many, a select for each element that an index may name costs more than a compiled loop.
+constexpr std::size_t mostAlternatives = 8;
 
 Value isZero(const Value& value) {
   return ir::equal(value, 0.0).as(Kind::Int);
@@ -102,9 +105,12 @@ Interpreter::Flow Interpreter::branch(const Value& condition, const std::functio
 
 Interpreter::Flow Interpreter::execute(const lang::If& statement, lang::Span /*span*/) {
   const TermLogger::Scope scope(settings_.terms, &statement.condition);
-  return branch(
-      evaluate(statement.condition), [&] { return execute(*statement.whenTrue); },
-      [&] { return statement.whenFalse ? execute(*statement.whenFalse) : Flow::Next; }, false);
+  const Value condition = evaluate(statement.condition);
+  const auto yes = [&] { return execute(*statement.whenTrue); };
+  const auto no = [&] { return statement.whenFalse ? execute(*statement.whenFalse) : Flow::Next; };
+  if (staging_ == nullptr || !isOpen(condition)) return branch(condition, yes, no, false);
+  return stageIf(condition, usesOf({statement.whenTrue.get(), statement.whenFalse.get()}, {}).assigned, yes,
+                 no);
 }
 
 Interpreter::Flow Interpreter::execute(const lang::Sequence& sequence, lang::Span /*span*/) {
@@ -114,7 +120,9 @@ Interpreter::Flow Interpreter::execute(const lang::Sequence& sequence, lang::Spa
 Interpreter::Flow Interpreter::executeAll(std::span<const lang::Statement> statements, bool endsIteration) {
   for (const lang::Statement& statement : statements) {
     statements = statements.subspan(1);
-    const auto* exit = settings_.recorder != nullptr ? std::get_if<lang::If>(&statement.node) : nullptr;
+    const auto* exit = settings_.recorder != nullptr && staging_ == nullptr
+                           ? std::get_if<lang::If>(&statement.node)
+                           : nullptr;
     if (exit == nullptr || exit->whenFalse || !endsInJump(*exit->whenTrue)) {
       if (const Flow flow = execute(statement); flow != Flow::Next) return flow;
       continue;
@@ -138,6 +146,11 @@ Value Interpreter::evaluate(const lang::Logical& logical, const lang::Expression
     right = evaluate(*logical.right);
     return isOpen(right) ? isZero(isZero(right)) : Value::integer(holds(right) ? 1 : 0);
   }
+  if (staging_ != nullptr) {
+    return stageChoice(
+        logical.isAnd ? left : isZero(left), [&] { return isZero(isZero(evaluate(*logical.right))); },
+        [&] { return Value::integer(logical.isAnd ? 0 : 1); }, Kind::Int);
+  }
   underMask(logical.isAnd ? left : isZero(left), [&] { right = isZero(isZero(evaluate(*logical.right))); });
   return (logical.isAnd ? ir::select(left, right, 0.0) : ir::select(left, 1.0, right)).as(Kind::Int);
 }
@@ -146,6 +159,11 @@ Value Interpreter::evaluate(const lang::Conditional& conditional, const lang::Ex
   const Value condition = evaluate(*conditional.condition);
   if (!isOpen(condition))
     return evaluate(holds(condition) ? *conditional.whenTrue : *conditional.whenFalse).as(whole.type.kind);
+  if (staging_ != nullptr) {
+    return stageChoice(
+        condition, [&] { return evaluate(*conditional.whenTrue); },
+        [&] { return evaluate(*conditional.whenFalse); }, whole.type.kind);
+  }
   std::optional<Value> yes;
   std::optional<Value> no;
   underMask(condition, [&] { yes = evaluate(*conditional.whenTrue); });
@@ -157,6 +175,9 @@ void Interpreter::store(lang::Slot slot, const ir::Selection& selection, Value v
                         const stanlib::Function* combine) {
   if (selection.choice) {
     if (!selection.choice->index.isScalar()) throw ir::NeedsPoint();
+    if (vectorLoop_ != nullptr && settings_.loops != nullptr &&
+        selection.choice->alternatives.size() > mostAlternatives)
+      throw ir::NeedsUnrolling("parameters or draws decide which element it assigns");
     std::int64_t index = 0;
     for (const ir::Selection& alternative : selection.choice->alternatives) {
       underMask(ir::equal(selection.choice->index, Value::integer(++index)),
@@ -176,6 +197,7 @@ void Interpreter::store(lang::Slot slot, const ir::Selection& selection, Value v
   }
   if (value.shape() != selection.shape && (value.size() > 0 || selection.size() > 0))
     throw SizeMismatch(value);
+  if (staging_ != nullptr && staging_->store(*frame_, slot, selection, value)) return;
   if (isWatched) {
     vectorLoop_->write(slot, selection, value);
   } else if (selection.elements.empty() && selection.shape == variable.shape()) {

@@ -90,6 +90,7 @@ Interpreter::Flow Interpreter::execute(const lang::Declaration& declaration, lan
     }
     return Flow::Next;
   }
+  frame_->arrays.erase(declaration.slot);
   if (maskDepth_ != frame_->maskDepthOf(declaration.slot)) {
     frame_->maskDepths.resize(frame_->values.size());
     frame_->maskDepths[declaration.slot] = maskDepth_;

@@ -5,7 +5,9 @@
 #include "core/base/error.h"
 #include "core/base/small_vector.h"
 #include "core/ir/domain.h"
+#include "core/ir/procedure.h"
 #include "core/ir/retracing.h"
+#include "core/stanlib/distributions/distribution.h"
 
 namespace credence::interpret {
 namespace {
@@ -35,6 +37,31 @@ bool takesArrays(const stanlib::Function& function, ir::Values arguments) {
   std::vector<ir::Type> types;
   for (const Value& argument : arguments) types.push_back({.kind = argument.kind(), .arrayDims = 1});
   return function.resultType(types).has_value();
+}
+
+/// One number, straight from the distribution's generator. Null if the function is not such a generator.
+std::optional<Value> drawInProcedure(ir::Procedure& procedure, const stanlib::Function& function,
+                                     ir::Values arguments) {
+  const stanlib::Distribution* distribution =
+      stanlib::findDistribution(std::string_view(function.name).substr(0, function.name.rfind('_')));
+  if (distribution == nullptr || distribution->draw == nullptr ||
+      arguments.size() + 1 != distribution->arguments.size() ||
+      !std::ranges::all_of(arguments, &Value::isScalar))
+    return std::nullopt;
+  checkForDrawing(*distribution, arguments);
+  std::vector<Cell> cells;
+  for (const Value& argument : arguments) cells.push_back(argument.at(0));
+  const Value drawn = procedure.perform(
+      [draw = distribution->draw](const double* parameters) {
+        try {
+          return draw(*stream, parameters);
+        } catch (const Error&) {
+          return simd::notANumber;
+        }
+      },
+      cells);
+  require(drawn, distribution->isDiscrete() ? ir::rangeOfInt : ir::anyNumber, "the draw");
+  return drawn;
 }
 
 }  // namespace
@@ -117,6 +144,12 @@ void DrawOp::run(ops::KernelArguments operands, double* results) const {
 
 Value Draws::record(ir::Recorder& recorder, const stanlib::Function& function, ir::Values arguments,
                     const ir::Type& result, std::size_t lanes) {
+  ir::Procedure* procedure = recorder.procedure;
+  isEmpty_ = false;
+  if (procedure != nullptr) {
+    if (const auto drawn = drawInProcedure(*procedure, function, arguments)) return drawn->as(result.kind);
+    procedure->takeChecks();
+  }
   Value drawn(result.kind, shapeOfResult(arguments, result), lanes, &recorder);
   ir::Graph& graph = recorder.graph();
   std::vector<ir::Operand> operands;
@@ -132,6 +165,7 @@ Value Draws::record(ir::Recorder& recorder, const stanlib::Function& function, i
   const std::span<Cell> cells = drawn.write();
   const ir::NodeId node = graph.apply(op, operands, cells.size());
   for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = Cell(node, i);
+  if (procedure != nullptr) procedure->pin(node);
   recorder.addChecks(cells, ir::anyNumber.lower, ir::anyNumber.upper);
   return drawn;
 }

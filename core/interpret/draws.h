@@ -42,10 +42,11 @@ public:
   /// A draw for each of `lanes`. Throws ir::NeedsPoint if the arguments do not show the result's shape.
   ir::Value record(ir::Recorder& recorder, const stanlib::Function& function, ir::Values arguments,
                    const ir::Type& result, std::size_t lanes);
-  [[nodiscard]] bool empty() const { return ops_.empty(); }
+  [[nodiscard]] bool empty() const { return isEmpty_; }
 
 private:
   std::deque<DrawOp> ops_;
+  bool isEmpty_ = true;
 };
 
 /// The stream that draws take from on this thread, while this lives.

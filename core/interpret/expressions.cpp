@@ -4,6 +4,7 @@
 #include "core/base/small_vector.h"
 #include "core/interpret/draws.h"
 #include "core/interpret/interpreter.h"
+#include "core/interpret/staging.h"
 #include "core/interpret/terms/term_logger.h"
 #include "core/ir/apply.h"
 #include "core/ir/arrange.h"
@@ -114,12 +115,19 @@ Value Interpreter::invoke(const lang::Callee& callee, const lang::Call& call, ir
   }
   if (callee.user != nullptr) return invokeUser(*callee.user, arguments, variesOf(call), unnormalised);
   stanlib::CallContext context{vectorLoop_ == nullptr ? settings_.random : nullptr};
-  if (settings_.hasIntegers && settings_.recorder != nullptr && isDensityOfEach(*callee.builtin, arguments))
+  if (settings_.hasIntegers && settings_.recorder != nullptr && staging_ == nullptr &&
+      isDensityOfEach(*callee.builtin, arguments))
     return densityByRows(*callee.builtin, arguments);
   if (unnormalised && unnormalised_ && !settings_.hasIntegers) {
     std::uint32_t varying = 0;
     for (std::size_t i = 0; i < arguments.size(); ++i) varying |= mayVary(call.arguments[i]) ? 1U << i : 0U;
     context.varyingArguments = varying;
+  }
+  if (staging_ != nullptr) {
+    staging_->procedure.hidesData = false;
+    for (std::size_t i = 1; context.varyingArguments && i < arguments.size(); ++i) {
+      if (!mayVary(call.arguments[i]) && !arguments[i].isConstant()) staging_->procedure.hidesData = true;
+    }
   }
   if (callee.builtin->logJacobian && settings_.jacobian)
     addToTarget(callee.builtin->logJacobian(context, arguments));
@@ -153,7 +161,13 @@ Value Interpreter::invokeUser(const lang::FunctionDefinition& function, ir::Valu
   if (settings_.terms != nullptr) settings_.terms->receive(frame);
   const Scoped inFrame(frame_, &frame);
   const Scoped dropping(unnormalised_, unnormalised_ && (unnormalised || reachesTarget));
-  const Flow flow = execute(*function.body);
+  if (staging_ != nullptr) return stageCall(function);
+  if (isNeeded(&function) && mayCompile(&function)) {
+    Value result;
+    const auto work = [&](Interpreter& inner) { return inner.stageCall(function); };
+    if (compile(&function, usesOf({function.body.get()}, {}), work, &result)) return result;
+  }
+  const Flow flow = atSite(&function, [&] { return execute(*function.body); });
   if (function.result.kind == Kind::Void) return {};
   if (flow != Flow::Return) throw ops::Misuse("the function ended without returning a value");
   return std::exchange(returned_, {});
@@ -207,7 +221,7 @@ Value Interpreter::evaluate(const lang::ContainerLiteral& literal, const lang::E
 Value Interpreter::evaluate(const lang::TargetValue& /*value*/, const lang::Expression& /*whole*/) {
   if (settings_.terms != nullptr)
     throw ops::Misuse("a program that reads target() cannot be split into terms");
-  if (vectorLoop_ != nullptr) throw ir::NeedsUnrolling("it reads target()");
+  if (vectorLoop_ != nullptr || staging_ != nullptr) throw ir::NeedsUnrolling("it reads target()");
   return target();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Frame {
   }
 
   std::vector<int> maskDepths;
+  std::map<int, std::uint32_t> arrays;  ///< While staging: those of the variables that have one, by slot.
   std::vector<ir::Value> values;
   std::vector<std::uint8_t> varies;  ///< Whether Stan would give the variable an autodiff type.
   bool localsVary = false;           ///< The same, for those declared from now on.

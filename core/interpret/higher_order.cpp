@@ -8,6 +8,7 @@
 
 #include "core/interpret/interpreter.h"
 #include "core/interpret/solver_cache.h"
+#include "core/interpret/staging.h"
 #include "core/interpret/terms/term_logger.h"
 #include "core/ir/arrange.h"
 #include "core/ir/domain.h"
@@ -206,6 +207,7 @@ std::function<Value(const Value&)> Interpreter::closure(const lang::FunctionDefi
 
 Value Interpreter::solve(const lang::Call& call, ir::Values values) {
   if (ir::lanesOf(values) > 1) throw ir::NeedsUnrolling("each row calls a solver");
+  if (staging_ != nullptr && !staging_->isNeeded) throw ir::NeedsUnrolling("it calls a solver");
   const Form form = call.higherOrder->form;
   const Arguments x = sortArguments(*call.higherOrder, values);
   const Problem problem = problemOf(form, x);
@@ -240,7 +242,7 @@ Value Interpreter::solve(const lang::Call& call, ir::Values values) {
     return makeSolver(
         form,
         {variableCount, parameterCount, problem.callbackSize, closure(*call.passed, patterns, echoes),
-         isForGraph && parameterCount > 0, echoes, settings_.stop},
+         isForGraph && parameterCount > 0, echoes, settings_.stop, settings_.native},
         own, x.controls);
   };
 

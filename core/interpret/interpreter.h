@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/interpret/loop_analysis.h"
+#include "core/interpret/loop_policy.h"
 #include "core/interpret/loop_report.h"
 #include "core/interpret/vector_loop.h"
 #include "core/ir/recorder.h"
@@ -23,6 +24,7 @@ struct Rejected : std::exception {
 };
 
 class Draws;
+class Staging;
 class TermLogger;
 
 /// An integer parameter that is a single number.
@@ -48,6 +50,9 @@ public:
     std::span<const IntegerRange> scalarIntegers{};
     TermLogger* terms = nullptr;  ///< Takes the terms in place of the target.
     bool jacobian = true;
+    bool compile = false;  ///< The loops that turn out to be long, on numbers.
+    bool native = true;
+    LoopPolicy* loops = nullptr;  ///< Lets a trace keep loops as loops.
   };
 
   /// `variables` are those of the blocks that have run already.
@@ -78,6 +83,8 @@ public:
   [[nodiscard]] ir::Value target() const;
   /// Whether a print statement was reached while tracing, when it cannot print.
   [[nodiscard]] bool skippedPrint() const { return skippedPrint_; }
+  /// With a policy on loops, the prints that parameters decide are counted here instead.
+  [[nodiscard]] const ir::Value& printCount() const { return printCount_; }
   /// Of the loops that were traced, in the order of the text.
   [[nodiscard]] std::vector<LoopReport> loopReports() const;
 
@@ -140,6 +147,9 @@ private:
   ir::Value truncation(const lang::Tilde& tilde, ir::Values arguments, const std::optional<ir::Value>& from,
                        const std::optional<ir::Value>& to);
   void addToTarget(const ir::Value& value);
+  void print(std::string_view line);
+  /// While tracing: the program prints wherever `count` is not zero.
+  void notePrint(const ir::Value& count);
 
   // branches.cpp
   /// A `reject` in an arm under a mask.
@@ -174,12 +184,64 @@ private:
   // loops.cpp
   Flow execute(const lang::While& loop, lang::Span span);
   Flow execute(const lang::For& loop, lang::Span span);
+  Flow runLoop(const lang::While& loop, lang::Span span);
+  Flow runLoop(const lang::For& loop, lang::Span span);
+  /// Where a range starts, or the container that the loop goes through.
+  ir::Value firstOf(const lang::For& loop);
+  /// Compiles the passes from `trip` on, if that is worth it by now. `steps` are those of the passes before.
+  bool compileRest(const lang::For& loop, lang::Span span, const ir::Value& first, std::size_t trip,
+                   std::size_t trips, std::uint64_t steps);
   const LoopFacts& factsAbout(const lang::For& loop);
   /// Returns why not, if it has not run.
   std::string_view runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
-  void report(lang::Span span, std::size_t trips, std::string_view obstacle);
+  void report(const void* site, lang::Span span, std::size_t trips, std::string_view obstacle);
   void runGroups(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
   void pollStop();
+
+  // compiling.cpp
+  /// Traces a site in the interpreter that it is given, and returns the value if it has one.
+  using StagedWork = std::function<ir::Value(Interpreter&)>;
+  [[nodiscard]] bool isNeeded(const void* site) const;
+  [[nodiscard]] bool mayCompile(const void* site) const;
+  /// False, with nothing changed, if the site cannot be compiled or had better not be.
+  bool compile(const void* site, const VariableUses& uses, const StagedWork& work,
+               ir::Value* result = nullptr);
+  void runCompiled(const void* site, const VariableUses& uses, const StagedWork& work, ir::Value* result);
+  /// Returns the array of the result, and fills `states` with those of the assigned variables.
+  std::optional<std::uint32_t> stage(Staging& staging, const VariableUses& uses, const StagedWork& work,
+                                     bool hasResult, Draws& draws,
+                                     std::map<lang::Slot, std::uint32_t>& states);
+
+  /// Runs `work`, and if that needs a point, asks for the site to be compiled in the next trace.
+  template <class Work>
+  auto atSite(const void* site, Work work) {
+    try {
+      return work();
+    } catch (ir::NeedsPoint& need) {
+      if (settings_.loops != nullptr && !need.hasSite)
+        need.hasSite = settings_.loops->needed.insert(site).second;
+      throw;
+    }
+  }
+
+  // staged_flow.cpp
+  /// Turns a failure that is certain into a statement.
+  bool reachesEnd(const std::function<Flow()>& work);
+  Flow stageIf(const ir::Value& condition, std::span<const lang::Slot> assigned,
+               const std::function<Flow()>& yes, const std::function<Flow()>& no);
+  ir::Value stageChoice(const ir::Value& condition, const std::function<ir::Value()>& yes,
+                        const std::function<ir::Value()>& no, ir::Kind kind);
+  Flow stageWhile(const lang::While& loop, lang::Span span, std::uint64_t mostPasses);
+  Flow stageFor(const lang::For& loop, lang::Span span);
+  /// For the ints `from` to `to`, which may be indices of a container.
+  Flow stagePasses(const lang::For& loop, lang::Span span, const ir::Value& container, const ir::Value& from,
+                   const ir::Value& to);
+  void stagePass(const lang::Statement& body, const VariableUses& uses, std::uint32_t loop);
+  /// After the value of a return has been evaluated.
+  Flow stageJump(const lang::Jump& jump);
+  /// In the function's frame.
+  ir::Value stageCall(const lang::FunctionDefinition& function);
+  void stageMessage(const lang::Message& message);
 
   /// Runs `work`, and gives what it throws a place in the program. `subject` starts the message.
   template <class Work>
@@ -204,6 +266,11 @@ private:
     std::vector<std::pair<lang::Slot, VectorLoop::Sharing>> sharing;
   };
 
+  struct Compilation {
+    std::size_t entries = 0;
+    std::string refusal;  ///< Once there is one, the site is not compiled again.
+  };
+
   const lang::Program& program_;
   Settings settings_;
   Frame blockFrame_;
@@ -215,7 +282,11 @@ private:
   int maskDepth_ = 0;
   const lang::Sequence* loopBody_ = nullptr;
   bool skippedPrint_ = false;
-  std::uint32_t stepsSincePoll_ = 0;
+  ir::Value printCount_;
+  std::size_t linesToSkip_ = 0;  ///< That a compiled loop printed before it failed.
+  std::uint64_t steps_ = 0;      ///< Passes and calls so far.
+  Staging* staging_ = nullptr;
+  std::unordered_map<const void*, Compilation> compilations_;
 
   VectorLoop* vectorLoop_ = nullptr;
   AccessStamps stamps_;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include "core/interpret/frame.h"
 #include "core/lang/walk.h"
 
 namespace credence::interpret {
@@ -24,6 +25,15 @@ public:
     if (const auto* declaration = std::get_if<lang::Declaration>(&statement.node))
       declared.insert(declaration->slot);
     if (const auto* assignment = std::get_if<lang::Assignment>(&statement.node)) note(*assignment);
+    const auto* loop = std::get_if<lang::For>(&statement.node);
+    if (loop != nullptr) declared.insert(loop->slot);
+    if (const auto* jump = std::get_if<lang::Jump>(&statement.node)) {
+      returns = returns || jump->form == lang::Jump::Form::Return;
+      jumps = jumps || (jump->form != lang::Jump::Form::Return && loopsAround_ == 0);
+    }
+    const Scoped within(
+        loopsAround_,
+        loopsAround_ + (loop != nullptr || std::holds_alternative<lang::While>(statement.node) ? 1 : 0));
     const auto visitChild = [this](const auto& child) { visit(child); };
     lang::forEachChild(statement, visitChild, visitChild);
   }
@@ -45,6 +55,8 @@ public:
   std::map<Slot, std::string_view> assigned;
   std::set<Slot> declared;
   const char* obstacle = nullptr;
+  bool jumps = false;
+  bool returns = false;
 
 private:
   void note(const lang::Assignment& node) {
@@ -57,6 +69,8 @@ private:
       accumulatingMentions[slot] += 2;
     }
   }
+
+  int loopsAround_ = 0;
 };
 
 }  // namespace
@@ -80,6 +94,30 @@ LoopFacts analyseLoop(const lang::For& loop) {
     facts.boundChanges = facts.boundChanges || bound.mentions.contains(slot);
   }
   return facts;
+}
+
+VariableUses usesOf(std::initializer_list<const lang::Statement*> statements,
+                    std::initializer_list<const Expression*> expressions) {
+  Survey survey;
+  for (const lang::Statement* statement : statements) {
+    if (statement != nullptr) survey.visit(*statement);
+  }
+  for (const Expression* expression : expressions) {
+    if (expression != nullptr) survey.visit(*expression);
+  }
+  VariableUses uses{.jumps = survey.jumps, .returns = survey.returns};
+  for (const auto& [slot, count] : survey.mentions) {
+    if (survey.declared.contains(slot)) continue;
+    uses.mentioned.push_back(slot);
+    if (survey.assigned.contains(slot)) uses.assigned.push_back(slot);
+  }
+  return uses;
+}
+
+VariableUses usesOf(const lang::For& loop) {
+  VariableUses uses = usesOf({loop.body.get()}, {loop.first.get(), loop.last.get()});
+  std::erase(uses.mentioned, loop.slot);
+  return uses;
 }
 
 }  // namespace credence::interpret

@@ -25,6 +25,20 @@ struct LoopFacts {
 
 LoopFacts analyseLoop(const lang::For& loop);
 
+/// What some code does with the variables from outside it, in the order of their slots, and how it ends.
+struct VariableUses {
+  std::vector<lang::Slot> mentioned{};
+  std::vector<lang::Slot> assigned{};
+  bool jumps = false;  ///< By a break or a continue that belongs to a loop around it.
+  bool returns = false;
+};
+
+/// Ignores the null ones.
+VariableUses usesOf(std::initializer_list<const lang::Statement*> statements,
+                    std::initializer_list<const lang::Expression*> expressions);
+/// Of the whole loop.
+VariableUses usesOf(const lang::For& loop);
+
 /// The expression under any number of indices.
 inline const lang::Expression& rootOf(const lang::Expression& expression) {
   const auto* indexed = std::get_if<lang::Indexed>(&expression.node);

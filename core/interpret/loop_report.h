@@ -13,6 +13,9 @@ struct LoopReport {
   std::size_t nestedIterations = 0;  ///< As part of the rows of a vectorised loop around it.
   std::size_t unrolledIterations = 0;
   std::string obstacle;  ///< Completes "it was unrolled because".
+  bool isCompiled = false;
+  std::size_t compiledIterations = 0;  ///< As far as the data decide them.
+  std::string refusal;                 ///< Completes "it was not compiled because", if that was tried.
 };
 
 }  // namespace credence::interpret

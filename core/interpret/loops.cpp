@@ -1,12 +1,14 @@
-// Runs loops: all rows at once where that gives the same result, and otherwise one by one.
+// Runs loops: all rows at once where that gives the same result, and otherwise compiled or one by one.
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <numeric>
 
 #include "core/interpret/bookmark.h"
 #include "core/interpret/interpreter.h"
 #include "core/interpret/loop_watch.h"
+#include "core/interpret/staging.h"
 #include "core/interpret/terms/term_logger.h"
 #include "core/ir/apply.h"
 #include "core/ir/arrange.h"
@@ -27,6 +29,11 @@ constexpr std::size_t fewestLanes = 4;
 constexpr std::size_t fewestTripsWhenTracing = 8;
 /// On numbers the attempt is repeated for each draw, so it must be able to repay a failure.
 constexpr std::size_t fewestTripsOnNumbers = 32;
+constexpr std::size_t fewestTripsToCompile = 16;
+/// On numbers, compiling a loop takes about as long as so many passes and calls.
+constexpr std::uint64_t stepsToCompile = 256;
+/// Past this many, a compiled `while` leaves it to the interpreter to find out whether it goes in circles.
+constexpr std::uint64_t unwatchedIterations = 1U << 20U;
 
 Value asLanes(std::span<const std::uint32_t> rows) {
   Value value(Kind::Int, {}, rows.size());
@@ -63,18 +70,41 @@ std::string shareOtherwise(std::span<std::pair<lang::Slot, Sharing>> all, lang::
 }  // namespace
 
 void Interpreter::pollStop() {
-  if (++stepsSincePoll_ % 256 == 0 && settings_.stop.stop_requested()) throw Cancelled();
+  if (++steps_ % 256 == 0 && settings_.stop.stop_requested()) throw Cancelled();
 }
 
 Interpreter::Flow Interpreter::execute(const lang::While& loop, lang::Span span) {
+  if (staging_ == nullptr) return atSite(&loop, [&] { return runLoop(loop, span); });
+  // The draws of a plan cannot be replayed.
+  const bool isForPlan = settings_.draws != nullptr && !staging_->isOnNumbers;
+  return stageWhile(loop, span, isForPlan ? maxWhileIterations : unwatchedIterations);
+}
+
+Interpreter::Flow Interpreter::runLoop(const lang::While& loop, lang::Span span) {
   LoopWatch watch(loop);
-  for (std::uint64_t iterations = 0; isTrue(loop.condition); ++iterations) {
+  const std::uint64_t start = steps_;
+  for (std::uint64_t iterations = 0;; ++iterations) {
+    const bool hasBeenWatched = settings_.recorder == nullptr && iterations == LoopWatch::firstVerdict;
+    if (hasBeenWatched) compilations_.erase(&loop);
+    const auto work = [&](Interpreter& inner) {
+      if (isNeeded(&loop)) {
+        inner.execute(loop, span);
+      } else {
+        inner.stageWhile(loop, span, hasBeenWatched ? maxWhileIterations - iterations : unwatchedIterations);
+      }
+      return Value();
+    };
+    const bool isLong = steps_ - start >= stepsToCompile && vectorLoop_ == nullptr;
+    if ((isLong || isNeeded(&loop)) && mayCompile(&loop) &&
+        compile(&loop, usesOf({loop.body.get()}, {&loop.condition}), work))
+      break;
+    if (!isTrue(loop.condition)) break;
     if (iterations == maxWhileIterations)
       throw ops::Misuse(fmt::format("this loop has run {} times, which is the limit", maxWhileIterations));
     if (watch.repeats(*frame_, iterations))
       throw ops::Misuse("this loop never reaches its exit: the values that decide it keep coming back");
     pollStop();
-    report(span, 1, "it is a while loop; only for loops are vectorised");
+    report(&loop, span, 1, "it is a while loop; only for loops are vectorised");
     const TermLogger::Scope scope(settings_.terms);
     const Flow flow = execute(*loop.body);
     if (flow == Flow::Break) break;
@@ -88,21 +118,49 @@ const LoopFacts& Interpreter::factsAbout(const lang::For& loop) {
   return known != loopFacts_.end() ? known->second : loopFacts_[&loop] = analyseLoop(loop);
 }
 
+Value Interpreter::firstOf(const lang::For& loop) {
+  const Value value = evaluate(*loop.first);
+  // CmdStan goes through a matrix row by row, although its manual says column by column.
+  return loop.first->type.is(Kind::Matrix) ? ir::flattened(value) : value;
+}
+
 Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span span) {
-  const LoopFacts& facts = factsAbout(loop);
-  const auto evaluateFirst = [&] {
-    const Value value = evaluate(*loop.first);
-    // CmdStan goes through a matrix row by row, although its manual says column by column.
-    return loop.first->type.is(Kind::Matrix) ? ir::flattened(value) : value;
+  if (staging_ != nullptr) return stageFor(loop, span);
+  const auto work = [&](Interpreter& inner) {
+    inner.stageFor(loop, span);
+    return Value();
   };
-  Value first = evaluateFirst();
+  if (isNeeded(&loop) && mayCompile(&loop) && compile(&loop, usesOf(loop), work)) return Flow::Next;
+  return atSite(&loop, [&] { return runLoop(loop, span); });
+}
+
+bool Interpreter::compileRest(const lang::For& loop, lang::Span span, const Value& first, std::size_t trip,
+                              std::size_t trips, std::uint64_t steps) {
+  const bool isWorthIt =
+      settings_.recorder != nullptr
+          ? trip == 0 && trips >= fewestTripsToCompile
+          : trips - trip > 1 && (steps + 1) * (trips - trip) >= 2 * stepsToCompile * (trip + 1);
+  if (!isWorthIt || vectorLoop_ != nullptr || !mayCompile(&loop)) return false;
+  if (const LoopFacts& facts = factsAbout(loop); facts.boundChanges || facts.containerChanges) return false;
+  return compile(&loop, usesOf(loop), [&](Interpreter& inner) {
+    const Value known = inner.staging_->procedure.import(first);
+    const Value start = loop.last ? ir::toReal(known) : 1.0;
+    inner.stagePasses(loop, span, known, start + static_cast<double>(trip),
+                      start + static_cast<double>(trips - 1));
+    return Value();
+  });
+}
+
+Interpreter::Flow Interpreter::runLoop(const lang::For& loop, lang::Span span) {
+  const LoopFacts& facts = factsAbout(loop);
+  Value first = firstOf(loop);
   const auto countTrips = [&] {
     return loop.last ? ir::Subscript::range(first, evaluate(*loop.last)).length : first.shape()[0];
   };
   const LoopVariable variable = [&](const Value& iterations) {
     if (loop.last) return first + iterations;
     // Stan reads each element when its turn comes, so it sees what earlier iterations assigned.
-    if (facts.containerChanges) first = evaluateFirst();
+    if (facts.containerChanges) first = firstOf(loop);
     return ir::index(first, {ir::Subscript::at(iterations + Value::integer(1))});
   };
   frame_->varies[loop.slot] = mayVary(*loop.first) ? 1 : 0;
@@ -110,9 +168,12 @@ Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span span) {
   std::size_t trips = countTrips();
   const Scoped body(loopBody_, std::get_if<lang::Sequence>(&std::as_const(*loop.body).node));
   const std::string_view obstacle = runVectorised(loop, trips, variable);
-  report(span, trips, obstacle);
+  if (!obstacle.empty() && compileRest(loop, span, first, 0, trips, 0)) return Flow::Next;
+  report(&loop, span, trips, obstacle);
   if (obstacle.empty()) return Flow::Next;
+  const std::uint64_t start = steps_;
   for (std::size_t trip = 0; trip < trips; ++trip) {
+    if (std::has_single_bit(trip) && compileRest(loop, span, first, trip, trips, steps_ - start)) break;
     pollStop();
     frame_->values[loop.slot] = variable(Value::integer(static_cast<std::int64_t>(trip)));
     const TermLogger::Scope scope(settings_.terms);
@@ -126,7 +187,7 @@ Interpreter::Flow Interpreter::execute(const lang::For& loop, lang::Span span) {
   return Flow::Next;
 }
 
-void Interpreter::report(lang::Span span, std::size_t trips, std::string_view obstacle) {
+void Interpreter::report(const void* site, lang::Span span, std::size_t trips, std::string_view obstacle) {
   if (settings_.recorder == nullptr || trips == 0) return;
   LoopReport& loop = loopReports_[span.begin];
   loop.span = span;
@@ -138,6 +199,8 @@ void Interpreter::report(lang::Span span, std::size_t trips, std::string_view ob
   } else {
     loop.unrolledIterations += trips;
     if (loop.obstacle != obstacle) loop.obstacle = obstacle;
+    if (const auto tried = compilations_.find(site); tried != compilations_.end())
+      loop.refusal = tried->second.refusal;
   }
 }
 

@@ -36,4 +36,9 @@ std::shared_ptr<const stanlib::Solver> SolverCache::find(
   return entries.emplace(hash, Entry{std::move(key), make()})->second.solver;
 }
 
+void SolverCache::keep(std::shared_ptr<const ops::Op> op) {
+  const std::scoped_lock lock(mutex_);
+  kept_.push_back(std::move(op));
+}
+
 }  // namespace credence::interpret

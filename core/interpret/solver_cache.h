@@ -19,6 +19,8 @@ public:
 
   std::shared_ptr<const stanlib::Solver> find(Key key, bool isForGraph,
                                               const std::function<std::unique_ptr<stanlib::Solver>()>& make);
+  /// Keeps alive another op that a graph refers to.
+  void keep(std::shared_ptr<const ops::Op> op);
 
 private:
   struct Entry {
@@ -30,6 +32,7 @@ private:
   std::mutex mutex_;
   Entries forGraphs_;
   Entries forNumbers_;
+  std::vector<std::shared_ptr<const ops::Op>> kept_;
 };
 
 }  // namespace credence::interpret

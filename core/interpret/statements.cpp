@@ -4,6 +4,7 @@
 
 #include "core/interpret/interpreter.h"
 #include "core/interpret/solver_cache.h"
+#include "core/interpret/staging.h"
 #include "core/interpret/terms/term_logger.h"
 #include "core/ir/arrange.h"
 #include "core/ir/recorder.h"
@@ -43,7 +44,10 @@ Interpreter::Interpreter(const lang::Program& program, Frame variables, Settings
 void Interpreter::restart() {
   terms_.clear();
   skippedPrint_ = false;
+  printCount_ = 0.0;
+  linesToSkip_ = 0;
   loopHistory_.clear();
+  compilations_.clear();
 }
 
 void Interpreter::run(lang::Block block) {
@@ -65,6 +69,7 @@ void Interpreter::run(lang::Block block) {
 }
 
 Interpreter::Flow Interpreter::execute(const lang::Statement& statement) {
+  if (staging_ != nullptr) staging_->requireSmall();
   return located(statement.span, "", [&] {
     return std::visit([&](const auto& node) { return execute(node, statement.span); }, statement.node);
   });
@@ -102,7 +107,7 @@ Interpreter::Flow Interpreter::execute(const lang::Assignment& assignment, lang:
                                     name.name, selection.shape.describe()));
     }
     // Stan lets an empty variable take any size.
-    if (maskDepth_ > frame_->maskDepthOf(name.slot)) throw ir::NeedsPoint();
+    if (staging_ != nullptr || maskDepth_ > frame_->maskDepthOf(name.slot)) throw ir::NeedsPoint();
     if (vectorLoop_ != nullptr && vectorLoop_->watches(*frame_, name.slot))
       throw ir::NeedsUnrolling("it changes the size of a variable");
     variable = mismatch.value.as(variable.kind());
@@ -113,6 +118,7 @@ Interpreter::Flow Interpreter::execute(const lang::Assignment& assignment, lang:
 void Interpreter::addToTarget(const Value& value) {
   // The logger takes the other kinds of term from their statements.
   if (settings_.terms != nullptr) return settings_.terms->addJacobian(value);
+  if (staging_ != nullptr) return staging_->add(staging_->target, ir::sumOfCells(value));
   const Value taken = maskDepth_ > 0 ? ir::select(*settings_.recorder->mask, value, 0.0) : value;
   Value total = ir::sumOfCells(taken);
   if (vectorLoop_ != nullptr && taken.lanes() == 1)
@@ -209,22 +215,44 @@ Interpreter::Flow Interpreter::execute(const lang::CallStatement& statement, lan
 }
 
 Interpreter::Flow Interpreter::execute(const lang::Jump& jump, lang::Span /*span*/) {
-  if (jump.form == lang::Jump::Form::Break) return Flow::Break;
-  if (jump.form == lang::Jump::Form::Continue) return Flow::Continue;
   if (jump.value && jump.value->type.kind == Kind::Tuple) {
     returnedLeaves_ = evaluateTuple(*jump.value);
   } else if (jump.value) {
     returned_ = evaluate(*jump.value);
   }
-  return Flow::Return;
+  if (staging_ != nullptr) return stageJump(jump);
+  if (jump.form == lang::Jump::Form::Return) return Flow::Return;
+  return jump.form == lang::Jump::Form::Break ? Flow::Break : Flow::Continue;
+}
+
+void Interpreter::print(std::string_view line) {
+  if (linesToSkip_ > 0) {
+    --linesToSkip_;
+  } else if (settings_.print) {
+    settings_.print(line);
+  }
+}
+
+void Interpreter::notePrint(const Value& count) {
+  if (count.isConstant() || settings_.loops == nullptr) {
+    skippedPrint_ =
+        skippedPrint_ || !std::ranges::all_of(count.cells(), [](ir::Cell cell) { return cell.is(0); });
+  } else {
+    printCount_ = printCount_ + ir::sumOfCells(ir::apply<"abs">(ir::toReal(count)));
+  }
 }
 
 Interpreter::Flow Interpreter::execute(const lang::Message& message, lang::Span span) {
+  if (staging_ != nullptr) {
+    stageMessage(message);
+    return Flow::Next;
+  }
   if (maskDepth_ > 0 && message.form == lang::Message::Form::Reject) throw ArmRejects();
-  if (vectorLoop_ != nullptr) throw ir::NeedsUnrolling("it prints or rejects");
   const bool isPrint = message.form == lang::Message::Form::Print;
+  if (vectorLoop_ != nullptr && !(isPrint && maskDepth_ > 0))
+    throw ir::NeedsUnrolling("it prints or rejects");
   if (isPrint && settings_.recorder != nullptr) {
-    skippedPrint_ = true;
+    notePrint(maskDepth_ > 0 ? *settings_.recorder->mask : 1.0);
     return Flow::Next;
   }
   if (maskDepth_ > 0) throw ops::Misuse("fatal_error is reached");
@@ -235,7 +263,7 @@ Interpreter::Flow Interpreter::execute(const lang::Message& message, lang::Span 
   }
   if (message.form == lang::Message::Form::Reject) throw ops::Rejection(text);
   if (!isPrint) throw lang::ProgramError(program_.source, diagnose(span, "", text));
-  if (settings_.print) settings_.print(text);
+  print(text);
   return Flow::Next;
 }
 

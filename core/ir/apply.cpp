@@ -7,9 +7,11 @@
 
 #include "core/base/small_vector.h"
 #include "core/ir/domain.h"
+#include "core/ir/procedure.h"
 #include "core/ir/recorder.h"
 #include "core/ir/row_classes.h"
 #include "core/ir/simplify.h"
+#include "core/ops/algebra.h"
 #include "core/ops/failure.h"
 #include "core/simd/lanes.h"
 
@@ -69,6 +71,8 @@ Value applyToOpenIntegers(const ops::Op& integerOp, Values arguments) {
   SmallVector<Value> reals(arguments.size());
   std::ranges::transform(arguments, reals.data(), toReal);
   const Value result = applyElementwise(integerOp, reals.span());
+  const bool mayOverflow = ops::findLinearForm(integerOp) != nullptr || &integerOp == &ops::op<"multiply">();
+  if (mayOverflow && isStaged(result)) result.recorder()->procedure->insist(result, rangeOfInt);
   if (&integerOp != &ops::op<"divide">()) return result.as(Kind::Int);
   require(apply<"abs">(reals[1]), positive, "the size of the divisor");
   return apply<"trunc">(apply<"safe_divide">(reals[0], reals[1])).as(Kind::Int);

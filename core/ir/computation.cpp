@@ -81,7 +81,8 @@ bool isNormalConstant(const Graph& graph, Operand operand) {
 void mergeChecks(std::vector<Check>& checks) {
   // Bounds go by their bits, since a NaN among them would break the order.
   const auto group = [](const Check& check) {
-    return std::tuple(check.cells.first.node(), Cell(check.lower).bits(), Cell(check.upper).bits());
+    return std::tuple(check.cells.first.node(), Cell(check.lower).bits(), Cell(check.upper).bits(),
+                      check.signal);
   };
   std::ranges::sort(checks, {},
                     [&](const Check& check) { return std::pair(group(check), check.cells.first.element()); });

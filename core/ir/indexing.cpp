@@ -5,6 +5,7 @@
 #include "core/ir/apply.h"
 #include "core/ir/arrange.h"
 #include "core/ir/domain.h"
+#include "core/ir/procedure.h"
 #include "core/ir/recorder.h"
 #include "core/ir/retracing.h"
 #include "core/ops/failure.h"
@@ -83,6 +84,34 @@ std::vector<std::uint32_t> listElements(const Shape& shape, std::span<const Subs
   return elements;
 }
 
+/// What belongs to each index of the list at `dimension`, for each element of a selection of this shape.
+Value spread(const Value& list, std::span<const Subscript> subscripts, std::size_t dimension,
+             const Shape& shape) {
+  const auto axis = static_cast<std::size_t>(std::ranges::count_if(
+      subscripts.first(dimension), [](const Subscript& before) { return before.form != Form::Single; }));
+  const std::size_t stride = shape.from(axis + 1).elementCount();
+  return rearrange(list, list.kind(), shape, [&](std::size_t i) { return i / stride % list.size(); });
+}
+
+/// The selection for an index of 1 at `dimension`, and how far the index moves it.
+Selection selectByShift(Kind kind, const Shape& shape, std::span<const Subscript> subscripts,
+                        std::size_t dimension) {
+  const Subscript& open = subscripts[dimension];
+  if (open.indices.lanes() > 1) throw NeedsPoint();
+  std::vector<Subscript> fixed(subscripts.begin(), subscripts.end());
+  fixed[dimension].indices = Value::filled(Kind::Int, open.indices.shape(), 1);
+  Selection selection = select(kind, shape, fixed);
+  const std::size_t length = open.form == Form::Range ? open.length : 1;
+  if (length == 0) return selection;
+  open.indices.recorder()->procedure->insist(open.indices,
+                                             {1, static_cast<double>(shape[dimension] - length + 1), ""});
+  if (shape[dimension] == length || selection.size() == 0) return selection;
+  Value shift = (toReal(open.indices) - 1.0) * static_cast<double>(shape.from(dimension + 1).elementCount());
+  if (open.form == Form::List) shift = spread(shift, subscripts, dimension, selection.shape);
+  selection.shift = std::make_shared<Value>(selection.shift ? shift + *selection.shift : shift);
+  return selection;
+}
+
 /// Every value that the index at `dimension` can take, of which it is checked to have one.
 Selection selectByChoice(Kind kind, const Shape& shape, std::span<const Subscript> subscripts,
                          std::size_t dimension) {
@@ -106,13 +135,7 @@ Selection selectByChoice(Kind kind, const Shape& shape, std::span<const Subscrip
     choice->alternatives.push_back(select(kind, shape, fixed));
   }
   const Selection& any = choice->alternatives[0];
-  if (open.form == Form::List) {
-    const auto axis = static_cast<std::size_t>(std::ranges::count_if(
-        subscripts.first(dimension), [](const Subscript& before) { return before.form != Form::Single; }));
-    const std::size_t stride = any.shape.from(axis + 1).elementCount();
-    choice->index = rearrange(open.indices, Kind::Int, any.shape,
-                              [&](std::size_t i) { return i / stride % open.indices.size(); });
-  }
+  if (open.form == Form::List) choice->index = spread(open.indices, subscripts, dimension, any.shape);
   return {any.kind, any.shape, 1, 0, {}, choice};
 }
 
@@ -124,14 +147,19 @@ Subscript Subscript::at(Value indices) {
 }
 
 Subscript Subscript::range(const Value& first, const Value& last) {
+  if (isStaged(first) && !first.isConstant()) {
+    if (const auto distance = first.recorder()->procedure->distance(first.at(0), last.at(0)))
+      return run(first, static_cast<std::size_t>(std::max(*distance + 1, 0.0)));
+  }
   return run(first, static_cast<std::size_t>(apply<"max">(toReal(last) - first + 1.0, 0.0).uniform()));
 }
 
 Selection select(Kind kind, const Shape& shape, std::span<const Subscript> subscripts) {
   CREDENCE_ASSERT(subscripts.size() <= shape.rank());
   for (std::size_t dimension = 0; dimension < subscripts.size(); ++dimension) {
-    if (!subscripts[dimension].indices.isConstant())
-      return selectByChoice(kind, shape, subscripts, dimension);
+    const Value& indices = subscripts[dimension].indices;
+    if (!indices.isConstant())
+      return (isStaged(indices) ? selectByShift : selectByChoice)(kind, shape, subscripts, dimension);
   }
   Selection selection;
   selection.kind = kindAfter(kind, shape.rank(), subscripts);
@@ -189,11 +217,19 @@ Selection compose(const Selection& outer, Selection inner) {
 }  // namespace
 
 Selection select(const Selection& outer, std::span<const Subscript> subscripts) {
-  return compose(outer, select(outer.kind, outer.shape, subscripts));
+  Selection inner = select(outer.kind, outer.shape, subscripts);
+  if (!outer.shift && !inner.shift) return compose(outer, std::move(inner));
+  if (inner.shift && !outer.elements.empty()) throw NeedsPoint();
+  Value shift = inner.shift ? *inner.shift : Value(0.0);
+  if (outer.shift) shift = shift + (outer.shift->isScalar() ? *outer.shift : read(*outer.shift, inner));
+  Selection both = compose(outer, std::move(inner));
+  both.shift = std::make_shared<Value>(shift);
+  return both;
 }
 
 Value read(const Value& container, const Selection& selection) {
   if (selection.size() == 0) return {selection.kind, selection.shape};
+  if (selection.shift) return selection.shift->recorder()->procedure->load(container, selection);
   if (selection.choice) {
     std::vector<Value> arguments{toReal(selection.choice->index)};
     for (const Selection& alternative : selection.choice->alternatives)
@@ -215,7 +251,7 @@ Value index(const Value& container, std::initializer_list<Subscript> subscripts)
 }
 
 void write(Value& container, const Selection& selection, const Value& values) {
-  if (selection.choice) throw NeedsPoint();
+  if (selection.choice || selection.shift) throw NeedsPoint();
   const std::size_t lanes = std::max({container.lanes(), selection.lanes, values.lanes()});
   if (container.lanes() != lanes) container = container.withLanes(lanes);
   const std::span<Cell> cells = container.write(values.recorder());

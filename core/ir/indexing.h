@@ -33,6 +33,8 @@ struct Selection {
   std::size_t first = 0;                   ///< Where they start, if `elements` is empty.
   std::vector<std::uint32_t> elements;     ///< Laid out like a value's cells; empty if they are adjacent.
   std::shared_ptr<const Choice> choice{};  ///< In place of the elements, if an index depends on parameters.
+  /// In a procedure, how much further on the elements lie: a scalar, or one for each.
+  std::shared_ptr<const Value> shift{};
 
   [[nodiscard]] std::size_t size() const { return shape.elementCount(); }
   [[nodiscard]] std::size_t at(std::size_t position, std::size_t lane) const {

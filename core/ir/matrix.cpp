@@ -4,6 +4,7 @@
 
 #include "core/ir/arrange.h"
 #include "core/ir/domain.h"
+#include "core/ir/procedure.h"
 #include "core/ir/recorder.h"
 #include "core/ir/reduce.h"
 #include "core/ir/retracing.h"
@@ -28,6 +29,12 @@ Value productByElements(const Value& a, const Value& b, std::size_t rows, std::s
   return stack(entries, Kind::Vector);
 }
 
+/// In a procedure, a call of a kernel costs as much as many scalar steps.
+bool isSmallAndStaged(const Value& a, const Value& b, std::size_t steps) {
+  constexpr std::size_t mostSteps = 512;
+  return steps <= mostSteps && (isStaged(a) || isStaged(b));
+}
+
 /// The entries of the product in C order, as a vector.
 Value product(const Value& a, const Value& b, std::size_t rows, std::size_t inner, std::size_t columns) {
   const Shape shape{Shape{rows, columns}.elementCount()};
@@ -44,7 +51,8 @@ Value product(const Value& a, const Value& b, std::size_t rows, std::size_t inne
     return productByElements(a, b, rows, inner, columns);
   }
   if (rows * columns == 1) return flattened(sum(flattened(a) * flattened(b)));
-  if (rows * inner * columns <= 8) return productByElements(a, b, rows, inner, columns);
+  if (rows * inner * columns <= 8 || isSmallAndStaged(a, b, rows * inner * columns))
+    return productByElements(a, b, rows, inner, columns);
   if (columns == 1 && a.isConstant() && !b.isConstant())
     return applyBlock(combineColumns, {transposed(a, rows, Kind::Vector, {a.size()}), b});
   if (rows == 1 && b.isConstant()) return applyBlock(combineColumns, {b, a});
@@ -118,8 +126,9 @@ const ops::Op& squareOp(std::string_view name, const Value& matrix, std::string_
 
 Value solveTriangle(const Value& factor, const Value& right, bool isTransposed) {
   requireSolvable(factor, right);
-  if (factor.lanes() > 1 && right.size() > 0 && rowCount(factor) <= largestInLanes)
-    return solveByElements(factor, right, isTransposed);
+  const bool isSmall = factor.lanes() > 1 ? rowCount(factor) <= largestInLanes
+                                          : isSmallAndStaged(factor, right, rowCount(factor) * right.size());
+  if (isSmall && right.size() > 0) return solveByElements(factor, right, isTransposed);
   return applySolve(squareOp("lower_solve", factor, "transposed", isTransposed), factor, right);
 }
 
@@ -203,9 +212,10 @@ Value choleskyFactor(const Value& matrix, std::string_view subject) {
   requireSymmetric(matrix, subject);
   if (matrix.size() == 0) return matrix;
   if (rowCount(matrix) > largestInLanes) requireOneLane(matrix);
-  Value factor = matrix.lanes() > 1 ? factorByElements(matrix)
-                                    : applyBlock(sized("cholesky", "size", rowCount(matrix)), {matrix})
-                                          .as(Kind::Matrix, matrix.shape());
+  Value factor = matrix.lanes() > 1 || isSmallAndStaged(matrix, matrix, rowCount(matrix) * matrix.size())
+                     ? factorByElements(matrix)
+                     : applyBlock(sized("cholesky", "size", rowCount(matrix)), {matrix})
+                           .as(Kind::Matrix, matrix.shape());
   if (!holds(diagonalOf(factor), positive))
     throw ops::Rejection(fmt::format("{} is not positive definite", subject));
   return factor;

@@ -8,6 +8,8 @@
 
 namespace credence::ir {
 
+class Procedure;
+
 /// The condition that some elements of a node lie in a closed interval. NaN fails it.
 struct Check {
   Operand cells;
@@ -16,6 +18,9 @@ struct Check {
   Origin origin = 0;
   bool isGuard = false;                ///< The cells are the mask of an arm that fails.
   const std::string* error = nullptr;  ///< If failing is a fault of the program, and no rejection.
+  /// What failing means, for the checks that a plan can be asked about.
+  enum class Signal : std::uint8_t { None, Print, Fault };
+  Signal signal = Signal::None;  ///< A check for a print rejects nothing.
 };
 
 /// Collects the ops applied to values that depend on parameters, and the checks on their results.
@@ -57,8 +62,9 @@ public:
 
   /// In an arm of a branch on parameters: a scalar that is zero wherever the arm is not taken.
   const Value* mask = nullptr;
-  bool hasGuards = false;    ///< A failed check need not mean that the program rejects the point.
-  bool isForOutput = false;  ///< What follows is saved or compared, and no part of the log density.
+  Procedure* procedure = nullptr;  ///< That the graph is part of, if any.
+  bool hasGuards = false;          ///< A failed check need not mean that the program rejects the point.
+  bool isForOutput = false;        ///< What follows is saved or compared, and no part of the log density.
   std::deque<std::string> errors;
 
 private:

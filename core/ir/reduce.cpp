@@ -1,6 +1,7 @@
 #include "core/ir/reduce.h"
 
 #include "core/ir/arrange.h"
+#include "core/ir/procedure.h"
 #include "core/ops/algebra.h"
 #include "core/ops/failure.h"
 
@@ -49,7 +50,8 @@ Value reduce(const ops::Op& combine, const Value& value) {
   const ops::Monoid& monoid = monoidOf(combine);
   const bool onIntegers = value.kind() == Kind::Int;
   if (value.size() == 0) return Value(monoid.unit).as(onIntegers ? Kind::Int : Kind::Real);
-  if (value.lanes() > 1 || value.size() <= fewElements) return reduceElements(monoid, value);
+  if (value.lanes() > 1 || value.size() <= fewElements || (isStaged(value) && !value.isConstant()))
+    return reduceElements(monoid, value);
 
   if (monoid.blockForm != nullptr && !onIntegers)
     return applyBlock(*monoid.blockForm, {value}).as(Kind::Real, {});
@@ -82,7 +84,7 @@ Value reduceGroups(const ops::Op& combine, const Value& value, std::size_t group
 Value cumulativeSum(const Value& value, bool reversed) {
   const std::size_t size = value.size();
   if (size == 0) return value;
-  if (value.lanes() == 1 && size > fewElements && value.kind() != Kind::Int) {
+  if (value.lanes() == 1 && size > fewElements && value.kind() != Kind::Int && !isStaged(value)) {
     const ops::Op& running = ops::op("cumulative_sum", {{{"reversed", reversed ? 1 : 0}}});
     return applyBlock(running, {value}).as(value.kind(), value.shape());
   }

@@ -24,6 +24,7 @@ struct NeedsUnrolling : std::exception {
 /// The program decides something by a parameter's value, so it can only be traced at a point.
 struct NeedsPoint : std::exception {
   std::optional<std::uint32_t> origin{};  ///< Where in the program's text.
+  bool hasSite = false;                   ///< A loop or a function around it will be compiled next time.
 };
 
 }  // namespace credence::ir

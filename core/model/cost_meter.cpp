@@ -57,7 +57,29 @@ struct CostMeter::State {
         gradient(at.size()),
         traced(model.trace(isTracedPerPoint ? std::optional(at) : std::nullopt)),
         plan(std::make_shared<exec::Plan>(exec::makePlan(traced.density, model.options.passes.tile))),
-        workspace(plan) {}
+        workspace(plan) {
+    const PreparedModel::DrawPlans& draws = model.drawPlans();
+    for (const interpret::LoopReport& loop : draws.loops) {
+      if (!std::ranges::count(traced.loops, loop.span.begin, [](const auto& one) { return one.span.begin; }))
+        traced.loops.push_back(loop);
+    }
+    if (isTracedPerPoint) {
+      note(model.openDecision,
+           "a parameter decides a size, a range or an order, so the program is traced again whenever that "
+           "changes. Where you can, base these on data.");
+    }
+    if (traced.prints || (workspace.target(point, gradient, true) && workspace.wouldPrint()))
+      note(0, "The log density prints at this point, so each gradient also runs the interpreter.");
+    if (const auto& why = draws.whyInterpreted) {
+      note(why->span.begin, "generated quantities are interpreted, apart from their long loops, because " +
+                                why->message + ".");
+    }
+  }
+
+  void note(ir::Origin origin, std::string message) {
+    fallbacks.emplace_back().span = {origin, origin + 1};
+    fallbacks.back().message = std::move(message);
+  }
 
   void evaluate() { workspace.target(point, gradient, true); }
 
@@ -116,6 +138,7 @@ struct CostMeter::State {
   PreparedModel::Traced traced;
   std::shared_ptr<const exec::Plan> plan;
   exec::Workspace workspace;
+  std::vector<lang::Diagnostic> fallbacks;
   std::map<const ops::Op*, double> secondsPerOperand;
   std::map<std::pair<ir::Origin, std::string_view>, OpCost> costs;
 };
@@ -129,8 +152,8 @@ std::span<const interpret::LoopReport> CostMeter::loops() const {
   return state_->traced.loops;
 }
 
-bool CostMeter::isTracedPerPoint() const {
-  return state_->isTracedPerPoint;
+std::span<const lang::Diagnostic> CostMeter::fallbacks() const {
+  return state_->fallbacks;
 }
 
 std::vector<OpCost> CostMeter::measure(double seconds) {

@@ -22,9 +22,10 @@ public:
   CostMeter& operator=(const CostMeter&) = delete;
   ~CostMeter();
 
+  /// Those of the log density, and then of generated quantities.
   [[nodiscard]] std::span<const interpret::LoopReport> loops() const;
-  /// Whether the program is traced again whenever a decision on parameters comes out differently.
-  [[nodiscard]] bool isTracedPerPoint() const;
+  /// Where and why sampling leaves its plans for something far slower.
+  [[nodiscard]] std::span<const lang::Diagnostic> fallbacks() const;
 
   /// Evaluates gradients for about so long, reading a clock after each instruction. The clock's own time is
   /// taken off, and the costs are scaled to add up to the time of a gradient without it. A run of scalar ops

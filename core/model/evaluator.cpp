@@ -17,7 +17,7 @@ struct Evaluator::State {
     try {
       const PreparedModel::Traced traced = model->trace(point);
       local.emplace(std::make_shared<exec::Plan>(exec::makePlan(traced.density, model->options.passes.tile)));
-      prints = model->prints || traced.prints;
+      localPrints = traced.prints;
       return local->target(point, gradient, true);
     } catch (const interpret::Rejected&) {
       return std::nullopt;
@@ -27,7 +27,7 @@ struct Evaluator::State {
   std::shared_ptr<const PreparedModel> model;
   Position position{*model};
   DrawWriter draws{*model, position};
-  bool prints = model->prints;
+  bool localPrints = false;
   std::optional<exec::Workspace> density;
   std::optional<exec::Workspace> local;  ///< Traced at an earlier point.
 };
@@ -45,11 +45,13 @@ double Evaluator::logDensity(std::span<const double> point, std::span<double> gr
       state.density ? state.density->target(point, gradient).value_or(simd::notANumber) : simd::notANumber;
   // An arm that is not taken can still fail a guard, or spoil an op on a whole matrix.
   const auto isNan = [](double value) { return std::isnan(value); };
-  const bool isTracedHere =
-      !state.density || (model.hasGuards && (isNan(result) || std::ranges::any_of(gradient, isNan)));
+  const bool isTracedHere = !state.density || state.density->hasMetFault() ||
+                            (model.hasGuards && (isNan(result) || std::ranges::any_of(gradient, isNan)));
   if (isTracedHere) result = state.traceHere(point, gradient).value_or(simd::notANumber);
   // A trace that was rejected does not say whether it would have printed.
-  if (model.options.print && (state.prints || (isTracedHere && isNan(result)))) {
+  const bool prints =
+      isTracedHere ? state.localPrints || isNan(result) : model.prints || state.density->wouldPrint();
+  if (model.options.print && prints) {
     interpret::Interpreter::Settings settings = model.settings();
     settings.print = model.options.print;
     state.position.moveTo(point);

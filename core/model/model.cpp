@@ -54,13 +54,9 @@ void prepare(PreparedModel& model, const array::NamedArrays& data) {
   model.data = std::move(interpreter.variables());
 
   try {
-    const PreparedModel::Traced traced = model.trace(std::nullopt);
-    model.densityPlan =
-        std::make_shared<exec::Plan>(exec::makePlan(traced.density, model.options.passes.tile));
-    model.outputPlan = std::make_shared<exec::Plan>(exec::makePlan(traced.outputs, false));
-    model.prints = traced.prints;
-    model.hasGuards = traced.hasGuards && !model.hasIntegers();
-  } catch (const ir::NeedsPoint&) {  // NOLINT(bugprone-empty-catch): null plans say so
+    model.plan();
+  } catch (const ir::NeedsPoint& need) {
+    model.openDecision = need.origin.value_or(0);
   }
 }
 
@@ -68,7 +64,9 @@ void prepare(PreparedModel& model, const array::NamedArrays& data) {
 
 Model::Model(std::shared_ptr<const lang::Program> program, const array::NamedArrays& data,
              ModelOptions options) {
-  auto model = std::make_shared<PreparedModel>(PreparedModel{std::move(program), std::move(options)});
+  auto model = std::make_shared<PreparedModel>();
+  model->program = std::move(program);
+  model->options = std::move(options);
   try {
     prepare(*model, data);
   } catch (const interpret::Rejected& rejected) {

@@ -55,6 +55,7 @@ struct Output {
   std::size_t coordinates = 0;
 };
 
+struct Level;
 struct PreparedModel;
 
 /// A program bound to its data. Immutable and cheap to copy; threads share one.
@@ -86,6 +87,7 @@ private:
   friend class Evaluator;
   friend class CostMeter;
   friend class Terms;
+  friend std::vector<Level> findHierarchy(const Model& model);
   std::shared_ptr<const PreparedModel> prepared_;
 };
 

@@ -51,7 +51,9 @@ struct PreparedModel {
     /// program, these take the place of the checks of `quantities`, to tell which failed first.
     std::vector<Watched> watched;
     std::shared_ptr<const exec::Plan>
-        quantities;                            ///< All of the program's outputs. Null if it cannot be traced.
+        quantities;  ///< All of the program's outputs. Null if it cannot be traced.
+    std::vector<interpret::LoopReport> loops;
+    std::optional<lang::Diagnostic> whyInterpreted;  ///< If there is no such plan.
     std::shared_ptr<const exec::Plan> tables;  ///< Of summing the integers out, then of maximising over them.
     passes::discrete::Conditional conditional;
   };
@@ -71,13 +73,18 @@ struct PreparedModel {
             .stop = options.stop,
             .hasIntegers = hasIntegers(),
             .scalarIntegers = integers.scalars,
-            .jacobian = options.jacobian};
+            .jacobian = options.jacobian,
+            .compile = options.passes.compile,
+            .native = options.passes.native};
   }
 
   // tracing.cpp
   /// Traces the program and runs the passes. Without a point, it may throw ir::NeedsPoint.
   [[nodiscard]] Traced trace(std::optional<std::span<const double>> point) const;
-  [[nodiscard]] Traced record(std::optional<std::span<const double>> point, bool vectorise) const;
+  [[nodiscard]] Traced record(std::optional<std::span<const double>> point, bool vectorise,
+                              interpret::LoopPolicy* policy = nullptr) const;
+  /// Sets `loopPolicy` and the plans. Throws ir::NeedsPoint.
+  void plan();
   [[nodiscard]] const DrawPlans& drawPlans() const;
   void planQuantities(DrawPlans& plans) const;
   /// The variable behind an output. Throws lang::ProgramError if it has not kept its declared size.
@@ -103,6 +110,8 @@ struct PreparedModel {
   /// points.
   std::shared_ptr<const exec::Plan> densityPlan{};
   std::shared_ptr<const exec::Plan> outputPlan{};
+  ir::Origin openDecision = 0;         ///< Where they decide it, if they do.
+  interpret::LoopPolicy loopPolicy{};  ///< That gave the plans.
   bool prints = false;
   bool hasGuards = false;
 

@@ -33,7 +33,7 @@ bool comparesReals(const lang::Program& program, Block last) {
 /// An interpreter with a recorder, which has been through the transformed parameters.
 struct Tracer {
   Tracer(const PreparedModel& prepared, std::optional<std::span<const double>> point, bool vectorise,
-         Block last)
+         Block last, interpret::LoopPolicy* policy)
       : model(prepared),
         recorder(model.inputCount(),
                  {.share = model.options.passes.share,
@@ -44,6 +44,7 @@ struct Tracer {
     if (point) recorder.traceAt(*point);
     interpreter.settings().recorder = &recorder;
     interpreter.settings().vectorise = vectorise;
+    interpreter.settings().loops = policy;
     recorder.isForOutput = comparesReals(*model.program, last);
     if (last == Block::Model && model.options.leftOut) logger.emplace(interpreter);
     interpreter.bindParameters(recorder.parameters(), model.dimension);
@@ -78,6 +79,49 @@ std::vector<PreparedModel::Watched> watchChecks(ir::Computation& computation) {
   return watched;
 }
 
+/// Calls `trace` with the policy, or with null if loops cannot be compiled, until it needs no point.
+template <class Trace>
+auto traceForAllPoints(const PreparedModel& model, bool hasTerms, interpret::LoopPolicy& policy,
+                       Trace trace) {
+  constexpr std::size_t mostSites = 64;
+  const passes::Passes& passes = model.options.passes;
+  if (!passes.compile || !passes.select || model.hasIntegers() || hasTerms) return trace(nullptr);
+  for (;;) {
+    policy.chosen = {};
+    try {
+      return trace(&policy);
+    } catch (const ir::NeedsPoint& need) {
+      if (need.hasSite && policy.needed.size() <= mostSites) continue;
+      // A compiled loop may have hidden a size that unrolling would know.
+      if (policy.chosen.count == 0) throw;
+      policy = {.compilesLongLoops = false};
+    }
+  }
+}
+
+PreparedModel::Traced optimised(PreparedModel::Traced traced, const passes::Passes& passes) {
+  passes::optimise(traced.density, passes);
+  passes::optimise(traced.outputs, passes);
+  return traced;
+}
+
+PreparedModel::Traced traceWith(const PreparedModel& model, interpret::LoopPolicy& policy) {
+  const auto record = [&](interpret::LoopPolicy* loops) {
+    return model.hasIntegers() ? model.marginalise(false).traced
+                               : model.record(std::nullopt, model.options.passes.vectorise, loops);
+  };
+  return optimised(traceForAllPoints(model, model.options.leftOut.has_value(), policy, record),
+                   model.options.passes);
+}
+
+/// Unrolled, the steps that no later one waits for run in lanes, and those on data alone do not run at all.
+bool mayGainByUnrolling(const interpret::LoopPolicy& policy) {
+  constexpr double mostOps = 200'000;
+  const interpret::LoopPolicy::Tally& chosen = policy.chosen;
+  return policy.needed.empty() && chosen.count > 0 && chosen.unrolledOps <= mostOps &&
+         chosen.nanoseconds > 1.5 * chosen.leastUnrolledNanoseconds;
+}
+
 }  // namespace
 
 ir::Value vectorOf(std::span<const double> numbers) {
@@ -86,9 +130,9 @@ ir::Value vectorOf(std::span<const double> numbers) {
   return vector;
 }
 
-PreparedModel::Traced PreparedModel::record(std::optional<std::span<const double>> point,
-                                            bool vectorise) const {
-  Tracer tracer(*this, point, vectorise, Block::Model);
+PreparedModel::Traced PreparedModel::record(std::optional<std::span<const double>> point, bool vectorise,
+                                            interpret::LoopPolicy* policy) const {
+  Tracer tracer(*this, point, vectorise, Block::Model, policy);
   // At a point, the interpreter gives the outputs.
   ir::Computation saved(point ? ir::Graph(inputCount(), false) : tracer.recorder.graph());
   if (!point) saved.outputs = tracer.outputsThrough(Output::Role::TransformedParameter);
@@ -98,6 +142,8 @@ PreparedModel::Traced PreparedModel::record(std::optional<std::span<const double
   ir::Computation density(std::move(tracer.recorder.graph()));
   density.checks = std::move(tracer.recorder.checks());
   density.addTerm(target, 1);
+  if (const ir::Cell count = tracer.interpreter.printCount().at(0); count.isReference())
+    density.checks.push_back({.cells = {count}, .signal = ir::Check::Signal::Print});
   if (tracer.logger)
     addTermsKept(*this, tracer.logger->finish(), parameterCells(*this, tracer.interpreter.variables()),
                  density);
@@ -110,21 +156,43 @@ PreparedModel::Traced PreparedModel::record(std::optional<std::span<const double
 }
 
 PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>> point) const {
-  Traced traced = hasIntegers() ? marginalise(false).traced : record(point, options.passes.vectorise);
-  passes::optimise(traced.density, options.passes);
-  passes::optimise(traced.outputs, options.passes);
-  return traced;
+  interpret::LoopPolicy policy = loopPolicy;
+  return point && !hasIntegers() ? optimised(record(point, options.passes.vectorise), options.passes)
+                                 : traceWith(*this, policy);
+}
+
+void PreparedModel::plan() {
+  const auto consider = [this](interpret::LoopPolicy policy) {
+    const Traced traced = traceWith(*this, policy);
+    auto planned = std::make_shared<exec::Plan>(exec::makePlan(traced.density, options.passes.tile));
+    if (densityPlan && densityPlan->estimatedNanoseconds <= planned->estimatedNanoseconds) return;
+    loopPolicy = std::move(policy);
+    densityPlan = std::move(planned);
+    outputPlan = std::make_shared<exec::Plan>(exec::makePlan(traced.outputs, false));
+    prints = traced.prints;
+    hasGuards = traced.hasGuards && !hasIntegers();
+  };
+  consider({});
+  try {
+    if (mayGainByUnrolling(loopPolicy)) consider({.compilesLongLoops = false});
+  } catch (const ir::NeedsPoint&) {  // NOLINT(bugprone-empty-catch): the first plan stays
+  }
 }
 
 void PreparedModel::planQuantities(DrawPlans& plans) const {
-  try {
-    Tracer tracer(*this, std::nullopt, options.passes.vectorise, Block::GeneratedQuantities);
+  const auto giveUp = [&](std::optional<ir::Origin> origin, const char* why) {
+    const ir::Origin start = origin.value_or(program->block(Block::GeneratedQuantities).front().span.begin);
+    plans.whyInterpreted = {.span = {start, start + 1}, .message = why};
+  };
+  const auto plan = [&](interpret::LoopPolicy* policy) {
+    Tracer tracer(*this, std::nullopt, options.passes.vectorise, Block::GeneratedQuantities, policy);
     tracer.recorder.checks().clear();
     tracer.interpreter.restart();
     tracer.interpreter.settings().draws = &plans.draws;
     tracer.recorder.isForOutput = true;
     tracer.interpreter.run(Block::GeneratedQuantities);
-    if (tracer.interpreter.skippedPrint()) return;
+    if (tracer.interpreter.skippedPrint() || !tracer.interpreter.printCount().isConstant())
+      return giveUp(std::nullopt, "they print");
     std::vector<ir::Cell> cells = tracer.outputsThrough(Output::Role::GeneratedQuantity);
     ir::Computation all(std::move(tracer.recorder.graph()));
     all.outputs = std::move(cells);
@@ -133,13 +201,22 @@ void PreparedModel::planQuantities(DrawPlans& plans) const {
     if (!plans.draws.empty() && std::ranges::any_of(all.checks, isFault)) plans.watched = watchChecks(all);
     passes::optimise(all, options.passes);
     plans.quantities = std::make_shared<exec::Plan>(exec::makePlan(all, false));
-    // NOLINTBEGIN(bugprone-empty-catch): the interpreter then runs the block, and says what is wrong with it
-  } catch (const ir::NeedsPoint&) {
-  } catch (const interpret::Rejected&) {
-  } catch (const lang::ProgramError&) {
+    plans.loops = tracer.interpreter.loopReports();
+  };
+  // The interpreter then runs the block, and says what is wrong with it.
+  try {
+    interpret::LoopPolicy policy = loopPolicy;
+    policy.compilesLongLoops = true;
+    traceForAllPoints(*this, false, policy, plan);
+  } catch (const ir::NeedsPoint& need) {
+    giveUp(need.origin, "a size, a range or an order depends on the draw");
+  } catch (const interpret::Rejected& rejected) {
+    giveUp(rejected.diagnostic.span.begin, "they always reject");
+  } catch (const lang::ProgramError& error) {
+    giveUp(error.diagnostic().span.begin, "they fail");
   } catch (const ops::Misuse&) {
+    giveUp(std::nullopt, "they are too large to plan");
   }
-  // NOLINTEND(bugprone-empty-catch)
 }
 
 const PreparedModel::DrawPlans& PreparedModel::drawPlans() const {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@
 namespace credence::ops {
 
 class Op;
+namespace symbolic {
+struct Symbol;
+}
 
 /// A run of values that a kernel reads, and where it adds their adjoints.
 struct KernelArgument {
@@ -43,6 +47,16 @@ struct ElementwiseKernels {
   void (*backward)(KernelArguments, Rows, const double* results, const double* adjoints) = nullptr;
   /// Both directions at once, for rows that are terms of the target. Returns their weighted sum.
   double (*term)(KernelArguments, Rows, const KernelArgument& weights) = nullptr;
+  /// Writes the code of the value, and then of each partial. Null if the code has to call `step`.
+  void (*write)(std::span<const symbolic::Symbol> arguments, symbolic::Symbol* found) = nullptr;
+};
+
+/// A block op in one workspace, if its backward rule needs more of the forward pass than the results.
+class BlockState {
+public:
+  virtual ~BlockState() = default;
+  virtual void forward(KernelArguments arguments, double* results) = 0;
+  virtual void backward(KernelArguments arguments, const double* adjoints) = 0;
 };
 
 /// An op on whole operands.
@@ -54,6 +68,10 @@ struct BlockKernels {
   /// Null unless each row of the result stands alone, as in a matrix times a vector.
   void (*forwardRows)(const Op&, KernelArguments, Rows, double* results) = nullptr;
   void (*backwardRows)(const Op&, KernelArguments, Rows, const double* adjoints) = nullptr;
+  /// If there is one, a plan calls it in place of `forward` and `backward`.
+  std::unique_ptr<BlockState> (*makeState)(const Op&, bool hasAdjoint) = nullptr;
+  /// A rough time for both directions, where the operands' sizes do not tell it.
+  double (*nanoseconds)(const Op&) = nullptr;
 };
 
 struct StaticArgument {

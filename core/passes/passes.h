@@ -10,6 +10,8 @@ namespace credence::passes {
 struct Passes {
   bool vectorise = true;   ///< Trace a loop of independent rows once.
   bool select = true;      ///< Trace both arms of a branch on parameters, and generated quantities.
+  bool compile = true;     ///< Trace any other long loop once too, and keep it as a loop.
+  bool native = true;      ///< Turn scalar programs into machine code.
   bool share = true;       ///< Make equal nodes one.
   bool simplify = true;    ///< Apply the algebra tables.
   bool flatten = true;     ///< Turn the sums that end in the target into weights.
@@ -30,6 +32,8 @@ struct PassName {
 
 inline constexpr auto passNames = std::to_array<PassName>({{"vectorise", &Passes::vectorise},
                                                            {"select", &Passes::select},
+                                                           {"compile", &Passes::compile},
+                                                           {"native", &Passes::native},
                                                            {"share", &Passes::share},
                                                            {"simplify", &Passes::simplify},
                                                            {"flatten", &Passes::flatten},

@@ -45,6 +45,11 @@ std::string iterations(std::size_t count) {
 
 std::string explainLoop(const interpret::LoopReport& loop) {
   const std::size_t together = loop.vectorisedIterations + loop.nestedIterations;
+  if (loop.isCompiled) {
+    return loop.compiledIterations == 0
+               ? "It stays a loop, whose course the parameters or the draws decide."
+               : fmt::format("It stays a loop, of {}.", iterations(loop.compiledIterations));
+  }
   if (loop.unrolledIterations == 0) {
     return fmt::format(
         "{} ran {}.", iterations(together),
@@ -53,6 +58,7 @@ std::string explainLoop(const interpret::LoopReport& loop) {
   std::string text = fmt::format("{}{} ran one at a time, because {}.",
                                  together > 0 ? fmt::format("{} of ", loop.unrolledIterations) : "",
                                  iterations(together + loop.unrolledIterations), loop.obstacle);
+  if (!loop.refusal.empty()) text += fmt::format(" It was not compiled, because {}.", loop.refusal);
   for (const Advice& entry : advice) {
     if (loop.obstacle.find(entry.phrase) != std::string::npos) return text.append(" ").append(entry.text);
   }

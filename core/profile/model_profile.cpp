@@ -54,9 +54,31 @@ std::vector<double> choosePoint(const lang::Program& program, const Differentiab
                           mostTries, run::describeRejection(program, evaluator, point)));
 }
 
-double timeGradient(model::Evaluator& evaluator, std::span<const double> point, double seconds) {
+/// Among points close to this one, since a sampler never stays where decisions come out as they did before.
+double timeGradient(model::Evaluator& evaluator, const std::vector<double>& point, double seconds) {
+  constexpr int neighbours = 7;
   std::vector<double> gradient(point.size());
-  return timeOf([&] { evaluator.logDensity(point, gradient); }, seconds);
+  std::vector<std::vector<double>> points{point};
+  simd::Random random(0);
+  for (int i = 0; i < neighbours; ++i) {
+    for (double& x : points.emplace_back(point)) x += 0.1 * (random.uniform() - 0.5);
+    if (!std::isfinite(evaluator.logDensity(points.back(), gradient))) points.pop_back();
+  }
+  std::size_t next = 0;
+  return timeOf(
+      [&] {
+        next = next + 1 == points.size() ? 0 : next + 1;
+        evaluator.logDensity(points[next], gradient);
+      },
+      seconds);
+}
+
+double timeDraw(const model::Model& model, model::Evaluator& evaluator, std::span<const double> point,
+                const ModelRequest& request) {
+  simd::Random random(request.options.seed);
+  std::vector<double> draw(model.drawSize());
+  evaluator.writeDraw(point, random, draw);  // The first one makes the plans.
+  return timeOf([&] { evaluator.writeDraw(point, random, draw); }, request.seconds / 10);
 }
 
 std::vector<OpCost> costliestFirst(const std::map<std::string, double>& shares) {
@@ -126,7 +148,10 @@ ModelProfile profileModel(const std::shared_ptr<const lang::Program>& program, c
                           const ModelRequest& request) {
   ModelProfile profile{.machine = thisComputer()};
   const Clock::time_point start = Clock::now();
-  const model::Model model(program, data, request.options);
+  // Sampling pays for what the program prints.
+  model::ModelOptions options = request.options;
+  options.print = [](std::string_view) {};
+  const model::Model model(program, data, options);
   model::Evaluator evaluator(model);
   profile.preparationSeconds = secondsSince(start);
   profile.dimension = model.dimension();
@@ -137,17 +162,17 @@ ModelProfile profileModel(const std::shared_ptr<const lang::Program>& program, c
   };
   const std::vector<double> point = choosePoint(*program, density, evaluator, model.dimension(), request);
   profile.gradientSeconds = timeGradient(evaluator, point, request.seconds / 3);
+  profile.drawSeconds = timeDraw(model, evaluator, point, request);
   model::CostMeter meter(model, point);
   addCosts(program->source, meter.measure(request.seconds * 2 / 3), profile);
   for (const interpret::LoopReport& loop : meter.loops())
-    profile.loops.push_back(
-        {lineAt(program->source, loop.span.begin), loop.unrolledIterations == 0, explainLoop(loop)});
-  if (meter.isTracedPerPoint()) {
-    profile.notes.emplace_back(
-        "The program makes a decision on a parameter that needs it traced again whenever the outcome "
-        "changes. These times are for a "
-        "point where it stays the same, so sampling may be much slower. Where you can, base conditions, loop "
-        "bounds and sizes on data.");
+    profile.loops.push_back({lineAt(program->source, loop.span.begin),
+                             loop.unrolledIterations == 0 && !loop.isCompiled, loop.isCompiled,
+                             explainLoop(loop)});
+  for (const lang::Diagnostic& fallback : meter.fallbacks()) {
+    const std::uint32_t place = fallback.span.begin;
+    profile.notes.push_back((place == 0 ? "" : fmt::format("At line {}, ", lineAt(program->source, place))) +
+                            fallback.message);
   }
   profile.check = checkGradient(density, point);
   profile.checkVerdict = verdictOn(profile.check, model.dimension());
@@ -161,8 +186,10 @@ std::string toJson(const ModelProfile& profile) {
         {{"line", line.line}, {"share", line.share}, {"text", line.text}, {"ops", opsAsJson(line.ops)}});
   Json loops = Json::array();
   for (const LoopNote& loop : profile.loops)
-    loops.push_back(
-        {{"line", loop.line}, {"vectorised", loop.isVectorised}, {"explanation", loop.explanation}});
+    loops.push_back({{"line", loop.line},
+                     {"vectorised", loop.isVectorised},
+                     {"compiled", loop.isCompiled},
+                     {"explanation", loop.explanation}});
   const GradientCheck& check = profile.check;
   const Json checked{{"passes", check.passes()},         {"error", check.error},
                      {"coordinates", check.coordinates}, {"directions", check.directions},
@@ -172,6 +199,7 @@ std::string toJson(const ModelProfile& profile) {
   document.update({{"dim", profile.dimension},
                    {"preparation_seconds", profile.preparationSeconds},
                    {"gradient_seconds", profile.gradientSeconds},
+                   {"draw_seconds", profile.drawSeconds},
                    {"lines", lines},
                    {"other_share", profile.otherShare},
                    {"ops", opsAsJson(profile.ops)},

@@ -26,6 +26,7 @@ struct LineCost {
 struct LoopNote {
   std::size_t line = 0;
   bool isVectorised = false;
+  bool isCompiled = false;
   std::string explanation;  ///< What happened, and for a loop that was not vectorised, why and what to try.
 };
 
@@ -34,6 +35,7 @@ struct ModelProfile {
   std::size_t dimension = 0;
   double preparationSeconds = 0;
   double gradientSeconds = 0;     ///< The mean of the fastest batch, with no clock read inside it.
+  double drawSeconds = 0;         ///< To write one, with its generated quantities.
   std::vector<LineCost> lines{};  ///< Costliest first, as are the ops.
   std::vector<OpCost> ops{};
   double otherShare = 0;  ///< What belongs to no line.

@@ -9,6 +9,7 @@ namespace credence::testing {
 namespace {
 
 /// A capital letter after $ stands for one of its rule's alternatives. The last of each ends the recursion.
+/// A # keeps a name apart from those around it.
 const std::map<char, std::vector<std::string>> grammar{
     // A real in row n.
     {'R',
@@ -56,6 +57,48 @@ const std::map<char, std::vector<std::string>> grammar{
       "for (n in 2 : N) t[n] = $F - 0.5 * t[n - 1] * a + $F;",
       "for (n in 2 : N) t[n] = sqrt(0.1 + 0.3 * square(t[n - 1]));",
       "t = t / 10 + b[2] * x - (g[group] - a) * 0.3;", "t /= a;", "total += sum(a * t);"}},
+    // A real, an index from 1 to 9, a condition and a statement, in step n of a recurrence.
+    {'G',
+     {"($G + $G)", "($G - 0.5 * $G)", "($G * tanh($G))", "sin($G)", "inv_logit($G)", "log_sum_exp(m + $G)",
+      "fmax($G, $G + 0.1)", "($G / (1 + square($G)))", "($C ? $G : $G)", "bend($G, $G)", "series($G)",
+      "lgamma(2 + abs($G))", "$H", "$H", "$H"}},
+    {'H',
+     {"a", "b", "x[n]", "t[n - 1]", "v[n]", "sums[$I]", "m[1 + y[n]]", "P[2, 1 + k % 3]",
+      "mean(t[n - 2 : n])", "k", "dot_product(X[n], m)", "(m * n)[level[n]] / n", "sum(v[{n, $I}])",
+      "segment(v, n - 1, 2)[1 + y[n]]", "0.3", "p[3]"}},
+    {'I', {"k", "group[n]", "1 + (n + k) % 9", "2", "10 - k", "1 + (t[n - 1] > 0.01)"}},
+    {'C',
+     {"y[n]", "($C && $C)", "($C || !($C))", "(k < 9 && sums[k + 1] > 0.01)", "n % 3 == 0", "k > 4",
+      "$H < $H + 0.0123"}},
+    {'K',
+     {"a = 0.7 * tanh($G);",
+      "b = 0.5 * b + sin($G);",
+      "t[n] = sin($G);",
+      "t[n] += 0.2 * sin($G);",
+      "sums[$I] -= 0.1 * sin($G);",
+      "k = $I;",
+      "{ real old# = a; a = b; $K b = 0.5 * old#; }",
+      "if ($C) { $K } else { $K }",
+      "if ($C) { $K $K }",
+      "if ($C) { $K continue; }",
+      "if (n > 12 && $C) break;",
+      "for (j# in 1 : level[n]) { a *= 0.9; $K }",
+      "for (j in 1 : 2) { m[j] = sin(m[j + 1] + $G); }",
+      "for (e in m * 1) { if (e > 0.3) break; b += 0.1 * e; }",
+      "{ real r = 1 + abs(a); while (r > 0.31) { r *= 0.6; b += 0.1 * r; } }",
+      "m = tanh(P * m + $G);",
+      "P = 0.3 * (P * P') / (1 + sum(square(P))) + diag_matrix(1 + square(m));",
+      "m = tanh(cholesky_decompose(P * P' + identity_matrix(3)) * m);",
+      "m = tanh((P + 9 * identity_matrix(3)) \\ m + $G);",
+      "P[ : , 1 + y[n]] = sin(m);",
+      "{ vector[40] z = rep_vector(a, 40); z[$I] = b; a = sin(z[k] + z[n % 40 + 1]); }",
+      "{ vector[N] z = t; t[n] = a; b = sin(z[n] + z[k]); }",
+      "{ vector[9] z = sums * a; b = sin(z[k]); }",
+      "if ($C) a = sin(ode_rk45_tol(decay, [a]', 0, {0.5}, 1e-12, 1e-12, 9999, sin(b))[1, 1]);",
+      "total += normal_lpdf($G | $G, 2 + sin(a));",
+      "total += poisson_lpmf(k | exp(a));",
+      "$K $K",
+      "total += $H;"}},
     // Ways to see a bit of t, which should equal `known`.
     {'J',
      {"target += t[n] == known[n];", "if (t[n] < known[n] || t[n] > known[n]) target += 1;",
@@ -82,7 +125,7 @@ std::string expand(const std::string& text, simd::Random& random, int depth) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] != '$') {
-      result += text[i];
+      result += text[i] == '#' ? std::to_string(depth) : std::string(1, text[i]);
       continue;
     }
     const std::vector<std::string>& choices = grammar.at(text[++i]);
@@ -157,6 +200,50 @@ model {
   for (n in 1 : N) { $J }
 }
 generated quantities { vector[N] t = f(p, x, w, y, group); })",
+                random, 0);
+}
+
+std::string randomLoops(std::uint64_t seed) {
+  simd::Random random(seed);
+  return expand(R"(
+functions {
+  real bend(real p, real q) {
+    if (p > 0.02) {
+      if (p > q + 0.05) return p - q;
+    }
+    return sin(p * q);
+  }
+  real series(real z) {
+    real sum = 0;
+    for (j in 1 : 30) {
+      real term = sin(z) ^ 2 / (j * j);
+      if (term < 0.0311) return sum;
+      sum += term;
+    }
+    reject("too long");
+  }
+  vector decay(real time, vector state, real rate) { return -rate * state; }
+  vector f(vector p, vector x, matrix X, array[] int y, array[] int group, array[] int level) {
+    int N = rows(x), k = 1;
+    real a = p[1], b = p[2], total = 0;
+    vector[3] m = p[3 : 5];
+    matrix[3, 3] P = to_matrix(p[6 : 14], 3, 3);
+    vector[9] sums = p[6 : 14];
+    vector[N] v = p[15 : ], t = v;
+    for (n in 3 : N) { $K $K $K $K a = sin(a + x[n] * b); }
+    return append_row(append_row(t, sums), [a, b, total, k, sum(m), sum(P)]');
+  }
+}
+data { int repeats; }
+transformed data {
+  int N = 40;)" + data +
+                    R"(
+  vector[N + 15] known;
+  for (again in 1 : repeats) known = f(sin(linspaced_vector(N + 14, 1, 90)), x, X, y, group, level);
+}
+parameters { vector[N + 14] p; }
+model { target += dot_product(cos(linspaced_vector(N + 15, 1, 70)), f(p, x, X, y, group, level)); }
+generated quantities { vector[N + 15] fromData = known, fromPoint = f(p, x, X, y, group, level); })",
                 random, 0);
 }
 

@@ -14,4 +14,9 @@ std::string randomProgram(std::uint64_t seed);
 /// density jumps if the two differ in any bit.
 std::string randomTies(std::uint64_t seed);
 
+/// A program whose transformed data, model and generated quantities run one function of loops with carried
+/// state, branches, jumps, computed indices, small matrices and a solver. Its data are `repeats`: how often
+/// transformed data do the same again.
+std::string randomLoops(std::uint64_t seed);
+
 }  // namespace credence::testing

@@ -169,7 +169,9 @@ void ModelProfilePanel::present(const std::shared_ptr<const ModelProfile>& resul
   Rows loops;
   for (const profile::LoopNote& loop : report.loops)
     loops.push_back({{QString::number(loop.line)},
-                     {loop.isVectorised ? tr("Yes") : tr("No")},
+                     {loop.isCompiled     ? tr("Compiled")
+                      : loop.isVectorised ? tr("Yes")
+                                          : tr("No")},
                      {fromUtf8(loop.explanation), fromUtf8(loop.explanation)}});
   loops_->present({tr("Line"), tr("Vectorised"), tr("Why")}, loops);
   views_->setTabVisible(views_->indexOf(loops_), !loops.empty());

@@ -364,9 +364,9 @@ struct Trunc : LibraryFunction<1> {
 }  // namespace
 
 void addArithmeticOps(std::vector<OpDefinition>& all) {
-  defineAll<Identity, Negate, Add, Subtract, Multiply, Divide, Remainder, SafeSubtract, SafeDivide,
-            MultiplyAdd, Reciprocal, Square, SquareRoot, Absolute, Larger, Smaller, Maximum, Minimum, Choose,
-            Less, Seam, LessOrEqual, Equal, Floor, Ceil, Round, Trunc>(all);
+  defineAllInline<Identity, Negate, Add, Subtract, Multiply, Divide, Remainder, SafeSubtract, SafeDivide,
+                  MultiplyAdd, Reciprocal, Square, SquareRoot, Absolute, Larger, Smaller, Maximum, Minimum,
+                  Choose, Less, Seam, LessOrEqual, Equal, Floor, Ceil, Round, Trunc>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

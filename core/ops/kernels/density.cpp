@@ -319,9 +319,10 @@ struct LogMix : TwoForms<LogMix, 0, 1, 2> {
 }  // namespace
 
 void addDensityOps(std::vector<OpDefinition>& all) {
-  defineAll<NormalKernel, NormalScaleKernel, CauchyKernel, LogisticKernel, UniformKernel, BernoulliKernel,
-            BernoulliLogitKernel, BinomialLogitKernel, BinomialProbitKernel, PoissonLogKernel, MultiplyLog1m,
-            GammaKernel, ShareKernel, BetaKernel, LogMix>(all);
+  defineAllInline<NormalKernel, NormalScaleKernel, CauchyKernel, LogisticKernel, UniformKernel,
+                  BernoulliKernel, BernoulliLogitKernel, PoissonLogKernel>(all);
+  defineAll<BinomialLogitKernel, BinomialProbitKernel, MultiplyLog1m, GammaKernel, ShareKernel, BetaKernel,
+            LogMix>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

@@ -1,7 +1,7 @@
 // Turns a formula into all the kernels of an elementwise op. Included once per Highway target.
 //
 // A formula is a struct with a `name`, a `value(x...)` and `partials(x..., result)`, each written once for
-// a double or a Pack. It may have test `ranges` and an `integer` form, and derives from its family.
+// a double, a Pack or a Symbol. It may have test `ranges` and an `integer` form, and derives from its family.
 // One whose value is `rest` + logSign * log(1 + `fraction`) may offer those parts as `split(x...)`, if its
 // partials do not read the result. One that finds its value and then its partials together offers `both(x)`.
 
@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "core/ops/kernels/families.h"
+#include "core/ops/symbol.h"
 #include "core/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -158,6 +159,11 @@ struct Kernels<F, std::index_sequence<I...>> {
     ((partials[I] = found.of[I + 1]), ...);
   }
 
+  static void write(std::span<const Symbol> x, Symbol* found) {
+    const Partials<Symbol, arity + 1> written = both(x.data());
+    std::copy_n(written.of, arity + 1, found);
+  }
+
   HWY_FLATTEN static void forward(KernelArguments arguments, Rows rows, double* results) {
     double copies[arity][laneCount];
     const Stream streams[] = {Stream(arguments[I], rows, copies[I])...};
@@ -285,6 +291,12 @@ OpDefinition define() {
 template <class... Formulas>
 void defineAll(std::vector<OpDefinition>& all) {
   (all.push_back(define<Formulas>()), ...);
+}
+
+/// For formulas that need no more than a Symbol has. A compiled loop holds their code, and calls the others.
+template <class... Formulas>
+void defineAllInline(std::vector<OpDefinition>& all) {
+  ((all.emplace_back(define<Formulas>()).elementwise.write = Kernels<Formulas>::write), ...);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

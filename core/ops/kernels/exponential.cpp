@@ -100,8 +100,9 @@ struct InverseLogit : CostlyFunction<1> {
   static Partials<double, 1> partials(double x, double result) {
     return {result * (x > nearOne ? result * exp(-x) : 1 - result)};
   }
-  static Partials<Pack, 1> partials(Pack x, Pack result) {
-    const Mask isLost = x > nearOne;
+  template <class V>
+  static Partials<V, 1> partials(V x, V result) {
+    const auto isLost = x > nearOne;
     if (HWY_LIKELY(all(!isLost))) return {result * (1.0 - result)};
     return {result * select(isLost, result * expOfNegative(-abs(x)), 1.0 - result)};
   }
@@ -203,8 +204,9 @@ struct Power : CostlyPrimitive<2> {
 }  // namespace
 
 void addExponentialOps(std::vector<OpDefinition>& all) {
-  defineAll<Exp, Expm1, Log, Log1p, Log1pExp, Log1mExp, InverseLogit, LogInverseLogit, Logit, Tanh, LogAddExp,
-            MultiplyLog, Power>(all);
+  defineAll<Log1mExp>(all);
+  defineAllInline<Exp, Expm1, Log, Log1p, Log1pExp, InverseLogit, LogInverseLogit, Logit, Tanh, LogAddExp,
+                  MultiplyLog, Power>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

@@ -38,6 +38,11 @@ struct SlotSource {
   HWY_INLINE double operator()(std::size_t k) const { return values[slots[k]]; }
 };
 
+struct SymbolSource {
+  const Symbol* symbols;
+  Symbol operator()(std::size_t k) const { return symbols[k]; }
+};
+
 struct PackSource {
   KernelArguments arguments;
   Rows rows;
@@ -57,6 +62,10 @@ struct SumOf {
   template <class V, class Source>
   static V partial(Source /*x*/, std::size_t /*k*/, V /*result*/) {
     return 1.0;
+  }
+  static void write(std::span<const Symbol> x, Symbol* found) {
+    found[0] = value<Symbol>(SymbolSource{x.data()}, x.size());
+    std::fill_n(found + 1, x.size(), 1.0);
   }
 };
 
@@ -88,12 +97,28 @@ struct LogSumOf {
     return IsMixture ? x(k - 1) * share : share;
   }
   template <class V, class Source>
-  static V value(Source x, std::size_t count) {
-    const V shift = shiftOf<V>(x, count);
+  static V totalOf(Source x, std::size_t count, V shift) {
     V total = 0.0;
     for (std::size_t k = stride - 1; k < count; k += stride)
       total = total + weighted(x, k, relative(x(k), shift));
-    return shift + log(total);
+    return total;
+  }
+  template <class V, class Source>
+  static V value(Source x, std::size_t count) {
+    const V shift = shiftOf<V>(x, count);
+    return shift + log(totalOf(x, count, shift));
+  }
+  /// The exponentials of the value serve the partials too.
+  static void write(std::span<const Symbol> arguments, Symbol* found) {
+    const SymbolSource x{arguments.data()};
+    found[0] = value<Symbol>(x, arguments.size());
+    const auto shift = shiftOf<Symbol>(x, arguments.size());
+    const Symbol scale = 1.0 / totalOf(x, arguments.size(), shift);
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      const std::size_t last = k | (stride - 1);
+      const Symbol share = zeroWhere(x(last) == -infinity, relative(x(last), shift) * scale);
+      found[k + 1] = k == last ? weighted(x, k, share) : share;
+    }
   }
   template <class V, class Source>
   static V partial(Source x, std::size_t k, V result) {
@@ -153,7 +178,7 @@ struct FinitaryKernels {
     return {.name = F::name,
             .arity = finitary,
             .isCostly = F::isCostly,
-            .elementwise = {real, nullptr, step, forward, backward, term},
+            .elementwise = {real, nullptr, step, forward, backward, term, F::write},
             .testRanges = {positiveRange, anyRange, positiveRange, anyRange}};
   }
 };

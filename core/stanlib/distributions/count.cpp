@@ -37,7 +37,7 @@ void addPoisson(Terms& terms, Values x) {
   const Value& n = x[0];
   if (const auto logRate = argumentOf(op<"exp">(), x[1]); logRate && x[1].cells().size() >= n.cells().size())
     return addPoissonLog(terms, std::array{n, *logRate});
-  if (terms.needsConstants() && n.isConstant() && !areModest(n)) {
+  if (terms.needsConstants() && !(n.isConstant() ? areModest(n) : areModestCounts(n))) {
     terms.add(gammaKernel(n, x[1], 1.0));
     return terms.add(-reducedLogFactorial(n + 1.0));
   }

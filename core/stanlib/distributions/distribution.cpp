@@ -4,6 +4,7 @@
 
 #include "core/base/small_vector.h"
 #include "core/ir/arrange.h"
+#include "core/ir/procedure.h"
 #include "core/ops/failure.h"
 #include "core/stanlib/distributions/families.h"
 
@@ -32,7 +33,7 @@ Support supportOf(const Distribution& distribution, Values x) {
 
 /// An infinite end needs no test while the program runs, since an infinite parameter is of no use anyway.
 bool mayReach(const Value& variate, const Value& end) {
-  return variate.isConstant() ||
+  return variate.isConstant() || isStaged(variate) ||
          !(isKnownWithin(end, infinity, infinity) || isKnownWithin(end, -infinity, -infinity));
 }
 
@@ -78,12 +79,7 @@ bool drawBatch(const Distribution& distribution, simd::Random& random, Values pa
 
 Value drawEach(const Distribution& distribution, simd::Random& random, Values parameters) {
   const std::size_t count = observationCount(parameters);
-  checkParameters(distribution, parameters);
-  if (distribution.checkDraw != nullptr) distribution.checkDraw(parameters);
-  for (std::size_t k = 0; k < parameters.size(); ++k) {
-    const Argument& argument = distribution.arguments[k + 1];
-    if (argument.domain.upper == infinity) require(parameters[k], finite, argument.name);
-  }
+  checkForDrawing(distribution, parameters);
   Value draws(distribution.isDiscrete() ? Kind::Int : Kind::Real,
               std::ranges::all_of(parameters, &Value::isScalar) ? Shape() : Shape{count});
   const std::span<Cell> cells = draws.write();
@@ -158,6 +154,15 @@ void checkParameters(const Distribution& distribution, Values parameters) {
   for (std::size_t i = 0; i < parameters.size(); ++i)
     require(parameters[i], distribution.arguments[i + 1].domain, distribution.arguments[i + 1].name);
   if (distribution.checkParameters != nullptr) distribution.checkParameters(parameters);
+}
+
+void checkForDrawing(const Distribution& distribution, Values parameters) {
+  checkParameters(distribution, parameters);
+  if (distribution.checkDraw != nullptr) distribution.checkDraw(parameters);
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    const Argument& argument = distribution.arguments[k + 1];
+    if (argument.domain.upper == infinity) require(parameters[k], finite, argument.name);
+  }
 }
 
 Value pointwiseLogDensity(const Distribution& distribution, Values x) {

@@ -58,6 +58,8 @@ const Distribution* findDistribution(std::string_view name);
 
 /// Throws Rejection unless the parameters are valid.
 void checkParameters(const Distribution& distribution, Values parameters);
+/// The same, and that Stan's generator takes them.
+void checkForDrawing(const Distribution& distribution, Values parameters);
 
 // These give a value for each observation, with every constant, and check nothing.
 

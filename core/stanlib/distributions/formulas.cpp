@@ -3,6 +3,8 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "core/ir/procedure.h"
+#include "core/ir/retracing.h"
 #include "core/simd/special/functions.h"
 #include "core/stanlib/distributions/chances.h"
 
@@ -19,7 +21,10 @@ Value weighted(const Op& fused, const Value& a, const Value& x, const Domain& fi
   if (isKnownNonZero(a) || isKnownWithin(x, finiteOn.lower, finiteOn.upper)) return a * logChance(x, side);
   if (a.isConstant() && (x.cells().size() < a.cells().size() || isLinked(x)))
     return select(a, a * logChance(x, side), 0.0);
-  return isLinked(x) ? a * logChance(x, side) : applyElementwise(fused, std::array{a, x});
+  if (!isLinked(x)) return applyElementwise(fused, std::array{a, x});
+  // In a procedure the weight may be data, and zero.
+  const Value logarithm = logChance(x, side);
+  return a * (isStaged(a) ? select(a, logarithm, heldFinite(logarithm)) : logarithm);
 }
 
 }  // namespace
@@ -44,10 +49,14 @@ Value where(const Value& condition, const Value& yes, const Value& no) {
 }
 
 bool areModest(const Value& shapes) {
+  // The form for other shapes keeps terms that Stan drops when the shapes are data.
+  if (isStaged(shapes) && !shapes.isConstant() && shapes.recorder()->procedure->hidesData)
+    throw NeedsUnrolling("a density in it must know its data to drop its constants");
   return isKnownWithin(shapes, 0, simd::hugeShape);
 }
 
 bool areModestCounts(const Value& counts) {
+  if (isStaged(counts) && !counts.isConstant()) return !counts.recorder()->procedure->hasHugeCounts;
   // Only integer parameters are not known, and those have small ranges.
   return !counts.isConstant() || isKnownWithin(counts, -simd::infinity, 10 * simd::hugeShape);
 }

@@ -4,6 +4,7 @@
 
 #include "core/ir/arrange.h"
 #include "core/ir/matrix.h"
+#include "core/ir/procedure.h"
 #include "core/ir/retracing.h"
 #include "core/stanlib/distributions/families.h"
 
@@ -22,7 +23,7 @@ CallContext merged(CallContext context, unsigned first, unsigned count) {
 
 /// Only data are checked, since they cost nothing at each point.
 void checkPredictors(const Value& matrix) {
-  if (matrix.isConstant()) require(matrix, finite, "the predictor");
+  if (matrix.isConstant() || isStaged(matrix)) require(matrix, finite, "the predictor");
 }
 
 /// From X, the intercept and the coefficients.

@@ -19,9 +19,9 @@ constexpr std::size_t maxPaths = 1024;
 
 Machine::Machine(const Callback& callback, std::size_t directions)
     : callback_(callback),
-      run_(subprogramRunner(widthFor(directions))),
-      firstRows_(callback.variableCount * widthFor(directions)),
-      memory_{firstRows_.data(), nullptr, widthFor(directions), directions > 0, false} {
+      width_(widthFor(directions)),
+      hasDirections_(directions > 0),
+      firstRows_(callback.variableCount * width_) {
   try {
     paths_.push_back(trace(nullptr));
   } catch (const NeedsPoint&) {  // NOLINT(bugprone-empty-catch): paths are then traced as they are met
@@ -31,7 +31,7 @@ Machine::Machine(const Callback& callback, std::size_t directions)
 void Machine::bind(const double* parameters, std::optional<std::size_t> firstDirection) {
   parameters_ = parameters;
   firstDirection_ = firstDirection;
-  isReady_ = false;
+  ready_ = nullptr;
   ++solve_;
 }
 
@@ -44,11 +44,11 @@ Machine::Path Machine::trace(const double* point) const {
     throw Misuse(fmt::format("the function returns {} values, but must return {}", results.size(),
                              callback_.resultCount));
   }
-  Subprogram program = compileSubprogram(recorder, results.cells(), callback_.variableCount, width());
-  AlignedNumbers rows(program.memorySize);
-  AlignedNumbers scratch(program.scratchSize);
-  for (const auto& [row, number] : program.constants) rows.data()[row] = number;
-  return {std::move(program), std::move(rows), std::move(scratch)};
+  std::unique_ptr<Subprogram> program = compileSubprogram(
+      recorder, results.cells(), {callback_.variableCount, width_, hasDirections_, callback_.isNative});
+  auto machine =
+      std::make_unique<exec::scalar::Machine>(*program->body.quick.program().resources, callback_.stop);
+  return {std::move(program), std::move(machine)};
 }
 
 Value Machine::inputs() const {
@@ -56,7 +56,7 @@ Value Machine::inputs() const {
   Value all(Kind::Vector, {variableCount + callback_.parameterCount});
   std::size_t i = 0;
   for (Cell& cell : all.write()) {
-    const double number = i < variableCount ? memory_.rows[i * width()] : parameters_[i - variableCount];
+    const double number = i < variableCount ? rows_[i * width()] : parameters_[i - variableCount];
     cell = Cell::ofAny(number);
     ++i;
   }
@@ -65,15 +65,11 @@ Value Machine::inputs() const {
 
 bool Machine::tryPath(std::size_t index, bool isTrusted, double* results) {
   Path& path = paths_[index];
-  double* rows = path.rows.data();
+  double* rows = path.machine->memory();
   const std::size_t variableValues = callback_.variableCount * width();
-  if (rows != memory_.rows) std::copy_n(memory_.rows, variableValues, rows);
+  if (rows != rows_) std::copy_n(rows_, variableValues, rows);
   current_ = index;
-  program_ = &path.program;
-  memory_.rows = rows;
-  memory_.scratch = path.scratch.data();
-  SubprogramMemory memory = memory_;
-  memory.isTrusted = isTrusted;
+  rows_ = rows;
   if (path.solve != solve_) {
     path.solve = solve_;
     for (std::size_t k = 0; k < callback_.parameterCount; ++k) {
@@ -81,10 +77,10 @@ bool Machine::tryPath(std::size_t index, bool isTrusted, double* results) {
       row[0] = parameters_[k];
       if (firstDirection_) row[1 + *firstDirection_ + k] = 1;
     }
-    path.suitsParameters = run_(path.program, path.program.prelude, memory, nullptr);
+    path.suitsParameters = path.run(path.program->prelude, nullptr, isTrusted);
   }
-  isReady_ = path.suitsParameters && !callback_.echoes;
-  return path.suitsParameters && run_(path.program, path.program.body, memory, results);
+  ready_ = path.suitsParameters && !callback_.echoes ? &path : nullptr;
+  return path.suitsParameters && path.run(path.program->body, results, isTrusted);
 }
 
 void Machine::evaluateSlowly(double* results) {
@@ -99,11 +95,13 @@ void Machine::evaluateSlowly(double* results) {
   }
   // Either this is a new path, or tracing throws the reason why a check failed.
   const Value point = inputs();
+  ready_ = nullptr;
   paths_.push_back(trace(numbersOf(point.cells().data())));
   tryPath(count, true, results);
   if (count == maxPaths) {
     paths_.erase(paths_.begin());
-    program_ = &paths_[--current_].program;
+    --current_;
+    ready_ = nullptr;
   }
 }
 

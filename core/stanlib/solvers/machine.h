@@ -19,6 +19,7 @@ struct Callback {
   bool parametersVary = false;  ///< Their derivatives are wanted.
   bool echoes = false;          ///< Each call also runs on numbers, so that the function prints.
   std::stop_token stop{};
+  bool isNative = true;
 };
 
 /// Zeroed doubles whose packs never straddle a cache line.
@@ -46,16 +47,16 @@ public:
   /// Throws whatever is wrong with the callback for all inputs.
   Machine(const Callback& callback, std::size_t directions);
 
-  [[nodiscard]] std::size_t width() const { return memory_.width; }
+  [[nodiscard]] std::size_t width() const { return width_; }
 
   /// Starts a solve. With `firstDirection`, the parameters are the directions from that one on.
   void bind(const double* parameters, std::optional<std::size_t> firstDirection);
   /// A row for each variable, for the caller to fill. `evaluate` keeps their contents but may move them.
-  [[nodiscard]] double* variables() const { return memory_.rows; }
+  [[nodiscard]] double* variables() const { return rows_; }
 
   /// Fills a row for each result. Throws Rejection, and Cancelled.
   void evaluate(double* results) {
-    if (++calls_ % callsPerPoll == 0 || !isReady_ || !run_(*program_, program_->body, memory_, results))
+    if (++calls_ % callsPerPoll == 0 || ready_ == nullptr || !ready_->run(ready_->program->body, results))
       evaluateSlowly(results);
   }
 
@@ -63,9 +64,17 @@ private:
   static constexpr std::uint32_t callsPerPoll = 4096;
 
   struct Path {
-    Subprogram program;
-    AlignedNumbers rows;
-    AlignedNumbers scratch;
+    /// False if a check fails.
+    bool run(const Subprogram::Part& part, double* results, bool isTrusted = false) const {
+      using exec::scalar::Outcome;
+      const Outcome outcome = isTrusted ? Outcome::Fault : machine->runOn(part.quick, results);
+      if (outcome == Outcome::Fault) [[unlikely]]
+        machine->runOn(part.careful, results);
+      return outcome != Outcome::Rejected;
+    }
+
+    std::unique_ptr<Subprogram> program;
+    std::unique_ptr<exec::scalar::Machine> machine;
     std::uint64_t solve = 0;  ///< The one that its prelude last ran for.
     bool suitsParameters = false;
   };
@@ -76,13 +85,13 @@ private:
   bool tryPath(std::size_t index, bool isTrusted, double* results);
 
   const Callback& callback_;
-  SubprogramRunner run_;
+  std::size_t width_;
+  bool hasDirections_;
   std::vector<Path> paths_;
   AlignedNumbers firstRows_;  ///< Holds the variables until there is a path.
   std::size_t current_ = 0;
-  const Subprogram* program_ = nullptr;
-  SubprogramMemory memory_;
-  bool isReady_ = false;  ///< The current path's prelude has passed in this solve.
+  double* rows_ = firstRows_.data();
+  const Path* ready_ = nullptr;  ///< The current path, if its prelude has passed in this solve.
   std::uint32_t calls_ = 0;
   std::uint64_t solve_ = 0;
   const double* parameters_ = nullptr;

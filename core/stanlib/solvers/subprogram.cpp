@@ -2,263 +2,306 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-#include <map>
-#include <optional>
+#include <bit>
 #include <set>
+#include <utility>
 
-#include "core/ir/recorder.h"
+#include "core/exec/scalar/kernel_calls.h"
 #include "core/ops/failure.h"
 #include "core/passes/exactness.h"
-#include "core/simd/lanes.h"
 
 namespace credence::stanlib {
 namespace {
 
-using Code = Subprogram::Code;
-using Row = Subprogram::Row;
+using namespace exec::scalar;  // NOLINT(google-build-using-namespace)
 
-constexpr std::size_t maxMemory = std::size_t{1} << 28U;
+/// Rows of more packs than this are gone through in a loop.
+constexpr std::size_t fewPacks = 4;
+constexpr auto packSize = static_cast<std::int32_t>(Program::packSize);
 
-class Compiler {
-public:
-  Compiler(Recorder& recorder, std::size_t width)
-      : graph_(recorder.graph()), checks_(recorder.checks()), width_(width), rows_(graph_.end()) {}
+/// In this order, a cell comes after its inputs.
+struct Earlier {
+  bool operator()(Cell a, Cell b) const { return a.bits() < b.bits(); }
+};
 
-  Subprogram run(Cells outputs, std::size_t variableCount) && {
-    // A solver's tolerance hides the rounding of the results themselves.
-    ir::Computation all(graph_);
-    all.checks = checks_;
-    for (const Cell cell : outputs) all.addTerm(cell, 1);
-    const passes::Exactness exactness(all);
-    std::multimap<NodeId, const Check*> checks;
-    for (const Check& check : checks_) checks.emplace(check.cells.first.node(), &check);
-    for (NodeId id = Graph::parameterNode; id < graph_.end(); ++id) {
-      addNode(id, exactness.isSeen(id));
-      // At once, so that a program made for another branch gives up early.
-      const auto [first, last] = checks.equal_range(id);
-      for (auto entry = first; entry != last; ++entry) addCheck(*entry->second);
+/// What the parts of a subprogram share.
+struct Source {
+  [[nodiscard]] bool isProduct(NodeId id) const {
+    return graph[id].op == &op<"combine_columns">() || graph[id].op->definition().name == "matrix_product";
+  }
+
+  /// A product has its factors in pairs, less those with a zero, of which a linear system's matrix is full.
+  [[nodiscard]] std::vector<Cell> inputsOf(Cell cell) const {
+    const Node& node = graph[cell.node()];
+    const auto operands = graph.operands(cell.node());
+    const std::size_t i = cell.element();
+    std::vector<Cell> inputs;
+    if (node.op == nullptr || !isProduct(cell.node())) {
+      for (const Operand operand : operands) {
+        for (std::size_t row = 0; row < (node.op->isElementwise() ? 1 : operand.size); ++row)
+          inputs.push_back(graph.cellAt(operand, node.op->isElementwise() ? i : row));
+      }
+      return inputs;
     }
-    for (const Cell cell : outputs) outputs_.push_back(rowOf(cell));
-    dropUnused();
-    hoist(variableCount);
-    shorten();
-    return std::move(program_);
+    const bool byColumns = node.op == &op<"combine_columns">();
+    const std::size_t inner = byColumns ? operands[1].size : node.op->staticArgument(0);
+    const std::size_t columns = operands[1].size / inner;
+    for (std::size_t k = 0; k < inner; ++k) {
+      const Cell a = graph.cellAt(operands[0], byColumns ? k * node.size + i : i / columns * inner + k);
+      const Cell b = graph.cellAt(operands[1], k * columns + i % columns);
+      if (!a.is(0) && !b.is(0)) inputs.insert(inputs.end(), {a, b});
+    }
+    return inputs;
+  }
+
+  /// Those that these are computed from, as far back as the ones that have rows.
+  [[nodiscard]] std::set<Cell, Earlier> neededFor(std::vector<Cell> pending) const {
+    std::set<Cell, Earlier> needed;
+    while (!pending.empty()) {
+      const Cell cell = pending.back();
+      pending.pop_back();
+      if (cell.isReference() && needed.insert(cell).second && !rows.contains(cell))
+        std::ranges::copy(inputsOf(cell), std::back_inserter(pending));
+    }
+    return needed;
+  }
+
+  const Graph& graph;
+  const passes::Exactness& exactness;
+  Subprogram::Options options;
+  Allocator allocator{};
+  std::map<Cell, Area, Earlier> rows{};  ///< Of the inputs, and for the body, of what the prelude leaves it.
+};
+
+struct Goals {
+  std::vector<std::pair<Cell, Area>> rows;
+  std::multimap<Cell, const Check*, Earlier> checks;
+};
+
+/// Finds the values and the partials, and then each pack of derivatives by the chain rule.
+class PartWriter {
+public:
+  PartWriter(Source& source, const Goals& goals, bool isCareful)
+      : source_(source), graph_(source.graph), goals_(goals), isCareful_(isCareful) {}
+
+  Program run() && {
+    std::vector<Cell> wanted;
+    for (const auto& [cell, area] : goals_.rows) wanted.push_back(cell);
+    differentiated_ = source_.neededFor(wanted);
+    for (const auto& [cell, check] : goals_.checks) wanted.push_back(cell);
+    for (const Cell cell : source_.neededFor(wanted)) {
+      if (!found_.contains(cell)) find(cell);
+      // At once, so that a program made for another branch gives up early.
+      for (auto [entry, end] = goals_.checks.equal_range(cell); entry != end && !isCareful_; ++entry) {
+        code_.check(code_.number(entry->second->lower), valueOf(cell), Outcome::Rejected);
+        code_.check(valueOf(cell), code_.number(entry->second->upper), Outcome::Rejected);
+      }
+    }
+    Program program{source_.allocator.resources(), {}, true};
+    const auto width = static_cast<std::int32_t>(source_.options.width);
+    if (source_.options.width <= fewPacks * Program::packSize) {
+      for (std::int32_t lane = 0; lane < width; lane += packSize) writePacks(code_, lane, none);
+      program.blocks.push_back(code_.finish({}));
+      return program;
+    }
+    BlockBuilder loop(source_.allocator);
+    const Place counter{source_.allocator.memory(1)};
+    code_.store(counter, code_.number(0));
+    writePacks(loop, 0, loop.load(counter));
+    const Id next = loop.compute(Operation::Add, loop.load(counter), loop.number(packSize));
+    loop.store(counter, next);
+    program.blocks = {
+        code_.finish({.yes = 1}),
+        loop.finish({.condition = loop.compute(Operation::Less, next, loop.number(width)), .yes = 1})};
+    return program;
   }
 
 private:
-  Row newRows(std::size_t count) {
-    const auto first = static_cast<Row>(program_.memorySize);
-    program_.memorySize += count * width_;
-    if (program_.memorySize > maxMemory) {
-      throw Misuse(fmt::format(
-          "the function and its derivatives take more than {} values, which is the limit", maxMemory));
+  struct Found {
+    Id value = none;
+    std::vector<std::pair<Cell, Id>> partials{};
+  };
+
+  Id valueOf(Cell cell) { return cell.isReference() ? found_.at(cell).value : code_.number(cell.number()); }
+
+  void find(Cell cell) {
+    if (const auto row = source_.rows.find(cell); row != source_.rows.end()) {
+      found_[cell] = {code_.load({row->second})};
+      return;
     }
-    return first;
-  }
-
-  Row rowOf(Cell cell) {
-    if (cell.isReference()) return rows_[cell.node()][cell.element()];
-    const auto [known, isNew] = constants_.try_emplace(cell.bits());
-    if (isNew) program_.constants.emplace_back(known->second = newRows(1), cell.number());
-    return known->second;
-  }
-
-  Row rowOf(Operand operand, std::size_t element) { return rowOf(graph_.cellAt(operand, element)); }
-
-  Row emit(Code code, Row a, Row b) {
-    code_.push_back({code, newRows(1), a, b});
-    return code_.back().result;
-  }
-
-  Row plus(std::optional<Row> total, Row term) { return total ? emit(Code::Add, *total, term) : term; }
-
-  void addNode(NodeId id, bool isSeen) {
-    const Node& node = graph_[id];
-    if (id == Graph::parameterNode) {
-      for (std::size_t i = 0; i < node.size; ++i) rows_[id].push_back(newRows(1));
-    } else if (node.op != nullptr && node.op->isElementwise()) {
-      for (std::size_t i = 0; i < node.size; ++i) {
-        std::vector<Row> arguments;
-        for (const Operand operand : graph_.operands(id)) arguments.push_back(rowOf(operand, i));
-        const double reciprocal =
-            node.op == &op<"divide">() && !isSeen ? 1 / graph_.cellAt(graph_.operands(id)[1], i).number() : 0;
-        rows_[id].push_back(std::isnormal(reciprocal)
-                                ? emit(Code::Multiply, arguments[0], rowOf(Cell(reciprocal)))
-                                : addScalar(*node.op, std::move(arguments)));
+    const Op& applied = *graph_[cell.node()].op;
+    const std::vector<Cell> inputs = source_.inputsOf(cell);
+    std::vector<Id> values;
+    for (const Cell input : inputs) values.push_back(valueOf(input));
+    std::vector<Id> all;  // The value, then a partial for each input.
+    if (source_.isProduct(cell.node())) {
+      all = {code_.number(inputs.empty() ? 0.0 : -0.0)};
+      for (std::size_t k = 0; k < inputs.size(); k += 2) {
+        all[0] = code_.compute(Operation::Add, all[0],
+                               code_.compute(Operation::Multiply, values[k], values[k + 1]));
+        all.insert(all.end(), {values[k + 1], values[k]});
       }
-    } else if (node.op != nullptr && !expandProduct(id)) {
-      addBlock(id);
+    } else if (!applied.isElementwise()) {
+      return findBlock(cell.node(), inputs, values);
+    } else if (&applied == &op<"divide">() && !source_.exactness.isSeen(cell.node()) &&
+               std::isnormal(1 / inputs[1].number())) {
+      all = writeElementwise(code_, op<"multiply">(),
+                             std::array{values[0], code_.number(1 / inputs[1].number())}, true);
+    } else {
+      all = writeElementwise(code_, applied, values, source_.options.hasDirections);
     }
+    Found& found = found_[cell] = {all[0]};
+    for (std::size_t k = 1; k < all.size(); ++k) found.partials.emplace_back(inputs[k - 1], all[k]);
   }
 
-  Row addScalar(const Op& applied, std::vector<Row> x) {
-    if (&applied == &op<"subtract">()) return emit(Code::Subtract, x[0], x[1]);
-    if (&applied == &op<"multiply">()) return emit(Code::Multiply, x[0], x[1]);
-    if (&applied == &op<"divide">()) return emit(Code::Divide, x[0], x[1]);
-    if (&applied == &op<"square">()) return emit(Code::Multiply, x[0], x[0]);
-    if (&applied == &op<"negate">()) return emit(Code::Multiply, x[0], rowOf(Cell(-1.0)));
-    if (&applied == &op<"inv">()) return emit(Code::Divide, rowOf(Cell(1.0)), x[0]);
-    if (&applied == &op<"add">() || &applied == &op<"sum_of">()) {
-      std::optional<Row> total;
-      for (const Row term : x) total = plus(total, term);
-      return total.value_or(0);
+  /// A block op has only a backward rule, which gives the slopes of one result at a time.
+  void findBlock(NodeId id, Cells inputs, std::span<const Id> values) {
+    std::vector<std::size_t> sizes;
+    for (const Operand operand : graph_.operands(id)) sizes.push_back(operand.size);
+    const BlockLayout layout(sizes, graph_[id].size);
+    std::vector<std::size_t> wanted;
+    for (std::size_t i = 0; i < graph_[id].size && source_.options.hasDirections; ++i) {
+      if (differentiated_.contains(Cell(id, i))) wanted.push_back(i);
     }
-    program_.scratchSize = std::max(program_.scratchSize, x.size());
-    x.insert(x.begin(), newRows(1));
-    return addCall(Code::Step, {&applied, std::move(x)});
-  }
-
-  Row addCall(Code code, Subprogram::Call call) {
-    code_.push_back({code, call.rows[0], static_cast<std::uint32_t>(program_.calls.size()), 0});
-    return program_.calls.emplace_back(std::move(call)).rows[0];
-  }
-
-  /// A linear system's matrix is mostly zeros, and a block op would take a backward pass for each result.
-  bool expandProduct(NodeId id) {
-    const Op& applied = *graph_[id].op;
-    const bool byColumns = &applied == &op<"combine_columns">();
-    if (!byColumns && applied.definition().name != "matrix_product") return false;
-    const Operand left = graph_.operands(id)[0];
-    const Operand right = graph_.operands(id)[1];
-    const std::size_t inner = byColumns ? right.size : applied.staticArgument(0);
-    const std::size_t columns = right.size / inner;
-    const std::size_t count = graph_[id].size;
-    for (std::size_t i = 0; i < count; ++i) {
-      std::optional<Row> total;
-      for (std::size_t k = 0; k < inner; ++k) {
-        const Cell a = graph_.cellAt(left, byColumns ? k * count + i : i / columns * inner + k);
-        const Cell b = graph_.cellAt(right, k * columns + i % columns);
-        if (!a.is(0) && !b.is(0)) total = plus(total, emit(Code::Multiply, rowOf(a), rowOf(b)));
+    const Area area = source_.allocator.memory(2 * layout.half + wanted.size() * layout.results);
+    for (std::size_t k = 0; k < values.size(); ++k) code_.store({area, layout.positions[k]}, values[k]);
+    const auto call = [&applied = *graph_[id].op, layout, wanted](double* first) {
+      layout.forward(applied, first);
+      double* slopes = first + 2 * layout.half;
+      for (const std::size_t i : wanted) {
+        std::fill_n(first + layout.half, layout.half, 0.0);
+        first[layout.half + layout.results + i] = 1;
+        layout.backward(applied, first);
+        slopes = std::copy_n(first + layout.half, layout.results, slopes);
       }
-      rows_[id].push_back(total ? *total : rowOf(Cell(0.0)));
+      return 0.0;
+    };
+    code_.call(source_.allocator.call(call), area);
+    for (std::size_t i = 0; i < graph_[id].size; ++i)
+      found_.try_emplace(Cell(id, i),
+                         Found{code_.load({area, static_cast<std::int32_t>(layout.results + i)})});
+    auto slopes = static_cast<std::int32_t>(2 * layout.half);
+    for (const std::size_t i : wanted) {
+      for (std::size_t k = 0; k < inputs.size(); ++k)
+        found_[Cell(id, i)].partials.emplace_back(inputs[k],
+                                                  code_.load({area, slopes + layout.positions[k]}));
+      slopes += static_cast<std::int32_t>(layout.results);
     }
-    return true;
   }
 
-  void addBlock(NodeId id) {
-    const Node& node = graph_[id];
-    Subprogram::Call call{.op = node.op, .rows = {newRows(node.size)}, .resultCount = node.size};
-    std::size_t values = node.size + simd::maxLanes;
-    for (const Operand operand : graph_.operands(id)) {
-      call.sizes.push_back(operand.size);
-      values += operand.size + simd::maxLanes;
-      for (std::size_t i = 0; i < operand.size; ++i) call.rows.push_back(rowOf(operand, i));
-    }
-    program_.scratchSize = std::max(program_.scratchSize, 2 * values);
-    const Row first = addCall(Code::Block, std::move(call));
-    for (std::size_t i = 0; i < node.size; ++i) rows_[id].push_back(static_cast<Row>(first + i * width_));
+  /// A result of the first block, in this one.
+  Id fetch(BlockBuilder& code, Id id) {
+    if (&code == &code_) return id;
+    if (const std::optional<double> number = code_.numberOf(id)) return code.number(*number);
+    const auto [kept, isNew] = kept_.try_emplace(id);
+    if (isNew) code_.keep(id, {kept->second = source_.allocator.memory(1)});
+    return code.load({kept->second});
   }
 
-  void addCheck(const Check& check) {
-    const auto interval = static_cast<std::uint32_t>(program_.intervals.size());
-    program_.intervals.emplace_back(check.lower, check.upper);
-    for (std::size_t i = 0; i < check.cells.size; ++i)
-      code_.push_back({Code::Check, 0, rowOf(check.cells.first + i), interval});
-  }
-
-  [[nodiscard]] std::vector<Row> inputsOf(const Subprogram::Instruction& instruction) const {
-    if (instruction.code == Code::Check) return {instruction.a};
-    if (instruction.code != Code::Step && instruction.code != Code::Block)
-      return {instruction.a, instruction.b};
-    const std::vector<Row>& rows = program_.calls[instruction.a].rows;
-    return {rows.begin() + 1, rows.end()};
-  }
-
-  void dropUnused() {
-    std::vector<bool> isRead(program_.memorySize / width_);
-    for (const Row row : outputs_) isRead[row / width_] = true;
-    std::vector<Subprogram::Instruction> kept;
-    for (std::size_t k = code_.size(); k-- > 0;) {
-      const Subprogram::Instruction& instruction = code_[k];
-      bool isUsed = instruction.code == Code::Check || isRead[instruction.result / width_];
-      if (instruction.code == Code::Block) {
-        Subprogram::Call& call = program_.calls[instruction.a];
-        for (std::uint32_t i = 0; i < call.resultCount; ++i) {
-          if (isRead[instruction.result / width_ + i]) call.wanted.push_back(i);
-        }
-        isUsed = !call.wanted.empty();
+  Id chain(BlockBuilder& code, const Found& found, const std::map<Cell, Id, Earlier>& packs) {
+    const Id zero = code.number(-0.0);
+    Id total = zero;
+    for (const auto& [input, partial] : found.partials) {
+      const auto pack = packs.find(input);
+      if (pack == packs.end() || pack->second == zero || code_.numberOf(partial) == 0) continue;
+      const Id slope = fetch(code, partial);
+      Id term = code.compute(Operation::Multiply, pack->second, slope);
+      if (isCareful_) {
+        const Id isMasked = code.compute(Operation::Or, code.compute(Operation::Equal, pack->second, zero),
+                                         code.compute(Operation::Equal, slope, zero));
+        term = code.compute(Operation::Select, isMasked, zero, term);
       }
-      if (!isUsed) continue;
-      for (const Row row : inputsOf(instruction)) isRead[row / width_] = true;
-      kept.push_back(instruction);
+      total = code.compute(Operation::Add, total, term);
     }
-    code_.assign(kept.rbegin(), kept.rend());
+    return total;
   }
 
-  void hoist(std::size_t variableCount) {
-    std::vector<bool> changes(program_.memorySize / width_);
-    std::fill_n(changes.begin(), variableCount, true);
-    for (const Subprogram::Instruction& instruction : code_) {
-      const bool isInBody =
-          std::ranges::any_of(inputsOf(instruction), [&](Row row) -> bool { return changes[row / width_]; });
-      (isInBody ? program_.body : program_.prelude).push_back(instruction);
-      if (instruction.code == Code::Check) continue;
-      const std::size_t count =
-          instruction.code == Code::Block ? program_.calls[instruction.a].resultCount : 1;
-      for (std::size_t i = 0; i < count; ++i) changes[instruction.result / width_ + i] = isInBody;
+  void writePacks(BlockBuilder& code, std::int32_t lane, Id offset) {
+    std::map<Cell, Id, Earlier> packs;
+    for (const Cell cell : differentiated_) {
+      if (!source_.options.hasDirections) break;
+      const auto row = source_.rows.find(cell);
+      packs[cell] = row != source_.rows.end() ? code.load({row->second, lane, offset, true})
+                                              : chain(code, found_.at(cell), packs);
     }
+    // The chain rule leaves rubbish in the lane of the value.
+    std::vector<double> isValue(source_.options.width);
+    isValue[0] = compute(Operation::Equal, 0, 0, 0);
+    const Place mask{source_.allocator.table(isValue.data(), isValue.size()), 0, offset, true};
+    Id total = code.number(-0.0);
+    for (const auto& [cell, area] : goals_.rows) {
+      Id pack = packs.contains(cell) ? packs[cell] : code.number(0);
+      if (lane == 0)
+        pack = code.compute(Operation::Select, code.load(mask), fetch(code, valueOf(cell)), pack);
+      code.store({area, lane, offset, true}, pack);
+      total = code.compute(Operation::Add, total, pack);
+    }
+    // After every check that could reject, so that the careful form may go without.
+    if (!isCareful_ && source_.options.hasDirections) code.check(total, total, Outcome::Fault);
   }
 
-  [[nodiscard]] std::map<Row, std::size_t> countReaders() const {
-    std::map<Row, std::size_t> readers;
-    for (const Row row : outputs_) ++readers[row];
-    for (const Subprogram::Instruction& instruction : program_.body) {
-      for (const Row row : inputsOf(instruction)) ++readers[row];
-    }
-    return readers;
-  }
-
-  /// A call takes as long as its longest chain of stores and loads. So a product that one sum reads joins
-  /// that sum, and an output that nothing else reads goes straight to the results.
-  void shorten() {
-    std::map<Row, std::size_t> readers = countReaders();
-    std::map<Row, Subprogram::Instruction*> readOnce;
-    std::set<Row> joined;
-    for (Subprogram::Instruction& instruction : program_.body) {
-      for (const bool isFirst : {false, true}) {
-        const auto product = readOnce.find(isFirst ? instruction.a : instruction.b);
-        if (instruction.code > Code::Subtract || product == readOnce.end() ||
-            product->second->code != Code::Multiply)
-          continue;
-        const Code difference = isFirst ? Code::ProductLess : Code::LessProduct;
-        joined.insert(product->first);
-        instruction = {instruction.code == Code::Add ? Code::ProductPlus : difference, instruction.result,
-                       product->second->a, product->second->b, isFirst ? instruction.b : instruction.a};
-      }
-      if (instruction.code < Code::Step && readers[instruction.result] == 1)
-        readOnce[instruction.result] = &instruction;
-    }
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      const auto place = static_cast<Row>(i * width_);
-      if (const auto producer = readOnce.find(outputs_[i]); producer != readOnce.end()) {
-        producer->second->result = place;
-        producer->second->isOutput = true;
-      } else {
-        program_.copies.emplace_back(outputs_[i], place);
-      }
-    }
-    std::erase_if(program_.body, [&](const Subprogram::Instruction& instruction) {
-      return instruction.code == Code::Multiply && !instruction.isOutput &&
-             joined.contains(instruction.result);
-    });
-  }
-
+  Source& source_;
   const Graph& graph_;
-  const std::vector<Check>& checks_;
-  std::size_t width_;
-  std::vector<std::vector<Row>> rows_;  ///< By node and element.
-  std::map<std::uint64_t, Row> constants_;
-  std::vector<Subprogram::Instruction> code_;
-  std::vector<Row> outputs_;
-  Subprogram program_;
+  const Goals& goals_;
+  bool isCareful_;
+  BlockBuilder code_{source_.allocator};
+  std::set<Cell, Earlier> differentiated_;
+  std::map<Cell, Found, Earlier> found_;
+  std::map<Id, Area> kept_;
 };
 
 }  // namespace
 
-Subprogram compileSubprogram(Recorder& recorder, Cells outputs, std::size_t variableCount,
-                             std::size_t width) {
-  return Compiler(recorder, width).run(outputs, variableCount);
+std::unique_ptr<Subprogram> compileSubprogram(Recorder& recorder, Cells outputs,
+                                              const Subprogram::Options& options) {
+  // A solver's tolerance hides the rounding of the results themselves.
+  ir::Computation all(recorder.graph());
+  all.checks = recorder.checks();
+  for (const Cell cell : outputs) all.addTerm(cell, 1);
+  const passes::Exactness exactness(all);
+  Source source{recorder.graph(), exactness, options};
+  for (std::size_t i = 0; i < source.graph.dimension(); ++i)
+    source.rows[Cell(Graph::parameterNode, i)] = source.allocator.memory(options.width);
+
+  Goals body;
+  for (const Cell cell : outputs)
+    body.rows.emplace_back(cell,
+                           Area{Space::Tape, static_cast<std::int32_t>(body.rows.size() * options.width)});
+  std::vector<Cell> wanted(outputs.begin(), outputs.end());
+  for (const Check& check : recorder.checks()) {
+    for (std::size_t i = 0; i < check.cells.size; ++i)
+      body.checks.emplace(wanted.emplace_back(check.cells.first + i), &check);
+  }
+  std::set<Cell, Earlier> changing;
+  std::set<Cell, Earlier> read(outputs.begin(), outputs.end());
+  for (const Cell cell : source.neededFor(wanted)) {
+    const std::vector<Cell> inputs = source.inputsOf(cell);
+    const bool isVariable = cell.node() == Graph::parameterNode && cell.element() < options.variableCount;
+    if (!isVariable && std::ranges::none_of(inputs, [&](Cell input) { return changing.contains(input); }))
+      continue;
+    changing.insert(cell);
+    read.insert(inputs.begin(), inputs.end());
+  }
+  Goals prelude;
+  for (const Cell cell : read) {
+    if (cell.isReference() && !changing.contains(cell) && !source.rows.contains(cell))
+      prelude.rows.emplace_back(cell, source.allocator.memory(options.width));
+  }
+  std::erase_if(body.checks, [&](const auto& entry) {
+    return !changing.contains(entry.first) && prelude.checks.insert(entry) != prelude.checks.end();
+  });
+
+  const auto write = [&](const Goals& goals) {
+    const auto routine = [&](bool isCareful) {
+      return Routine(PartWriter(source, goals, isCareful).run(), options.isNative);
+    };
+    return Subprogram::Part{routine(false), routine(true)};
+  };
+  const auto writeBody = [&] {
+    source.rows.insert(prelude.rows.begin(), prelude.rows.end());
+    return write(body);
+  };
+  return std::unique_ptr<Subprogram>(new Subprogram{write(prelude), writeBody()});
 }
 
 }  // namespace credence::stanlib

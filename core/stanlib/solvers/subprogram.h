@@ -1,76 +1,38 @@
 #pragma once
 
-// A traced function as straight-line scalar code, for solvers that call it hundreds of times per gradient.
+// A traced function and its derivatives as scalar programs, for solvers that call it hundreds of times per
+// gradient.
 
-#include <vector>
-
-#include "core/ir/value.h"
-#include "core/ops/op.h"
+#include "core/exec/scalar/machine.h"
+#include "core/ir/recorder.h"
 #include "core/stanlib/vocabulary.h"
 
 namespace credence::stanlib {
 
-/// Every number in it is a row of `width` doubles: its value, then its derivative in each direction. Rows are
-/// named by their offsets in one block of memory, which starts with the inputs.
+/// Each input and output is a row of `width` doubles: its value, then its derivative in each direction.
+/// Memory starts with the inputs, and the outputs go where the tape would.
 struct Subprogram {
-  using Row = std::uint32_t;
-
-  enum class Code : std::uint8_t {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    ProductPlus,  ///< a b + c.
-    ProductLess,  ///< a b - c.
-    LessProduct,  ///< c - a b.
-    Step,         ///< The elementwise op of `calls[a]`.
-    Block,        ///< The block op of `calls[a]`; its results are adjacent.
-    Check,        ///< Of row `a`, against `intervals[b]`.
+  struct Options {
+    std::size_t variableCount = 0;  ///< The first so many inputs change within a solve.
+    std::size_t width = 0;
+    bool hasDirections = false;
+    bool isNative = true;
   };
 
-  struct Instruction {
-    Code code;
-    Row result;
-    std::uint32_t a;
-    std::uint32_t b;
-    Row c = 0;
-    bool isOutput = false;  ///< `result` is an offset in the results.
+  struct Part {
+    /// Rejects if a check fails. A fault is a NaN, which may be no more than a zero derivative times an
+    /// infinite slope, as that of a root of time at zero.
+    exec::scalar::Routine quick;
+    /// Checks nothing, and lets a zero mask the other factor.
+    exec::scalar::Routine careful;
   };
 
-  struct Call {
-    const Op* op;
-    std::vector<Row> rows;                ///< The first result, then every element of every operand.
-    std::vector<std::uint32_t> sizes{};   ///< Of a block op's operands.
-    std::vector<std::uint32_t> wanted{};  ///< Which of a block op's results are read.
-    std::uint32_t resultCount = 1;
-  };
-
-  std::vector<Instruction> prelude;  ///< What the variables do not reach, which runs once per solve.
-  std::vector<Instruction> body;
-  std::vector<Call> calls;
-  std::vector<std::pair<double, double>> intervals;
-  std::vector<std::pair<Row, double>> constants;
-  std::vector<std::pair<Row, Row>> copies;  ///< From memory to the results, of the outputs that need it.
-  std::size_t memorySize = 0;
-  std::size_t scratchSize = 0;  ///< What its largest call needs.
+  Part prelude;  ///< What the variables do not reach, which runs once per solve.
+  Part body;
 };
 
-/// The recorder's parameters are the inputs, and the first `variableCount` of them change within a solve.
-Subprogram compileSubprogram(Recorder& recorder, Cells outputs, std::size_t variableCount, std::size_t width);
-
-/// What a subprogram runs in.
-struct SubprogramMemory {
-  double* rows;
-  double* scratch;
-  std::size_t width;
-  bool hasDirections;
-  bool isTrusted;  ///< Skips the checks.
-};
-
-/// Runs some of a subprogram's code. Unless a check fails, it then copies the outputs to `results`, if given.
-using SubprogramRunner = bool (*)(const Subprogram&, std::span<const Subprogram::Instruction> code,
-                                  const SubprogramMemory&, double* results);
-
-SubprogramRunner subprogramRunner(std::size_t width);
+/// The recorder's parameters are the inputs.
+std::unique_ptr<Subprogram> compileSubprogram(Recorder& recorder, Cells outputs,
+                                              const Subprogram::Options& options);
 
 }  // namespace credence::stanlib

@@ -352,16 +352,33 @@ private slots:
 
     QCOMPARE(result.loops.size(), 2U);
     QVERIFY(result.loops[0].line == 11 && result.loops[0].isVectorised);
-    QVERIFY(result.loops[1].line == 15 && !result.loops[1].isVectorised);
-    const QString why = QString::fromStdString(result.loops[1].explanation);
-    QVERIFY2(why.contains("49 iterations") && why.contains("level") && why.contains("cumulative_sum"),
-             qPrintable(why));
+    QVERIFY(result.loops[1].line == 15 && !result.loops[1].isVectorised && result.loops[1].isCompiled);
+    VERIFY_HOLDS(result.loops[1].explanation, "49 iterations");
+  }
+
+  void saysWhereSamplingLeavesItsPlans() {
+    const std::map<std::string, std::string> cases{
+        {"model {\n vector[1 + (a > 0)] v; }", "At line 2, a parameter decides"},
+        {"model { if (a < 9) print(a); }", "prints at this point"},
+        {"generated quantities {\n real x = sum(rep_vector(a, 1 + (a > 0))); }",
+         "At line 2, generated quantities"},
+        {"model { if (a > 9) print(a); }", ""},
+        {"model { real x = a; while (x < 9) x += 1; target += -x; }", ""}};
+    for (const auto& [blocks, note] : cases) {
+      const ModelProfile result = profileOf("parameters { real a; } " + blocks);
+      QCOMPARE(result.notes.size(), note.empty() ? 0U : 1U);
+      if (!note.empty()) VERIFY_HOLDS(result.notes[0], note);
+      QVERIFY(result.drawSeconds > 0);
+    }
   }
 
   void advisesOnLoops() {
     const std::map<std::string, std::string> cases{
         {"int i = 0; while (i < 40) { i += 1; target += -square(a - i); }", "write a for loop"},
         {"for (i in 1:40) { if (i == 30) break; target += -square(a - i); }", "without break"},
+        {"real x = a; for (i in 1:40) x = sin(x); target += x;", "cumulative_sum"},
+        {"real x = a; for (i in 1:40) x = sum(rep_vector(x / i, i)); target += x;",
+         "not compiled, because a size"},
         {"for (i in 1:40) { print(i); target += -square(a - i); }", "Move print"}};
     for (const auto& [loop, advice] : cases) {
       const std::string why =

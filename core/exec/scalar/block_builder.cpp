@@ -1,0 +1,241 @@
+#include "core/exec/scalar/block_builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/ops/failure.h"
+
+namespace credence::exec::scalar {
+namespace {
+
+using Form = Instruction::Form;
+using ops::Operation;
+
+/// With its adjoints, memory is then within reach of an offset of 32 bits.
+constexpr std::size_t mostValues = 100'000'000;
+
+Area areaAt(Space space, std::size_t first, std::size_t size) {
+  if (first + size > mostValues)
+    throw ops::Misuse(fmt::format("a compiled loop may hold at most {} values", mostValues));
+  return {space, static_cast<std::int32_t>(first), static_cast<std::int32_t>(size)};
+}
+
+Instruction access(Form form, Place place, Id value) {
+  return {.form = form,
+          .isPack = place.isPack,
+          .inputs = {place.offset, value, none},
+          .address = place.area.first + place.element,
+          .area = place.area};
+}
+
+template <class Entry>
+void eraseWithin(std::map<std::int32_t, Entry>& byAddress, Area area) {
+  byAddress.erase(byAddress.lower_bound(area.first), byAddress.lower_bound(area.first + area.size));
+}
+
+}  // namespace
+
+Area Allocator::memory(std::size_t size) {
+  const Area area = areaAt(Space::Memory, resources_->memorySize, size);
+  resources_->memorySize += size;
+  return area;
+}
+
+Area Allocator::table(const double* numbers, std::size_t size) {
+  std::vector<double>& constants = resources_->constants;
+  const Area area = areaAt(Space::Constants, constants.size(), size);
+  constants.insert(constants.end(), numbers, numbers + size);
+  return area;
+}
+
+Area Allocator::constant(double number) {
+  const auto [known, isNew] = constants_.try_emplace(std::bit_cast<std::uint64_t>(number));
+  if (isNew) known->second = table(&number, 1);
+  return known->second;
+}
+
+std::int32_t Allocator::call(Resources::Call function) {
+  resources_->calls.push_back(std::move(function));
+  return static_cast<std::int32_t>(resources_->calls.size() - 1);
+}
+
+std::size_t BlockBuilder::Hash::operator()(const Key& key) const {
+  std::uint64_t hash = 0;
+  for (const std::uint64_t word : key) hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15U;
+  return hash;
+}
+
+Id BlockBuilder::add(const Instruction& instruction) {
+  code_.push_back(instruction);
+  isOverwritten_.push_back(false);
+  return static_cast<Id>(code_.size() - 1);
+}
+
+Id BlockBuilder::share(const Instruction& instruction) {
+  const auto pair = [](std::uint32_t a, std::uint32_t b) { return std::uint64_t{a} << 32U | b; };
+  const auto kind = std::bit_cast<std::uint32_t>(std::array{
+      static_cast<std::uint8_t>(instruction.form), static_cast<std::uint8_t>(instruction.operation),
+      instruction.isPack ? std::uint8_t{0xff} : static_cast<std::uint8_t>(instruction.failure),
+      static_cast<std::uint8_t>(instruction.area.space)});
+  const Key key{
+      pair(instruction.inputs[0], instruction.inputs[1]), pair(instruction.inputs[2], kind),
+      std::bit_cast<std::uintptr_t>(instruction.function) ^ static_cast<std::uint32_t>(instruction.address)};
+  const auto [known, isNew] = shared_.try_emplace(key);
+  if (isNew) known->second = add(instruction);
+  return known->second;
+}
+
+std::optional<double> BlockBuilder::numberOf(Id id) const {
+  const Instruction& maker = code_[id];
+  if (maker.form != Form::Load || maker.area.space != Space::Constants || maker.inputs[0] != none ||
+      maker.isPack)
+    return std::nullopt;
+  return allocator_.resources()->constants[static_cast<std::size_t>(maker.address)];
+}
+
+bool BlockBuilder::is(Id id, double number) const {
+  const std::optional<double> known = numberOf(id);
+  return known && std::bit_cast<std::uint64_t>(*known) == std::bit_cast<std::uint64_t>(number);
+}
+
+bool BlockBuilder::is(Id id, Operation operation) const {
+  return code_[id].form == Form::Compute && code_[id].operation == operation;
+}
+
+Id BlockBuilder::simplify(Operation operation, Id a, Id b, Id c) {
+  const std::array<Id, 3> ofA = code_[a].inputs;
+  switch (operation) {
+    case Operation::Add:
+      if (is(b, -0.0)) return a;
+      return is(b, Operation::Negate) ? compute(Operation::Subtract, a, code_[b].inputs[0]) : none;
+    case Operation::Subtract:
+      return is(b, 0.0) ? a : none;
+    case Operation::Multiply:
+      if (is(b, 1.0)) return a;
+      return is(b, -1.0) ? compute(Operation::Negate, a) : none;
+    case Operation::Negate:
+    case Operation::Not:
+      return is(a, operation) ? ofA[0] : none;
+    case Operation::Absolute:
+      return is(a, Operation::Negate) ? compute(operation, ofA[0]) : none;
+    case Operation::Equal: {
+      // A comparison is made a number, only to be tested for zero.
+      if (!is(b, 0.0) || !is(a, Operation::Select) || !numberOf(ofA[1]) || !numberOf(ofA[2])) return none;
+      if (is(ofA[1], 0.0) && is(ofA[2], 1.0)) return ofA[0];
+      return is(ofA[1], 1.0) && is(ofA[2], 0.0) ? compute(Operation::Not, ofA[0]) : none;
+    }
+    case Operation::Select:
+      if (const std::optional<double> mask = numberOf(a)) return std::isnan(*mask) ? b : c;
+      if (b == c) return b;
+      return is(a, Operation::Not) ? compute(operation, ofA[0], c, b) : none;
+    default:
+      return none;
+  }
+}
+
+Id BlockBuilder::compute(Operation operation, Id a, Id b, Id c) {
+  const auto valueOf = [&](Id id) { return id == none ? 0.0 : numberOf(id); };
+  if (valueOf(a) && valueOf(b) && valueOf(c))
+    return number(scalar::compute(operation, *valueOf(a), *valueOf(b), *valueOf(c)));
+  Id simpler = simplify(operation, a, b, c);
+  const bool commutes =
+      operation == Operation::Add || operation == Operation::Multiply || operation == Operation::Equal;
+  if (simpler == none && commutes) simpler = simplify(operation, b, a, c);
+  if (commutes && b < a) std::swap(a, b);
+  return simpler != none ? simpler : share({.operation = operation, .inputs = {a, b, c}});
+}
+
+Id BlockBuilder::call(ops::ScalarFunction function, Id a, Id b) {
+  if (numberOf(a) && numberOf(b)) return number(function(*numberOf(a), *numberOf(b)));
+  return share({.form = Form::Function, .inputs = {a, b, none}, .function = function});
+}
+
+Id BlockBuilder::call(std::int32_t callee, Area area) {
+  observe(area);
+  forget(area, none);
+  eraseWithin(atAddresses_, area);
+  return add({.form = Form::Call, .address = callee, .area = area});
+}
+
+void BlockBuilder::observe(Area area) {
+  eraseWithin(unreadStores_, area);
+}
+
+void BlockBuilder::forget(Area area, Id offset) {
+  if (offset != none) eraseWithin(atAddresses_, area);
+  auto known = atOffsets_.lower_bound({area.first, 0, std::numeric_limits<std::int32_t>::min()});
+  while (known != atOffsets_.end() && std::get<0>(known->first) == area.first) {
+    known = std::get<1>(known->first) == offset
+                ? atOffsets_.upper_bound({area.first, offset, std::numeric_limits<std::int32_t>::max()})
+                : atOffsets_.erase(known);
+  }
+}
+
+Id BlockBuilder::load(Place place) {
+  const Instruction instruction = access(Form::Load, place, none);
+  if (place.area.space != Space::Memory || place.isPack) return share(instruction);
+  Id& known =
+      place.offset == none
+          ? atAddresses_.try_emplace(instruction.address, none).first->second
+          : atOffsets_.try_emplace({place.area.first, place.offset, place.element}, none).first->second;
+  if (known != none) return known;
+  if (place.offset != none) observe(place.area);
+  if (place.offset == none) unreadStores_.erase(instruction.address);
+  return known = add(instruction);
+}
+
+void BlockBuilder::store(Place place, Id value) {
+  const Instruction instruction = access(Form::Store, place, value);
+  if (place.isPack) return static_cast<void>(add(instruction));
+  forget(place.area, place.offset);
+  Id& known =
+      place.offset == none
+          ? atAddresses_.try_emplace(instruction.address, none).first->second
+          : atOffsets_.try_emplace({place.area.first, place.offset, place.element}, none).first->second;
+  Id before = std::exchange(known, value);
+  if (place.offset != none) observe(place.area);
+  const auto earlier = place.offset == none ? unreadStores_.find(instruction.address) : unreadStores_.end();
+  if (earlier != unreadStores_.end()) {
+    isOverwritten_[earlier->second.first] = true;
+    before = earlier->second.second;
+    unreadStores_.erase(earlier);
+  }
+  if (before == value) return;
+  const Id id = add(instruction);
+  if (place.offset == none) unreadStores_[instruction.address] = {id, before};
+}
+
+void BlockBuilder::check(Id lower, Id upper, Outcome failure) {
+  if (numberOf(lower) && numberOf(upper) && *numberOf(lower) <= *numberOf(upper)) return;
+  share({.form = Form::Check, .failure = failure, .inputs = {lower, upper, none}});
+}
+
+Block BlockBuilder::finish(Block block) const {
+  std::vector<bool> isNeeded(code_.size());
+  if (block.condition != none) isNeeded[block.condition] = true;
+  for (const auto& [id, place] : kept_) isNeeded[id] = true;
+  for (std::size_t id = code_.size(); id-- > 0;) {
+    if (code_[id].form >= Form::Store && !isOverwritten_[id]) isNeeded[id] = true;
+    for (const Id input : code_[id].inputs) {
+      if (isNeeded[id] && input != none) isNeeded[input] = true;
+    }
+  }
+  std::vector<Id> moved(code_.size());
+  auto kept = kept_.begin();
+  for (Id id = 0; id < code_.size(); ++id) {
+    if (!isNeeded[id]) continue;
+    moved[id] = static_cast<Id>(block.code.size());
+    for (Id& input : block.code.emplace_back(code_[id]).inputs) input = input == none ? none : moved[input];
+    for (; kept != kept_.end() && kept->first == id; ++kept)
+      block.code.push_back(access(Form::Store, kept->second, moved[id]));
+  }
+  if (block.condition != none) block.condition = moved[block.condition];
+  std::size_t& longest = allocator_.resources()->longestBlock;
+  longest = std::max(longest, block.code.size());
+  return block;
+}
+
+}  // namespace credence::exec::scalar

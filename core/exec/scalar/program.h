@@ -1,0 +1,87 @@
+#pragma once
+
+// The scalar program: blocks of arithmetic on doubles, with loads, stores, calls and jumps.
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "core/ops/symbol.h"
+
+namespace credence::exec::scalar {
+
+/// The result of an instruction, by its position in its block. Only memory carries one to another block.
+using Id = ops::SymbolWriter::Id;
+inline constexpr Id none = ops::SymbolWriter::none;
+
+enum class Outcome : std::uint8_t { Done, Rejected, Fault };
+
+enum class Space : std::uint8_t {
+  Memory,
+  Constants,  ///< Which all threads share.
+  Tape,       ///< Counted from its top. It holds what the adjoint needs of each block that ran.
+};
+
+/// Part of a space. A computed address stays within its area, and areas do not overlap.
+struct Area {
+  Space space = Space::Memory;
+  std::int32_t first = 0;
+  std::int32_t size = 1;
+};
+
+struct Instruction {
+  enum class Form : std::uint8_t {
+    Compute,
+    Function,  ///< `function` of the first two inputs.
+    Load,      ///< From `address`, plus the first input if there is one.
+    Store,     ///< The second input, to the same.
+    Call,      ///< Of `calls[address]`, which may read and write `area`.
+    Check,     ///< Ends with `failure` unless the first input is at most the second.
+  };
+
+  Form form = Form::Compute;
+  ops::Operation operation{};
+  Outcome failure = Outcome::Done;
+  bool isPack = false;  ///< It loads or stores every lane. Any other load fills them all with one number.
+  std::array<Id, 3> inputs{none, none, none};
+  std::int32_t address = 0;
+  Area area{};
+  ops::ScalarFunction function = nullptr;
+};
+
+struct Block {
+  using Label = std::uint32_t;
+  static constexpr Label end = ~Label{0};
+
+  std::vector<Instruction> code{};
+  Id condition = none;  ///< A mask. Without one, `yes` is next.
+  Label yes = end;
+  Label no = end;
+  std::int32_t pops = 0;    ///< Off the tape, before the code.
+  std::int32_t pushes = 0;  ///< After it.
+  bool startsLoop = false;  ///< The tape may grow here, and the run may be cancelled.
+};
+
+/// What a function and its adjoint have in common.
+struct Resources {
+  using Call = std::function<double(double* area)>;
+
+  std::vector<double> constants;
+  std::vector<Call> calls;
+  std::size_t memorySize = 0;
+  std::size_t longestBlock = 0;
+};
+
+struct Program {
+  static constexpr std::size_t packSize = 4;
+
+  std::shared_ptr<const Resources> resources;
+  std::vector<Block> blocks;  ///< It starts at the first.
+  /// Each result is a pack. A check looks at all lanes; calls, addresses and branches at the first.
+  bool isWide = false;
+};
+
+double compute(ops::Operation operation, double a, double b, double c);
+
+}  // namespace credence::exec::scalar

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+namespace credence::interpret {
+
+/// Which code a trace compiles, and what that has shown. A site is a loop or a function, in the syntax tree.
+struct LoopPolicy {
+  bool compilesLongLoops = true;
+  /// Where parameters decide what runs, so that nothing else can trace it for all of them. A trace that
+  /// throws ir::NeedsPoint adds the innermost site that is not here yet, and can then be tried again.
+  std::set<const void*> needed{};
+
+  /// Of the loops that the last trace compiled without need.
+  struct Tally {
+    std::size_t count = 0;
+    double nanoseconds = 0;
+    double unrolledOps = 0;
+    double leastUnrolledNanoseconds = 0;
+  };
+  Tally chosen{};
+};
+
+}  // namespace credence::interpret

@@ -1,0 +1,218 @@
+// Compiled loops against their interpreter, plain unrolling and closed forms.
+
+#include <fmt/format.h>
+
+#include <QFile>
+#include <QTest>
+#include <cmath>
+
+#include "core/lang/compile.h"
+#include "core/simd/random.h"
+#include "core/stanlib/distributions/distribution.h"
+#include "tests/support/failure.h"
+#include "tests/support/models.h"
+#include "tests/support/near.h"
+#include "tests/support/random_program.h"
+
+#define VERIFY_SAME(actual, expected, tolerance, context)                              \
+  do {                                                                                 \
+    const std::string difference = firstDifference((actual), (expected), (tolerance)); \
+    QVERIFY2(difference.empty(), (difference + "\n" + (context)).c_str());             \
+  } while (false)
+
+namespace credence::model {
+namespace {
+
+using namespace testing;  // NOLINT(google-build-using-namespace)
+using passes::Passes;
+using Numbers = std::vector<double>;
+
+bool isCompiled(const Model& model) {
+  return model.describeGraph().find(" = loop(") != std::string::npos;
+}
+
+std::string withA(const std::string& model) {
+  return "parameters { real a; } model { " + model + " }";
+}
+
+/// What a program prints while it is prepared, and then for a gradient at each value of its one parameter.
+std::vector<std::string> linesOf(const std::string& program, Passes passes, const Numbers& values = {}) {
+  std::vector<std::string> lines;
+  lines.push_back(errorOf([&] {
+    const Model model(lang::compile({"m.stan", program}), {},
+                      {.passes = passes, .print = [&](std::string_view line) { lines.emplace_back(line); }});
+    Evaluator evaluator(model);
+    double slope = 0;
+    for (const double value : values) evaluator.logDensity({&value, 1}, {&slope, 1});
+  }));
+  return lines;
+}
+
+}  // namespace
+
+class LoopsTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void randomProgramsAgreeWithTheInterpreterAndPlainUnrolling() {
+    const int count = qEnvironmentVariableIsSet("CREDENCE_PROGRAMS")
+                          ? qEnvironmentVariableIntValue("CREDENCE_PROGRAMS")
+                          : 60;
+    int compiled = 0;
+    for (int seed = 0; seed < count; ++seed) {
+      const std::string text = randomLoops(seed);
+      const Model model = modelOf(text, R"({"repeats": 30})");
+      const Model interpreted = modelOf(text, R"({"repeats": 30})", {.native = false});
+      const Model plain = modelOf(text, R"({"repeats": 1})", Passes::none());
+      compiled += isCompiled(model) ? 1 : 0;
+      const Numbers point = pointFor(model, seed);
+      const Numbers expected = evaluate(plain, point);
+      QVERIFY2(std::isfinite(expected[0]), text.c_str());
+      // A few recurrences are chaotic, and magnify rounding as much as they do their inputs.
+      const auto [least, most] = std::ranges::minmax(expected);
+      const double tolerance = 1e-13 * std::max({1e3, -least, most});
+      VERIFY_SAME(evaluate(model, point), expected, tolerance, text);
+      VERIFY_SAME(drawAt(model, point), drawAt(plain, point), std::max(tolerance, 1e-9), text);
+      VERIFY_SAME(evaluate(model, point), evaluate(interpreted, point), 0, text);
+      VERIFY_SAME(drawAt(model, point), drawAt(interpreted, point), 0, text);
+    }
+    QVERIFY2(2 * compiled > count, qPrintable(QString::number(compiled)));
+  }
+
+  // In a compiled loop data are not known while tracing, which must not change the constants that `~` drops.
+  void everyDensityKeepsItsTerms() {
+    for (const stanlib::Distribution& distribution : stanlib::univariateDistributions()) {
+      if (std::ranges::count(distribution.notInStan, "density") > 0) continue;
+      const std::size_t count = distribution.arguments.size();
+      simd::Random random(1);
+      Numbers values = distribution.example;
+      values.insert(values.begin(),
+                    distribution.draw != nullptr ? distribution.draw(random, values.data()) : 1);
+      for (std::size_t open = 0; open < count; ++open) {
+        if (distribution.arguments[open].isInteger) continue;
+        std::string data;
+        std::vector<std::string> arguments;
+        for (std::size_t k = 0; k < count; ++k) {
+          const bool isInteger = distribution.arguments[k].isInteger;
+          data += fmt::format(fmt::runtime(isInteger ? "array[3] int x{} = rep_array({}, 3);"
+                                                     : "vector[3] x{} = rep_vector({}, 3);"),
+                              k, values[k]);
+          arguments.push_back(fmt::format("x{}[n]{}", k, k == open ? " * (1 + 1e-3 * a)" : ""));
+        }
+        const std::string text =
+            fmt::format("transformed data {{ {} }}", data) +
+            withA(fmt::format("for (n in 1 : 3) {{ if (a > 9) break; {} ~ {}({}); }}", arguments[0],
+                              distribution.name, fmt::join(std::span(arguments).subspan(1), ", ")));
+        VERIFY_SAME(evaluate(modelOf(text), {0.3}), evaluate(modelOf(text, "{}", Passes::none()), {0.3}),
+                    1e-11, text);
+      }
+    }
+  }
+
+  void aSeriesEndsOnAParameter() {
+    const Model model = modelOf(withA(R"(real term = 1; int j = 0;
+      while (abs(term) > 1e-18) { target += term; j += 1; term *= a / j; })"));
+    QVERIFY(isCompiled(model));
+    for (const double a : {0.1, 5.0, 200.0})
+      VERIFY_SAME(evaluate(model, {a}), Numbers(2, std::exp(a)), 1e-13, "exp");
+  }
+
+  void aMillionStepsAreOneOp() {
+    const Model model = modelOf(withA("real x = 1; for (t in 1 : 1000000) x *= 1 + a / 1e6; target += x;"));
+    QVERIFY(isCompiled(model) && model.describeGraph().size() < 500);
+    const double power = std::exp(1e6 * std::log1p(0x1p-20));
+    VERIFY_SAME(evaluate(model, {1e6 * 0x1p-20}), Numbers({power, power / (1 + 0x1p-20)}), 1e-9, "power");
+  }
+
+  void whatOnlyDataDecideStaysKnown() {
+    const Model model = modelOf(withA(R"(real x = a; int used = 0;
+      for (t in 1 : 900) { x = 0.5 * x / (1 + x * x) + a; used += t % 100 == 0; }
+      vector[used] ones = rep_vector(1, used); target += sum(ones) + 0 * x;)"));
+    QVERIFY(isCompiled(model));
+    QCOMPARE(evaluate(model, {0.2})[0], 9.0);
+  }
+
+  void aZeroAdjointMasksAnInfiniteSlope() {
+    const Model model = modelOf(
+        withA("real x = a; while (x < 3) { real bad = log(x - x); x += x > 9 ? bad : 1; } target += x;"));
+    VERIFY_SAME(evaluate(model, {0.5}), Numbers({3.5, 1}), 0, "masked");
+  }
+
+  void failuresAreThoseOfTheInterpreter_data() {
+    QTest::addColumn<QString>("program");
+    QTest::addColumn<QString>("part");
+    const auto row = [](const char* name, const std::string& program, const char* part) {
+      QTest::newRow(name) << QString::fromStdString(program) << part;
+    };
+    const std::string start = "vector[500] v = rep_vector(a, 500); ";
+    row("index on data", withA(start + "for (t in 2 : 501) v[t] = sin(v[t - 1]); target += v;"), "index 501");
+    row("index on a parameter", withA(start + "int t = 1; while (v[t] > 1) t += 1; target += t;"),
+        "index 501");
+    row("data outside a domain",
+        withA(start + "for (t in 2 : 500) { v[t] = sin(v[t - 1]); 400 - t ~ poisson(2 + v[t]); }"), "is -1");
+    row("overflow", withA("int k = 1; while (k * a != 7.5) k *= 2;"), "too large for an int");
+    row("fatal", withA("real x = a; while (x > 1) { x += 1; if (x > 50) fatal_error(\"at \", x); }"),
+        "at 51");
+    row("no end", withA("real x = a; while (a > 1) x = 1;"), "never reaches its exit");
+    row("reject", withA("real x = a; while (x > 1) { x += 1; if (x > 5) { print(x); reject(\"no\"); } }"),
+        "no error");
+    row("rare print",
+        withA("real x = a; for (t in 1 : 500) { x = a + 0.1 * sin(x); if (x > 1 && t == 7) print(t); }"),
+        "no error");
+    row("print in rows", withA("for (t in 1 : 12) if (a * t > 22) print(t);"), "no error");
+    row("prints in transformed data", R"(transformed data { array[900] int v; v[1] = 0;
+      for (t in 2 : 999) { v[t] = (v[t - 1] + t) % 7; if (t % 200 == 0) print("t=", t, v[t - 1 : t], 0.5 * t); } })",
+        "index 901");
+  }
+
+  void failuresAreThoseOfTheInterpreter() {
+    QFETCH(const QString, program);
+    QFETCH(const QString, part);
+    const Numbers values{0.75, 2, 0.75};
+    const std::vector<std::string> lines = linesOf(program.toStdString(), {}, values);
+    VERIFY_HOLDS(lines.back(), part.toStdString());
+    const std::vector<std::string> expected = linesOf(program.toStdString(), Passes::none(), values);
+    QCOMPARE(fmt::to_string(fmt::join(lines, "\n")).c_str(),
+             fmt::to_string(fmt::join(expected, "\n")).c_str());
+  }
+
+  void drawsComeInTheProgramsOrder() {
+    const std::string walk =
+        R"(real x = 0; int steps = 0; array[20] int seen = rep_array(0, 20); vector[2] m = [0, 0]';
+      while (abs(x) < 60) {
+        x += uniform_rng(0, 1) < 0.5 ? 1 : -1;
+        steps += 1;
+        seen[discrete_range_rng(1, 20)] += poisson_rng(2);
+        if (steps % 50 == 0) m += multi_normal_rng(m / 9, identity_matrix(2));
+      })";
+    for (const std::string& text :
+         {"generated quantities { " + walk + " }",
+          "transformed data { " + walk +
+              " } generated quantities { array[20] int all = seen; vector[2] last = m; }"})
+      VERIFY_SAME(drawAt(modelOf(text), {}), drawAt(modelOf(text, "{}", Passes::none()), {}), 1e-13, text);
+  }
+
+  void computedIndicesTakeLinearWork() {
+    const Model model = modelOf(R"(parameters { real a; } generated quantities {
+      int m = 0; array[100000] int kept = rep_array(0, 100000), tally = kept;
+      for (n in 1 : 100000) if (n % 4 > a) { m += 1; kept[m] = n; }
+      for (n in 1 : 100000) tally[discrete_range_rng(1, 100000)] += 1;
+      int last = kept[75000], total = sum(tally); })");
+    const Numbers draw = drawAt(model, {0.5});
+    VERIFY_SAME(Numbers({draw[1], draw.end()[-2], draw.back()}), Numbers({75000, 99999, 100000}), 0,
+                "counts");
+  }
+
+  void noPageIsWritableAndExecutable() {
+    const Model model = modelOf(withA("real x = a; while (x < 3) x += 1; target += x;"));
+    evaluate(model, {0.5});
+    QFile maps("/proc/self/maps");
+    if (!maps.open(QIODevice::ReadOnly)) QSKIP("this system does not list a process's pages");
+    QVERIFY(!maps.readAll().contains(" rwx"));
+  }
+};
+
+}  // namespace credence::model
+
+QTEST_APPLESS_MAIN(credence::model::LoopsTest)
+#include "loops_test.moc"

@@ -119,10 +119,13 @@ stats::Replicated Checks::replicated(std::string_view name) const {
 std::optional<stats::Replicated> Checks::means(stats::Replicated replicated) const {
   const std::optional<std::size_t> position = positionOf(replicated.name);
   if (!position) return std::nullopt;
-  return ifPossible([&] {
-    replicated.simulated = fit_->predicted(*position, Prediction::Mean);
-    return replicated;
-  });
+  const trace::Variable* written = trace_.posterior().find(replicated.name + "_mean");
+  std::optional<trace::Variable> means =
+      ifPossible([&] { return fit_->predicted(*position, Prediction::Mean); });
+  if (!means && written != nullptr && written->shape() == replicated.simulated.shape()) means = *written;
+  if (!means) return std::nullopt;
+  replicated.simulated = std::move(*means);
+  return replicated;
 }
 
 stats::LooPit Checks::looPit(const stats::Replicated& replicated, const std::stop_token& stop) const {

@@ -24,7 +24,8 @@ public:
       if (!term.mask.is(1)) return false;
       if (reaches_.of(term.piece.cell).observed.empty()) {
         logWeight.push_back(term);
-      } else if (std::exchange(inner, &term) != nullptr || term.piece.weight != 1) {
+      } else if (!endsTail(term, terms) &&
+                 (std::exchange(inner, &term) != nullptr || term.piece.weight != 1)) {
         return false;
       }
     }
@@ -34,6 +35,16 @@ public:
   std::vector<Component> components;
 
 private:
+  /// Whether the term is the share of a censored value's tail that an interval takes.
+  [[nodiscard]] bool endsTail(const Term& term, std::span<const Term> terms) const {
+    const auto isTail = [this](const Term& other) {
+      const ir::Cell cell = other.piece.cell;
+      const DensityCall* call = reaches_.of(cell).observed.empty() ? nullptr : callAt(log_, cell.node());
+      return call != nullptr && call->form != DensityCall::Form::Density;
+    };
+    return graph_[term.piece.cell.node()].op == &ops::op<"log1m_exp">() && std::ranges::any_of(terms, isTail);
+  }
+
   bool readCell(Cell cell, std::vector<Term> logWeight) {
     if (const DensityCall* call = callAt(log_, cell.node())) {
       if (!call->isLibrary)

@@ -18,8 +18,11 @@ constexpr std::size_t mostSteps = 200;
 
 constexpr std::string_view basisCode =
     R"(matrix {}(vector x, vector knots, matrix weights, row_vector centres) {
-  matrix[rows(x), cols(weights)] basis;
-  for (n in 1:rows(x)) basis[n] = (abs(x[n] - knots) .* square(x[n] - knots))' * weights - centres;
+  matrix[rows(x), cols(weights)] basis = rep_matrix(-centres, rows(x));
+  for (j in 1:rows(knots)) {
+    vector[rows(x)] distance = abs(x - knots[j]);
+    basis += (distance .* square(distance)) * weights[j];
+  }
   return basis;
 })";
 
@@ -167,7 +170,7 @@ CurvedTerm monotonicTerm(const Node& argument, const Target& target, Frame& fram
                                        .upper = 1,
                                        .dimension = labels.size()}},
                            .type = "simplex",
-                           .size = draft.addSize("steps_" + stem, labels, "")};
+                           .size = draft.addSize("N_steps_" + stem, labels, "")};
     draft.add(slope);
     draft.add(shares);
     const std::string effects = draft.claim(stem);

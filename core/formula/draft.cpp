@@ -47,7 +47,8 @@ std::string wrapped(std::string_view line) {
   for (std::size_t i = margin + 1; i < end; ++i) {
     if (line[i] == '(' || line[i] == '[') ++depth;
     if (line[i] == ')' || line[i] == ']') --depth;
-    const bool canBreak = line[i] == ' ' && (line[i - 1] == ',' || line.substr(i).starts_with(" + "));
+    const bool canBreak = line[i] == ' ' && (line[i - 1] == ',' || line.substr(i).starts_with(" + ") ||
+                                             line.substr(i).starts_with(" - "));
     if (canBreak && (best == 0 || depth <= bestDepth || best < start + room / 3))
       std::tie(best, bestDepth) = std::pair(i, depth);
     if (i - start < room || best == 0) continue;
@@ -145,7 +146,7 @@ void Draft::choosePrior(Prior& prior, const std::string& family) {
 void Draft::addPriorStatements(const Parameter& parameter) {
   const std::vector<Prior>& priors = parameter.priors;
   const std::string first = priors[0].text();
-  const std::string concentration = literal(priors[0].arguments[0]);
+  const std::string concentration = join(priors[0].arguments, "", literal);
   if (priors[0].kind == Prior::Kind::Correlations) {
     add(Part::Priors, fmt::format("{} ~ lkj_corr_cholesky({});", parameter.name, concentration));
   } else if (priors[0].kind == Prior::Kind::Simplex) {

@@ -125,7 +125,11 @@ public:
     frame_.draft().checkStop();
     const Node& node = whole.bare();
     if (node.kind == Kind::Name) return frame_.numbers(node);
-    if (node.kind == Kind::Number) return constant(node.number, frame_);
+    if (node.kind == Kind::Number) {
+      Quantity number = constant(node.number, frame_);
+      if (node.text == "pi") number.code = "pi()";
+      return number;
+    }
     if (node.kind == Kind::Text)
       throw Mistake(node.place, "text can only be compared with a column of categories");
     if (node.kind == Kind::Call) return ofCall(node);

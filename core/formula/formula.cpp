@@ -144,6 +144,7 @@ private:
       // On a log or logit scale, effects can be large where the outcome varies little.
       if (target.working) target.spread = hasUnits && !isCount ? 0 : link_.name == "log" ? 0.5 : 1;
       target.mayOverflow = !hasUnits;
+      target.hasResiduals = family_.has("sigma") && outcome_.hasSigma;
       target.mustBePositive =
           hasUnits && !isLognormal && (family_.support != Support::Real || link_.name != "identity");
     }
@@ -158,7 +159,7 @@ private:
       likelihood_.operands["thresholds"] = Operand::ofOne(predictor.thresholds);
       mean = declare("latent", predictor.code);
     } else if (link_.name == family_.directLink && !outcome_.censoring && !outcome_.lower &&
-               !outcome_.upper) {
+               !outcome_.upper && !outcome_.needsReplicates()) {
       likelihood_.distribution += fmt::format("_{}", link_.name);
       mean = declare(fmt::format("{}_mu", link_.name), predictor.code);
     } else {
@@ -175,8 +176,11 @@ private:
     for (std::size_t i = 0; i < names.size(); ++i) {
       const Predictor& predictor =
           formulas_.contains(names[i]) ? *formulas_[names[i]] : specification_.predictors[0];
-      const Target target{.parameter = names[i], .centre = std::log(shareAt(i + 2) / shareAt(1))};
-      odds += ", " + declare(names[i], writePredictor(predictor, target, frame_).code).row;
+      const Target target{.parameter = outcome_.levels[i + 1],
+                          .centre = std::log(shareAt(i + 2) / shareAt(1)),
+                          .isCategory = true};
+      odds +=
+          ", " + declare("log_odds_" + target.parameter, writePredictor(predictor, target, frame_).code).row;
     }
     likelihood_.distribution += "_logit";
     likelihood_.operands["mu"] = {.row = odds + "]'"};

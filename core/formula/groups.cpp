@@ -146,7 +146,7 @@ std::vector<std::string> writeGroups(std::span<const GroupTerm> groups, const Ta
   std::vector<Block> blocks;
   for (const GroupTerm& term : groups) {
     Block block = blockOf(term, frame);
-    if (!target.mayOverflow && block.groups->levels.size() == frame.rowCount()) {
+    if (target.hasResiduals && block.groups->levels.size() == frame.rowCount()) {
       frame.draft().warn(
           term.place,
           fmt::format("{} has a level for each row, so its sd may be confused with that of the residuals",

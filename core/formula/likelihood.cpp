@@ -109,7 +109,7 @@ public:
       add(fmt::format("{} ~ {}({}){};", outcome_.y.whole, likelihood_.distribution,
                       arguments(&Operand::whole), truncation(&Operand::whole)));
     }
-    if (series || (outcome_.lastCensoring == Interval && !lower && !upper)) writeReplicates(series);
+    if (series || outcome_.needsReplicates()) writeReplicates(series);
   }
 
 private:
@@ -145,6 +145,12 @@ private:
     return fmt::format("log_diff_exp({}, {})", call("lcdf", upTo), call("lcdf", above));
   }
 
+  /// A tail from the outcome on, as far as any end. In this form the engine sees a censored value.
+  [[nodiscard]] std::string censored(std::string_view tail, const std::string& end) const {
+    const std::string whole = call(tail, outcome_.y.row);
+    return end.empty() ? whole : fmt::format("{0} + log1m_exp({1} - {0})", whole, call(tail, end));
+  }
+
   /// What lies just outside the lower bound, which a count may equal.
   [[nodiscard]] std::string belowLower() const {
     const std::string& bound = outcome_.lower.row;
@@ -156,7 +162,7 @@ private:
   [[nodiscard]] std::string statement(std::string term) const {
     if (outcome_.lower || outcome_.upper) term += " - " + between(belowLower(), outcome_.upper.row);
     if (!outcome_.weights) return fmt::format("target += {};", term);
-    const bool isOneCall = !outcome_.lower && !outcome_.upper && !likelihood_.family.modelsZeros();
+    const bool isOneCall = std::ranges::count(term, '|') == 1 && !likelihood_.family.modelsZeros();
     return fmt::format("target += {} * {};", outcome_.weights.row, isOneCall ? term : '(' + term + ')');
   }
 
@@ -174,13 +180,14 @@ private:
     } else {
       for (int code = outcome_.lastCensoring; code >= outcome_.firstCensoring; --code) {
         if (code == Observed) continue;
-        const std::string term = code == Left    ? between(belowLower(), y)
-                                 : code == Right ? between(y, outcome_.upper.row)
-                                                 : between(y, outcome_.intervalEnds.row);
+        const std::string term =
+            code == Left ? censored("lcdf", belowLower())
+                         : censored("lccdf", (code == Right ? outcome_.upper : outcome_.intervalEnds).row);
+        const std::string_view meaning = code == Left    ? "at or below"
+                                         : code == Right ? "above"
+                                                         : "in an interval from";
         cases.emplace_back(fmt::format("{} == {}", outcome_.censoring.row, code),
-                           commented(statement(term), code == Left    ? "censored on the left"
-                                                      : code == Right ? "censored on the right"
-                                                                      : "in an interval"));
+                           fmt::format("// Known only to lie {} this value\n{}", meaning, statement(term)));
       }
       if (cases.empty()) return statement(density(y));
       cases.emplace_back("", statement(density(y)));
@@ -190,30 +197,35 @@ private:
     });
   }
 
+  [[nodiscard]] std::string expectation() const {
+    const auto& operands = likelihood_.operands;
+    return (operands.contains("zi") ? fmt::format("(1 - {}) * ", operands.at("zi").row) : "") +
+           (outcome_.trials ? outcome_.trials.row + " * " : "") + mean().row;
+  }
+
   /// For the terms that the engine cannot draw from by itself.
   void writeReplicates(const std::optional<Series>& series) {
     const std::string replicate = draft_.claim(outcome_.y.whole + "_rep");
+    const std::string expected = draft_.claim(outcome_.y.whole + "_mean");
     draft_.add(
         Part::Quantities,
         fmt::format(fmt::runtime(isDiscrete_ ? "array[{}] int {};" : "vector[{}] {};"), rows_, replicate),
-        series ? "a new series from the same model" : "a new outcome for each row, not censored");
-    std::string body = draft_.text(Part::Predictors);
+        series ? "a new series from the same model" : "a new outcome for each row");
+    draft_.add(Part::Quantities, fmt::format("vector[{}] {};", rows_, expected));
+    const auto zi = likelihood_.operands.find("zi");
     std::string draw =
-        fmt::format("{}[n] = {}_rng({});", replicate, likelihood_.distribution, arguments(&Operand::row));
-    if (series || likelihood_.family.name != "lognormal") {
-      const std::string expected = draft_.claim(outcome_.y.whole + "_mean");
-      draft_.add(Part::Quantities, fmt::format("vector[{}] {};", rows_, expected));
-      const std::string trials = outcome_.trials.isOne() ? outcome_.trials.whole + " * "
-                                                         : "to_vector(" + outcome_.trials.whole + ") .* ";
-      body += fmt::format("{} = {}{};\n", expected, outcome_.trials ? trials : "", mean().whole);
-      if (series) {
-        body += fmt::format("vector[{0} + 1] {1} = rep_vector(0, {0} + 1);\n", rows_, residual_);
-        draw = fmt::format("{0} += dot_product({1}, {2}[{3}[:, n]]);\n{4}\n{2}[n] = {5}[n] - {6}[n];",
-                           mean().row, series->coefficients, residual_, series->earlier, draw, replicate,
-                           expected);
-      }
+        fmt::format("{}[n] = {}{}_rng({});", replicate,
+                    zi == likelihood_.operands.end() ? "" : "bernoulli_rng(" + zi->second.row + ") ? 0 : ",
+                    likelihood_.distribution, arguments(&Operand::row));
+    std::string body = draft_.text(Part::Predictors);
+    if (series) {
+      body += fmt::format("vector[{0} + 1] {1} = rep_vector(0, {0} + 1);\n", rows_, residual_);
+      draw =
+          fmt::format("{0} += dot_product({1}, {2}[{3}[:, n]]);\n{4}\n{2}[n] = {5}[n] - {6}[n];", mean().row,
+                      series->coefficients, residual_, series->earlier, draw, replicate, expected);
     }
-    body += series ? braced(fmt::format("for (n in {})", series->inTime), draw) : forEachRow(draw);
+    body += braced(fmt::format("for (n in {})", series ? series->inTime : "1:" + rows_),
+                   fmt::format("{}[n] = {};\n{}", expected, expectation(), draw));
     draft_.add(Part::Quantities, braced("", body));
   }
 

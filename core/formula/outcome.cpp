@@ -62,7 +62,7 @@ private:
   Operand operandOf(const Quantity& quantity, std::string_view wanted, bool isInt,
                     std::string_view bounds = {}) {
     if (quantity.isConstant && (quantity.isInt || !isInt))
-      return Operand::ofOne(quantity.within(Binding::Atom));
+      return Operand::ofOne(quantity.within(Binding::Sign));
     return Operand::ofRows(isInt ? frame_.intsOf(quantity, wanted, bounds)
                                  : frame_.vectorOf(quantity, wanted));
   }
@@ -76,6 +76,18 @@ private:
           node, last_, frame_, [](double x, std::size_t) { return isCount(std::abs(x)); },
           "it must be a whole number");
     return operandOf(last_, wanted, isInt, bounds);
+  }
+
+  /// A modifier on the outcome's own scale, at which a cdf is taken.
+  Operand bound(const Node& node, std::string_view wanted, const Test& test, std::string_view need) {
+    Operand operand = modifier(node, wanted, isDiscrete_, "", test, need);
+    const bool isShare = family_.support == Support::Share;
+    if (family_.support != Support::Real) {
+      require(
+          node, last_, frame_, [isShare](double x, std::size_t) { return x >= 0 && (x <= 1 || !isShare); },
+          fmt::format("the family {} has no such value", family_.name));
+    }
+    return operand;
   }
 
   void readCategories() {
@@ -149,6 +161,7 @@ private:
         *argumentsOf(*call, {"x"})[0], "trials", true, "<lower=0>",
         [this](double count, std::size_t row) { return count >= y(row); }, "that row has more successes");
     outcome_.trialCounts = last_.values;
+    outcome_.givesTrials = last_.code.find(outcome_.y.row) != std::string::npos;
   }
 
   void allow(const Node& call, bool isAllowed, std::string_view need) const {
@@ -206,8 +219,8 @@ private:
     if (arguments[1] == nullptr && most == +Interval)
       throw Mistake(call.place, "intervals need their upper ends, as in cens(censoring, upper)");
     if (arguments[1] == nullptr) return;
-    outcome_.intervalEnds = modifier(
-        *arguments[1], "interval_end", isDiscrete_, "",
+    outcome_.intervalEnds = bound(
+        *arguments[1], "interval_end",
         [&](double end, std::size_t row) { return (*codes.values)[row] != +Interval || end > y(row); },
         "an interval must end above the outcome");
   }
@@ -218,15 +231,13 @@ private:
     if (bounds[0] == nullptr && bounds[1] == nullptr)
       throw Mistake(call.place, "expected a bound, as in trunc(lb = 0)");
     if (bounds[0] != nullptr) {
-      outcome_.lower = modifier(
-          *bounds[0], "lower_bound", isDiscrete_, "",
-          [this](double bound, std::size_t row) { return bound <= y(row); },
+      outcome_.lower = bound(
+          *bounds[0], "lower_bound", [this](double bound, std::size_t row) { return bound <= y(row); },
           "the outcome lies below that bound");
     }
     if (bounds[1] != nullptr) {
-      outcome_.upper = modifier(
-          *bounds[1], "upper_bound", isDiscrete_, "",
-          [this](double bound, std::size_t row) { return bound >= y(row); },
+      outcome_.upper = bound(
+          *bounds[1], "upper_bound", [this](double bound, std::size_t row) { return bound >= y(row); },
           "the outcome lies above that bound");
     }
   }

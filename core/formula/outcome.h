@@ -34,6 +34,10 @@ struct Outcome {
   Operand intervalEnds{};
   int firstCensoring = Observed;  ///< The range of the codes.
   int lastCensoring = Observed;
+  bool givesTrials = false;  ///< They are worked out from it.
+
+  /// Whether the program must draw them, since the engine cannot tell how from the likelihood.
+  [[nodiscard]] bool needsReplicates() const { return givesTrials && !lower && !upper; }
 };
 
 /// Throws Mistake.

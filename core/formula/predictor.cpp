@@ -58,8 +58,8 @@ public:
     }
     // The categories of one outcome share a design.
     const std::string key = fmt::format("{}{}", isCentred, fillRow("", design));
-    b.size = draft_.once("size " + key,
-                         [&] { return draft_.addSize(target_.named("K"), b.labels, "coefficients"); });
+    b.size =
+        draft_.once("size " + key, [&] { return draft_.addSize(designName("K"), b.labels, "coefficients"); });
     if (isCentred) centres_ = draft_.once("centres " + key, [&] { return writeCentres(b.size, centres); });
     const std::string matrix = draft_.once("design " + key, [&] { return writeDesign(b.size, design); });
     if (target_.parameter.empty()) draft_.model.coefficients = b.labels;
@@ -73,7 +73,7 @@ public:
     const std::string shown = draft_.claim(target_.named("Intercept"));
     const std::string what = isOrdinal ? "thresholds" : "the intercept";
     Parameter intercept{.name = centres_.empty() ? shown : draft_.claim("centred_" + shown),
-                        .comment = centres_.empty() ? what : what + " at the predictors' means",
+                        .comment = centres_.empty() ? "" : what + " at the predictors' means",
                         .shownAs = shown};
     const double scale = width * (target_.mayOverflow ? std::max(1.0, target_.spread) : target_.spread);
     if (isOrdinal) {
@@ -94,20 +94,25 @@ public:
                              shown, intercept.name, isOrdinal ? '+' : '-', centres_, slopes_),
                  "where every predictor is 0");
     }
+    for (Prior& prior : intercept.priors) prior.description = centres_.empty() ? what : intercept.comment;
     draft_.add(intercept);
     return intercept.name;
   }
 
 private:
+  [[nodiscard]] std::string designName(std::string_view stem) const {
+    return target_.isCategory ? std::string(stem) : target_.named(stem);
+  }
+
   std::string writeCentres(const std::string& size, std::span<const double> centres) {
-    std::string name = draft_.claim(target_.named("centres"));
+    std::string name = draft_.claim(designName("centres"));
     draft_.add(Part::TransformedData, fmt::format("row_vector[{}] {} = {};", size, name, rowLiteral(centres)),
                "means in the table, kept for new rows");
     return name;
   }
 
   std::string writeDesign(const std::string& size, std::span<const DesignColumn> design) {
-    std::string name = draft_.claim(target_.named("X"));
+    std::string name = draft_.claim(designName("X"));
     std::string body = fillRow(name, design);
     if (!centres_.empty()) body += fmt::format("{}[n] -= {};", name, centres_);
     draft_.add(Part::TransformedData, fmt::format("matrix[{}, {}] {};", frame_.rows(), size, name));

@@ -13,6 +13,8 @@ struct Target {
   Values working{};         ///< The outcome on the link's scale, if it has one.
   bool mayOverflow = true;  ///< So that a chain must start near the centre.
   bool mustBePositive = false;
+  bool hasResiduals = false;  ///< With an sd of their own.
+  bool isCategory = false;    ///< Its design is that of the others too, and so not named after it.
   /// For an ordered outcome, these take the intercept's place.
   std::vector<std::string> thresholdLabels{};
   std::vector<double> thresholdCentres{};

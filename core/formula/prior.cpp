@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numbers>
 
 #include "core/base/numbers.h"
 #include "core/base/text/display.h"
@@ -11,77 +10,53 @@
 #include "core/base/text/words.h"
 #include "core/formula/literals.h"
 #include "core/formula/syntax.h"
+#include "core/lang/stan_library.h"
 #include "core/simd/special.h"
-#include "core/simd/special/functions.h"
+#include "core/stanlib/distributions/distribution.h"
+#include "core/stanlib/distributions/observations.h"
 
 namespace credence::formula {
 namespace {
 
-using Arguments = std::span<const double>;
 using Kind = Prior::Kind;
-
-double betaCdf(double x, double a, double b) {
-  return x <= 0 ? 0 : x >= 1 ? 1 : std::exp(simd::logIncompleteBeta(a, b, std::log(x / (1 - x))));
-}
-
-struct Distribution {
-  std::string_view name;
-  std::string_view arguments;  ///< All but a location and bounds must be positive.
-  double lower;
-  double upper;
-  double (*cdf)(double x, Arguments a);  ///< Within the bounds.
-};
+using stanlib::Distribution;
 
 constexpr double inf = HUGE_VAL;
-constexpr auto distributions = std::to_array<Distribution>({
-    {"normal", "location, scale", -inf, inf,
-     [](double x, Arguments a) { return simd::normalCdf((x - a[0]) / a[1]); }},
-    {"student_t", "freedom, location, scale", -inf, inf,
-     [](double x, Arguments a) { return std::exp(simd::logStudentCdf((x - a[1]) / a[2], a[0])); }},
-    {"cauchy", "location, scale", -inf, inf,
-     [](double x, Arguments a) { return 0.5 + std::atan((x - a[0]) / a[1]) / std::numbers::pi; }},
-    {"logistic", "location, scale", -inf, inf,
-     [](double x, Arguments a) { return 1 / (1 + std::exp((a[0] - x) / a[1])); }},
-    {"double_exponential", "location, scale", -inf, inf,
-     [](double x, Arguments a) {
-       return 0.5 + std::copysign(std::expm1(-std::abs(x - a[0]) / a[1]) / 2, x - a[0]);
-     }},
-    {"lognormal", "location, scale", 0, inf,
-     [](double x, Arguments a) { return simd::normalCdf((std::log(x) - a[0]) / a[1]); }},
-    {"exponential", "rate", 0, inf, [](double x, Arguments a) { return -std::expm1(-a[0] * x); }},
-    {"gamma", "shape, rate", 0, inf,
-     [](double x, Arguments a) { return std::exp(simd::logGammaP(a[0], a[1] * x)); }},
-    {"inv_gamma", "shape, scale", 0, inf,
-     [](double x, Arguments a) { return std::exp(simd::logGammaQ(a[0], a[1] / x)); }},
-    {"beta", "successes, failures", 0, 1, [](double x, Arguments a) { return betaCdf(x, a[0], a[1]); }},
-    {"uniform", "lower, upper", -inf, inf,
-     [](double x, Arguments a) { return std::clamp((x - a[0]) / (a[1] - a[0]), 0.0, 1.0); }},
-});
 
-const Distribution* findDistribution(std::string_view name) {
-  const auto* found = std::ranges::find(distributions, name, &Distribution::name);
-  return found == distributions.end() ? nullptr : found;
+/// Those of Stan's that are continuous and have a cdf.
+bool suitsPrior(const Distribution& distribution) {
+  return !distribution.isDiscrete() && distribution.logTail != nullptr &&
+         lang::isStanFunction(fmt::format("{}_lpdf", distribution.name));
 }
 
-/// Before it is cut off at the parameter's bounds.
-double wholeCdf(const Prior& prior, double x) {
+std::vector<ir::Value> valuesOf(std::span<const double> numbers) {
+  return {numbers.begin(), numbers.end()};
+}
+
+/// From the parameter's lower bound to `x`, before the distribution is cut off.
+double massUpTo(const Prior& prior, double x) {
+  const auto mass = [](std::string_view name, std::span<const double> arguments, double from, double to) {
+    return stanlib::massWithin(*stanlib::findDistribution(name), valuesOf(arguments), from, to)
+        .at(0)
+        .number();
+  };
+  if (prior.kind != Kind::Correlations && prior.kind != Kind::Simplex)
+    return mass(prior.distribution, prior.arguments, prior.lower, x);
   const auto size = static_cast<double>(prior.dimension);
-  const double first = prior.arguments[0];
-  if (prior.kind == Kind::Correlations)
-    return betaCdf((x + 1) / 2, first - 1 + size / 2, first - 1 + size / 2);
-  if (prior.kind == Kind::Simplex) return betaCdf(x, first, first * (size - 1));
-  const Distribution& distribution = *findDistribution(prior.distribution);
-  return x <= distribution.lower ? 0 : x >= distribution.upper ? 1 : distribution.cdf(x, prior.arguments);
+  const double concentration = prior.arguments[0];
+  if (prior.kind == Kind::Simplex)
+    return mass("beta", std::array{concentration, concentration * (size - 1)}, 0, x);
+  const double shape = concentration - 1 + size / 2;
+  return mass("beta", std::array{shape, shape}, 0, (x + 1) / 2);
 }
 
 double cdfOf(const Prior& prior, double x) {
-  const double below = wholeCdf(prior, prior.lower);
-  return (wholeCdf(prior, x) - below) / (wholeCdf(prior, prior.upper) - below);
+  return massUpTo(prior, x) / massUpTo(prior, prior.upper);
 }
 
 /// Where a rising function crosses zero.
-double rootOf(const std::function<double(double)>& rising, double low, double high) {
-  for (int step = 0; step < 64; ++step) {
+double rootOf(const std::function<double(double)>& rising, double low, double high, int steps = 28) {
+  for (int step = 0; step < steps; ++step) {
     const double middle = std::midpoint(low, high);
     (rising(middle) < 0 ? low : high) = middle;
   }
@@ -92,7 +67,7 @@ double quantileOf(const Prior& prior, double probability) {
   // Bisects every order of magnitude alike.
   const auto [lower, upper] = prior.support();
   const auto valueAt = [&](double t) { return std::clamp(1e-150 * std::sinh(t), lower, upper); };
-  return valueAt(rootOf([&](double t) { return cdfOf(prior, valueAt(t)) - probability; }, -700, 700));
+  return valueAt(rootOf([&](double t) { return cdfOf(prior, valueAt(t)) - probability; }, -700, 700, 64));
 }
 
 /// Normal, lognormal or beta, as its bounds suggest, with `tail` on each side.
@@ -172,19 +147,16 @@ double numberOf(const Node& node) {
   throw Error(fmt::format("expected a plain number, but found {}", printable(spell(node))));
 }
 
-/// The names of the arguments of a distribution that suits the prior.
-std::string_view signatureOf(const Prior& prior, const Node& call) {
-  if (prior.kind == Kind::Correlations || prior.kind == Kind::Simplex) {
-    if (!call.isCall(prior.distribution))
-      throw Error(fmt::format("this takes {}(concentration)", prior.distribution));
-    return "concentration";
-  }
-  if (const Distribution* found = findDistribution(call.text);
-      found != nullptr && call.kind == Node::Kind::Call)
-    return found->arguments;
-  throw Error(fmt::format(
-      "expected an interval such as 90% between 1 and 4, or one of {}",
-      join(distributions, ", ", [](const Distribution& one) { return std::string(one.name) + "()"; })));
+void checkDistribution(const Prior& prior, const Node& call) {
+  const Distribution* found = stanlib::findDistribution(call.text);
+  if (found == nullptr || !suitsPrior(*found) || call.kind != Node::Kind::Call)
+    throw Error(
+        "expected an interval such as 90% between 1 and 4, or one of Stan's continuous distributions, such "
+        "as normal(0, 5)");
+  const auto parameters = std::span(found->arguments).subspan(1);
+  if (prior.arguments.size() != parameters.size())
+    throw Error(fmt::format("expected {}({})", call.text, join(parameters, ", ", &stanlib::Argument::name)));
+  stanlib::checkParameters(*found, valuesOf(prior.arguments));
 }
 
 }  // namespace
@@ -194,29 +166,29 @@ std::string Prior::text() const {
 }
 
 std::pair<double, double> Prior::support() const {
-  if (distribution == "uniform") return {std::max(lower, arguments[0]), std::min(upper, arguments[1])};
-  const Distribution* own = findDistribution(distribution);
-  return own == nullptr ? std::pair(lower, upper)
-                        : std::pair(std::max(lower, own->lower), std::min(upper, own->upper));
+  const Distribution* own =
+      kind == Kind::Number || kind == Kind::Threshold ? stanlib::findDistribution(distribution) : nullptr;
+  if (own == nullptr || own->support == nullptr) return {lower, upper};
+  std::vector<ir::Value> x = valuesOf(arguments);
+  x.emplace(x.begin());
+  const stanlib::Support ends = own->support(x);
+  return {std::max(lower, ends.lower.at(0).number()), std::min(upper, ends.upper.at(0).number())};
 }
 
 Prior withText(Prior prior, std::string_view text) {
   prior.isDefault = false;
   if (readInterval(prior, text)) return prior;
   const Node call = parse(text);
-  const std::string_view signature = signatureOf(prior, call);
-  const std::vector<std::string_view> names = split(signature, ",");
-  if (call.arguments.size() != names.size())
-    throw Error(fmt::format("expected {}({})", call.text, signature));
-  prior.distribution = call.text;
   prior.arguments.clear();
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (prior.arguments.emplace_back(numberOf(call.arguments[i])) <= 0 && trim(names[i]) != "location" &&
-        call.text != "uniform")
-      throw Error(fmt::format("the {} must be positive", trim(names[i])));
+  for (const Node& argument : call.arguments) prior.arguments.push_back(numberOf(argument));
+  if (prior.kind == Kind::Number || prior.kind == Kind::Threshold) {
+    checkDistribution(prior, call);
+    prior.distribution = call.text;
+  } else if (!call.isCall(prior.distribution) || prior.arguments.size() != 1 || prior.arguments[0] <= 0) {
+    throw Error(fmt::format("this takes {}(concentration), with a positive number", prior.distribution));
   }
   const auto [lower, upper] = prior.support();
-  if (!(lower < upper && wholeCdf(prior, upper) > wholeCdf(prior, lower))) {
+  if (!(lower < upper && massUpTo(prior, upper) > 0)) {
     throw Error(fmt::format("this has no mass between {} and {}", formatExact(prior.lower),
                             formatExact(prior.upper)));
   }

@@ -202,9 +202,12 @@ void addModifiers(const Node& node, Specification& specification) {
 void readLeft(const Node& left, Specification& specification) {
   specification.outcome = left.isBinary("|") ? left.arguments[0] : left;
   if (const Node counts = specification.outcome; counts.isCall("cbind")) {
-    // As lme4 has it.
-    specification.outcome = *argumentsOf(counts, {"successes", "failures"}, 2)[0];
-    const Node sum{.kind = Kind::Operator, .text = "+", .arguments = counts.arguments, .place = counts.place};
+    // As lme4 has it, and often as cbind(y, n - y).
+    const std::vector<const Node*> parts = argumentsOf(counts, {"successes", "failures"}, 2);
+    specification.outcome = *parts[0];
+    Node sum{.kind = Kind::Operator, .text = "+", .arguments = counts.arguments, .place = counts.place};
+    if (parts[1]->isBinary("-") && spell(parts[1]->arguments[1]) == spell(*parts[0]))
+      sum = parts[1]->arguments[0];
     addModifiers({.kind = Kind::Call, .text = "trials", .arguments = {sum}, .place = counts.place},
                  specification);
   }

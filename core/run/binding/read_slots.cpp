@@ -248,7 +248,8 @@ private:
     const DataVariable& declared = slot.declared;
     const Table& table = *slot.table;
     const std::size_t rank = declared.axes.size();
-    if (!declared.isPlain || rank > 2 || (rank < 2 && slot.columns.size() > 1)) {
+    if (!declared.isPlain || rank > 2 ||
+        (rank < 2 && slot.columns.size() > 1 && !(rank == 1 && slot.choice.indices))) {
       throw Error(fmt::format("{} is declared as {}, which cannot be made from {} of {}", declared.name,
                               declared.type, slot.columns.size() == 1 ? "a column" : "several columns",
                               table.origin));

@@ -4,6 +4,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 # Only its headers are used; see simd/targets.h.
 find_path(hwy_INCLUDE_DIR hwy/highway.h REQUIRED)
+find_path(lbfgspp_INCLUDE_DIR LBFGS.h REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -15,7 +16,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/api/[^/]+$")
 add_library(credence_core STATIC ${sources})
 target_include_directories(credence_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${codecs_INCLUDE_DIRS} ${hwy_INCLUDE_DIR})
+target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${codecs_INCLUDE_DIRS} ${hwy_INCLUDE_DIR}
+  ${lbfgspp_INCLUDE_DIR})
 target_link_libraries(credence_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE $<LINK_ONLY:asmjit::asmjit> Boost::headers Eigen3::Eigen ${CMAKE_DL_LIBS})

@@ -46,6 +46,7 @@ std::unique_ptr<Command> makeCheck();
 std::unique_ptr<Command> makeLogDensity();
 std::unique_ptr<Command> makeSummary();
 std::unique_ptr<Command> makeLoo();
+std::unique_ptr<Command> makeOptimize();
 std::unique_ptr<Command> makePredict();
 std::unique_ptr<Command> makeSample();
 std::unique_ptr<Command> makeSensitivity();

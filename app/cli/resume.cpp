@@ -10,18 +10,23 @@ public:
   void declare(Options& options) override {
     options.argument("RUN", folder_, "A run folder");
     options.add("--draws", "TOTAL", draws_, "Draws per chain, counting those already made");
+    declareGoal(options, goal_);
     declareThreads(options, threads_);
   }
 
   ExitStatus run(const Context& context) override {
     if (draws_ == 0U) throw UsageError("--draws must be at least 1");
-    return watchRun(context, threads_,
-                    [this](const run::Control& control) { return run::resumeRun(folder_, draws_, control); });
+    requireUsable({.goal = goal_});
+    const auto goal = goal_.isSet() ? std::optional(goal_) : std::nullopt;
+    return watchRun(context, threads_, [&](const run::Control& control) {
+      return run::resumeRun(folder_, draws_, control, goal);
+    });
   }
 
 private:
   std::filesystem::path folder_;
   std::optional<std::size_t> draws_;
+  run::Goal goal_;
   std::size_t threads_ = 0;
 };
 

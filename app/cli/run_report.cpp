@@ -11,6 +11,7 @@
 #include "core/base/numbers.h"
 #include "core/base/platform/this_process.h"
 #include "core/base/text/display.h"
+#include "core/base/text/words.h"
 #include "core/run/assessment.h"
 
 namespace credence::cli {
@@ -28,8 +29,10 @@ std::string progressBar(const run::Progress& progress, std::size_t columns) {
 }
 
 /// For a person at a terminal. A script goes on to `summary`, and would pay for reading every draw twice.
+/// An approximation never goes without.
 std::string verdictOn(const run::RunInfo& run, std::size_t threads, const std::stop_token& stop) {
-  if (run.status != run::Status::Finished || platform::terminalWidth() == 0) return "";
+  if (run.status != run::Status::Finished || (platform::terminalWidth() == 0 && run.settings.isNuts()))
+    return "";
   std::string text;
   try {
     const stats::Verdict verdict = run::judgeRun(run, workWithStatus("Checking", threads, stop));
@@ -48,14 +51,14 @@ std::string asText(const run::RunInfo& run, std::string_view verdict) {
   const bool isFinished = run.status == run::Status::Finished;
   return fmt::format(
       "{} {} chain{} of {}{} draws{} in {} (seed {}).\n"
-      "Preparation {} s, warm-up {} s, sampling {} s; {} gradients.\n"
+      "{} {} s, warm-up {} s, sampling {} s; {} gradients.\n"
       "{}Next: credence-cli {} {}\n",
       isFinished ? "Saved" : "Stopped with", progress.chains.size(), progress.chains.size() == 1 ? "" : "s",
       fewest.draws == most.draws ? "" : fmt::format("{} to ", fewest.draws), most.draws,
       run.settings.priorOnly ? " from the prior" : "", run.folder.string(), run.settings.seed,
-      formatSignificant(seconds.prepare, 3), formatSignificant(seconds.warmup, 3),
-      formatSignificant(seconds.sampling, 3), progress.gradients(), verdict,
-      isFinished ? "summary" : "resume", shellWord(run.folder.string()));
+      run.settings.isNuts() ? "Preparation" : "Preparation and fit", formatSignificant(seconds.prepare, 3),
+      formatSignificant(seconds.warmup, 3), formatSignificant(seconds.sampling, 3), progress.gradients(),
+      verdict, isFinished ? "summary" : "resume", shellWord(run.folder.string()));
 }
 
 std::string asJson(const run::RunInfo& run) {
@@ -65,6 +68,8 @@ std::string asJson(const run::RunInfo& run) {
       {{"status", run::toString(run.status)},
        {"output", run.folder.string()},
        {"seed", run.settings.seed},
+       {"method", nameOf(run.settings.method)},
+       {"target_met", progress.isGoalMet ? Json(*progress.isGoalMet) : Json()},
        {"prior_only", run.settings.priorOnly},
        {"chains", progress.chains.size()},
        {"draws", std::ranges::min(progress.chains, {}, &run::ChainProgress::draws).draws},
@@ -89,6 +94,41 @@ void declareThreads(Options& options, std::size_t& threads) {
               "Chains that run at once (default: one per core); the draws do not depend on it");
 }
 
+void declareGoal(Options& options, run::Goal& goal) {
+  options.add("--target-ess", "N", goal.ess, "Go on past --draws until each bulk and tail ESS is at least N");
+  options.add("--target-mcse", "X", goal.mcse, "Likewise until the MCSE of each mean is at most X");
+  options.add("--target-var", "PATTERN", goal.variables,
+              "What the target is for (default: all); may be repeated");
+  options.add("--max-draws", "N", goal.mostDraws, "Give a target up at N draws per chain (default 20000)");
+}
+
+void requireUsable(const run::Settings& settings) {
+  if (!settings.goal.isSet() && settings.goal != run::Goal())
+    throw UsageError("--target-var and --max-draws need --target-ess or --target-mcse");
+  try {
+    run::validate(settings);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+}
+
+void declareStart(Options& options, run::NewRun& request, std::optional<std::uint64_t>& seed) {
+  run::Settings& settings = request.settings;
+  options.flag("--overwrite", request.overwrite, "Replace a run that is already there");
+  options.add("--seed", "N", seed, "The same seed gives the same draws (default: a new one)");
+  options.add("--starts", "N", settings.starts, "Starts of the optimiser, or Pathfinder's paths (default 4)");
+  options.flag("--jacobian", settings.jacobian, "In optimize, find the mode on the unconstrained scale");
+  options.add("--init", "FILE", request.initialValues,
+              "Initial values in Stan's JSON; once, or once per chain or start");
+  options.add("--init-radius", "X", settings.initRadius,
+              "Other parameters start within X of zero, unconstrained (default 2)");
+  options.add("--exclude", "NAME", settings.exclude,
+              "Do not save this variable; takes * and ?; may be repeated");
+  options.flag("--prior-only", settings.priorOnly, "Leave the likelihood out, and so draw from the prior");
+  options.add("--observed", "NAME", settings.observed,
+              "Take this data as observed (default: the variates of densities); may be repeated");
+}
+
 ExitStatus watchRun(const Context& context, std::size_t threads,
                     const std::function<run::RunInfo(const run::Control&)>& work) {
   const auto showProgress = [](const run::RunInfo& run) {
@@ -97,6 +137,7 @@ ExitStatus watchRun(const Context& context, std::size_t threads,
   const run::RunInfo run = work({threads, context.stop, showProgress, printProgramOutput});
   showStatus("");
   for (const std::string& warning : run.progress.warnings) printWarning(warning);
+  if (context.json && !run.settings.isNuts()) printMessage(trim(verdictOn(run, threads, context.stop)));
   printResult(context.json ? asJson(run) : asText(run, verdictOn(run, threads, context.stop)));
   return run.status == run::Status::Finished ? ExitStatus::Success : ExitStatus::Interrupted;
 }

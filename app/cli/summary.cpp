@@ -20,6 +20,13 @@ Json jsonCount(std::optional<std::size_t> count) {
   return count ? Json(*count) : Json();
 }
 
+Json asJson(const std::optional<trace::Approximation>& approximation) {
+  if (!approximation) return {};
+  return {{"method", approximation->method},
+          {"pareto_k", jsonFigure(approximation->paretoK)},
+          {"efficiency", jsonFigure(approximation->efficiency)}};
+}
+
 /// All but the rows.
 Json headAsJson(const stats::Assessment& assessment) {
   const auto& [summary, sampler, loo, verdict] = assessment;
@@ -38,6 +45,7 @@ Json headAsJson(const stats::Assessment& assessment) {
   return {{"chains", summary.chains},
           {"draws", summary.draws},
           {"prior_only", summary.isPrior},
+          {"approximation", asJson(sampler.approximation)},
           {"divergences", jsonCount(summary.divergences)},
           {"at_max_depth", jsonCount(sampler.atMaxDepth)},
           {"e_bfmi", energies},
@@ -130,9 +138,9 @@ public:
       analysis::keepDefinitions(path, analysis::withDefinitions(analysis::readDefinitions(path), derived_));
     trace::requireMatch(trace.posterior(), patterns_, path.string());
     selection.patterns = patterns_;
-    stats::Assessment assessment =
-        stats::assess(trace, selection, draws_.work(context, "Summarising"), {interval_});
-    if (run::isRunFolder(path)) run::addRunCounts(assessment, run::readRun(path), selection);
+    const auto stored = run::isRunFolder(path) ? std::optional(run::readRun(path)) : std::nullopt;
+    stats::Assessment assessment = run::assess(trace, stored ? &*stored : nullptr, selection,
+                                               draws_.work(context, "Summarising"), {interval_});
     showStatus("");
 
     stats::Summary& summary = assessment.summary;
@@ -145,7 +153,8 @@ public:
     const std::string table = formats::summaryFormats()[format_].write(summary);
     // The verdict comes last, where a long table leaves it in sight, and stays out of a table for a file.
     printResult(format_ == 0 ? headOf(summary) + table + '\n' + describe(assessment.verdict) + '\n' : table);
-    if (format_ != 0 && (assessment.verdict.severity >= stats::Severity::Warning || summary.isPrior))
+    if (format_ != 0 && (assessment.verdict.severity >= stats::Severity::Warning || summary.isPrior ||
+                         assessment.sampler.approximation))
       printMessage(describe(assessment.verdict));
     return ExitStatus::Success;
   }

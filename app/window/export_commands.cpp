@@ -309,8 +309,8 @@ private:
     ui::Report report{.source = ui::openSources(figure, warnings).front(), .names = namesOf(figure)};
     const trace::Trace& trace = *report.source.trace;
     if (run::isRunFolder(path)) report.run = run::readRun(path);
-    stats::Assessment assessment = stats::assess(trace, report.source.selection, {}, {figure.interval});
-    if (report.run) run::addRunCounts(assessment, *report.run, report.source.selection);
+    stats::Assessment assessment = run::assess(trace, report.run ? &*report.run : nullptr,
+                                               report.source.selection, {}, {figure.interval});
     for (const ui::Element& element :
          ui::elementsMatching(trace.posterior(), figure.patterns, path.string(), warnings)) {
       std::ranges::copy_if(assessment.summary.rows, std::back_inserter(report.rows),

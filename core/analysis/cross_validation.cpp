@@ -91,6 +91,8 @@ CrossValidation::CrossValidation(trace::Trace trace, const trace::Selection& sel
   for (const double k : loo_.paretoK) origins_.push_back({.firstK = k});
   if (fit_)
     attempt([&] { identifyObservations(isWritten ? &trace.posterior() : nullptr, selection.patterns); });
+  if (fit_ && !fit_->settings().isNuts())
+    refusal_ = "repairs and folds need a run of NUTS, and this one is an approximation";
 }
 
 void CrossValidation::identifyObservations(const trace::Group* written,

@@ -9,6 +9,7 @@
 #include "core/lang/data_flow.h"
 #include "core/lang/walk.h"
 #include "core/run/binding/data_block.h"
+#include "core/trace/approximation.h"
 
 namespace credence::analysis {
 namespace {
@@ -137,6 +138,10 @@ trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) 
   if (!data.grownAxes.empty()) {
     parameters = withNewGroups(original, data.wider, work);
     std::ranges::copy(parameters.warnings, std::back_inserter(result.warnings));
+  }
+  if (const auto approximation = trace::approximationOf(original.trace())) {
+    result.attributes.merge(approximation->attributes());
+    result.warnings.push_back("the predictions rest on " + approximation->describe());
   }
   const Fit fit(std::move(data.inputs), original.settings(), std::move(parameters), work);
   static_cast<void>(fit.parameters());

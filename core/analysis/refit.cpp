@@ -38,6 +38,7 @@ Refit refitWithout(const Fit& fit, std::vector<std::size_t> observations, const 
   constexpr std::size_t growth = 3;
   run::Settings settings = fit.settings();
   settings.keepWarmup = false;
+  settings.goal = {};
   settings.exclude.clear();
   for (const model::Output& output : fit.model().outputs()) {
     if (output.role != model::Output::Role::Parameter && output.size > 0)

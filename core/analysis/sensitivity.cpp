@@ -12,6 +12,7 @@
 #include "core/analysis/parameter_draws.h"
 #include "core/base/text/words.h"
 #include "core/lang/ast.h"
+#include "core/stats/approximation.h"
 #include "core/stats/diagnostics.h"
 #include "core/stats/series.h"
 #include "core/trace/prior.h"
@@ -175,6 +176,7 @@ Sensitivity measureSensitivity(const trace::Trace& trace, const Fit* fit, const 
   if (trace::isPrior(trace))
     throw Error("these draws are from the prior; sensitivity is measured on a posterior");
   Sensitivity result;
+  stats::requirePosterior(trace, "sensitivity", result.warnings);
   const std::vector<trace::DrawSlice> slices = stats::equalSlices(trace, selection, &result.warnings);
   constexpr std::size_t leastDraws = 100;
   if (trace::countDraws(slices) < leastDraws)

@@ -105,9 +105,8 @@ Summary Trace::summarize(const SummaryOptions& options) const {
     trace::Selection selection = trace::resolve({options.burn, options.thin}, trace, state_->origin);
     trace::requireMatch(trace.posterior(), options.patterns, state_->origin);
     selection.patterns = options.patterns;
-    stats::Assessment assessment =
-        stats::assess(trace, selection, {.threads = options.threads, .stop = options.stop});
-    if (state_->run) run::addRunCounts(assessment, *state_->run, selection);
+    stats::Assessment assessment = run::assess(trace, state_->run ? &*state_->run : nullptr, selection,
+                                               {.threads = options.threads, .stop = options.stop});
     Summary summary = publish(assessment);
     summary.warnings.insert(summary.warnings.begin(), trace.warnings.begin(), trace.warnings.end());
     return summary;

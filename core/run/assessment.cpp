@@ -1,6 +1,17 @@
 #include "core/run/assessment.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/text/display.h"
+#include "core/base/text/lists.h"
 #include "core/formats/traces/registry.h"
+#include "core/lang/compile.h"
+#include "core/lang/walk.h"
+#include "core/run/inputs.h"
+#include "core/stats/divergences.h"
 
 namespace credence::run {
 namespace {
@@ -17,6 +28,62 @@ void countDropped(stats::SamplerChecks& sampler, const RunInfo& run, const trace
   }
 }
 
+/// What to do instead, if the run has had this remedy already.
+std::string insteadOf(stats::Remedy remedy, const RunInfo& run) {
+  const Settings& settings = run.settings;
+  const infer::SamplerOptions& sampler = settings.sampler;
+  if (remedy == stats::Remedy::HigherAcceptance && sampler.targetAcceptance >= triedAcceptance) {
+    return fmt::format(
+        "A target acceptance of {} has not removed them, so change the model where they gather in the pairs "
+        "plot: "
+        "tighten the prior there, or reparameterise.",
+        sampler.targetAcceptance);
+  }
+  if (remedy == stats::Remedy::GreaterDepth && sampler.maxDepth >= raisedDepth)
+    return "That is deep already, so rescale and decorrelate the parameters, or tighten their priors.";
+  const bool isHigh = settings.goal.variables.empty() &&
+                      settings.goal.ess >= static_cast<double>(raisedEssPerChain * settings.chains);
+  if (remedy == stats::Remedy::MoreDraws && run.progress.isGoalMet && (isHigh || !*run.progress.isGoalMet))
+    return "Sampling to a target has not mended it. Look at the trace plots, and tighten the priors or "
+           "reparameterise.";
+  return "";
+}
+
+/// The line that declares each parameter. Empty if the run's program cannot be read, which other commands
+/// say.
+std::map<std::string, std::size_t> parameterLines(const RunInfo& run) {
+  std::map<std::string, std::size_t> lines;
+  try {
+    const auto program = lang::compile(loadSource(run.folder / files::program));
+    for (const lang::Declaration* declaration : lang::declarationsOf(*program, lang::Block::Parameters))
+      lines[declaration->name] = lang::positionOf(program->source, declaration->nameSpan.begin).line;
+  } catch (const Error&) {
+    lines.clear();
+  }
+  return lines;
+}
+
+void locateDivergences(stats::Finding& finding, const trace::Trace& trace, const RunInfo* run,
+                       trace::Selection selection, const WorkOptions& work) {
+  const auto lines = run != nullptr ? parameterLines(*run) : std::map<std::string, std::size_t>();
+  selection.patterns.clear();
+  for (const trace::Variable& variable : trace.posterior().variables) {
+    if (lines.empty() ? variable.name != trace::stanLikelihood : lines.contains(variable.name))
+      selection.patterns.push_back(variable.name);
+  }
+  std::vector<std::string> places;
+  for (const stats::Separation& one : stats::separateDivergences(trace, selection, work)) {
+    finding.worst.push_back(one.label);
+    if (!one.isClear) continue;
+    const auto line = lines.find(one.variable);
+    places.push_back(fmt::format("{}{} is {}", printable(one.label),
+                                 line != lines.end() ? fmt::format(" (line {})", line->second) : "",
+                                 one.side == stats::Separation::Side::Low ? "low" : "high"));
+  }
+  if (!places.empty()) finding.problem += fmt::format(" They gather where {}.", join(places, " and "));
+  if (places.empty() && !finding.worst.empty()) finding.problem += " No parameter sets them clearly apart.";
+}
+
 }  // namespace
 
 void addRunCounts(stats::Assessment& assessment, const RunInfo& run, const trace::Selection& selection) {
@@ -24,14 +91,27 @@ void addRunCounts(stats::Assessment& assessment, const RunInfo& run, const trace
   countDropped(sampler, run, selection);
   verdict = stats::judge(summary, sampler, loo ? &*loo : nullptr);
   for (stats::Finding& finding : verdict.findings) {
-    if (finding.check == "pareto_k" && !run.folder.empty()) finding.step = repairAdvice;
+    if (finding.check == "pareto_k" && !run.folder.empty() && run.settings.isNuts())
+      finding.step = repairAdvice;
+    if (std::string step = insteadOf(finding.remedy, run); !step.empty()) {
+      finding.step = std::move(step);
+      finding.remedy = stats::Remedy::None;
+    }
   }
 }
 
+stats::Assessment assess(const trace::Trace& trace, const RunInfo* run, const trace::Selection& selection,
+                         const WorkOptions& work, const stats::SummaryOptions& options) {
+  stats::Assessment assessment = stats::assess(trace, selection, work, options);
+  if (run != nullptr) addRunCounts(assessment, *run, selection);
+  for (stats::Finding& finding : assessment.verdict.findings) {
+    if (finding.check == "divergences") locateDivergences(finding, trace, run, selection, work);
+  }
+  return assessment;
+}
+
 stats::Verdict judgeRun(const RunInfo& run, const WorkOptions& work) {
-  stats::Assessment assessment = stats::assess(formats::openTrace(run.folder), {}, work);
-  addRunCounts(assessment, run, {});
-  return std::move(assessment.verdict);
+  return assess(formats::openTrace(run.folder), &run, {}, work).verdict;
 }
 
 }  // namespace credence::run

@@ -11,9 +11,23 @@ inline constexpr std::string_view repairAdvice =
     "under "
     "Compare models.";
 
+// What a remedy raises each setting to. There is one step, since a row of small ones only wastes time.
+inline constexpr double raisedAcceptance = 0.99;
+inline constexpr int raisedDepth = 12;
+/// The least that the verdict accepts leaves R-hat at its limit.
+inline constexpr std::size_t raisedEssPerChain = 250;
+/// If a run still diverges with this, more will hardly help.
+inline constexpr double triedAcceptance = 0.95;
+
 /// Judges again with what a run knows and its trace does not: the transitions that its thinning dropped,
-/// unless there is a burn-in or a choice of chains, and that LOO can be repaired.
+/// unless there is a burn-in or a choice of chains, that LOO can be repaired, and which steps have been
+/// tried.
 void addRunCounts(stats::Assessment& assessment, const RunInfo& run, const trace::Selection& selection);
+
+/// stats::assess, and then where any divergences gather. `run` may be null. With it, this adds the run's
+/// counts, looks among the parameters alone, and names the lines that declare them.
+stats::Assessment assess(const trace::Trace& trace, const RunInfo* run, const trace::Selection& selection,
+                         const WorkOptions& work, const stats::SummaryOptions& options = {});
 
 /// The verdict that `summary` gives on the whole run. It reads every draw. Throws Error, and Cancelled.
 stats::Verdict judgeRun(const RunInfo& run, const WorkOptions& work);

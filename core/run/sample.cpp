@@ -8,12 +8,14 @@
 #include "core/base/files.h"
 #include "core/base/version.h"
 #include "core/formats/stan_data/stan_json.h"
+#include "core/formats/traces/registry.h"
 #include "core/lang/ast.h"
 #include "core/run/binding/recipe.h"
 #include "core/run/binding/saved_data.h"
 #include "core/run/folder/folder_claim.h"
 #include "core/run/folder/run_record.h"
 #include "core/run/folder/run_writer.h"
+#include "core/run/goal.h"
 #include "core/run/named_files.h"
 #include "core/run/target.h"
 #include "core/run/warnings.h"
@@ -85,7 +87,7 @@ public:
     inheritDataWarnings(request.inputs, inputs_.warnings);
     const std::optional<Recipe> recipe = recipeFor(request.inputs, inputs_);
     chains_ = initialiseChains(*job_, stop_.get_token());
-    std::ranges::move(initialValueWarnings(*job_, chains_), std::back_inserter(inputs_.warnings));
+    std::ranges::move(startingWarnings(*job_, chains_), std::back_inserter(inputs_.warnings));
     SavedData saved(std::exchange(inputs_.data, {}), inputs_.labels);
     const std::string data = saved.fingerprint();
     if (stop_.stop_requested()) throw Cancelled();
@@ -110,12 +112,12 @@ public:
                   Checkpoints(request.folder, inputs_.program->source.text, data, request.settings));
   }
 
-  RunInfo resume(const fs::path& folder, std::optional<std::size_t> draws) {
+  RunInfo resume(const fs::path& folder, std::optional<std::size_t> draws, const std::optional<Goal>& goal) {
     // Before the claim, which would leave a lock file in a folder that is no run.
     static_cast<void>(readRecord(folder));
     const FolderClaim claim(folder, stop_);
     RunInfo run = readRecord(folder);
-    const Settings settings = extended(run, draws);
+    const Settings settings = extended(run, draws, goal);
     if (run.status == Status::Finished && settings == run.settings) return run;
 
     prepare(load({folder / files::program, {SavedData::fileIn(folder)}}), keptInitialValues(folder),
@@ -142,9 +144,15 @@ public:
   }
 
 private:
-  static Settings extended(const RunInfo& run, std::optional<std::size_t> draws) {
+  static Settings extended(const RunInfo& run, std::optional<std::size_t> draws,
+                           const std::optional<Goal>& goal) {
     Settings settings = run.settings;
     settings.draws = draws.value_or(settings.draws);
+    settings.goal = goal.value_or(settings.goal);
+    if (!settings.isNuts() && settings != run.settings) {
+      throw Error(fmt::format("a run of {} is made in one piece, and cannot be extended; start a new one",
+                              nameOf(settings.method)));
+    }
     validate(settings);
     for (const ChainProgress& chain : run.progress.chains) requireRoomFor(chain, settings);
     return settings;
@@ -156,9 +164,9 @@ private:
                             settings.draws, chain.draws));
   }
 
-  [[nodiscard]] Inputs load(const InputFiles& files) const {
-    return loadInputs(files, {.threads = control_.threads, .stop = stop_.get_token()});
-  }
+  [[nodiscard]] WorkOptions work() const { return {control_.threads, stop_.get_token()}; }
+
+  [[nodiscard]] Inputs load(const InputFiles& files) const { return loadInputs(files, work()); }
 
   void prepare(Inputs inputs, std::span<const fs::path> initialFiles, const Settings& settings) {
     inputs_ = std::move(inputs);
@@ -167,7 +175,7 @@ private:
     model::Model model =
         modelOf(inputs_, settings,
                 {.print = [this](std::string_view line) { printed_.add(line); }, .stop = stop_.get_token()});
-    job_.emplace(inputs_.program, std::move(model), settings, std::move(initial));
+    job_.emplace(inputs_.program, std::move(model), settings, std::move(initial), work());
     job_->labels = inputs_.labels;
   }
 
@@ -196,6 +204,25 @@ private:
     return counts;
   }
 
+  /// Whether the chains are to go on.
+  bool extendForGoal(RunWriter& writer) {
+    if (!job_->settings.goal.isSet() || stop_.stop_requested()) return false;
+    writer.publish();
+    try {
+      const GoalOutcome outcome =
+          pursueGoal(formats::openTrace(writer.run().folder / files::trace), job_->settings, work());
+      if (outcome.draws <= job_->settings.draws) {
+        writer.endGoal(outcome.shortfall);
+        return false;
+      }
+      job_->settings.draws = outcome.draws;
+    } catch (const Cancelled&) {
+      return false;
+    }
+    writer.extend(*job_);
+    return true;
+  }
+
   RunInfo sample(RunInfo run, formats::ZarrTraceWriter trace, Checkpoints checkpoints) {
     run.progress.warnings = inputs_.warnings;
     run.progress.seconds.prepare += std::chrono::duration<double>(Clock::now() - began_).count();
@@ -205,7 +232,9 @@ private:
       if (control_.progress) control_.progress(writer.run());
     };
     try {
-      driveChains(chains_, writer, {control_.threads, stop_, tick});
+      do {
+        driveChains(chains_, writer, {control_.threads, stop_, tick});
+      } while (extendForGoal(writer));
       writer.finish();
     } catch (const std::exception& error) {
       writer.fail(error.what());
@@ -233,14 +262,16 @@ RunInfo startRun(const NewRun& request, const Control& control) {
     return files;
   };
   NewRun resolved = request;
+  resolved.settings = asUsed(request.settings);
   if (!request.isTrial) resolved.folder = formats::resolveFolderOutput(request.folder, inputs);
   RunInfo run = Runner(control).start(resolved);
   run.folder = request.folder;
   return run;
 }
 
-RunInfo resumeRun(const fs::path& folder, std::optional<std::size_t> draws, const Control& control) {
-  return Runner(control).resume(folder, draws);
+RunInfo resumeRun(const fs::path& folder, std::optional<std::size_t> draws, const Control& control,
+                  const std::optional<Goal>& goal) {
+  return Runner(control).resume(folder, draws, goal);
 }
 
 }  // namespace credence::run

@@ -38,8 +38,8 @@ struct Control {
 RunInfo startRun(const NewRun& request, const Control& control = {});
 
 /// Continues a run from its checkpoints, to `draws` per chain if that is given, with the draws that an
-/// unbroken run would have made. Ends as startRun does.
+/// unbroken run would have made. `goal` replaces its own. Ends as startRun does.
 RunInfo resumeRun(const std::filesystem::path& folder, std::optional<std::size_t> draws = {},
-                  const Control& control = {});
+                  const Control& control = {}, const std::optional<Goal>& goal = {});
 
 }  // namespace credence::run

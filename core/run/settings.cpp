@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -14,6 +15,11 @@ template <class Number>
 void requireBetween(std::string_view setting, Number value, Number least, Number most) {
   if (value >= least && value <= most) return;
   throw Error(fmt::format("{} must be between {} and {}, but is {}", setting, least, most, value));
+}
+
+void requirePositive(std::string_view setting, std::optional<double> value) {
+  if (value && !(*value > 0 && std::isfinite(*value)))
+    throw Error(fmt::format("{} must be positive and finite, but is {}", setting, *value));
 }
 
 }  // namespace
@@ -29,17 +35,52 @@ void validate(const Settings& settings) {
     throw Error(fmt::format("the target acceptance must be above 0 and below 1, but is {}",
                             sampler.targetAcceptance));
   }
-  if (sampler.stepSize && !(*sampler.stepSize > 0 && std::isfinite(*sampler.stepSize))) {
-    throw Error(fmt::format("the step size must be positive and finite, but is {}", *sampler.stepSize));
-  }
+  requirePositive("the step size", sampler.stepSize);
+  requirePositive("the target ESS", settings.goal.ess);
+  requirePositive("the target MCSE", settings.goal.mcse);
+  requireBetween<std::size_t>("the limit on draws", settings.goal.mostDraws, 1, limits::iterations);
+  requireBetween<std::size_t>("the number of starts", settings.starts, 1, limits::chains);
+  if (!settings.isNuts())
+    requireBetween<std::size_t>("the number of draws in all", settings.chains * settings.draws, 1,
+                                limits::approximateDraws);
   if (!(settings.initRadius >= 0 && std::isfinite(settings.initRadius))) {
     throw Error(fmt::format("the radius of initial values must be finite and not negative, but is {}",
                             settings.initRadius));
   }
 }
 
+Settings asUsed(Settings settings) {
+  const Settings defaults;
+  if (!settings.isNuts() || !settings.goal.isSet()) settings.goal = {};
+  if (settings.method == MethodKind::Optimize) {
+    settings.chains = settings.draws = 1;
+  } else {
+    settings.jacobian = defaults.jacobian;
+  }
+  if (settings.isNuts()) {
+    settings.starts = defaults.starts;
+  } else {
+    settings.sampler = defaults.sampler;
+    settings.thin = defaults.thin;
+    settings.keepWarmup = defaults.keepWarmup;
+  }
+  return settings;
+}
+
 std::uint64_t freshSeed() {
   return std::random_device()() >> 1U;
+}
+
+std::vector<std::string> toArguments(const Goal& goal) {
+  std::vector<std::string> arguments;
+  const auto add = [&arguments](const char* option, const auto& value) {
+    arguments.insert(arguments.end(), {option, fmt::format("{}", value)});
+  };
+  if (goal.ess) add("--target-ess", *goal.ess);
+  if (goal.mcse) add("--target-mcse", *goal.mcse);
+  for (const std::string& pattern : goal.variables) add("--target-var", pattern);
+  if (goal.mostDraws != Goal().mostDraws) add("--max-draws", goal.mostDraws);
+  return arguments;
 }
 
 std::vector<std::string> toArguments(const Settings& settings) {
@@ -52,15 +93,19 @@ std::vector<std::string> toArguments(const Settings& settings) {
   const auto addChanged = [&add](std::string_view option, auto value, auto usual) {
     if (value != usual) add(option, value);
   };
-  const auto nameOf = [](infer::AdaptationKind kind) {
+  const auto spell = [](infer::AdaptationKind kind) {
     return infer::adaptationNames.at(static_cast<std::size_t>(kind));
   };
   add("--seed", settings.seed);
-  addChanged("--chains", settings.chains, defaults.chains);
+  addChanged("--method", nameOf(settings.method), nameOf(defaults.method));
+  addChanged("--starts", settings.starts, defaults.starts);
+  if (settings.jacobian) arguments.emplace_back("--jacobian");
+  const bool hasDraws = settings.method != MethodKind::Optimize;
+  if (hasDraws) addChanged("--chains", settings.chains, defaults.chains);
   addChanged("--warmup", settings.sampler.warmup, defaults.sampler.warmup);
-  addChanged("--draws", settings.draws, defaults.draws);
+  if (hasDraws) addChanged("--draws", settings.draws, defaults.draws);
   addChanged("--thin", settings.thin, defaults.thin);
-  addChanged("--adaptation", nameOf(settings.sampler.adaptation), nameOf(defaults.sampler.adaptation));
+  addChanged("--adaptation", spell(settings.sampler.adaptation), spell(defaults.sampler.adaptation));
   addChanged("--target-accept", settings.sampler.targetAcceptance, defaults.sampler.targetAcceptance);
   addChanged("--max-depth", settings.sampler.maxDepth, defaults.sampler.maxDepth);
   addChanged("--init-radius", settings.initRadius, defaults.initRadius);
@@ -69,6 +114,7 @@ std::vector<std::string> toArguments(const Settings& settings) {
   for (const std::string& name : settings.exclude) add("--exclude", name);
   for (const std::string& name : settings.observed) add("--observed", name);
   if (settings.priorOnly) arguments.emplace_back("--prior-only");
+  std::ranges::move(toArguments(settings.goal), std::back_inserter(arguments));
   return arguments;
 }
 

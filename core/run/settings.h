@@ -14,8 +14,12 @@ namespace credence::run {
 
 enum class MethodKind : std::uint8_t { Nuts, Laplace, Pathfinder, Optimize };
 
-/// Indexed by MethodKind; the spelling of the command line, of run.json and of a trace's `method`.
+/// Indexed by MethodKind; the spelling of the command line, of run.json and of a trace.
 inline constexpr std::array<std::string_view, 4> methodNames{"nuts", "laplace", "pathfinder", "optimize"};
+
+inline std::string_view nameOf(MethodKind method) {
+  return methodNames.at(static_cast<std::size_t>(method));
+}
 
 /// How precise the estimates must be before NUTS stops adding draws.
 struct Goal {
@@ -47,6 +51,7 @@ struct Settings {
   bool jacobian = false;   ///< Whether `optimize` includes it. The other methods always do.
   Goal goal{};
 
+  [[nodiscard]] bool isNuts() const { return method == MethodKind::Nuts; }
   bool operator==(const Settings&) const = default;
 };
 
@@ -54,10 +59,14 @@ namespace limits {
 inline constexpr std::size_t chains = 1024;
 inline constexpr std::size_t iterations = 1'000'000'000;  ///< Of warm-up, and of draws times thinning.
 inline constexpr int depth = 30;
+inline constexpr std::size_t approximateDraws = 10'000'000;  ///< Over all chains; they are weighed in memory.
 }  // namespace limits
 
 /// Throws Error, naming the first setting that is out of range.
 void validate(const Settings& settings);
+
+/// With what its method does not use put back to the default. A mode is one chain of one draw.
+Settings asUsed(Settings settings);
 
 /// A seed for a run that was given none. Below 2^31, so that it is easy to copy and other tools take it.
 std::uint64_t freshSeed();
@@ -65,5 +74,6 @@ std::uint64_t freshSeed();
 /// The options of `credence-cli sample` that give these settings: the seed, and what differs from the
 /// defaults.
 std::vector<std::string> toArguments(const Settings& settings);
+std::vector<std::string> toArguments(const Goal& goal);
 
 }  // namespace credence::run

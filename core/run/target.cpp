@@ -9,6 +9,7 @@ namespace credence::run {
 
 model::Model modelOf(const Inputs& inputs, const Settings& settings, model::ModelOptions options) {
   options.seed = settings.seed;
+  options.jacobian = settings.method != MethodKind::Optimize || settings.jacobian;
   if (settings.priorOnly) options.leftOut = {.observed = settings.observed, .isAll = true};
   // What the program prints while it is being examined belongs to no draw.
   const auto isQuiet = std::make_shared<bool>(false);
@@ -29,7 +30,7 @@ model::Model modelOf(const Inputs& inputs, const Settings& settings, model::Mode
         "no term has an observation, so there is nothing for a run of the prior to leave out; sample the "
         "program as it is");
   *isQuiet = true;
-  refuseFlatDirections(model, *inputs.program, options.stop);
+  if (options.jacobian) refuseFlatDirections(model, *inputs.program, options.stop);
   *isQuiet = false;
   return model;
 }

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "core/base/text/display.h"
+#include "core/run/assessment.h"
 
 namespace credence::run {
 
-std::vector<std::string> initialValueWarnings(const Job& job,
-                                              std::span<const std::unique_ptr<Chain>> chains) {
+std::vector<std::string> startingWarnings(const Job& job, std::span<const std::unique_ptr<Chain>> chains) {
   std::vector<std::string> warnings;
   for (const array::NamedArrays& values : job.initialValues) {
     for (const auto& [name, value] : values) {
@@ -22,8 +22,9 @@ std::vector<std::string> initialValueWarnings(const Job& job,
                       value.origin, printable(name)));
     }
   }
-  for (const std::unique_ptr<Chain>& chain : chains.first(job.initialValues.size()))
+  for (const std::unique_ptr<Chain>& chain : chains.first(std::min(chains.size(), job.initialValues.size())))
     warnings.insert(warnings.end(), chain->notes().begin(), chain->notes().end());
+  std::ranges::move(job.method->warnings(), std::back_inserter(warnings));
   return warnings;
 }
 
@@ -46,15 +47,18 @@ std::vector<std::string> samplingWarnings(const Settings& settings, const Progre
   std::vector<std::string> warnings;
   if (progress.divergences() > 0) {
     warnings.push_back(fmt::format(
-        "{} of {} iterations after warm-up diverged, so the draws may be biased. Raise the target acceptance "
-        "above {}, or reparameterise the model.",
-        progress.divergences(), iterations, settings.sampler.targetAcceptance));
+        "{} of {} iterations after warm-up diverged, so the draws may be biased. {}", progress.divergences(),
+        iterations,
+        settings.sampler.targetAcceptance < triedAcceptance
+            ? fmt::format("Raise the target acceptance to {}, or reparameterise the model.", raisedAcceptance)
+            : "The summary says where they gather: change the model there."));
   }
   if (atMaxDepth > 0) {
     warnings.push_back(fmt::format(
         "{} of {} iterations after warm-up were cut short by the maximum depth of {}, which makes chains mix "
-        "slowly. Raise it, or centre and scale the predictors.",
-        atMaxDepth, iterations, settings.sampler.maxDepth));
+        "slowly. {} and scale the predictors.",
+        atMaxDepth, iterations, settings.sampler.maxDepth,
+        settings.sampler.maxDepth < raisedDepth ? "Raise it, or centre" : "Centre"));
   }
   if (rejected.count > 0) {
     warnings.push_back(

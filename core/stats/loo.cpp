@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text/display.h"
+#include "core/stats/approximation.h"
 #include "core/stats/psis.h"
 #include "core/stats/series.h"
 #include "core/trace/prior.h"
@@ -20,6 +21,33 @@ const trace::Group* likelihoodGroup(const trace::Trace& trace) {
   if (group != nullptr && !group->variables.empty()) return group;
   group = trace.find(trace::posteriorGroup);
   return group != nullptr && group->find(trace::stanLikelihood) != nullptr ? group : nullptr;
+}
+
+/// For an approximation's own draws, the logs of their weights, which add up to 1. Otherwise empty.
+std::vector<double> ratiosToPosterior(const trace::Trace& trace, std::span<const trace::DrawSlice> slices) {
+  const std::optional<trace::Approximation> approximation = trace::approximationOf(trace);
+  if (!approximation || approximation->isResampled()) return {};
+  std::vector<double> ratios = readStatistic(trace, "lp", slices);
+  const std::vector<double> own = readStatistic(trace, trace::approximateDensityStatistic, slices);
+  if (own.size() != ratios.size()) return {};
+  std::ranges::transform(ratios, own, ratios.begin(), std::minus());
+  const double total = logSumExp(ratios);
+  for (double& ratio : ratios) ratio -= total;
+  return ratios;
+}
+
+/// Goes from an approximation to the posterior without the observation in one step (Magnusson, Andersen,
+/// Jonasson and Vehtari, 2019).
+LooPoint leaveOutWeighted(Psis& psis, std::span<const double> logLikelihood, std::span<const double> ratios) {
+  std::vector<double> terms(ratios.size());
+  const auto predicted = [&](std::span<const double> logWeights) {
+    std::ranges::transform(logWeights, logLikelihood, terms.begin(), std::plus());
+    return logSumExp(terms);
+  };
+  const double lpd = predicted(ratios);
+  std::ranges::transform(ratios, logLikelihood, terms.begin(), std::minus());
+  const double k = psis.smooth(terms, 1);
+  return {predicted(terms), lpd, k};
 }
 
 /// The mean over the posterior of the effective sample size for a mean, over the number of draws.
@@ -170,6 +198,7 @@ Loo estimateLoo(const trace::Trace& trace, const trace::Selection& selection, co
         "observation; in PyMC, call compute_log_likelihood");
   }
   Loo loo;
+  requirePosterior(trace, "LOO", loo.warnings);
   const std::vector<trace::DrawSlice> slices = equalSlices(trace, selection, &loo.warnings);
   if (slices.empty()) throw Error("there are no draws to estimate LOO from");
   if (!covers(*group, slices)) throw Error("the log likelihood has fewer draws than the posterior");
@@ -181,11 +210,14 @@ Loo estimateLoo(const trace::Trace& trace, const trace::Selection& selection, co
     throw Error(selection.patterns.empty() ? "the log likelihood is empty" : "no log likelihood matches");
 
   loo.efficiency = efficiencyOf(trace, slices, work, whole);
+  const std::vector<double> ratios = ratiosToPosterior(trace, slices);
   std::vector<LooPoint> points(count);
   std::vector<Psis> smoothers(workerCount(count, work));
   loo.labels.resize(count);
   forEachSeries(ranges, slices, work, [&](const ElementSeries& series) {
-    points[series.row] = smoothers[series.worker](series.values, loo.efficiency);
+    Psis& psis = smoothers[series.worker];
+    points[series.row] =
+        ratios.empty() ? psis(series.values, loo.efficiency) : leaveOutWeighted(psis, series.values, ratios);
     loo.labels[series.row] = series.variable.label(series.element);
   });
   for (const LooPoint& point : points) {

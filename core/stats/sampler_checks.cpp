@@ -70,6 +70,7 @@ double bfmi(std::span<const double> energy) {
 }
 
 SamplerChecks checkSampler(const trace::Trace& trace, const trace::Selection& selection) {
+  if (auto approximation = trace::approximationOf(trace)) return {.approximation = std::move(approximation)};
   std::vector<trace::DrawSlice> slices = equalSlices(trace, selection);
   if (slices.empty()) return {};
   std::size_t length = trace.posterior().lengths[slices.front().chain];

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/trace/approximation.h"
 #include "core/trace/selection.h"
 
 namespace credence::stats {
@@ -27,6 +28,7 @@ struct SamplerChecks {
   /// If a chain starts far below the log density that it settles at, the draws to drop from the start of
   /// each.
   std::size_t neededBurn = 0;
+  std::optional<trace::Approximation> approximation{};  ///< With this, there was no sampler.
 };
 
 /// The mean squared change of the energy from draw to draw, over its variance. NaN for a constant.

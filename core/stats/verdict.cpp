@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text/display.h"
+#include "core/stats/approximation.h"
 #include "core/stats/doubts.h"
 #include "core/trace/prior.h"
 
@@ -196,6 +197,7 @@ void suspectPrior(std::vector<Finding>& findings) {
 }
 
 std::string headlineOf(const Verdict& verdict, const Summary& summary, const SamplerChecks& sampler) {
+  if (sampler.approximation) return verdict.headline;
   if (verdict.severity == Severity::Failure) return "Do not rely on these draws.";
   const auto isAboutDraws = [](const Finding& one) {
     return one.severity == Severity::Warning && one.check != "pareto_k";
@@ -234,11 +236,15 @@ std::optional<Finding> judge(const Loo& loo) {
 Verdict judge(const Summary& summary, const SamplerChecks& sampler, const Loo* loo) {
   if (summary.rows.empty()) return {Severity::Note, "There are no draws to judge."};
   Verdict verdict;
-  checkStart(sampler, verdict.findings);
-  checkMovement(summary, verdict.findings);
-  checkDivergences(sampler, verdict.findings);
-  checkMixing(summary, verdict.findings);
-  checkTrajectories(sampler, verdict.findings);
+  if (sampler.approximation) {
+    verdict = judge(*sampler.approximation, summary.chains * summary.draws);
+  } else {
+    checkStart(sampler, verdict.findings);
+    checkMovement(summary, verdict.findings);
+    checkDivergences(sampler, verdict.findings);
+    checkMixing(summary, verdict.findings);
+    checkTrajectories(sampler, verdict.findings);
+  }
   checkValues(summary, verdict.findings);
   if (summary.isPrior) suspectPrior(verdict.findings);
   if (const auto finding = loo != nullptr ? judge(*loo) : std::nullopt) verdict.findings.push_back(*finding);

@@ -50,9 +50,9 @@ class CmdStan:
         return run(self.sample_command(posterior, 1), scratch).seconds
 
     def sample_command(self, posterior: Posterior, seed: int, chains: int = 4) -> list[str | Path]:
-        return [*self._command(posterior, seed), "sample", f"num_chains={chains}"]
+        return [*self.command(posterior, seed), "sample", f"num_chains={chains}"]
 
-    def _command(self, posterior: Posterior, seed: int = 1) -> list[str | Path]:
+    def command(self, posterior: Posterior, seed: int = 1) -> list[str | Path]:
         data = ["data", f"file={posterior.data}"] if posterior.data else []
         return [self.build(posterior.program), *data, "random", f"seed={seed}", "output", "file=draws.csv", "refresh=0"]
 
@@ -62,7 +62,7 @@ class CmdStan:
             "sample num_warmup=0 num_samples=1 adapt engaged=0 algorithm=hmc engine=static "
             f"int_time={(steps + 0.5) * STEP_SIZE!r} stepsize={STEP_SIZE!r}"
         )
-        finished = run([*self._command(posterior), f"init={point}", *sampler.split()], scratch)
+        finished = run([*self.command(posterior), f"init={point}", *sampler.split()], scratch)
         if "about to be rejected" in finished.stdout + finished.stderr:
             raise BenchmarkError("CmdStan left the support, so its time would not be that of a gradient")
         # Its own clock leaves out starting the process and reading the data.

@@ -4,7 +4,10 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
+#include <QDoubleSpinBox>
+#include <QLineEdit>
 #include <QProcess>
+#include <QPushButton>
 #include <QTabBar>
 #include <QTableView>
 #include <QTest>
@@ -417,19 +420,54 @@ private slots:
 
   void aDivergentRunIsOneClickFromABetterOne() {
     Desktop desktop;
-    desktop.start({desktop.write(
-        "funnel.stan",
-        "parameters { real v; vector[5] x; } model { v ~ normal(0, 5); x ~ normal(0, exp(v)); }")});
+    desktop.start({desktop.write("funnel.stan",
+                                 "parameters { real<lower=0> v; real x; } model { v ~ exponential(1); x ~ "
+                                 "normal(0, 1); if (v < 0.05) reject(1); }")});
     desktop.fill("seed", "1");
     desktop.fill("draws", "200");
     desktop.click("run");
     EVENTUALLY(desktop.shows("drawMore") && desktop.shows("finding") &&
                desktop.text("size") == "4 chains × 200 draws");
     if (desktop.shows("moreFindings")) desktop.click("moreFindings");
-    desktop.click("Run again with acceptance 0.95");
+    QVERIFY(desktop.text("finding").endsWith("They gather where v (line 1) is low."));
+    desktop.click("showFinding");
+    const ui::PlotView& view = desktop.get<ui::PlotView>();
+    EVENTUALLY(view.sheet().name == "funnel-1 pair-unconstrained");
+    const ui::Figure& pair = view.sheet().figures.at(0);
+    QVERIFY(pair.x.label == "v, unconstrained" && pair.y.label == "x");
+    VERIFY_NEAR(std::ranges::min(pair.series.front().x), std::log(0.05), 0.3, "the wall");
+    desktop.click("Run again with acceptance 0.99");
     EVENTUALLY(desktop.currentTab() == "funnel-2");
     const run::RunInfo again = run::readRun(ui::toPath(desktop.path("runs/funnel-2")));
-    QVERIFY(again.settings.sampler.targetAcceptance == 0.95 && again.settings.draws == 200);
+    QVERIFY(again.settings.sampler.targetAcceptance == 0.99 && again.settings.draws == 200);
+    EVENTUALLY(desktop.shows("drawMore") && desktop.text("finding").contains("diverged"));
+    if (desktop.shows("moreFindings")) desktop.click("moreFindings");
+    for (const QPushButton* button : testing::findAll<QPushButton>(&desktop.window(), "remedy"))
+      QVERIFY(!button->text().contains("acceptance"));
+    desktop.start({desktop.path("funnel.stan")});
+    QCOMPARE(desktop.get<QDoubleSpinBox>("targetAcceptance").value(), 0.99);
+  }
+
+  void anApproximationLeadsToNutsAndFewDrawsToATarget() {
+    Desktop desktop;
+    const QString program = desktop.write("mean.stan", "parameters { real x; } model { x ~ normal(0, 1); }");
+    desktop.start({program});
+    desktop.fill("seed", "1");
+    desktop.fill("draws", "50");
+    desktop.get<QComboBox>("method").setCurrentText("Laplace approximation");
+    QVERIFY(desktop.shows("starts") && !desktop.shows("warmup"));
+    desktop.click("run");
+    EVENTUALLY(desktop.text("verdict").startsWith("This is the Laplace approximation") &&
+               desktop.shows("remedy"));
+    QVERIFY(!desktop.shows("drawMore"));
+    desktop.click("Sample with NUTS");
+    EVENTUALLY(desktop.currentTab() == "mean-2" && desktop.shows("drawMore") && desktop.shows("remedy"));
+    desktop.click("Continue until ESS is 1,000");
+    EVENTUALLY(desktop.text("verdict").startsWith("No problems found"));
+    QVERIFY(run::readRun(ui::toPath(desktop.path("runs/mean-2"))).progress.isGoalMet == true);
+    desktop.window().open(program);
+    QCOMPARE(desktop.get<QComboBox>("method").currentText(), "NUTS");
+    QCOMPARE(desktop.get<QLineEdit>("targetEss").text(), "1000");
   }
 
   void plotsAndReportsNeedNoDisplay() {

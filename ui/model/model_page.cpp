@@ -11,6 +11,7 @@
 #include "core/formats/arrays/containers.h"
 #include "core/run/named_files.h"
 #include "ui/common/banner.h"
+#include "ui/common/help.h"
 #include "ui/common/item_list.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
@@ -81,6 +82,8 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
       runList_(new ItemList("earlierRuns", tr("None yet. Press Run to draw from the posterior."))),
       file_(std::make_unique<ProgramFile>(path, *editor_, *fileBanner_)) {
   run_->setToolTip(tr("Save the program and sample from it"));
+  setManualPage(*this, "guide/window.md");
+  setManualPage(*settings_, "reference/sampler.md");
   setAcceptDrops(true);
   // The editor would take a dropped file's address for text.
   editor_->viewport()->installEventFilter(this);
@@ -111,6 +114,10 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
           [this](const QString& folder, const QString& message, const QJsonObject& details) {
             if (folder == startingRun_ || (isVisible() && folder == bar_->run()))
               showFailure(message, details);
+          });
+  connect(&monitor_, &RunMonitor::raised, this,
+          [this](const QString& program, stats::Remedy remedy, const run::Settings& settings) {
+            if (program == this->path()) settings_->raise(remedy, settings);
           });
   RunCommands::offerIn(*runList_, monitor_);
   monitor_.search(this, RunMonitor::directoryFor(path));

@@ -61,19 +61,21 @@ std::uint64_t parseSeed(const QString& text) {
   return seed;
 }
 
-std::optional<double> parseStepSize(const QString& text) {
+/// Empty for no text. Either mark is the decimal one, so a whole number may have neither.
+std::optional<double> numberIn(const QLineEdit* edit, const std::string& name, bool isWhole = false) {
+  const QString text = edit->text().trimmed();
   if (text.isEmpty()) return {};
   bool valid = false;
-  // No step size needs a thousands separator, so either mark is the decimal one.
-  const double size = QString(text).replace(',', '.').toDouble(&valid);
-  if (!valid) throw Error("The step size must be a number, not \"" + text.toStdString() + "\".");
-  return size;
+  const double number = isWhole ? text.toUInt(&valid) : QString(text).replace(',', '.').toDouble(&valid);
+  if (valid) return number;
+  throw Error("The " + name + " must be a number" + (isWhole ? " in digits alone" : "") + ", not \"" +
+              text.toStdString() + "\".");
 }
 
 }  // namespace
 
-SettingsForm::SettingsForm(QString program) : program_(std::move(program)) {
-  auto* more = new QToolButton;
+SettingsForm::SettingsForm(QString program) : program_(std::move(program)), more_(new QToolButton) {
+  QToolButton* more = more_;
   more->setObjectName("moreSettings");
   more->setProperty("role", "disclosure");
   more->setText(tr("More settings"));
@@ -99,6 +101,25 @@ SettingsForm::SettingsForm(QString program) : program_(std::move(program)) {
     // A setting that has been changed is never out of sight.
     if (rare->isAncestorOf(field) && valueOf(field) != usual) more->setChecked(true);
   }
+  connect(method_, &QComboBox::currentIndexChanged, this, &SettingsForm::showFieldsOfMethod);
+  showFieldsOfMethod();
+}
+
+run::MethodKind SettingsForm::method() const {
+  return static_cast<run::MethodKind>(method_->currentIndex());
+}
+
+void SettingsForm::showFieldsOfMethod() {
+  const auto showIf = [](bool isUsed, std::initializer_list<QWidget*> fields) {
+    for (QWidget* field : fields)
+      static_cast<QFormLayout*>(field->parentWidget()->layout())->setRowVisible(field, isUsed);
+  };
+  showIf(method() == run::MethodKind::Nuts,
+         {warmup_, targetAcceptance_, maxDepth_, adaptation_, stepSize_, thin_, keepWarmup_, targetEss_,
+          targetMcse_, targetVariables_, mostDraws_});
+  showIf(method() != run::MethodKind::Nuts, {starts_});
+  showIf(method() != run::MethodKind::Optimize, {chains_, draws_});
+  showIf(method() == run::MethodKind::Optimize, {jacobian_});
 }
 
 template <class Field>
@@ -119,6 +140,15 @@ Field* SettingsForm::add(QFormLayout* form, Field* field, const char* name, cons
 QWidget* SettingsForm::makeCommonFields() {
   auto* panel = new QWidget;
   QFormLayout* form = makeForm(panel);
+  QComboBox* method = makeComboBox();
+  // In the order of run::MethodKind.
+  method->addItems({tr("NUTS"), tr("Laplace approximation"), tr("Pathfinder"), tr("Mode only")});
+  method_ = add(form, method, "method", tr("Method"),
+                tr("NUTS draws from the posterior. The others are quicker, and only approximate it."));
+  starts_ = add(form, makeCount(1, run::limits::chains, defaults.starts), "starts", tr("Starts"),
+                tr("Points from which the optimiser sets out. More of them find more modes."));
+  jacobian_ = add(form, new QCheckBox, "jacobian", tr("Jacobian"),
+                  tr("Find the mode on the unconstrained scale, and not on the declared one."));
   chains_ = add(form, makeCount(1, run::limits::chains, defaults.chains), "chains", tr("Chains"),
                 tr("Independent chains. R-hat compares them, so use at least four."));
   warmup_ = add(form, makeCount(0, run::limits::iterations, defaults.sampler.warmup, 100), "warmup",
@@ -151,6 +181,7 @@ QWidget* SettingsForm::makeRareFields() {
 
   auto* panel = new QWidget;
   QFormLayout* form = makeForm(panel);
+  addGoalFields(form);
   targetAcceptance_ = add(form, acceptance, "targetAcceptance", tr("Target acceptance"),
                           tr("Higher values take smaller steps: slower, with fewer divergences."));
   maxDepth_ = add(form, makeCount(1, run::limits::depth, static_cast<std::size_t>(defaults.sampler.maxDepth)),
@@ -176,6 +207,17 @@ QWidget* SettingsForm::makeRareFields() {
   return panel;
 }
 
+void SettingsForm::addGoalFields(QFormLayout* form) {
+  targetEss_ = add(form, makeLineEdit("", tr("None")), "targetEss", tr("Target ESS"),
+                   tr("Go on drawing until each bulk and tail ESS is at least this."));
+  targetMcse_ = add(form, makeLineEdit("", tr("None")), "targetMcse", tr("Target MCSE"),
+                    tr("Go on drawing until the Monte Carlo error of each mean is at most this."));
+  targetVariables_ = add(form, makeLineEdit("", tr("Everything")), "targetVariables", tr("Target is for"),
+                         tr("The variables that must meet the target, separated by commas."));
+  mostDraws_ = add(form, makeCount(1, run::limits::iterations, defaults.goal.mostDraws, 5000), "mostDraws",
+                   tr("Most draws"), tr("A target is given up at this many draws per chain."));
+}
+
 RunRequest SettingsForm::request() const {
   run::Settings settings{
       .chains = countOf(chains_),
@@ -186,11 +228,17 @@ RunRequest SettingsForm::request() const {
                   .adaptation = static_cast<infer::AdaptationKind>(adaptation_->currentData().toInt()),
                   .targetAcceptance = targetAcceptance_->value(),
                   .maxDepth = maxDepth_->value(),
-                  .stepSize = parseStepSize(stepSize_->text().trimmed())},
+                  .stepSize = numberIn(stepSize_, "step size")},
       .keepWarmup = keepWarmup_->isChecked(),
       .exclude = namesIn(exclude_),
       .observed = namesIn(observed_),
-      .priorOnly = priorOnly_->isChecked()};
+      .priorOnly = priorOnly_->isChecked(),
+      .method = method(),
+      .starts = countOf(starts_),
+      .jacobian = jacobian_->isChecked(),
+      .goal = {numberIn(targetEss_, "target ESS", true), numberIn(targetMcse_, "target MCSE"),
+               namesIn(targetVariables_), countOf(mostDraws_)}};
+  settings = run::asUsed(settings);
   run::validate(settings);
   return {.program = program_,
           .initialValues = initialValues_->file(),
@@ -200,6 +248,30 @@ RunRequest SettingsForm::request() const {
 
 QString SettingsForm::initialValues() const {
   return initialValues_->file();
+}
+
+void SettingsForm::raise(stats::Remedy remedy, const run::Settings& settings) {
+  using stats::Remedy;
+  if (remedy == Remedy::HigherAcceptance) targetAcceptance_->setValue(settings.sampler.targetAcceptance);
+  if (remedy == Remedy::GreaterDepth) maxDepth_->setValue(settings.sampler.maxDepth);
+  if (remedy == Remedy::MoreDraws) {
+    targetEss_->setText(QString::number(settings.goal.ess.value_or(0), 'f', 0));
+    targetVariables_->clear();
+    targetMcse_->clear();
+    mostDraws_->setValue(static_cast<int>(settings.goal.mostDraws));
+  }
+  if (remedy == Remedy::Nuts) {
+    method_->setCurrentIndex(static_cast<int>(settings.method));
+  } else {
+    more_->setChecked(true);
+  }
+  remember();
+}
+
+void SettingsForm::keepRaised(RunMonitor& monitor, const QString& program, stats::Remedy remedy,
+                              const run::Settings& settings) {
+  SettingsForm(program).raise(remedy, settings);
+  emit monitor.raised(program, remedy, settings);
 }
 
 void SettingsForm::remember() const {

@@ -12,6 +12,7 @@ class QDoubleSpinBox;
 class QFormLayout;
 class QLineEdit;
 class QSpinBox;
+class QToolButton;
 
 namespace credence::ui {
 
@@ -28,16 +29,32 @@ public:
   /// The file; empty for none.
   [[nodiscard]] QString initialValues() const;
   void remember() const;
+  /// Takes over the setting that a remedy has changed.
+  void raise(stats::Remedy remedy, const run::Settings& settings);
+  /// The same in what is remembered of a program, and in its form if that is open.
+  static void keepRaised(RunMonitor& monitor, const QString& program, stats::Remedy remedy,
+                         const run::Settings& settings);
   [[nodiscard]] IncludePathsEdit& includePaths() const { return *includePaths_; }
 
 private:
   QWidget* makeCommonFields();
   QWidget* makeRareFields();
+  void addGoalFields(QFormLayout* form);
+  [[nodiscard]] run::MethodKind method() const;
+  void showFieldsOfMethod();
   template <class Field>
   Field* add(QFormLayout* form, Field* field, const char* name, const QString& label, const QString& help);
 
   QString program_;
   std::vector<std::pair<QWidget*, QVariant>> fields_;  ///< Each with its default.
+  QToolButton* more_;
+  QComboBox* method_ = nullptr;
+  QSpinBox* starts_ = nullptr;
+  QCheckBox* jacobian_ = nullptr;
+  QLineEdit* targetEss_ = nullptr;
+  QLineEdit* targetMcse_ = nullptr;
+  QLineEdit* targetVariables_ = nullptr;
+  QSpinBox* mostDraws_ = nullptr;
   QSpinBox* chains_ = nullptr;
   QSpinBox* warmup_ = nullptr;
   QSpinBox* draws_ = nullptr;

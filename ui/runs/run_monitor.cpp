@@ -85,9 +85,10 @@ QString RunMonitor::repeat(const run::RunInfo& run, const run::Settings& setting
   return folder;
 }
 
-void RunMonitor::resume(const QString& folder, std::optional<std::size_t> draws) {
+void RunMonitor::resume(const QString& folder, std::optional<std::size_t> draws, const run::Goal& goal) {
   QStringList arguments{"resume", folder, "--json"};
   if (draws) arguments << "--draws" << QString::number(*draws);
+  for (const std::string& argument : run::toArguments(goal)) arguments << fromUtf8(argument);
   launch(folder, arguments, QFileInfo(folder).path());
 }
 

@@ -39,8 +39,8 @@ public:
   /// The same for a run's own program, data and initial values, beside it. Throws Error if they cannot be
   /// read.
   QString repeat(const run::RunInfo& run, const run::Settings& settings);
-  /// With `draws`, goes on to that many per chain.
-  void resume(const QString& folder, std::optional<std::size_t> draws = {});
+  /// With `draws`, goes on to that many per chain, and then to the goal if that is set.
+  void resume(const QString& folder, std::optional<std::size_t> draws = {}, const run::Goal& goal = {});
   void stop(const QString& folder);
 
   /// Both throw Error, and then the run is where it was.
@@ -50,6 +50,9 @@ public:
 signals:
   /// `to` is empty for the trash.
   void moved(const QString& from, const QString& to);
+  /// A verdict's button has changed a setting of the program's.
+  void raised(const QString& program, credence::stats::Remedy remedy,
+              const credence::run::Settings& settings);
 
 private:
   void follow(const QString& from, const QString& to);

@@ -14,6 +14,11 @@ using run::Status;
 
 constexpr qsizetype longestNoteShown = 400;
 
+/// Ends with a separator. Empty for NUTS.
+QString methodOf(const run::RunInfo& run) {
+  return run.settings.isNuts() ? QString() : fromUtf8(run::nameOf(run.settings.method)) + " · ";
+}
+
 QString percentOf(const run::RunInfo& run) {
   return QString("%1%").arg(static_cast<int>(100 * run.progress.fraction()));
 }
@@ -48,7 +53,9 @@ QString statusOf(const Judged<run::RunInfo>& run) {
   const bool isDoubtful =
       run.status == Status::Finished && run.verdict && run.verdict->severity >= stats::Severity::Warning;
   // A verdict says so itself.
-  const QString prior = run.settings.priorOnly && !isDoubtful ? QObject::tr("Prior only · ") : QString();
+  const QString prior =
+      isDoubtful ? QString()
+                 : (run.settings.priorOnly ? QObject::tr("Prior only · ") : QString()) + methodOf(run);
   if (run.status == Status::Finished) {
     const run::Seconds& seconds = run.progress.seconds;
     return prior +
@@ -78,7 +85,8 @@ Item itemOf(const Judged<run::RunInfo>& run) {
   const auto [iconName, tone] = symbolOf(run);
   return {.key = folder,
           .title = fileNameOf(folder),
-          .detail = (run.settings.priorOnly ? QObject::tr("prior · ") : QString()) + shortStatusOf(run),
+          .detail = (run.settings.priorOnly ? QObject::tr("prior · ") : QString()) + methodOf(run) +
+                    shortStatusOf(run),
           .toolTip = lines.join('\n'),
           .iconName = iconName,
           .tone = tone};

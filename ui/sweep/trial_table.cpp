@@ -39,6 +39,8 @@ QString explain(const Column& column) {
       {"max_r_hat", QObject::tr("The worst R-hat of any quantity: close to 1 when the chains agree.")},
       {"min_ess", QObject::tr("The least bulk or tail effective sample size of any quantity.")},
       {"ess_per_second", QObject::tr("The least effective sample size, over the trial's time.")},
+      {"pareto_k", QObject::tr("Above 0.7, the approximation misses part of the posterior.")},
+      {"lp", QObject::tr("The log density at the mode.")},
       {"verdict", QObject::tr("How far the draws can be trusted, by all the checks of a run.")},
       {"loo_elpd", QObject::tr("How well each observation is predicted from the others. Higher is better.")},
       {"loo_se", QObject::tr("The standard error of loo_elpd.")},

@@ -5,49 +5,56 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/stats/doubts.h"
+#include "core/run/assessment.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
 namespace {
 
-/// From 2 to 10: by how much the draws must grow for the worst ESS to suffice.
-std::size_t growthFor(const stats::Summary& summary) {
-  const auto needed = static_cast<double>(stats::leastEssPerChain * summary.chains);
-  double least = needed;
+/// At least twice the worst ESS so far, since R-hat may ask for more where the ESS suffices.
+std::size_t essToReach(const stats::Summary& summary) {
+  const std::size_t step = run::raisedEssPerChain * summary.chains;
+  double least = stats::undefined;
   for (const stats::SummaryRow& row : summary.rows) {
     if (!row.isConstant) least = std::fmin(least, std::fmin(row.essBulk, row.essTail));
   }
-  return static_cast<std::size_t>(std::clamp(std::ceil(needed / least), 2.0, 10.0));
+  return step * static_cast<std::size_t>(std::fmax(1, std::ceil(2 * least / static_cast<double>(step))));
 }
 
 }  // namespace
 
 std::optional<RunRemedy> remedyFor(stats::Remedy remedy, const run::Settings& settings,
                                    const stats::Summary& summary) {
-  constexpr int greatestUsefulDepth = 15;
   RunRemedy result{.settings = settings};
   infer::SamplerOptions& sampler = result.settings.sampler;
   switch (remedy) {
-    case stats::Remedy::MoreDraws:
-      result.settings.draws =
-          std::max<std::size_t>(settings.draws * growthFor(summary), stats::leastEssPerChain);
-      if (result.settings.draws > run::limits::iterations / settings.thin) break;
-      result.text = QObject::tr("Continue to %1 draws").arg(formatCount(result.settings.draws));
+    case stats::Remedy::MoreDraws: {
+      const std::size_t ess = std::max(essToReach(summary), run::raisedEssPerChain * settings.chains);
+      const std::size_t limit =
+          std::min(10 * std::max(settings.draws, run::Settings().draws), run::limits::iterations);
+      result.settings.goal = {.ess = static_cast<double>(ess), .mostDraws = limit};
+      result.text = QObject::tr("Continue until ESS is %1").arg(formatCount(ess));
       result.continues = true;
       return result;
+    }
     case stats::Remedy::HigherAcceptance:
-      for (const double target : {0.95, 0.99, 0.999}) {
-        if (target <= sampler.targetAcceptance || sampler.adaptation == infer::AdaptationKind::None) continue;
-        sampler.targetAcceptance = target;
-        result.text = QObject::tr("Run again with acceptance %1").arg(QLocale().toString(target));
-        return result;
-      }
-      break;
+      if (sampler.adaptation == infer::AdaptationKind::None) break;
+      sampler.targetAcceptance = run::raisedAcceptance;
+      result.text =
+          QObject::tr("Run again with acceptance %1").arg(QLocale().toString(run::raisedAcceptance));
+      return result;
     case stats::Remedy::GreaterDepth:
-      if (sampler.maxDepth >= greatestUsefulDepth) break;
-      sampler.maxDepth = std::clamp(sampler.maxDepth + 2, 10, greatestUsefulDepth);
+      sampler.maxDepth = run::raisedDepth;
       result.text = QObject::tr("Run again with depth %1").arg(sampler.maxDepth);
+      return result;
+    case stats::Remedy::Nuts:
+      result.settings.method = run::MethodKind::Nuts;
+      if (settings.method == run::MethodKind::Optimize) {
+        result.settings.chains = run::Settings().chains;
+        result.settings.draws = run::Settings().draws;
+      }
+      result.settings = run::asUsed(result.settings);
+      result.text = QObject::tr("Sample with NUTS");
       return result;
     case stats::Remedy::None:
       break;
@@ -55,8 +62,9 @@ std::optional<RunRemedy> remedyFor(stats::Remedy remedy, const run::Settings& se
   return std::nullopt;
 }
 
-std::string_view plotFor(const stats::Finding& finding) {
-  if (finding.check == "divergences" || finding.check == "tree_depth") return "pair";
+std::string_view plotFor(const stats::Finding& finding, bool isRun) {
+  if (finding.check == "divergences" || finding.check == "tree_depth")
+    return isRun ? "pair-unconstrained" : "pair";
   if (finding.check == "e_bfmi") return "energy";
   if (finding.check == "pareto_k") return "pareto-k";
   return finding.check == "ess" ? "ess" : "overview";

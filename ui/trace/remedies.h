@@ -12,7 +12,7 @@ namespace credence::ui {
 struct RunRemedy {
   QString text{};
   run::Settings settings{};
-  bool continues = false;  ///< The run goes on to more draws. Otherwise a new one starts.
+  bool continues = false;  ///< The run goes on to the settings' goal. Otherwise a new one starts.
 };
 
 /// Empty if the settings have no further to go.
@@ -20,6 +20,6 @@ std::optional<RunRemedy> remedyFor(stats::Remedy remedy, const run::Settings& se
                                    const stats::Summary& summary);
 
 /// The id of the kind of plot that shows a finding best.
-std::string_view plotFor(const stats::Finding& finding);
+std::string_view plotFor(const stats::Finding& finding, bool isRun);
 
 }  // namespace credence::ui

@@ -22,23 +22,29 @@ TraceFacts factsOf(const run::RunInfo& run) {
   QStringList options;
   for (const std::string& argument : run::toArguments(settings)) options << fromUtf8(argument);
   const run::Seconds& seconds = run.progress.seconds;
-  return {{{QObject::tr("Program"), fromPath(run.programFile.filename())},
-           {QObject::tr("Data"), files.isEmpty() ? QObject::tr("none") : files.join(", ")},
-           {QObject::tr("Started"), QDateTime::fromMSecsSinceEpoch(run.started).toString("yyyy-MM-dd HH:mm")},
-           {QObject::tr("Chains"), formatCount(settings.chains)},
-           {QObject::tr("Warm-up"), formatCount(sampler.warmup)},
-           {QObject::tr("Draws"), formatCount(settings.draws)},
-           {QObject::tr("Thinning"), formatCount(settings.thin)},
-           {QObject::tr("Seed"), QString::number(settings.seed)},
-           {QObject::tr("Adaptation"),
-            fromUtf8(infer::adaptationNames.at(static_cast<std::size_t>(sampler.adaptation)))},
-           {QObject::tr("Target acceptance"), QLocale().toString(sampler.targetAcceptance)},
-           {QObject::tr("Maximum depth"), QString::number(sampler.maxDepth)},
-           {QObject::tr("Step sizes"), stepSizes.join(", ")},
-           {QObject::tr("Time"), formatDuration(seconds.prepare + seconds.warmup + seconds.sampling)},
-           {QObject::tr("Options"), options.join(' ')},
-           {QObject::tr("Credence"), fromUtf8(run.credenceVersion)}},
-          fromUtf8(readText(run.folder / run::files::program))};
+  TraceFacts facts{
+      {{QObject::tr("Program"), fromPath(run.programFile.filename())},
+       {QObject::tr("Data"), files.isEmpty() ? QObject::tr("none") : files.join(", ")},
+       {QObject::tr("Started"), QDateTime::fromMSecsSinceEpoch(run.started).toString("yyyy-MM-dd HH:mm")},
+       {QObject::tr("Method"), fromUtf8(run::nameOf(settings.method))},
+       {QObject::tr("Chains"), formatCount(settings.chains)},
+       {QObject::tr("Draws"), formatCount(settings.draws)},
+       {QObject::tr("Seed"), QString::number(settings.seed)}},
+      fromUtf8(readText(run.folder / run::files::program))};
+  if (settings.isNuts()) {
+    facts.settings.append({{QObject::tr("Warm-up"), formatCount(sampler.warmup)},
+                           {QObject::tr("Thinning"), formatCount(settings.thin)},
+                           {QObject::tr("Adaptation"), fromUtf8(infer::adaptationNames.at(
+                                                           static_cast<std::size_t>(sampler.adaptation)))},
+                           {QObject::tr("Target acceptance"), QLocale().toString(sampler.targetAcceptance)},
+                           {QObject::tr("Maximum depth"), QString::number(sampler.maxDepth)},
+                           {QObject::tr("Step sizes"), stepSizes.join(", ")}});
+  }
+  facts.settings.append(
+      {{QObject::tr("Time"), formatDuration(seconds.prepare + seconds.warmup + seconds.sampling)},
+       {QObject::tr("Options"), options.join(' ')},
+       {QObject::tr("Credence"), fromUtf8(run.credenceVersion)}});
+  return facts;
 }
 
 }  // namespace

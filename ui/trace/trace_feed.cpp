@@ -251,15 +251,14 @@ void TraceFeed::summarise() {
   summariser_.start(
       [source = source(), interval = draws_.interval, run = run_, progress = progress_,
        isLive = isLive()](const std::stop_token& stop) {
-        stats::Assessment assessment = stats::assess(
-            *source.trace, source.selection,
+        stats::Assessment assessment = run::assess(
+            *source.trace, run.get(), source.selection,
             {isLive ? 1 : threadsFor(source), stop,
              [&](std::size_t done, std::size_t total) {
                progress->fraction = static_cast<double>(done) / static_cast<double>(total);
              }},
             {interval,
              [&](const stats::Summary& summary, std::size_t done) { progress->offer(summary, done); }});
-        if (run) run::addRunCounts(assessment, *run, source.selection);
         return assessment.summary.draws > 0 ? std::make_shared<const stats::Assessment>(std::move(assessment))
                                             : nullptr;
       },

@@ -12,6 +12,7 @@
 #include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/model/settings_form.h"
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_commands.h"
 #include "ui/runs/run_monitor.h"
@@ -254,7 +255,7 @@ void TracePage::connectControls() {
   connect(verdict_, &VerdictPanel::remedyChosen, this, &TracePage::applyRemedy);
   connect(verdict_, &VerdictPanel::plotChosen, this, [this](const stats::Finding& finding) {
     tables_->pick(finding.worst);
-    plots_->setKind(plotFor(finding));
+    plots_->setKind(plotFor(finding, isRun_));
   });
   connect(export_, &QPushButton::clicked, this, &TracePage::offerExports);
   connect(manage_, &QPushButton::clicked, this,
@@ -311,7 +312,8 @@ void TracePage::followRun() {
     emit openRequested(std::exchange(repeated_, {}));
   const run::RunInfo* run = monitor_.find(path());
   const bool wasActive = std::exchange(isActive_, monitor_.canStop(path()));
-  drawMore_->setVisible(!isActive_ && run != nullptr && run->status == run::Status::Finished);
+  drawMore_->setVisible(!isActive_ && run != nullptr && run->status == run::Status::Finished &&
+                        run->settings.isNuts());
   if (run != nullptr) notes_->showNote(fromUtf8(run->note));
   if (isActive_ && !wasActive) notes_->clearError();
   if (!isActive_ && run != nullptr && run->status == run::Status::Failed) {
@@ -427,7 +429,9 @@ void TracePage::applyRemedy(const stats::Finding& finding) {
   if (finding.burn > 0) return selection_->setBurn(finding.burn);
   const std::optional<RunRemedy> remedy = remedyOf(finding);
   if (!remedy || monitor_.isStarting(repeated_)) return;
-  if (remedy->continues) return monitor_.resume(path(), remedy->settings.draws);
+  const run::RunInfo& run = *monitor_.find(path());
+  SettingsForm::keepRaised(monitor_, fromPath(run.programFile), finding.remedy, remedy->settings);
+  if (remedy->continues) return monitor_.resume(path(), {}, remedy->settings.goal);
   repeat(remedy->settings);
 }
 

@@ -96,7 +96,8 @@ void VerdictPanel::showFindings() {
     row.step->setText(withLocalDecimals(finding.step));
     row.remedy->setText(remedy);
     row.remedy->setVisible(!remedy.isEmpty() && !offered.contains(remedy));
-    row.plot->setVisible(finding.severity >= stats::Severity::Warning);
+    row.plot->setVisible(finding.severity >= stats::Severity::Warning &&
+                         finding.remedy != stats::Remedy::Nuts);
     offered << remedy;
   }
 }

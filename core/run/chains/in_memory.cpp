@@ -2,8 +2,11 @@
 
 #include <utility>
 
+#include "core/formats/stan_data/stan_json.h"
 #include "core/run/chains/driver.h"
+#include "core/run/goal.h"
 #include "core/run/target.h"
+#include "core/run/warnings.h"
 
 namespace credence::run {
 namespace {
@@ -12,7 +15,7 @@ namespace {
 class StoredGroup {
 public:
   StoredGroup(const formats::TraceLayout& layout, std::vector<formats::TraceColumn> columns)
-      : lengths_(layout.chains, layout.draws), columns_(std::move(columns)) {
+      : lengths_(layout.chains), columns_(std::move(columns)) {
     for (const formats::TraceColumn& column : columns_) {
       std::size_t size = 1;
       for (const std::size_t side : column.shape) size *= side;
@@ -22,6 +25,7 @@ public:
   }
 
   void add(std::size_t chain, std::span<const double> values) {
+    ++lengths_[chain];
     auto next = values.begin();
     for (Stored& stored : stored_) {
       const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(stored.size));
@@ -61,6 +65,7 @@ public:
   explicit MemorySink(const formats::TraceLayout& layout)
       : values_(layout, layout.variables), statistics_(layout, layout.statistics) {
     while (trace_.chainIds.size() < layout.chains) trace_.chainIds.push_back(std::ssize(trace_.chainIds) + 1);
+    trace_.attributes.insert(layout.attributes.begin(), layout.attributes.end());
   }
 
   void keep(std::size_t chain, formats::TracePhase phase, std::span<const double> values,
@@ -68,6 +73,10 @@ public:
     if (phase != formats::TracePhase::Sampling) return;
     values_.add(chain, values);
     statistics_.add(chain, statistics);
+  }
+
+  [[nodiscard]] trace::Trace copyPosterior() const {
+    return {.chainIds = trace_.chainIds, .groups = {StoredGroup(values_).take(trace::posteriorGroup)}};
   }
 
   trace::Trace takeTrace() {
@@ -83,11 +92,13 @@ private:
 
 }  // namespace
 
-Sampled sampleInMemory(const InputFiles& files, const Settings& settings, const Control& control) {
+Sampled sampleInMemory(const NewRun& request, const Control& control) {
   const Clock::time_point began = Clock::now();
-  const Inputs inputs = loadInputs(files, {.threads = control.threads, .stop = control.stop});
+  const Inputs inputs = loadInputs(request.inputs, {.threads = control.threads, .stop = control.stop});
+  std::vector<array::NamedArrays> initial;
+  for (const auto& file : request.initialValues) initial.push_back(formats::readStanJson(file));
   const double reading = secondsSince(began);
-  Sampled sampled = sampleInMemory(inputs, settings, control);
+  Sampled sampled = sampleInMemory(inputs, request.settings, control, {}, std::move(initial));
   sampled.progress.seconds.prepare += reading;
   return sampled;
 }
@@ -100,13 +111,23 @@ Sampled sampleInMemory(const Inputs& inputs, const Settings& settings, const Con
   Job job(inputs.program,
           modelOf(inputs, settings,
                   {.print = control.print, .stop = stop.get_token(), .leftOut = std::move(leftOut)}),
-          settings, std::move(initial));
+          settings, std::move(initial), {control.threads, stop.get_token()});
   job.labels = inputs.labels;
   const Chains chains = initialiseChains(job, stop.get_token());
   MemorySink sink(job.traceLayout());
-  Progress progress{.warmupIterations = job.warmupIterations(), .totalIterations = job.totalIterations()};
+  Progress progress{.warmupIterations = job.warmupIterations(), .warnings = inputs.warnings};
+  std::ranges::move(startingWarnings(job, chains), std::back_inserter(progress.warnings));
   progress.seconds.prepare = secondsSince(began);
   driveChains(chains, sink, {control.threads, stop});
+  while (job.settings.goal.isSet() && !progress.isGoalMet.has_value() && !stop.stop_requested()) {
+    const GoalOutcome outcome =
+        pursueGoal(sink.copyPosterior(), job.settings, {control.threads, stop.get_token()});
+    if (outcome.draws <= job.settings.draws) progress.isGoalMet = outcome.shortfall.empty();
+    job.settings.draws = std::max(job.settings.draws, outcome.draws);
+    driveChains(chains, sink, {control.threads, stop});
+  }
+  if (job.settings.goal.isSet() && !progress.isGoalMet.has_value()) throw Cancelled();
+  progress.totalIterations = job.totalIterations();
 
   Seconds busy;
   for (const std::unique_ptr<Chain>& chain : chains) {

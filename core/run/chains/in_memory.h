@@ -12,7 +12,7 @@ struct Sampled {
 };
 
 /// Makes the draws that startRun would, and writes nothing. Throws Error, and Cancelled after a stop.
-Sampled sampleInMemory(const InputFiles& files, const Settings& settings, const Control& control = {});
+Sampled sampleInMemory(const NewRun& request, const Control& control = {});
 
 /// The same for inputs that have been read, with a target that may go without some observations. `initial` is
 /// as for a Job.

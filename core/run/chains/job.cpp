@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/run/binding/data_block.h"
+#include "core/run/goal.h"
 #include "core/trace/prior.h"
 
 namespace credence::run {
@@ -14,14 +15,16 @@ Job::Job(std::shared_ptr<const lang::Program> checked, model::Model prepared, Se
          std::vector<array::NamedArrays> initial, const WorkOptions& work)
     : program(std::move(checked)),
       model(std::move(prepared)),
-      settings(std::move(chosen)),
+      settings(asUsed(std::move(chosen))),
       initialValues(std::move(initial)),
       outputs(OutputSelection::without(model, settings.exclude)) {
   validate(settings);
-  if (initialValues.size() > 1 && initialValues.size() != settings.chains) {
+  requireGoalVariables(settings.goal, outputs.columns());
+  const std::size_t starts = settings.isNuts() ? settings.chains : settings.starts;
+  if (initialValues.size() > 1 && initialValues.size() != starts) {
     throw Error(
-        fmt::format("there are {} sets of initial values for {} chains; give one for all, or one for each",
-                    initialValues.size(), settings.chains));
+        fmt::format("there are {} sets of initial values for {} {}; give one for all, or one for each",
+                    initialValues.size(), starts, settings.isNuts() ? "chains" : "starts"));
   }
   method = makeMethod(*this, work);
 }

@@ -30,8 +30,8 @@ std::uint32_t checksumOf(std::string_view bytes) {
 
 std::uint32_t fingerprintOf(std::string_view program, std::string_view data, const Settings& settings) {
   const infer::SamplerOptions& sampler = settings.sampler;
-  const std::string target =
-      settings.priorOnly ? fmt::format(" prior {}", fmt::join(settings.observed, " ")) : "";
+  std::string target = settings.priorOnly ? fmt::format(" prior {}", fmt::join(settings.observed, " ")) : "";
+  if (!settings.isNuts()) target += fmt::format(" {}", fmt::join(toArguments(settings), " "));
   return checksumOf(fmt::format("{} {} {} {} {} {} {} {} {}{}", checksumOf(program), checksumOf(data),
                                 settings.seed, settings.thin, settings.keepWarmup, sampler.warmup,
                                 static_cast<int>(sampler.adaptation), sampler.targetAcceptance,

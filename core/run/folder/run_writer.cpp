@@ -37,6 +37,7 @@ RunWriter::RunWriter(RunInfo run, const Job& job, const Chains& chains, formats:
   run_.settings = job.settings;
   run_.progress.warmupIterations = job.warmupIterations();
   run_.progress.totalIterations = job.totalIterations();
+  run_.progress.isGoalMet.reset();
   run_.progress.chains.clear();
   for (const std::unique_ptr<Chain>& chain : chains) {
     reports_.push_back({chain->progress(), chain->rejections()});
@@ -146,6 +147,18 @@ void RunWriter::publish() {
   writeRecord(run_, durability_);
 }
 
+void RunWriter::extend(const Job& job) {
+  trace_ = formats::ZarrTraceWriter::reopen(run_.folder / files::trace, job.traceLayout(), trace_.flush());
+  run_.settings = job.settings;
+  run_.progress.totalIterations = job.totalIterations();
+  writeRecord(run_, durability_);
+}
+
+void RunWriter::endGoal(const std::string& shortfall) {
+  run_.progress.isGoalMet = shortfall.empty();
+  if (!shortfall.empty()) lastingWarnings_.push_back(shortfall);
+}
+
 void RunWriter::saveEverything() {
   const std::vector<Report> reports = takeReports(true);
   trace_.finish();
@@ -161,7 +174,8 @@ void RunWriter::finish() {
   const bool isComplete = std::ranges::all_of(run_.progress.chains, [this](const ChainProgress& chain) {
     return chain.iterations >= run_.progress.totalIterations;
   });
-  run_.status = isComplete ? Status::Finished : Status::Stopped;
+  const bool isPursuing = run_.settings.goal.isSet() && !run_.progress.isGoalMet.has_value();
+  run_.status = isComplete && !isPursuing ? Status::Finished : Status::Stopped;
   const Seconds& seconds = run_.progress.seconds;
   if (seconds.warmup + seconds.sampling >= leastSecondsToSync) durability_ = Durability::Power;
   if (durability_ == Durability::Power) syncContents(run_.folder);

@@ -28,6 +28,10 @@ public:
 
   /// Writes what the chains have made so far.
   void publish();
+  /// Once the chains have ended, makes room for the draws that the job now asks for.
+  void extend(const Job& job);
+  /// Until this, a run that has a goal counts as stopped, whatever draws it has. Empty if the goal is met.
+  void endGoal(const std::string& shortfall);
   /// Writes everything once the chains have ended, and then the run's last status.
   void finish();
   /// Saves what can still be saved, and records the failure. Throws nothing.

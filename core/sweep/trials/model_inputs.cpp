@@ -48,6 +48,16 @@ constexpr std::array settingTable{
     Setting{"step_size", [](Settings& s, const Field& f) { s.sampler.stepSize = f.finite(); }},
     Setting{"init_radius", [](Settings& s, const Field& f) { s.initRadius = f.finite(); }},
     Setting{"keep_warmup", [](Settings& s, const Field& f) { s.keepWarmup = f.truth(); }},
+    Setting{"method",
+            [](Settings& s, const Field& f) {
+              s.method = static_cast<run::MethodKind>(f.among(run::methodNames));
+            }},
+    Setting{"starts", [](Settings& s, const Field& f) { s.starts = f.count(); }, true},
+    Setting{"jacobian", [](Settings& s, const Field& f) { s.jacobian = f.truth(); }},
+    Setting{"target_ess", [](Settings& s, const Field& f) { s.goal.ess = f.finite(); }},
+    Setting{"target_mcse", [](Settings& s, const Field& f) { s.goal.mcse = f.finite(); }},
+    Setting{"target_variables", [](Settings& s, const Field& f) { s.goal.variables = f.texts(); }},
+    Setting{"max_draws", [](Settings& s, const Field& f) { s.goal.mostDraws = f.count(); }, true},
     Setting{"exclude", [](Settings& s, const Field& f) { s.exclude = f.texts(); }}};
 
 constexpr std::array sectionKeys{"data"sv, "sampler"sv, "model"sv};

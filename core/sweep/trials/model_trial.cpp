@@ -14,6 +14,7 @@
 #include "core/run/chains/in_memory.h"
 #include "core/stats/doubts.h"
 #include "core/stats/loo.h"
+#include "core/stats/series.h"
 #include "core/stats/summary.h"
 #include "core/sweep/calibration/ranks.h"
 #include "core/sweep/trials/model_inputs.h"
@@ -124,6 +125,7 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
   double ess = stats::undefined;
   bool isDoubtful = progress.divergences() > 0;
   for (const stats::SummaryRow& row : summary.rows) {
+    if (!settings.isNuts()) break;
     rHat = std::fmax(rHat, row.rHat);
     ess = std::fmin(ess, std::fmin(row.essBulk, row.essTail));
     isDoubtful = isDoubtful || stats::doubtsAbout(row, summary.chains).any();
@@ -134,6 +136,12 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
                {"max_r_hat", figure(rHat)},
                {"min_ess", figure(ess)},
                {"ess_per_second", figure(ess / seconds)}};
+  if (const auto& approximation = assessment.sampler.approximation) {
+    isDoubtful = stats::judge(summary, assessment.sampler, nullptr).severity >= stats::Severity::Warning;
+    if (approximation->isMode()) metrics["lp"] = stats::readStatistic(trace, "lp", {{{0, 0, 1}}}).at(0);
+    if (!approximation->isMode()) metrics["pareto_k"] = figure(approximation->paretoK);
+  }
+  if (progress.isGoalMet) metrics.update({{"draws", summary.draws}, {"target_met", *progress.isGoalMet}});
   if (stats::hasLogLikelihood(trace)) {
     try {
       const stats::Loo& loo = assessment.loo.emplace(stats::estimateLoo(trace, {}, work, &summary));
@@ -149,7 +157,7 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
     }
   }
   assessment.verdict = stats::judge(summary, assessment.sampler, assessment.loo ? &*assessment.loo : nullptr);
-  run::addRunCounts(assessment, {.settings = settings, .progress = progress}, {});
+  run::addRunCounts(assessment, {.settings = run::asUsed(settings), .progress = progress}, {});
   metrics["verdict"] = toString(assessment.verdict.severity);
   addQuantities(runnable, trace.posterior(), summary, metrics);
   metrics.update({{"gradients", progress.gradients()}, {"seed", settings.seed}});
@@ -172,7 +180,7 @@ Json runModelTrial(const SweepInfo& sweep, const Variant& variant, const fs::pat
     const run::Progress progress = sampleToFolder(request, control).progress;
     return measure(runnable, request.settings, formats::openTrace(folder), progress, work).metrics;
   }
-  const run::Sampled sampled = run::sampleInMemory(request.inputs, request.settings, control);
+  const run::Sampled sampled = run::sampleInMemory(request, control);
   Measured measured = measure(runnable, request.settings, sampled.trace, sampled.progress, work);
   if (keep.rule == Rule::Doubtful && measured.isDoubtful) sampleToFolder(request, control);
   return std::move(measured.metrics);

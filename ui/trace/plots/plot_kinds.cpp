@@ -6,6 +6,7 @@
 
 #include "core/lang/diagnostic.h"
 #include "core/stats/histograms.h"
+#include "core/trace/approximation.h"
 #include "core/trace/prior.h"
 #include "ui/common/text.h"
 
@@ -42,6 +43,10 @@ constexpr std::array kinds{
     list("ridge", "Ridges", "Densities on one scale, at equal heights.", drawRidges, 20),
     PlotKind{"pair", "Pairs", "Divergences that gather in one place show where the sampler struggles.",
              drawPairs, 4, 8, true},
+    PlotKind{"pair-unconstrained", "Pairs, unconstrained",
+             "On the scale that has no bounds, the neck of a funnel shows. Divergences gather where the "
+             "sampler struggles.",
+             drawUnconstrainedPairs, 4, 8},
     PlotKind{"rank", "Rank", "Chains that have mixed have level bars, near the dashed line.", drawRanks, 12,
              60},
     PlotKind{"autocorrelation", "Autocorrelation",
@@ -202,6 +207,9 @@ Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choi
   const auto isPrior = [](const PlotSource& source) { return trace::isPrior(*source.trace); };
   for (PlotSource& source : request.sources) {
     if (request.sources.size() > 1 && isPrior(source)) source.name += QObject::tr(" (prior)");
+    if (const auto approximation = trace::approximationOf(*source.trace);
+        approximation && request.sources.size() > 1)
+      source.name += " (" + fromUtf8(approximation->describe()) + ')';
   }
   Sheet sheet;
   try {
@@ -218,6 +226,11 @@ Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choi
   if (QString& note = sheet.figures.front().note;
       request.sources.size() == 1 && isPrior(request.sources.front()) && kind.id != "prior")
     note = QObject::tr("prior only") + (note.isEmpty() ? note : ", " + note);
+  if (const auto approximation = trace::approximationOf(*request.sources.front().trace);
+      approximation && request.sources.size() == 1) {
+    QString& note = sheet.figures.front().note;
+    note = fromUtf8(approximation->describe()) + (note.isEmpty() ? note : ", " + note);
+  }
   if (request.sources.front().isPreview)
     remarks = QStringList{QObject::tr("Warm-up: these are not yet draws from the posterior.")};
   remarks.prepend(sheet.caption);

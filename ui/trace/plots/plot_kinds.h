@@ -63,6 +63,7 @@ Sheet drawForest(const PlotRequest& request);
 Sheet drawRidges(const PlotRequest& request);
 Sheet drawHalfEyes(const PlotRequest& request);
 Sheet drawPairs(const PlotRequest& request);
+Sheet drawUnconstrainedPairs(const PlotRequest& request);
 Sheet drawCategories(const PlotRequest& request);
 Sheet drawCategoryMap(const PlotRequest& request);
 

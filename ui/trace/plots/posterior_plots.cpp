@@ -3,6 +3,7 @@
 #include <QObject>
 #include <algorithm>
 
+#include "core/analysis/unconstrained.h"
 #include "core/base/error.h"
 #include "core/stats/spread.h"
 #include "core/stats/thinning.h"
@@ -83,6 +84,21 @@ void addPairRow(const PlotRequest& request, const std::vector<QuantityDraws>& al
   }
 }
 
+Sheet pairsOf(const PlotRequest& request, const std::vector<QuantityDraws>& all) {
+  if (all.size() < 2) return {.caption = QObject::tr("A pairs plot needs at least two quantities.")};
+  if (all.size() == 2) {
+    Figure figure = scatterOf(request, all[0], all[1]);
+    figure.x.label = all[0].label;
+    figure.y.label = all[1].label;
+    return {.figures = {std::move(figure)}};
+  }
+  Sheet sheet{.figures = std::vector<Figure>(all.size() * all.size()),
+              .widths = std::vector<double>(all.size(), 1),
+              .rowHeight = 75};
+  for (std::size_t row = 0; row < all.size(); ++row) addPairRow(request, all, row, sheet);
+  return sheet;
+}
+
 }  // namespace
 
 Figure densityOf(const PlotRequest& request, const QuantityDraws& draws) {
@@ -130,19 +146,31 @@ Sheet drawHistograms(const PlotRequest& request) {
 }
 
 Sheet drawPairs(const PlotRequest& request) {
-  const std::vector<QuantityDraws> all = readDraws(request);
-  if (all.size() < 2) return {.caption = QObject::tr("A pairs plot needs at least two quantities.")};
-  if (all.size() == 2) {
-    Figure figure = scatterOf(request, all[0], all[1]);
-    figure.x.label = all[0].label;
-    figure.y.label = all[1].label;
-    return {.figures = {std::move(figure)}};
+  return pairsOf(request, readDraws(request));
+}
+
+Sheet drawUnconstrainedPairs(const PlotRequest& request) {
+  const PlotSource& source = request.sources.front();
+  if (!source.fit) {
+    Sheet sheet = drawPairs(request);
+    sheet.caption = QObject::tr("These are on their own scale: only the posterior of a run has another.");
+    return sheet;
   }
-  Sheet sheet{.figures = std::vector<Figure>(all.size() * all.size()),
-              .widths = std::vector<double>(all.size(), 1),
-              .rowHeight = 75};
-  for (std::size_t row = 0; row < all.size(); ++row) addPairRow(request, all, row, sheet);
-  return sheet;
+  std::vector<QuantityDraws> all = readDraws(request);
+  const trace::Group& posterior = source.trace->posterior();
+  std::vector<analysis::Unconstrained> elements;
+  for (const auto& [variable, element] : request.quantities)
+    elements.push_back({posterior.variables[variable].name, element});
+  analysis::unconstrainDraws(*source.fit->get(request.stop), elements,
+                             trace::selectDraws(posterior, source.selection), request.stop);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (elements[i].values.empty()) continue;
+    all[i].label = QObject::tr("%1, unconstrained").arg(all[i].label);
+    for (auto next = elements[i].values.begin(); TraceDraws::Chain & chain : all[i].traces.front().chains) {
+      for (double& value : chain.values) value = *next++;
+    }
+  }
+  return pairsOf(request, all);
 }
 
 }  // namespace credence::ui

@@ -88,7 +88,12 @@ QString methodsOf(const Report& report) {
   QStringList sentences;
   if (report.run) sentences << fittingOf(*report.run, assessment.summary);
   if (method == run::MethodKind::Optimize) return sentences.join(' ');
-  if (method == run::MethodKind::Nuts) sentences << drawsOf(report) << convergenceOf(assessment);
+  if (const auto& approximation = assessment.sampler.approximation; !approximation) {
+    sentences << drawsOf(report) << convergenceOf(assessment);
+  } else if (!std::isnan(approximation->paretoK)) {
+    sentences << tr("The approximation's importance ratios had a Pareto k of %1.")
+                     .arg(formatFixed(approximation->paretoK, 2));
+  }
   const stats::IntervalChoice interval = assessment.summary.interval;
   sentences << tr("Intervals are %1 %2 intervals.")
                    .arg(interval.kind == stats::IntervalChoice::Kind::HighestDensity ? tr("highest-density")

@@ -15,7 +15,8 @@
 namespace credence::formats::zarr {
 
 inline constexpr int traceFormatVersion = 1;
-/// The same layout with draws from a prior, which a reader of version 1 would take for a posterior.
+/// The same layout with draws from a prior or an approximation, which a reader of version 1 would take for a
+/// posterior.
 inline constexpr int priorFormatVersion = 2;
 
 inline constexpr std::string_view chainAxis = "chain";

@@ -10,6 +10,7 @@
 #include "core/base/files.h"
 #include "core/base/version.h"
 #include "core/formats/arrays/zarr/group_writer.h"
+#include "core/trace/approximation.h"
 #include "core/trace/prior.h"
 #include "core/trace/trace.h"
 
@@ -97,9 +98,10 @@ public:
       addPhase(trace::warmupPosteriorGroup, trace::warmupSampleStatsGroup, layout_.warmupDraws, foldCase);
     }
     for (const auto& [name, text] : layout_.attributes) attributes_.set(name, text);
-    const bool isPrior = layout_.attributes.contains(std::string(trace::priorAttribute));
+    const bool isMarked = layout_.attributes.contains(std::string(trace::priorAttribute)) ||
+                          layout_.attributes.contains(std::string(trace::approximationAttribute));
     attributes_.set(zarr::versionAttribute,
-                    isPrior ? double{zarr::priorFormatVersion} : double{zarr::traceFormatVersion});
+                    isMarked ? double{zarr::priorFormatVersion} : double{zarr::traceFormatVersion});
     if (foldCase) attributes_.set(zarr::foldsCaseAttribute, 1.0);
   }
 

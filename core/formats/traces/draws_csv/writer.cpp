@@ -9,6 +9,7 @@
 #include "core/formats/traces/columns/row_writer.h"
 #include "core/formats/traces/draws_csv/draws_csv.h"
 #include "core/formats/traces/statistic_names.h"
+#include "core/trace/approximation.h"
 #include "core/trace/prior.h"
 
 namespace credence::formats::draws_csv {
@@ -58,6 +59,7 @@ WriteNotes writeTrace(const trace::Trace& trace, const std::filesystem::path& pa
   std::ranges::move(columns::statisticColumns(trace, formatName, notes), std::back_inserter(outputs));
   if (trace.attributes.contains(trace::samplingWarningsAttribute)) leftOut.emplace_back("the run's warnings");
   if (trace::isPrior(trace)) leftOut.emplace_back("the mark that these draws are from the prior");
+  if (trace::approximationOf(trace)) leftOut.emplace_back("the mark that this is an approximation");
   noteLeftOut(notes, formatName, leftOut);
   noteGroupsLeftOut(notes, formatName, trace, {trace::posteriorGroup, trace::sampleStatsGroup});
 

@@ -15,6 +15,7 @@
 #include "core/base/text/words.h"
 #include "core/formats/traces/columns/chain_files.h"
 #include "core/formats/traces/stan_csv/chain_file.h"
+#include "core/trace/approximation.h"
 #include "core/trace/views.h"
 
 namespace credence::formats::stan_csv {
@@ -136,6 +137,8 @@ void describeRun(const ChainFile& leader, trace::Trace& opened) {
   if (!leader.samplingWarnings.empty())
     opened.attributes.emplace(trace::samplingWarningsAttribute, join(leader.samplingWarnings, "\n"));
   const std::string_view method = methodOf(leader);
+  if (method != "sample" && method != "generate_quantities")
+    opened.attributes.emplace(trace::approximationAttribute, method);
   if (method == "optimize") {
     opened.warnings.emplace_back("this is an optimiser's estimate, not a sample from the posterior");
   } else if (method == "variational" || method == "pathfinder" || method == "laplace") {

@@ -16,6 +16,7 @@
 #include "core/formats/arrays/name_pool.h"
 #include "core/formats/traces/columns/row_writer.h"
 #include "core/formats/traces/statistic_names.h"
+#include "core/trace/approximation.h"
 #include "core/trace/prior.h"
 #include "core/trace/views.h"
 
@@ -235,6 +236,10 @@ private:
     text += fmt::format("# id = {}\n", trace_.chainIds[chain]);
     if (number({"seed"})) text += fmt::format("# random\n#   seed = {}\n", attribute("seed"));
     if (trace::isPrior(trace_)) text += fmt::format("# {} = true\n", trace::priorAttribute);
+    if (const auto approximation = trace::approximationOf(trace_)) {
+      for (const auto& [name, value] : approximation->attributes())
+        text += fmt::format("# {} = {}\n", name, printable(value));
+    }
     const std::string warnings = attribute(trace::samplingWarningsAttribute);
     for (const std::string_view line : splitLines(warnings))
       text += fmt::format("# warning = {}\n", printable(line, 2000));

@@ -1,0 +1,127 @@
+#include "core/infer/normal.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/QR>
+#include <cmath>
+#include <numbers>
+
+namespace credence::infer {
+namespace {
+
+using Eigen::Lower;
+using Eigen::MatrixXd;
+using Eigen::Upper;
+using Eigen::VectorXd;
+using Square = Eigen::Map<const MatrixXd>;
+
+Eigen::Map<const VectorXd> read(std::span<const double> values) {
+  return {values.data(), std::ssize(values)};
+}
+
+Eigen::Map<VectorXd> write(std::span<double> values) {
+  return {values.data(), std::ssize(values)};
+}
+
+}  // namespace
+
+void Normal::inBasis(std::span<double> vector, const auto& change) const {
+  if (rank_ == 0) return;
+  const Eigen::Map<const MatrixXd> basis(basis_.data(), std::ssize(basis_) / rank_, rank_);
+  const VectorXd before =
+      basis_.empty() ? VectorXd(read(vector)) : VectorXd(basis.transpose() * read(vector));
+  VectorXd after = before;
+  change(Square(factor_.data(), rank_, rank_), after);
+  if (basis_.empty()) {
+    write(vector) = after;
+  } else {
+    after -= before;
+    write(vector).noalias() += basis * after;
+  }
+}
+
+bool Normal::complete(const Point& point, double leastPivot) {
+  Eigen::Map<MatrixXd> factor(factor_.data(), rank_, rank_);
+  if (Eigen::LLT<Eigen::Ref<MatrixXd>>(factor).info() != Eigen::Success ||
+      !(factor.diagonal().array().square() > leastPivot).all())
+    return false;
+  logHeight_ = factor.diagonal().array().log().sum() - read(scales_).array().log().sum() -
+               static_cast<double>(scales_.size()) * std::log(2 * std::numbers::pi) / 2;
+  mean_.resize(scales_.size());
+  write(mean_) = read(scales_).cwiseProduct(read(point.gradient.values()));
+  inBasis(mean_, [](const Square& lower, VectorXd& part) {
+    lower.triangularView<Lower>().solveInPlace(part);
+    lower.transpose().triangularView<Upper>().solveInPlace(part);
+  });
+  write(mean_) = read(point.position.values()) + read(scales_).cwiseProduct(read(mean_));
+  return std::isfinite(logHeight_) && read(mean_).allFinite();
+}
+
+std::optional<Normal> Normal::ofCurvature(const Point& point, std::vector<double> precision) {
+  // With a unit diagonal, a smaller pivot is within the error of differences.
+  constexpr double leastPivot = 1e-9;
+  Normal normal;
+  normal.rank_ = std::ssize(point.position.values());
+  normal.factor_ = std::move(precision);
+  normal.scales_.resize(point.position.size());
+  Eigen::Map<MatrixXd> matrix(normal.factor_.data(), normal.rank_, normal.rank_);
+  auto scales = write(normal.scales_);
+  scales = matrix.diagonal().cwiseSqrt().cwiseInverse();
+  for (Eigen::Index j = 0; j < normal.rank_; ++j) {
+    for (Eigen::Index i = j; i < normal.rank_; ++i)
+      matrix(i, j) = (matrix(i, j) + matrix(j, i)) / 2 * scales[i] * scales[j];
+  }
+  return normal.complete(point, leastPivot) ? std::optional(std::move(normal)) : std::nullopt;
+}
+
+std::optional<Normal> Normal::ofSteps(const Point& point, std::span<const double> variances,
+                                      std::span<const Step> steps) {
+  const Eigen::Index size = std::ssize(variances);
+  const Eigen::Index count = std::ssize(steps);
+  Normal normal;
+  const Eigen::Index rank = normal.rank_ = std::min(size, 2 * count);
+  normal.scales_.resize(variances.size());
+  auto scales = write(normal.scales_);
+  scales = read(variances).cwiseSqrt();
+  MatrixXd scaled(size, 2 * count);
+  for (Eigen::Index i = 0; const Step& step : steps) {
+    scaled.col(i++) = read(step.move).cwiseQuotient(scales);
+    scaled.col(i++) = read(step.bend).cwiseProduct(scales);
+  }
+  if (rank < size && rank > 0) {
+    const Eigen::HouseholderQR<MatrixXd> parts(scaled);
+    const MatrixXd basis = parts.householderQ() * MatrixXd::Identity(size, rank);
+    normal.basis_.assign(basis.data(), basis.data() + basis.size());
+    scaled = parts.matrixQR().topRows(rank).triangularView<Upper>();
+  }
+  MatrixXd precision = MatrixXd::Identity(rank, rank);
+  for (Eigen::Index i = 0; i < 2 * count; i += 2) {
+    const VectorXd move = scaled.col(i);
+    const VectorXd bend = scaled.col(i + 1);
+    const VectorXd expected = precision * move;
+    precision +=
+        bend * bend.transpose() / bend.dot(move) - expected * expected.transpose() / expected.dot(move);
+  }
+  normal.factor_.assign(precision.data(), precision.data() + precision.size());
+  return normal.complete(point, 0) ? std::optional(std::move(normal)) : std::nullopt;
+}
+
+double Normal::draw(simd::Random& random, std::span<double> position) const {
+  for (double& coordinate : position) coordinate = random.normal();
+  const double result = logHeight_ - read(position).squaredNorm() / 2;
+  inBasis(position, [](const Square& lower, VectorXd& part) {
+    lower.transpose().triangularView<Upper>().solveInPlace(part);
+  });
+  write(position) = read(mean_) + read(scales_).cwiseProduct(read(position));
+  return result;
+}
+
+double Normal::logDensity(std::span<const double> position) const {
+  std::vector<double> white(position.size());
+  write(white) = (read(position) - read(mean_)).cwiseQuotient(read(scales_));
+  inBasis(white, [](const Square& lower, VectorXd& part) {
+    part = lower.transpose().triangularView<Upper>() * part;
+  });
+  return logHeight_ - read(white).squaredNorm() / 2;
+}
+
+}  // namespace credence::infer

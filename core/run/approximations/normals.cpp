@@ -1,0 +1,140 @@
+// Laplace's method and Pathfinder: draws from normals, weighed against the posterior.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/infer/pathfinder.h"
+#include "core/run/approximations/fitted.h"
+#include "core/run/chains/job.h"
+#include "core/stats/psis.h"
+
+namespace credence::run {
+namespace {
+
+constexpr std::size_t mostLaplaceParameters = 5000;
+
+std::size_t drawsWanted(const Settings& settings) {
+  return settings.chains * settings.draws;
+}
+
+/// Draws from each normal in turn. The density is the whole mixture's, so that a mode does not gain weight
+/// from the number of paths that found it. A rejected point has up to `attempts` in all.
+std::vector<Proposal> propose(Fitter& fitter, std::span<const infer::Normal> normals, int attempts) {
+  constexpr std::size_t batch = 100;
+  const Settings& settings = fitter.job().settings;
+  std::vector<Proposal> pool(std::max(drawsWanted(settings), trace::Approximation::leastWeighed));
+  simd::Random seeds(Streams(settings.seed, 0).sampler.bits());
+  for (std::size_t i = 0; i < pool.size(); ++i) pool[i] = {seeds.bits(), i % normals.size()};
+  fitter.forEach((pool.size() + batch - 1) / batch, [&](std::size_t index, infer::Target& target) {
+    std::vector<double> position(target.dimension());
+    std::vector<double> gradient(position.size());
+    std::vector<double> densities(normals.size());
+    for (Proposal& one :
+         std::span(pool).subspan(index * batch, std::min(batch, pool.size() - index * batch))) {
+      for (int attempt = 1;; ++attempt) {
+        simd::Random random(one.seed);
+        densities[one.normal] = normals[one.normal].draw(random, position);
+        one.logDensity = target.logDensity(position, gradient);
+        if (std::isfinite(one.logDensity) || attempt == attempts) break;
+        one.seed = random.bits();
+      }
+      for (std::size_t i = 0; i < normals.size(); ++i) {
+        if (i != one.normal) densities[i] = normals[i].logDensity(position);
+      }
+      one.logApproximation = stats::logSumExp(densities) - std::log(static_cast<double>(normals.size()));
+    }
+  });
+  return pool;
+}
+
+bool isValid(const Proposal& proposal) {
+  return std::isfinite(proposal.logDensity - proposal.logApproximation);
+}
+
+/// Returns the smoothed weights, and notes what they show.
+std::vector<double> weigh(std::span<const Proposal> pool, trace::Approximation& facts) {
+  std::vector<double> weights;
+  for (const Proposal& one : pool)
+    weights.push_back(isValid(one) ? one.logDensity - one.logApproximation : -HUGE_VAL);
+  facts.paretoK = stats::smoothWeights(weights, 1);
+  const auto count = static_cast<double>(weights.size());
+  facts.efficiency = 1 / (count * std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0));
+  // Where the approximation is exact, the tail that was fitted is that of rounding.
+  if (std::ranges::max(weights) * static_cast<double>(std::ranges::count_if(pool, isValid)) < 1.01)
+    facts.paretoK = NAN;
+  return weights;
+}
+
+/// Systematic resampling. The copies of a draw stay together, so that ESS and MCSE count them as one.
+std::vector<Proposal> resample(std::span<const Proposal> pool, std::span<const double> weights,
+                               std::size_t count, simd::Random random) {
+  // In the pool's own order, a comb could fall on one normal each time.
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < pool.size(); ++i) {
+    if (weights[i] == 0) continue;
+    order.push_back(i);
+    std::swap(order.back(), order[random.bits() % order.size()]);
+  }
+  std::vector<Proposal> draws;
+  double reached = -random.uniform();
+  for (const std::size_t i : order) {
+    reached += weights[i] * static_cast<double>(count);
+    while (static_cast<double>(draws.size()) < reached) draws.push_back(pool[i]);
+  }
+  draws.resize(count, pool[order.back()]);
+  return draws;
+}
+
+}  // namespace
+
+std::unique_ptr<const Method> makeLaplace(const Job& job, const WorkOptions& work) {
+  if (job.model.dimension() > mostLaplaceParameters) {
+    throw Error(
+        fmt::format("laplace takes at most {} parameters, and the program has {}; use pathfinder or nuts",
+                    mostLaplaceParameters, job.model.dimension()));
+  }
+  Fitter fitter(job, work);
+  Fitted fitted = fitMode(fitter, true);
+  if (fitted.normals.empty()) {
+    throw Error(fmt::format(
+        "there is no Laplace approximation: {}. Sample with NUTS",
+        fitted.facts.isConverged
+            ? "the density is flat in some direction at its mode, as when a parameter is not identified"
+            : "no start reached a mode, and the density may have none, as in a centred hierarchy"));
+  }
+  fitted.draws = propose(fitter, fitted.normals, 100);
+  if (!std::ranges::all_of(fitted.draws, isValid))
+    throw Error(
+        "the program rejects nearly all of the Laplace approximation. Declare each parameter's bounds");
+  weigh(fitted.draws, fitted.facts);
+  return fitter.finish(std::move(fitted));
+}
+
+std::unique_ptr<const Method> makePathfinder(const Job& job, const WorkOptions& work) {
+  Fitter fitter(job, work);
+  std::vector<std::optional<infer::Normal>> paths(job.settings.starts);
+  fitter.forEach(paths.size(), [&](std::size_t path, infer::Target& target) {
+    paths[path] = infer::findPath(target, fitter.starts()[path], Streams(job.settings.seed, path).sampler);
+  });
+  Fitted fitted;
+  for (std::optional<infer::Normal>& path : paths) {
+    if (path) fitted.normals.push_back(std::move(*path));
+  }
+  const std::vector<Proposal> pool =
+      fitted.normals.empty() ? std::vector<Proposal>() : propose(fitter, fitted.normals, 1);
+  if (std::ranges::none_of(pool, isValid))
+    throw Error(
+        "the program rejects most draws along every path. Declare each parameter's bounds, or sample with "
+        "NUTS");
+  if (const std::size_t failed = paths.size() - fitted.normals.size(); failed > 0) {
+    fitted.warnings.push_back(fmt::format(
+        "{} of {} paths are left out, since the program rejects most of their draws.", failed, paths.size()));
+  }
+  fitted.draws = resample(pool, weigh(pool, fitted.facts), drawsWanted(job.settings),
+                          Streams(job.settings.seed, 1).start);
+  return fitter.finish(std::move(fitted));
+}
+
+}  // namespace credence::run

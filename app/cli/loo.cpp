@@ -1,14 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "app/cli/console.h"
+#include "app/cli/table_options.h"
 #include "app/cli/trace_options.h"
 #include "core/analysis/cross_validation.h"
 #include "core/base/text/display.h"
+#include "core/formats/tables/results/comparison_table.h"
 #include "core/run/folder/run_info.h"
 
 namespace credence::cli {
@@ -17,9 +18,7 @@ namespace {
 using analysis::LooMethod;
 
 std::string fixed(double value, int decimals) {
-  if (std::isnan(value)) return "-";
-  const bool roundsToZero = std::abs(value) < 0.5 * std::pow(10.0, -decimals);
-  return fmt::format("{:.{}f}", roundsToZero ? 0.0 : value, decimals);
+  return formats::fixedCell(value, decimals).shown;
 }
 
 class LooCommand final : public Command {
@@ -36,6 +35,7 @@ public:
     options.add("--seed", "N", seed_, "Decides the folds [1]");
     draws_.declare(options);
     options.flag("--pointwise", isPointwise_, "Also list each observation's elpd and Pareto k");
+    table_.declare(options);
   }
 
   ExitStatus run(const Context& context) override {
@@ -43,6 +43,8 @@ public:
       throw UsageError("--folds refits for every observation, so it leaves nothing for --repair");
     if (!foldCount_ && (seed_ || !group_.empty())) throw UsageError("--group and --seed need --folds");
     if (foldCount_.value_or(2) < 2) throw UsageError("--folds must be at least 2");
+    table_.check(context, paths_);
+    if (isPointwise_ && table_.isExport()) throw UsageError("--pointwise is for text and --json");
     for (const std::filesystem::path& path : paths_) estimate(path, context);
     try {
       if (models_.size() > 1) standings_ = stats::compareModels(models_);
@@ -50,7 +52,11 @@ public:
       warnings_.emplace_back(error.what());
     }
     for (const std::string& warning : warnings_) printWarning(warning);
-    printResult(context.json ? jsonLine(toJson()) : toText());
+    if (table_.isExport()) {
+      table_.deliver(toTable());
+    } else {
+      printResult(context.json ? jsonLine(toJson()) : toText());
+    }
     return ExitStatus::Success;
   }
 
@@ -135,39 +141,35 @@ private:
     return lines.size() > 1 ? alignedTable(lines) + '\n' : "";
   }
 
+  [[nodiscard]] formats::ResultTable toTable() const {
+    std::vector<formats::ComparedModel> compared;
+    for (std::size_t m = 0; m < models_.size(); ++m)
+      compared.push_back(
+          {paths_[m].string(), models_[m], standings_.empty() ? std::nullopt : std::optional(standings_[m])});
+    return formats::comparisonTable(compared);
+  }
+
   [[nodiscard]] std::string toText() const {
     std::vector<std::size_t> order(models_.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
-    std::vector<std::vector<std::string>> lines{{"model", "elpd", "se", "p", "max_k", "high_k"}};
-    if (!standings_.empty()) {
+    if (!standings_.empty())
       std::ranges::stable_sort(order, {}, [this](std::size_t m) { return standings_[m].rank; });
-      lines.front().insert(lines.front().end(), {"elpd_diff", "se_diff", "weight"});
-    }
-    std::string details;
-    for (const std::size_t m : order) {
-      const stats::Loo& loo = models_[m];
-      const std::string name = printable(paths_[m].string(), 200);
-      lines.push_back({name, fixed(loo.elpd, 1), fixed(loo.se, 1), fixed(loo.p, 1), fixed(loo.maxK, 2),
-                       fmt::format("{} of {}", loo.countHighK(), loo.paretoK.size())});
-      if (!standings_.empty()) {
-        const stats::Standing& standing = standings_[m];
-        lines.back().insert(lines.back().end(), {fixed(standing.difference, 1),
-                                                 fixed(standing.differenceSe, 1), fixed(standing.weight, 2)});
-      }
-      details += listObservations(m, name);
-    }
-    std::string text = details + alignedTable(lines);
+    const auto nameOf = [this](std::size_t m) { return printable(paths_[m].string(), 200); };
+    std::string text;
+    for (const std::size_t m : order) text += listObservations(m, nameOf(m));
+    text += table_.text(toTable());
     if (standings_.empty()) return text;
     const std::string_view reading = standings_[order[1]].isClearlyBehind()
                                          ? "predicts best, clearly ahead of"
                                          : "has the highest elpd, but the data cannot tell it from";
-    return text + fmt::format("\n{} {} {}.\n", lines[1].front(), reading, lines[2].front());
+    return text + fmt::format("\n{} {} {}.\n", nameOf(order[0]), reading, nameOf(order[1]));
   }
 
   std::vector<std::filesystem::path> paths_;
   std::vector<std::string> patterns_;
   std::vector<std::string> observed_;
   DrawOptions draws_;
+  TableOptions table_;
   bool isPointwise_ = false;
   bool repairs_ = false;
   std::optional<std::uint64_t> foldCount_;

@@ -125,7 +125,7 @@ private slots:
     EVENTUALLY(tile(desktop, "variable id").contains("1 = 17, 2 = 4"));
     desktop.click("variable scale");
     QCOMPARE(desktop.get<QComboBox>("source").currentText(), "Type a value");
-    desktop.fill("value", "1,5\r");
+    QTest::keyClicks(desktop.window().focusWidget(), "1,5\r");
     QVERIFY(desktop.text("valueProblem").contains("found ','"));
     desktop.fill("value", "1.5\r");
     EVENTUALLY(tile(desktop, "variable scale") == " | 1.5 | typed");

@@ -1,7 +1,10 @@
 #include <QAbstractItemModelTester>
+#include <QApplication>
+#include <QClipboard>
 #include <QComboBox>
 #include <QHeaderView>
 #include <QListWidget>
+#include <QMimeData>
 #include <QTableView>
 #include <QTest>
 
@@ -87,6 +90,32 @@ private slots:
     EVENTUALLY(column(desktop, 0) == "high low low mid");
     QVERIFY(!isFile(desktop.path("t.csv.columns.json").toStdString()));
     QCOMPARE(desktop.read("t.csv"), doses);
+  }
+
+  void exportsTheChosenPartOfASummary() {
+    Desktop desktop;
+    desktop.start({CREDENCE_SOURCE_DIR "/tests/data/stored/export-1.nc"});
+    EVENTUALLY(desktop.shows("summary") && desktop.get<QTableView>("summary").model()->rowCount() > 1);
+    const QString second = desktop.get<QTableView>("summary").model()->index(1, 0).data().toString();
+    desktop.pick("exportTrace", "Choose rows, columns and digits…");
+    EVENTUALLY(desktop.shows("tableColumns") && desktop.get<QListWidget>("tableColumns").count() > 0);
+    QAbstractItemModel* preview = desktop.get<QTableView>("tablePreview").model();
+    const QAbstractItemModelTester tester(preview);
+    const auto& columns = desktop.get<QListWidget>("tableColumns");
+    for (int i = 1; i < columns.count(); ++i) columns.item(i)->setCheckState(Qt::Unchecked);
+    select(desktop, "tableDigits", "5 decimals");
+    desktop.click("noRows");
+    preview->setData(preview->index(1, 0), Qt::Checked, Qt::CheckStateRole);
+    const QString mean = preview->index(1, 1).data().toString();
+    QCOMPARE(mean.section('.', 1).size(), 5);
+    desktop.click("copyChosen");
+    EVENTUALLY(QApplication::clipboard()->text() == "Quantity\tMean\n" + second + '\t' + mean + '\n');
+    QVERIFY(QApplication::clipboard()->mimeData()->html().contains('>' + mean + "</td></tr>\n</table>"));
+    // The columns and digits stay chosen.
+    desktop.click("closeTable");
+    desktop.pick("exportTrace", "Save as Markdown…", "table.md");
+    EVENTUALLY(desktop.text("saved").startsWith("Saved"));
+    QVERIFY(desktop.read("table.md").contains(" | " + mean.toUtf8() + " |\n"));
   }
 
   void asksWhichSheet() {

@@ -106,7 +106,7 @@ ArrayPage::ArrayPage(const QString& path)
 QWidget* ArrayPage::makeViews() {
   kinds_->setObjectName("views");
   kinds_->setExpanding(false);
-  kinds_->setStyleSheet("QTabBar::tab { padding: 8px 14px 9px 14px; }");
+  kinds_->setProperty("role", "inner");
   for (const QString& name : {tr("Table"), tr("Line"), tr("Histogram"), tr("Heat map")}) kinds_->addTab(name);
   goTo_->setObjectName("goTo");
   goTo_->setPlaceholderText(tr("Go to index"));

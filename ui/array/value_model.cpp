@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/array/values.h"
+#include "core/base/numbers.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
@@ -26,6 +27,18 @@ bool holds(Range outer, Range inner) {
 Range cut(Range range, std::size_t size) {
   range.first = std::min(range.first, size);
   return {range.first, std::min(range.count, size - range.first)};
+}
+
+/// Whole numbers keep all their digits, and the rest six or one decimal.
+QString shortened(const QString& exact) {
+  constexpr int digits = 6;
+  const double value = exact.toDouble();
+  if (exact.size() <= digits + 1 || !std::isfinite(value) || isExactInteger(value) || value == 0)
+    return exact;
+  const QString rounded = std::abs(value) >= 1e5 && std::abs(value) < 1e9
+                              ? QString::number(value, 'f', 1)
+                              : fromUtf8(formatSignificant(value, digits));
+  return rounded.size() < exact.size() ? rounded : exact;
 }
 
 }  // namespace
@@ -101,7 +114,9 @@ QVariant ValueModel::data(const QModelIndex& index, int role) const {
   if (!holds(tile_.rows, {row, 1}) || !holds(tile_.columns, {column, 1})) return {};
   const QString text =
       fromUtf8(tile_.cells[(row - tile_.rows.first) * tile_.columns.count + column - tile_.columns.first]);
-  if (role == Qt::DisplayRole) return text;
+  if (role == Qt::DisplayRole)
+    return array::isFloating(dataset_->dtype()) && !holdsText() ? shortened(text) : text;
+  if (role == exactRole) return text;
   return role == Qt::ToolTipRole ? plainToolTip(text.left(1000)) : QVariant();
 }
 

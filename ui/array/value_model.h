@@ -17,6 +17,9 @@ class ValueModel : public QAbstractTableModel {
 public:
   using QAbstractTableModel::QAbstractTableModel;
 
+  /// A cell with every digit.
+  static constexpr int exactRole = Qt::UserRole;
+
   /// Null empties the table.
   void setDataset(array::DatasetPtr dataset);
   /// Both are cut to the dataset.

@@ -29,8 +29,7 @@ std::size_t stepped(std::size_t position, std::ptrdiff_t steps, std::size_t last
 int widestValue(const array::DatasetInfo& info) {
   if (info.isText) return 24;
   if (array::isComplex(info.dtype)) return static_cast<int>(array::byteSize(info.dtype)) * 5 / 2 + 4;
-  if (info.dtype == array::DType::Float64) return 21;
-  return array::isFloating(info.dtype) ? 13
+  return array::isFloating(info.dtype) ? 14
                                        : std::max(7, static_cast<int>(array::byteSize(info.dtype)) * 5 / 2);
 }
 
@@ -211,7 +210,7 @@ void ValueTable::copySelection() const {
   QString text;
   for (qsizetype i = 0; i < cells.size(); ++i) {
     if (i > 0) text += cells[i].row() == cells[i - 1].row() ? '\t' : '\n';
-    const QString cell = cells[i].data().toString();
+    const QString cell = cells[i].data(ValueModel::exactRole).toString();
     // Text is guarded, since it is likely to be pasted into a spreadsheet.
     text += model_->holdsText() ? fromUtf8(formats::csvText(cell.toStdString())) : cell;
   }

@@ -197,6 +197,7 @@ void DataPanel::resizeList(QVBoxLayout& list, std::vector<DataTile*>& tiles, std
         field->clearFocus();
       openTile_ = openTile_ == tile->name() ? QString() : tile->name();
       refresh();
+      if (variableEditor_->parentWidget() == tile) variableEditor_->startTyping();
     });
   }
 }

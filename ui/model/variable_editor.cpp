@@ -92,6 +92,12 @@ void VariableEditor::present(const run::BoundVariable& variable, const run::Vari
   showFields();
 }
 
+void VariableEditor::startTyping() {
+  if (source().kind != Source::Kind::Typed) return;
+  value_->setFocus();
+  value_->selectAll();
+}
+
 void VariableEditor::listSources() {
   source_->clear();
   sources_.clear();

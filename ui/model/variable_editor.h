@@ -22,6 +22,8 @@ public:
   /// Leaves a half-made choice alone if it is called again for the same variable, choice and files.
   void present(const run::BoundVariable& variable, const run::VariableChoice& choice,
                const std::vector<FileReport>& files);
+  /// Puts the cursor in the value, if that is to be typed.
+  void startTyping();
 
 signals:
   void chosen(const QString& variable, const run::VariableChoice& choice);

@@ -12,9 +12,13 @@
 #include <set>
 
 #include "core/analysis/cross_validation.h"
+#include "core/formats/tables/results/comparison_table.h"
 #include "core/formats/traces/registry.h"
 #include "ui/array/progress_strip.h"
+#include "ui/common/drop_down.h"
+#include "ui/common/file_saver.h"
 #include "ui/common/help.h"
+#include "ui/common/table_export.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/runs/run_monitor.h"
@@ -41,6 +45,8 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
       repair_(makeButton(tr("Repair high k"), {}, "repair")),
       useFolds_(makeButton(tr("Use folds"), {}, "useFolds")),
       resume_(makeButton(tr("Continue"), {}, "continueModels")),
+      export_(makeButton(tr("Export"), "export", "exportModels")),
+      saver_(new FileSaver),
       foldCount_(new QSpinBox),
       group_(makeLineEdit("foldGroup", tr("Grouped by"))),
       progress_(new ProgressStrip("modelsProgress")) {
@@ -79,7 +85,8 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
   row->setContentsMargins(margin, gap / 2, margin, gap / 2);
   row->addWidget(reading_, 1);
   row->addWidget(progress_, 2);
-  for (QWidget* control : std::initializer_list<QWidget*>{resume_, foldCount_, group_, useFolds_, repair_})
+  for (QWidget* control :
+       std::initializer_list<QWidget*>{resume_, foldCount_, group_, useFolds_, repair_, export_})
     row->addWidget(control);
   QScrollArea* below = makeScrollArea(details_);
   QSplitter* sides = makeSplitter(Qt::Vertical, {table_, below});
@@ -87,6 +94,7 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
   below->setMinimumHeight(2 * fontMetrics().height());
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(controls);
+  column->addWidget(saver_);
   column->addWidget(sides, 1);
 
   const auto restart = [this] {
@@ -116,6 +124,7 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
     group_->setEnabled(!isOn);
     restart();
   });
+  connect(export_, &QPushButton::clicked, this, &ModelsPanel::offerExports);
   connect(resume_, &QPushButton::clicked, this, restart);
   connect(progress_, &ProgressStrip::cancelled, this, [this, restart] {
     if (isRepairing_) return restart();
@@ -353,7 +362,22 @@ void ModelsPanel::fillTable() {
                         return canRepair(entry) && isComparable(entry);
                       }));
   resume_->setVisible(isPaused_);
+  export_->setEnabled(std::ranges::any_of(
+      entries_, [this](const Entry& entry) { return entry.isChosen && shownOf(entry).validation; }));
   showDetails();
+}
+
+void ModelsPanel::offerExports() {
+  std::vector<formats::ComparedModel> models;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    const Validation& validation = shownOf(entries_[i]).validation;
+    if (!entries_[i].isChosen || !validation) continue;
+    models.push_back({fileNameOf(entries_[i].path).toStdString(), validation->loo(),
+                      places_.size() == entries_.size() ? places_[i].standing : std::nullopt});
+  }
+  addTableExports(
+      *makeDropDown(export_), *saver_,
+      {"models", tr("model comparison"), [table = formats::comparisonTable(models)] { return table; }});
 }
 
 void ModelsPanel::showDetails() {

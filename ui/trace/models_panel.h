@@ -19,6 +19,7 @@ class CrossValidation;
 
 namespace credence::ui {
 
+class FileSaver;
 class ProgressStrip;
 class RunMonitor;
 
@@ -70,6 +71,7 @@ private:
   void fillRow(int row, std::size_t index, const Place& place);
   void fillTable();
   void showDetails();
+  void offerExports();
 
   RunMonitor& monitor_;
   PlotSource source_;
@@ -86,6 +88,8 @@ private:
   QPushButton* repair_;
   QPushButton* useFolds_;
   QPushButton* resume_;
+  QPushButton* export_;
+  FileSaver* saver_;
   QSpinBox* foldCount_;
   QLineEdit* group_;
   ProgressStrip* progress_;

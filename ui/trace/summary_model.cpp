@@ -45,13 +45,13 @@ const Column& columnAt(int index) {
   return columns.at(static_cast<std::size_t>(index));
 }
 
-/// With the digits that an exported table has.
+/// With the digits that `summary` prints.
 QString locationText(double value, const Estimates& row) {
   const std::optional<int> decimals = formats::decimalsOfLocations(row);
   if (!decimals)
     return std::abs(value) < 1e6 ? QLocale().toString(value, 'g', 6).toLower() : formatNumber(value, 6);
   if (*decimals >= 0 && *decimals <= formats::mostPlainDecimals)
-    return QLocale().toString(value, 'f', *decimals);
+    return QLocale().toString(formats::withoutSignedZero(value, *decimals), 'f', *decimals);
   const double digits = std::floor(std::log10(std::abs(value))) + 1 + *decimals;
   return formatNumber(value, static_cast<int>(std::clamp(digits, 3.0, 17.0)));
 }

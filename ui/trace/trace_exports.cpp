@@ -1,7 +1,5 @@
 #include "ui/trace/trace_exports.h"
 
-#include <QApplication>
-#include <QClipboard>
 #include <QFileDialog>
 #include <QFileInfo>
 #include <QMenu>
@@ -14,6 +12,7 @@
 #include "core/run/named_files.h"
 #include "core/trace/views.h"
 #include "ui/common/file_saver.h"
+#include "ui/common/table_export.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
@@ -27,31 +26,22 @@ QString stemOf(const Shown& shown) {
 
 void addSummary(QMenu& menu, FileSaver& saver, const Shown& shown) {
   menu.setEnabled(shown->report.assessment != nullptr);
-  QMenu* copies = menu.addMenu(QObject::tr("Copy as"));
-  for (const formats::SummaryFormat& format : formats::summaryFormats()) {
-    const QString name = fromUtf8(format.name);
-    copies->addAction(name, &saver, [shown, &format] {
-      QApplication::clipboard()->setText(fromUtf8(format.write(shown->shownSummary)));
-    });
-    menu.addAction(QObject::tr("Save as %1…").arg(name), &saver, [&saver, shown, &format, name] {
-      const QString path = askSavePath(&saver, stemOf(shown) + " summary", name, fromUtf8(format.suffix));
-      if (!path.isEmpty())
-        saver.saveBytes(path, [shown, &format](const std::stop_token& /*stop*/) {
-          return format.write(shown->shownSummary);
-        });
-    });
-  }
+  addTableExports(menu, saver, {"summary", stemOf(shown) + " summary", [shown] {
+                                  return formats::summaryTable(shown->shownSummary, shown->report.names);
+                                }});
 }
 
 void saveReport(FileSaver& saver, const Shown& shown, const QString& format) {
   const QString path = askSavePath(&saver, stemOf(shown) + " report", format, format.toLower());
   if (path.isEmpty()) return;
-  saver.saveBytes(path, [shown, isPdf = format == "PDF"](const std::stop_token& stop) {
-    Report report = shown->report;
-    report.figures = run::listFigures(toPath(shown->path));
-    const Document document = compose(report, stop);
-    return (isPdf ? toPdf(document, stop) : toHtml(document, stop)).toStdString();
-  });
+  saver.saveBytes(
+      path, [shown, isPdf = format == "PDF", style = keptStyle("summary")](const std::stop_token& stop) {
+        Report report = shown->report;
+        report.style = style;
+        report.figures = run::listFigures(toPath(shown->path));
+        const Document document = compose(report, stop);
+        return (isPdf ? toPdf(document, stop) : toHtml(document, stop)).toStdString();
+      });
 }
 
 void saveTrace(FileSaver& saver, const Shown& shown, const formats::TraceOutputFormat& format, bool isWhole) {

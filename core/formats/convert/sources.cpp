@@ -220,7 +220,8 @@ ArraySource fromTable(const fs::path& path, array::Table read, std::string_view 
 
 bool isTableName(const fs::path& path) {
   const std::string ending = toLowerAscii(path.extension().string());
-  return ending == ".csv" || ending == ".tsv" || ending == ".txt" || ending == ".tab" || ending == ".dat";
+  return ending == ".csv" || ending == ".tsv" || ending == ".txt" || ending == ".tab" || ending == ".dat" ||
+         std::ranges::count(tableFileEndings(), ending) > 0;
 }
 
 }  // namespace

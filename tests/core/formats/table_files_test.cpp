@@ -180,8 +180,8 @@ private slots:
              "x=1.5|45351|_|_");
     QCOMPARE(
         cells({"<c t='inlineStr'><is><r><t>a_x000D_</t></r><r><t>&#233;</t></r><rPh><t>c</t></rPh></is></c>",
-               text("b")}),
-        "x='aé'|'b'");
+               text("b\u00A0c")}),
+        "x='aé'|'b c'");
     QVERIFY(cells({styled(0, 2.5), text("1,234")})
                 .contains("row 3, column \"x\": \"1,234\" may mean 1234 or 1.234"));
     const std::string zero = "<c><f>A1</f><v>0</v></c>";

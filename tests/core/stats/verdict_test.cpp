@@ -300,7 +300,8 @@ private slots:
     const Summary summary = summarize(fit.trace(), {.chains = {0, 1}});
     QCOMPARE(summary.rows[0].essBulk, 3000.0);
     QVERIFY(!summary.rows[0].isCapped(&Estimates::essTail) && !summary.rows[1].isCapped(&Estimates::essBulk));
-    const std::string table = formats::summaryFormats()[0].write(summary);
+    const std::string table =
+        formats::resultFormat("text").write(formats::summaryTable(summary, {}, formats::Rounding::Screen));
     QVERIFY(says(table, " 3000+") && says(table, "capped"));
   }
 
@@ -358,10 +359,11 @@ private slots:
   void tablesKeepLabelsAsText() {
     const Summary summary{
         .rows = {{{.mean = 2.5e-9, .sd = 1e-9, .rHat = INFINITY}, "x", {}, "=σ_1[a|b,50%]"}}};
-    const auto formats = formats::summaryFormats();
-    QVERIFY(says(formats[1].write(summary), "\n\"'=σ_1[a|b,50%]\",2.5e-09,1e-09,,"));
-    QVERIFY(says(formats[2].write(summary), "\n| =σ\\_1\\[a\\|b,50%\\] | 2.50e-09 |"));
-    const std::string latex = formats[3].write(summary);
+    const auto formats = formats::resultFormats();
+    const formats::ResultTable table = formats::summaryTable(summary);
+    QVERIFY(says(formats[1].write(table), "\n\"'=σ_1[a|b,50%]\",2.5e-09,1e-09,,"));
+    QVERIFY(says(formats[2].write(table), "\n| =σ\\_1\\[a\\|b,50%\\] | 2.50e-09 |"));
+    const std::string latex = formats[3].write(table);
     QVERIFY2(says(latex, "\n=$\\sigma$\\_1[a\\textbar{}b,50\\%] & $2.50 \\times 10^{-9}$ &") &&
                  says(latex, "& -- & $\\infty$ \\\\\n"),
              latex.c_str());

@@ -7,6 +7,7 @@
 
 #include "core/analysis/fit.h"
 #include "core/base/error.h"
+#include "core/formats/tables/results/result_table.h"
 #include "core/stats/histograms.h"
 #include "core/stats/series.h"
 #include "ui/common/text.h"
@@ -134,7 +135,9 @@ Series seriesOf(const PlotRequest& request, const TraceDraws& draws, Series::Sty
 }
 
 QString formatFixed(double value, int decimals) {
-  return std::isfinite(value) ? QLocale().toString(value, 'f', decimals).replace('-', u'−')
+  return std::isfinite(value) ? QLocale()
+                                    .toString(formats::withoutSignedZero(value, decimals), 'f', decimals)
+                                    .replace('-', u'−')
                               : formatNumber(value);
 }
 

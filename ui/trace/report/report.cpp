@@ -145,17 +145,21 @@ private:
       add(element("p", some.arg(formatCount(chosen.size()), formatCount(summary.rows.size())),
                   "muted caption"));
     }
-    const std::vector<formats::SummaryColumn> columns = formats::summaryColumns(summary.interval);
-    std::vector<Row> rows{{{tr("Quantity")}}};
-    for (const formats::SummaryColumn& column : columns) rows[0].push_back({fromUtf8(column.heading)});
-    for (const stats::SummaryRow* row : chosen) {
-      const stats::Doubts doubts = stats::doubtsAbout(*row, summary.chains);
-      Row& cells = rows.emplace_back(Row{{fromUtf8(report_.names.of(row->label))}});
-      for (const formats::SummaryColumn& column : columns)
-        cells.push_back(
-            {fromUtf8(column.show(*row)), column.doubt != nullptr && doubts.*column.doubt ? "doubtful" : ""});
+    stats::Summary part{.chains = summary.chains, .interval = summary.interval};
+    for (const stats::SummaryRow* row : chosen) part.rows.push_back(*row);
+    // A page is too narrow for every column.
+    if (report_.style.hidden.empty()) report_.style.hidden = {"q50", "mcse_sd"};
+    const formats::ResultTable table =
+        formats::styled(formats::summaryTable(part, report_.names), report_.style);
+    std::vector<Row> rows(1);
+    for (const formats::ResultColumn& column : table.columns) rows[0].push_back({fromUtf8(column.heading)});
+    for (const std::vector<formats::ResultCell>& row : table.rows) {
+      Row& cells = rows.emplace_back();
+      for (const formats::ResultCell& cell : row)
+        cells.push_back({fromUtf8(cell.shown), cell.isDoubtful ? "doubtful" : ""});
     }
     add(tableOf(rows, 1));
+    if (!table.capNote.empty()) add(element("p", fromUtf8(table.capNote), "muted caption"));
     if (report_.figures.empty()) addPlot("forest");
   }
 

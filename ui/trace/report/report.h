@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/tables/results/result_table.h"
 #include "core/run/folder/run_info.h"
 #include "ui/plots/document.h"
 #include "ui/trace/quantity_filter.h"
@@ -15,6 +16,7 @@ struct Report {
   Names names{};
   std::vector<stats::SummaryRow> rows{};         ///< Of the table of estimates. If none, it chooses.
   std::vector<std::filesystem::path> figures{};  ///< Files, in order.
+  formats::TableStyle style{};                   ///< Of the table of estimates.
 };
 
 /// What a referee asks for: methods, estimates, figures, the model and its data, diagnostics, checks and the

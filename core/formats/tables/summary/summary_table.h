@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formats/figures/names.h"
+#include "core/formats/tables/results/result_table.h"
 #include "core/stats/doubts.h"
 #include "core/stats/summary.h"
 
@@ -29,18 +31,27 @@ std::optional<int> decimalsOfLocations(const stats::Estimates& row);
 /// Beyond this, significant digits are shown instead.
 inline constexpr int mostPlainDecimals = 6;
 
+/// The place of the Monte Carlo error's first digit, beyond which another seed would give other digits. Empty
+/// if it is not known.
+std::optional<int> decimalsOfError(const stats::Estimates& row);
+
 /// The ends of the interval stand on both sides of the median.
 std::vector<SummaryColumn> summaryColumns(stats::IntervalChoice interval);
 
+/// For print, estimates are rounded to their Monte Carlo error. A screen has a digit or so more.
+enum class Rounding : std::uint8_t { Print, Screen };
+
+ResultTable summaryTable(const stats::Summary& summary, const Names& names = {},
+                         Rounding rounding = Rounding::Print);
+
 /// One way to write a summary as a table.
 struct SummaryFormat {
-  std::string_view id;  ///< As `summary --format` takes it.
+  std::string_view id;
   std::string_view name;
   std::string_view suffix;
   std::string (*write)(const stats::Summary& summary);
 };
 
-/// Aligned text first, then CSV with every digit, Markdown and LaTeX.
 std::span<const SummaryFormat> summaryFormats();
 
 }  // namespace credence::formats

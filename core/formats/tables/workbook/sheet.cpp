@@ -155,7 +155,12 @@ void markUncalculated(array::Table& table) {
 
 std::uint32_t Workbook::codeOf(std::string_view text) {
   text = trim(text);
-  return text.empty() ? 0 : texts.codeOf(text);
+  if (text.empty()) return 0;
+  // Text that was pasted from the web has no-break spaces, which no one can tell from others in a sheet.
+  std::string plain(text);
+  for (std::size_t at = 0; (at = plain.find("\u00A0", at)) != std::string::npos;)
+    plain.erase(at, 1)[at] = ' ';
+  return texts.codeOf(plain);
 }
 
 array::Table tableOf(const Workbook& book, const std::string& origin, const CsvOptions& options) {

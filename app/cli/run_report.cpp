@@ -49,6 +49,8 @@ std::string asText(const run::RunInfo& run, std::string_view verdict) {
   const run::Seconds& seconds = progress.seconds;
   const auto [fewest, most] = std::ranges::minmax(progress.chains, {}, &run::ChainProgress::draws);
   const bool isFinished = run.status == run::Status::Finished;
+  std::string remarks;
+  for (const std::string& sentence : progress.reparameterised) remarks += sentence + '\n';
   return fmt::format(
       "{} {} chain{} of {}{} draws{} in {} (seed {}).\n"
       "{} {} s, warm-up {} s, sampling {} s; {} gradients.\n"
@@ -58,7 +60,7 @@ std::string asText(const run::RunInfo& run, std::string_view verdict) {
       run.settings.priorOnly ? " from the prior" : "", run.folder.string(), run.settings.seed,
       run.settings.isNuts() ? "Preparation" : "Preparation and fit", formatSignificant(seconds.prepare, 3),
       formatSignificant(seconds.warmup, 3), formatSignificant(seconds.sampling, 3), progress.gradients(),
-      verdict, isFinished ? "summary" : "resume", shellWord(run.folder.string()));
+      remarks.append(verdict), isFinished ? "summary" : "resume", shellWord(run.folder.string()));
 }
 
 std::string asJson(const run::RunInfo& run) {
@@ -77,6 +79,7 @@ std::string asJson(const run::RunInfo& run) {
        {"seconds",
         {{"prepare", seconds.prepare}, {"warmup", seconds.warmup}, {"sampling", seconds.sampling}}},
        {"gradients", progress.gradients()},
+       {"reparameterised", progress.reparameterised},
        {"warnings", progress.warnings}});
 }
 

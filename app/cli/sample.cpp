@@ -43,6 +43,8 @@ public:
                    sampler.adaptation =
                        static_cast<infer::AdaptationKind>(parseChoice(name, infer::adaptationNames));
                  }});
+    options.flag("--no-reparameterise", keepsCoordinates_,
+                 "Sample hierarchical parameters as they are written, centred or not");
     options.add("--target-accept", "P", sampler.targetAcceptance,
                 "Higher gives shorter steps and fewer divergences (default 0.8)");
     options.add("--max-depth", "N", sampler.maxDepth, "At most 2^N - 1 steps per iteration (default 10)");
@@ -52,6 +54,7 @@ public:
 
   ExitStatus run(const Context& context) override {
     request_.settings.seed = seed_ ? *seed_ : run::freshSeed();
+    request_.settings.sampler.reparameterise = !keepsCoordinates_;
     requireUsable(request_.settings);
     warnOfUnused(request_.settings);
     return watchRun(context, threads_,
@@ -62,6 +65,7 @@ private:
   run::NewRun request_;
   std::optional<std::uint64_t> seed_;
   std::size_t threads_ = 0;
+  bool keepsCoordinates_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "core/infer/metric.h"
 #include "core/infer/nuts.h"
 #include "core/infer/options.h"
+#include "core/infer/whitening.h"
 
 namespace credence::infer {
 
@@ -29,11 +30,29 @@ public:
   /// Learns from the draw of warm-up iteration `iteration`, which counts from 0.
   virtual Advice learn(std::size_t iteration, const Point& draw, const Transition& transition,
                        Metric& metric) = 0;
+  /// The largest ratio of a coordinate's recent standard deviation to that which the metric gives it.
+  [[nodiscard]] virtual double widest(const Metric& /*metric*/) const { return 1; }
+  /// The coordinates have changed. Forgets the old ones, and learns from recent draws in the new.
+  virtual void relearn(const DrawSet& /*draws*/, Metric& /*metric*/) {}
   virtual void transfer(Archive& archive) = 0;
 };
 
 /// The end of the Fisher adaptations' warm-up, in which only the step size changes.
 inline constexpr std::size_t fixedMetricPercent = 15;
+
+/// Iterations of warm-up, at whose end something is fitted to their draws.
+struct DrawWindow {
+  /// Whether to keep the draw of this iteration, if there is room for so many.
+  [[nodiscard]] bool keeps(std::size_t iteration, std::size_t room) const {
+    return iteration < end && (end - 1 - iteration) % ((end - start + room - 1) / room) == 0;
+  }
+
+  std::size_t start = 0;
+  std::size_t end = 0;
+};
+
+/// The window that holds an iteration. They grow by half, and end where the metric is fixed.
+DrawWindow windowAt(std::size_t iteration, std::size_t warmup);
 
 /// A draw that stayed put, or got nowhere before diverging, would only shrink the variances.
 inline bool isInformative(const Transition& transition) {

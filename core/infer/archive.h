@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "core/infer/vector.h"
 
@@ -42,6 +43,16 @@ private:
       static_assert(std::is_arithmetic_v<Field> || std::has_unique_object_representations_v<Field>);
       transferBytes(std::as_writable_bytes(std::span(&field, 1)));
     }
+  }
+
+  template <class Element>
+  void transfer(std::vector<Element>& list) {
+    static_assert(std::is_trivially_copyable_v<Element>);
+    std::size_t size = list.size();
+    transfer(size);
+    if (output_ == nullptr) requireUnread(size);
+    list.resize(size);
+    transferBytes(std::as_writable_bytes(std::span(list)));
   }
 
   void transferBytes(std::span<std::byte> bytes);

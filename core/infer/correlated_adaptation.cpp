@@ -22,7 +22,7 @@ constexpr double lowRankCutoff = 2;
 constexpr double diagonalOnly = std::numeric_limits<double>::infinity();
 /// What a richer metric must promise to save.
 constexpr double leastGain = 1.15;
-/// Fitting may take this share of the time of the iterations that are left.
+/// Fitting may take this share of the time of the iterations that it serves, and more if they mix slowly.
 constexpr double fittingShare = 0.1;
 
 class CorrelatedAdaptation final : public Adaptation {
@@ -41,7 +41,7 @@ public:
   void begin(const Point& start, Metric& metric) override {
     diagonalAdaptation_->begin(start, diagonal_);
     metric = diagonal_;
-    openWindow(0, firstWindow);
+    openWindow(0);
   }
 
   Advice learn(std::size_t iteration, const Point& draw, const Transition& transition,
@@ -50,7 +50,8 @@ public:
     if (iteration >= metricEnd_) return advice;
     if (metric.rank() == 0) metric = diagonal_;
     steps_ += static_cast<std::size_t>(transition.steps);
-    if (isInformative(transition) && (windowEnd_ - 1 - iteration) % stride_ == 0) keep(draw);
+    if (isInformative(transition) && (windowEnd_ - 1 - iteration) % stride_ == 0)
+      keep({dimension_, draw.position.values(), draw.gradient.values()});
     if (iteration + 1 < windowEnd_) return advice;
 
     if (const std::optional<Whitening> chosen = choose()) {
@@ -62,8 +63,24 @@ public:
         metric.assign(*chosen);
       }
     }
-    openWindow(windowEnd_, windowLength_ + windowLength_ / 2);
+    openWindow(windowEnd_);
     return advice;
+  }
+
+  [[nodiscard]] double widest(const Metric& metric) const override {
+    return diagonalAdaptation_->widest(metric);
+  }
+
+  void relearn(const DrawSet& draws, Metric& metric) override {
+    diagonalAdaptation_->relearn(draws, diagonal_);
+    metric = diagonal_;
+    const std::size_t count = std::min(draws.count(), positions_.size() / dimension_);
+    positions_.clear();
+    gradients_.clear();
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t draw = i * draws.count() / count;
+      keep(draws.part(draw, draw + 1));
+    }
   }
 
   void transfer(Archive& archive) override {
@@ -78,10 +95,9 @@ public:
   }
 
 private:
-  /// The last window takes what would be too short for another.
-  void openWindow(std::size_t start, std::size_t length) {
-    windowLength_ = start + 2 * length > metricEnd_ ? metricEnd_ - start : length;
-    windowEnd_ = start + windowLength_;
+  void openWindow(std::size_t start) {
+    windowEnd_ = windowAt(start, warmup_).end;
+    windowLength_ = windowEnd_ - start;
     std::size_t room = std::min(mostDraws, mostValues / dimension_);
     while (room > 2 * firstWindow && !isAffordable(room)) room = room * 3 / 4;
     stride_ = room < fewestDraws ? windowLength_ + 1 : (windowLength_ + room - 1) / room;
@@ -91,9 +107,9 @@ private:
     steps_ = 0;
   }
 
-  void keep(const Point& draw) {
-    positions_.insert(positions_.end(), draw.position.values().begin(), draw.position.values().end());
-    gradients_.insert(gradients_.end(), draw.gradient.values().begin(), draw.gradient.values().end());
+  void keep(const DrawSet& draws) {
+    positions_.insert(positions_.end(), draws.positions.begin(), draws.positions.end());
+    gradients_.insert(gradients_.end(), draws.gradients.begin(), draws.gradients.end());
   }
 
   /// In nanoseconds, like the other times here.
@@ -108,7 +124,9 @@ private:
     const double stepsPerIteration =
         std::max(7.0, 1.5 * static_cast<double>(steps_) /
                           static_cast<double>(std::max<std::size_t>(windowLength_, 1)));
-    return fitting < fittingShare * stepsPerIteration * stepTime(0) *
+    // In the first half, a wide coordinate may just be on its way to the posterior.
+    const double toGain = 2 * windowEnd_ > warmup_ ? std::min(std::pow(widest(diagonal_), 4), 20.0) : 1;
+    return fitting < fittingShare * toGain * stepsPerIteration * stepTime(0) *
                          static_cast<double>(std::min(warmup_, 4 * windowLength_));
   }
 
@@ -158,6 +176,16 @@ private:
 };
 
 }  // namespace
+
+DrawWindow windowAt(std::size_t iteration, std::size_t warmup) {
+  const std::size_t last = warmup - warmup * fixedMetricPercent / 100;
+  if (iteration >= last) return {last, last};
+  // The last window takes what would be too short for another.
+  for (std::size_t start = 0, length = firstWindow;; start += length, length += length / 2) {
+    const std::size_t end = start + 2 * length > last ? last : start + length;
+    if (iteration < end) return {start, end};
+  }
+}
 
 std::unique_ptr<Adaptation> makeCorrelatedAdaptation(const Target& target, std::size_t warmup,
                                                      AdaptationKind kind) {

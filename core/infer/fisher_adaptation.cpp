@@ -38,6 +38,10 @@ public:
     return std::sqrt(positions_.squares(i) / gradients_.squares(i));
   }
 
+  [[nodiscard]] double variance(std::size_t i) const {
+    return positions_.squares(i) / static_cast<double>(count());
+  }
+
   void transfer(Archive& archive) { archive(positions_, gradients_); }
 
 private:
@@ -50,7 +54,8 @@ private:
 class FisherAdaptation final : public Adaptation {
 public:
   FisherAdaptation(std::size_t dimension, std::size_t warmup)
-      : earlyEnd_(warmup * earlyPercent / 100),
+      : dimension_(dimension),
+        earlyEnd_(warmup * earlyPercent / 100),
         metricEnd_(warmup - warmup * fixedMetricPercent / 100),
         older_(dimension),
         newer_(dimension) {}
@@ -84,6 +89,27 @@ public:
     return advice;
   }
 
+  [[nodiscard]] double widest(const Metric& metric) const override {
+    double ratio = 1;
+    for (std::size_t i = 0; i < dimension_; ++i)
+      ratio = std::max(ratio, older_.variance(i) / metric.variance(i));
+    return std::sqrt(ratio);
+  }
+
+  void relearn(const DrawSet& draws, Metric& metric) override {
+    const std::size_t recent = newer_.count();
+    older_.clear();
+    newer_.clear();
+    Point draw(draws.dimension);
+    for (std::size_t i = 0; i < draws.count(); ++i) {
+      std::ranges::copy(draws.part(i, i + 1).positions, draw.position.data());
+      std::ranges::copy(draws.part(i, i + 1).gradients, draw.gradient.data());
+      older_.add(draw);
+      if (i + recent >= draws.count()) newer_.add(draw);
+    }
+    for (std::size_t i = 0; i < draws.dimension; ++i) metric.setInverseMass(i, older_.inverseMass(i));
+  }
+
   void transfer(Archive& archive) override { archive(mainWindow_, hasEstimate_, older_, newer_); }
 
 private:
@@ -101,6 +127,7 @@ private:
     return false;
   }
 
+  std::size_t dimension_;
   std::size_t earlyEnd_;
   std::size_t metricEnd_;
   std::size_t mainWindow_ = firstMainWindow;

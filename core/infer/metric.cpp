@@ -29,6 +29,13 @@ void Metric::assign(const Whitening& whitening) {
   }
 }
 
+double Metric::variance(std::size_t i) const {
+  double sum = inverseMass(i);
+  for (std::size_t at = i; at < images_.size(); at += scale_.paddedSize())
+    sum += images_[at] * (2 * scale_[i] * directions_[at] + images_[at]);
+  return sum;
+}
+
 void Metric::transfer(Archive& archive) {
   std::size_t rank = rank_;
   archive(scale_, rank);

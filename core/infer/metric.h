@@ -30,6 +30,8 @@ public:
   [[nodiscard]] std::size_t rank() const { return rank_; }
   /// Of the diagonal factor.
   [[nodiscard]] double inverseMass(std::size_t i) const { return scale_[i] * scale_[i]; }
+  /// The variance of a coordinate that it takes the posterior to have.
+  [[nodiscard]] double variance(std::size_t i) const;
 
   /// For a diagonal metric. Keeps the old value in place of one that is zero or not finite.
   void setInverseMass(std::size_t i, double value) {

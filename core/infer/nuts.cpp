@@ -12,6 +12,9 @@ namespace credence::infer {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
+/// Of the energy error of one step. At 1, a tenth more gradients go into steps that were good enough.
+constexpr double tolerance = 3;
+constexpr int mostHalvings = 4;
 
 }  // namespace
 
@@ -21,16 +24,19 @@ struct Nuts::Trajectory {
   simd::Random& random;
   double startEnergy;
   double coolness;  ///< One over the temperature.
+  bool refines;
+  int leastDepth;  ///< Of a subtree whose U-turn counts.
   double referenceEnergy = startEnergy;
   double weight = 1;  ///< Without the subtree that is being built.
   double subtreeWeight = 0;
   double candidateEnergy = 0;
   std::int64_t candidateOffset = 0;
+  std::int64_t leaves = 0;
   Transition result{};
 
   /// Counts a step in the statistics and in the subtree's weight, and returns its own weight. Plain weights
   /// cost one exponential a step, where logarithms of weights would cost several.
-  double weigh(double energy) {
+  double weigh(double energy, bool isPlain) {
     constexpr double largestLogWeight = 600;
     if (referenceEnergy - energy > largestLogWeight) {
       const double shrink = std::exp(coolness * (energy - referenceEnergy));
@@ -40,7 +46,7 @@ struct Nuts::Trajectory {
     }
     const double own = std::exp(coolness * (referenceEnergy - energy));
     const double ratio = referenceEnergy == startEnergy ? own : std::exp(coolness * (startEnergy - energy));
-    const double acceptance = std::min(1.0, ratio);
+    const double acceptance = isPlain ? std::min(1.0, ratio) : 0;
     result.acceptance += acceptance;
     result.symmetricAcceptance += 2 * acceptance / (1 + ratio);
     subtreeWeight += own;
@@ -53,6 +59,9 @@ Nuts::Nuts(Target& target, int maxDepth)
       maxDepth_(maxDepth),
       forward_(target.dimension()),
       backward_(target.dimension()),
+      before_(target.dimension()),
+      finer_(target.dimension()),
+      back_(target.dimension()),
       candidate_(target.dimension()),
       momentumSum_(target.dimension()),
       evenMomenta_(static_cast<std::size_t>(maxDepth), momentumSum_),
@@ -65,7 +74,8 @@ double Nuts::launch(const Point& point, const Metric& metric, simd::Random& rand
   forward_.offset = 0;
   const double spread = std::sqrt(temperature);
   for (double& component : forward_.momentum.values()) component = spread * random.normal();
-  return metric.kick(0, point.gradient, forward_.force, forward_.momentum) - point.logDensity;
+  return forward_.energy =
+             metric.kick(0, point.gradient, forward_.force, forward_.momentum) - point.logDensity;
 }
 
 /// Moves `end` by one step and returns its energy, which is infinite at a rejected point.
@@ -79,6 +89,42 @@ inline double Nuts::leapfrog(const Metric& metric, double step, End& end, const 
   return std::isfinite(energy) ? energy : infinity;
 }
 
+/// Covers `step` in 2^halvings leapfrog steps, and returns the energy error.
+double Nuts::integrate(const Metric& metric, double step, int halvings, const End& from, End& to) {
+  to = from;
+  for (int i = 0; i < 1 << halvings && to.energy - from.energy <= divergentEnergyError; ++i)
+    to.energy = leapfrog(metric, std::ldexp(step, -halvings), to, to.momentum, to.momentum);
+  return std::abs(to.energy - from.energy);
+}
+
+/// The fewest, from 1 to `most`, that keep the error within the tolerance; 0 if none does.
+int Nuts::halvingsFor(const Metric& metric, double step, const End& from, int most, End& to) {
+  for (int halvings = 1; halvings <= most; ++halvings) {
+    if (integrate(metric, step, halvings, from, to) <= tolerance) return halvings;
+  }
+  return 0;
+}
+
+/// Makes the step from before_ to `end` again. False if the way back would take other steps.
+bool Nuts::refine(const Metric& metric, double step, End& end, Vector& next) {
+  const int halvings = halvingsFor(metric, step, before_, mostHalvings, finer_);
+  if (halvings == 0) {
+    // So it is where the density jumps, and the plain step stands.
+    finer_ = end;
+    finer_.momentum = next;
+    return end.energy - before_.energy <= divergentEnergyError &&
+           halvingsFor(metric, -step, finer_, mostHalvings, back_) == 0;
+  }
+  if (integrate(metric, -step, 0, finer_, back_) <= tolerance ||
+      halvingsFor(metric, -step, finer_, halvings - 1, back_) != 0)
+    return false;
+  end.point = finer_.point;
+  end.force = finer_.force;
+  end.energy = finer_.energy;
+  next = finer_.momentum;
+  return true;
+}
+
 /// Where a leaf of the subtree keeps its momentum. An even leaf starts subtrees up to the depth of its
 /// trailing zeros, and an odd leaf ends them up to that of its trailing ones. The next leaf with the same
 /// count comes after the last check that needs this one, so momenta are never copied.
@@ -88,17 +134,18 @@ inline Vector& Nuts::momentumOf(std::uint64_t leaf, int depth) {
 }
 
 /// Joins each pair of subtrees that the odd `leaf` completes; false at a U-turn.
-inline bool Nuts::joinFinishedSubtrees(std::uint64_t leaf, int depth) {
+inline bool Nuts::joinFinishedSubtrees(std::uint64_t leaf, int depth, int leastDepth) {
   const std::size_t size = momentumSum_.paddedSize();
   const auto levels = static_cast<std::size_t>(std::countr_one(leaf));
   double* sum = subtreeSums_[levels].data();
   Stretch newer{momentumOf(leaf - 1, depth).data(), momentumOf(leaf, depth).data(), sum};
-  if (!kernels_.joinSteps(size, newer.first, newer.last, sum)) return false;
+  if (!kernels_.joinSteps(size, newer.first, newer.last, sum) && leastDepth <= 1) return false;
   for (std::size_t level = 1; level < levels; ++level) {
     const std::uint64_t length = std::uint64_t{1} << level;
     const Stretch older{momentumOf(leaf + 1 - 2 * length, depth).data(), oddMomenta_[level].data(),
                         subtreeSums_[level].data()};
-    if (!kernels_.joinStretches(size, older, newer, sum)) return false;
+    if (!kernels_.joinStretches(size, older, newer, sum) && std::cmp_less_equal(leastDepth, level + 1))
+      return false;
     newer.first = older.first;
   }
   return true;
@@ -112,16 +159,28 @@ bool Nuts::buildSubtree(Trajectory& trajectory, End& end, double step, int depth
   trajectory.subtreeWeight = 0;
   for (std::uint64_t leaf = 0; leaf < leaves; ++leaf) {
     Vector& next = momentumOf(leaf, depth);
-    const double energy = leapfrog(trajectory.metric, step, end, *momentum, next);
+    if (trajectory.refines) {
+      before_.point.position = end.point.position;
+      before_.force = end.force;
+      before_.energy = end.energy;
+    }
+    const double plainEnergy = end.energy = leapfrog(trajectory.metric, step, end, *momentum, next);
+    bool isReversible = true;
+    if (trajectory.refines && std::abs(end.energy - before_.energy) > tolerance) [[unlikely]] {
+      before_.momentum = *momentum;
+      isReversible = refine(trajectory.metric, step, end, next);
+    }
+    const double energy = end.energy;
     momentum = &next;
     end.offset += direction;
-    ++trajectory.result.steps;
+    ++trajectory.leaves;
     if (energy - trajectory.startEnergy > divergentEnergyError) {
       trajectory.result.divergent = true;
       return false;
     }
-    const double weight = trajectory.weigh(energy);
-    if (leaf % 2 == 1 && !joinFinishedSubtrees(leaf, depth)) return false;
+    if (!isReversible) return false;
+    const double weight = trajectory.weigh(energy, plainEnergy == energy);
+    if (leaf % 2 == 1 && !joinFinishedSubtrees(leaf, depth, trajectory.leastDepth)) return false;
     if (leaf == 0 || trajectory.random.uniform() * trajectory.subtreeWeight < weight) {
       candidate_ = end.point;
       trajectory.candidateEnergy = energy;
@@ -132,8 +191,11 @@ bool Nuts::buildSubtree(Trajectory& trajectory, End& end, double step, int depth
 }
 
 Transition Nuts::transition(Point& point, const Metric& metric, double stepSize, simd::Random& random,
-                            double temperature) {
-  Trajectory trajectory{metric, random, launch(point, metric, random, temperature), 1 / temperature};
+                            double temperature, Care care) {
+  const int leastDepth = std::min(std::ilogb(std::max(1.0, care.leastTime / stepSize)), maxDepth_ - 2);
+  const std::uint64_t gradientsBefore = gradients_;
+  Trajectory trajectory{metric,          random,       launch(point, metric, random, temperature),
+                        1 / temperature, care.refines, leastDepth};
   backward_ = forward_;
   momentumSum_ = forward_.momentum;
   Transition& result = trajectory.result;
@@ -162,13 +224,15 @@ Transition Nuts::transition(Point& point, const Metric& metric, double stepSize,
     const Vector& sum = depth == 0 ? last : subtreeSums_[static_cast<std::size_t>(depth)];
     const Stretch older{far.momentum.data(), near.momentum.data(), momentumSum_.data()};
     const Stretch newer{momentumOf(0, depth).data(), last.data(), sum.data()};
-    goesOn = kernels_.joinStretches(momentumSum_.paddedSize(), older, newer, momentumSum_.data());
+    goesOn = kernels_.joinStretches(momentumSum_.paddedSize(), older, newer, momentumSum_.data()) ||
+             result.depth < leastDepth;
     std::swap(near.momentum, last);
   }
 
   result.reachedMaxDepth = goesOn;
-  result.acceptance /= static_cast<double>(result.steps);
-  result.symmetricAcceptance /= static_cast<double>(result.steps);
+  result.steps = static_cast<std::int64_t>(gradients_ - gradientsBefore);
+  result.acceptance /= static_cast<double>(trajectory.leaves);
+  result.symmetricAcceptance /= static_cast<double>(trajectory.leaves);
   return result;
 }
 

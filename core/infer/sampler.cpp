@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/infer/centring/reparameterisation.h"
 
 namespace credence::infer {
 namespace {
@@ -13,6 +14,12 @@ constexpr double settlingShare = 0.03;
 constexpr double hotShare = 0.3;
 /// A place whose log density is this much below that of another is taken to have no mass to speak of.
 constexpr double decisiveGap = 20;
+
+// Most coordinates turn back after a time of about 3, which ends the trajectory. One that is several times as
+// wide as the metric takes it to be then moves like a random walk, unless trajectories are kept going.
+constexpr double widestServed = 1.5;
+constexpr double widestFollowed = 12;
+constexpr double timePerWidth = 4;
 
 std::unique_ptr<Adaptation> makeAdaptation(const Target& target, const SamplerOptions& options) {
   const std::size_t dimension = target.dimension();
@@ -39,21 +46,42 @@ bool allFinite(std::span<const double> values) {
 
 }  // namespace
 
-Sampler::Sampler(Target& target, const SamplerOptions& options, const simd::Random& random)
+bool learnsCoordinates(const SamplerOptions& options) {
+  return options.reparameterise && options.warmup > 0 && options.adaptation != AdaptationKind::Stan &&
+         options.adaptation != AdaptationKind::None;
+}
+
+Sampler::Sampler(Target& target, const SamplerOptions& options, const simd::Random& random,
+                 const std::vector<model::Level>* levels)
     : target_(target),
+      coordinates_(levels != nullptr && !levels->empty()
+                       ? std::make_unique<Reparameterisation>(target, *levels)
+                       : nullptr),
       warmup_(options.warmup),
-      nuts_(target, options.maxDepth),
+      nuts_(coordinates_ ? *coordinates_ : target, options.maxDepth),
       adaptation_(makeAdaptation(target, options)),
       tuner_(options.targetAcceptance, adaptation_ ? adaptation_->largestStepSize() : 1),
       random_(random),
       point_(target.dimension()),
+      draw_(target.dimension()),
       home_(target.dimension()),
       metric_(target.dimension()),
       stepSize_(options.stepSize.value_or(1)),
       searchStepSize_(!options.stepSize),
-      heedsDivergences_(options.adaptation == AdaptationKind::Auto),
+      takesCare_(adaptation_ && options.adaptation == AdaptationKind::Auto),
       takesHeat_(adaptation_ && options.adaptation != AdaptationKind::Stan) {
   tuner_.restart(stepSize_);
+}
+
+Sampler::Sampler(Sampler&&) noexcept = default;
+Sampler::~Sampler() = default;
+
+const Point& Sampler::point() const {
+  return coordinates_ && coordinates_->isActive() ? draw_ : point_;
+}
+
+std::vector<std::optional<double>> Sampler::centring() const {
+  return coordinates_ ? coordinates_->centring() : std::vector<std::optional<double>>();
 }
 
 bool Sampler::startAt(std::span<const double> position, Heat heat, std::span<const double> refuge) {
@@ -107,32 +135,70 @@ Transition Sampler::step() {
     tuner_.restart(stepSize_);
     searchStepSize_ = false;
   }
-  const Transition transition = nuts_.transition(point_, metric_, stepSize_, random_, temperature());
+  // Tuning tries long steps on purpose, and would pay for making each again.
+  const Care care{takesCare_ && iterations_ >= warmup_, leastTime_};
+  const Transition transition = nuts_.transition(point_, metric_, stepSize_, random_, temperature(), care);
   if (adaptation_ && iterations_ < warmup_) learn(transition);
   ++iterations_;
   if (heat_ == Heat::Tried) tendHome();
+  if (coordinates_ && coordinates_->isActive()) coordinates_->toModel(point_, draw_);
   gradients_ += nuts_.gradients() - gradientsBefore;
   return transition;
 }
 
+void Sampler::learnCoordinates(const Transition& transition) {
+  const DrawWindow window = windowAt(iterations_, warmup_);
+  const bool isLast = iterations_ + 1 == window.end;
+  if (!window.keeps(iterations_, coordinates_->room()) || !(isLast || isInformative(transition))) return;
+  draw_ = point_;
+  if (coordinates_->isActive()) {
+    coordinates_->toModel(point_, draw_);
+    target_.logDensity(draw_.position.values(), draw_.gradient.values());
+    ++gradients_;
+  }
+  coordinates_->keep(draw_);
+  if (!isLast) return;
+
+  Point home = home_;
+  if (heat_ == Heat::Tried) coordinates_->toModel(home_, home);
+  const std::optional<States> draws = coordinates_->fit();
+  if (!draws) return;
+  coordinates_->fromModel(point_ = draw_);
+  if (heat_ == Heat::Tried) coordinates_->fromModel(home_ = home);
+  gradients_ += heat_ == Heat::Tried ? 2 : 1;
+  adaptation_->relearn({draws->size, draws->positions, draws->gradients}, metric_);
+  searchStepSize_ = true;
+}
+
 void Sampler::learn(const Transition& transition) {
+  if (coordinates_) learnCoordinates(transition);
   const Adaptation::Advice advice = adaptation_->learn(iterations_, point_, transition, metric_);
   // Later draws would diverge too, and miss the region where they do. Other steps prove nothing, since
   // tuning tries long ones on purpose.
-  if (heedsDivergences_ && transition.divergent && 2 * iterations_ >= warmup_ && tuner_.isNearSettled())
+  if (takesCare_ && transition.divergent && 2 * iterations_ >= warmup_ && tuner_.isNearSettled())
     tuner_.beMoreCareful();
+  if (takesCare_ && 2 * iterations_ >= warmup_ && iterations_ + 1 == windowAt(iterations_, warmup_).end) {
+    const double widest = adaptation_->widest(metric_);
+    leastTime_ = widest > widestServed ? timePerWidth * std::min(widest, widestFollowed) : 0;
+  }
   tuner_.learn(advice.acceptance);
   stepSize_ = iterations_ + 1 == warmup_ ? tuner_.settled() : tuner_.current();
-  searchStepSize_ = advice.searchStepSize;
+  searchStepSize_ = searchStepSize_ || advice.searchStepSize;
 }
 
 void Sampler::transfer(Archive& archive) {
   transferRandom(archive, random_);
   archive(iterations_, gradients_, point_.position, point_.gradient, point_.logDensity, metric_, stepSize_,
           searchStepSize_);
-  if (!adaptation_ || iterations_ >= warmup_) return;
-  archive(heat_, tuner_, *adaptation_);
-  if (heat_ == Heat::Tried) archive(home_.position, home_.gradient, home_.logDensity);
+  if (coordinates_) {
+    archive(*coordinates_);
+    coordinates_->toModel(point_, draw_);
+  }
+  if (adaptation_ && iterations_ < warmup_) {
+    archive(heat_, tuner_, *adaptation_);
+    if (heat_ == Heat::Tried) archive(home_.position, home_.gradient, home_.logDensity);
+  }
+  archive(leastTime_);
 }
 
 void transferRandom(Archive& archive, simd::Random& random) {

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "core/infer/adaptation.h"
 #include "core/infer/archive.h"
@@ -10,14 +12,27 @@
 #include "core/infer/nuts.h"
 #include "core/infer/options.h"
 
+namespace credence::model {
+struct Level;
+}
+
 namespace credence::infer {
+
+class Reparameterisation;
+
+/// Whether a sampler with these options has a use for the levels of a hierarchy.
+bool learnsCoordinates(const SamplerOptions& options);
 
 /// One Markov chain: NUTS, with its warm-up. Stepping allocates only to fit correlations. After an exception
 /// out of the target, the sampler is of no use until a saved state is read into it.
 class Sampler {
 public:
   /// Needs a starting point from startAt, or a saved state from transfer, before it can step.
-  Sampler(Target& target, const SamplerOptions& options, const simd::Random& random);
+  /// Warm-up may find better coordinates for `levels`, which must outlive it; only the metric shows them.
+  Sampler(Target& target, const SamplerOptions& options, const simd::Random& random,
+          const std::vector<model::Level>* levels = nullptr);
+  Sampler(Sampler&&) noexcept;
+  ~Sampler();
 
   /// A metric that adapts at once holds a chain in the first mode that it meets, however little mass that
   /// has. Heat lowers the barriers, but favours wide modes, so the chains of a run must not all follow it.
@@ -35,7 +50,10 @@ public:
   /// Makes one iteration, and learns from it during warm-up.
   Transition step();
 
-  [[nodiscard]] const Point& point() const { return point_; }
+  /// In the target's coordinates. Its gradient is not kept up.
+  [[nodiscard]] const Point& point() const;
+  /// For each level that is sampled in other coordinates, the degree to which they are centred.
+  [[nodiscard]] std::vector<std::optional<double>> centring() const;
   [[nodiscard]] const Metric& metric() const { return metric_; }
   /// For the next iteration.
   [[nodiscard]] double stepSize() const { return stepSize_; }
@@ -51,19 +69,23 @@ private:
   [[nodiscard]] double temperature() const;
   void tendHome();
   void learn(const Transition& transition);
+  void learnCoordinates(const Transition& transition);
 
   Target& target_;
+  std::unique_ptr<Reparameterisation> coordinates_;  ///< Null without levels.
   std::size_t warmup_;
   Nuts nuts_;
   std::unique_ptr<Adaptation> adaptation_;  ///< Null if nothing is tuned.
   DualAveraging tuner_;
   simd::Random random_;
   Point point_;
+  Point draw_;  ///< The same in the target's coordinates, while those differ.
   Point home_;  ///< While heat is tried: the refuge, and then where the chain settled.
   Metric metric_;
   double stepSize_;
   bool searchStepSize_;
-  bool heedsDivergences_;
+  bool takesCare_;
+  double leastTime_ = 0;  ///< Of a trajectory, for the coordinate that the metric suits least.
   bool takesHeat_;
   Heat heat_ = Heat::None;
   std::size_t iterations_ = 0;

@@ -110,6 +110,7 @@ std::vector<std::string> toArguments(const Settings& settings) {
   addChanged("--max-depth", settings.sampler.maxDepth, defaults.sampler.maxDepth);
   addChanged("--init-radius", settings.initRadius, defaults.initRadius);
   if (settings.sampler.stepSize) add("--step-size", *settings.sampler.stepSize);
+  if (!settings.sampler.reparameterise) arguments.emplace_back("--no-reparameterise");
   if (settings.keepWarmup) arguments.emplace_back("--keep-warmup");
   for (const std::string& name : settings.exclude) add("--exclude", name);
   for (const std::string& name : settings.observed) add("--observed", name);

@@ -73,6 +73,7 @@ public:
   [[nodiscard]] bool isIntact() const { return isIntact_; }
   [[nodiscard]] const ChainProgress& progress() const { return progress_; }
   [[nodiscard]] const Rejections& rejections() const { return rejections_; }
+  [[nodiscard]] Centring centring() const { return walker_->centring(); }
   /// The time that this object has spent advancing.
   [[nodiscard]] const Seconds& busy() const { return busy_; }
 

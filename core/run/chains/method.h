@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ struct Streams {
   simd::Random quantities;
 };
 
+using Centring = std::vector<std::optional<double>>;
+
 /// Visits the points of one chain.
 class Walker {
 public:
@@ -46,6 +49,9 @@ public:
   /// All that later steps depend on.
   virtual void transfer(infer::Archive& archive) = 0;
   [[nodiscard]] virtual bool isOverheated() const { return false; }
+  /// For each level of a hierarchy that it samples in other coordinates, the degree to which they are
+  /// centred.
+  [[nodiscard]] virtual Centring centring() const { return {}; }
 };
 
 /// What the chains of a job share. Immutable.
@@ -61,6 +67,10 @@ public:
   virtual void describe(formats::TraceLayout& layout) const = 0;
   /// Of what it met while it was made.
   [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
+  /// A sentence for each level that any of the chains treats.
+  [[nodiscard]] virtual std::vector<std::string> reparameterised(std::span<const Centring> /*chains*/) const {
+    return {};
+  }
   [[nodiscard]] virtual std::unique_ptr<Walker> walker(const Job& job, std::size_t chain,
                                                        ModelTarget& target) const = 0;
 };

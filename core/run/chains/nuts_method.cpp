@@ -1,8 +1,11 @@
 // NUTS as a run's method. Without parameters there is no warm-up and no sampler, only generated quantities.
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "core/infer/sampler.h"
+#include "core/model/hierarchy/hierarchy.h"
 #include "core/run/chains/initial_point.h"
 #include "core/run/chains/job.h"
 
@@ -11,11 +14,11 @@ namespace {
 
 class NutsWalker final : public Walker {
 public:
-  NutsWalker(const Job& job, std::size_t chain, ModelTarget& target)
+  NutsWalker(const Job& job, std::size_t chain, ModelTarget& target, const std::vector<model::Level>& levels)
       : job_(job),
         chain_(chain),
         target_(target),
-        sampler_(target, job.settings.sampler, Streams(job.settings.seed, chain).sampler) {}
+        sampler_(target, job.settings.sampler, Streams(job.settings.seed, chain).sampler, &levels) {}
 
   std::vector<std::string> initialise() override {
     if (!job_.hasParameters()) return {};
@@ -27,6 +30,7 @@ public:
     return sampler_.point().position.values();
   }
   [[nodiscard]] std::uint64_t gradients() const override { return sampler_.gradients(); }
+  [[nodiscard]] Centring centring() const override { return sampler_.centring(); }
   void transfer(infer::Archive& archive) override { archive(sampler_); }
 
   std::span<const double> statistics(const infer::Transition& transition) override {
@@ -57,7 +61,9 @@ private:
 class NutsMethod final : public Method {
 public:
   explicit NutsMethod(const Job& job)
-      : hasParameters_(job.hasParameters()), warmup_(job.settings.sampler.warmup) {}
+      : hasParameters_(job.hasParameters()), warmup_(job.settings.sampler.warmup) {
+    if (infer::learnsCoordinates(job.settings.sampler)) levels_ = model::findHierarchy(job.model);
+  }
 
   [[nodiscard]] std::size_t warmupIterations() const override { return hasParameters_ ? warmup_ : 0; }
 
@@ -75,14 +81,35 @@ public:
                          {"reached_max_treedepth", DType::Bool}};
   }
 
+  [[nodiscard]] std::vector<std::string> reparameterised(std::span<const Centring> chains) const override {
+    std::vector<std::string> sentences;
+    for (std::size_t i = 0; i < levels_.size(); ++i) {
+      double sum = 0;
+      std::size_t count = 0;
+      for (const Centring& chain : chains) {
+        sum += chain[i].value_or(0);
+        count += chain[i] ? 1 : 0;
+      }
+      if (count == 0) continue;
+      const model::Level& level = levels_[i];
+      sentences.push_back(
+          fmt::format("Line{} {}: {} is written {}, and was sampled {:.0f}% centred{}.",
+                      level.lines.size() > 1 ? "s" : "", fmt::join(level.lines, ", "), level.variable,
+                      level.isCentred ? "centred" : "non-centred", 100 * sum / static_cast<double>(count),
+                      count < chains.size() ? fmt::format(" in {} of {} chains", count, chains.size()) : ""));
+    }
+    return sentences;
+  }
+
   [[nodiscard]] std::unique_ptr<Walker> walker(const Job& job, std::size_t chain,
                                                ModelTarget& target) const override {
-    return std::make_unique<NutsWalker>(job, chain, target);
+    return std::make_unique<NutsWalker>(job, chain, target, levels_);
   }
 
 private:
   bool hasParameters_;
   std::size_t warmup_;
+  std::vector<model::Level> levels_;
 };
 
 }  // namespace

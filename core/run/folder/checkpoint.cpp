@@ -16,7 +16,7 @@ namespace {
 
 struct Header {
   std::array<char, 8> magic{'C', 'R', 'E', 'D', 'C', 'K', 'P', 'T'};
-  std::uint32_t version = 2;
+  std::uint32_t version = 3;
   std::uint32_t chain = 0;
   std::uint32_t fingerprint = 0;
   std::uint32_t checksum = 0;
@@ -32,6 +32,7 @@ std::uint32_t fingerprintOf(std::string_view program, std::string_view data, con
   const infer::SamplerOptions& sampler = settings.sampler;
   std::string target = settings.priorOnly ? fmt::format(" prior {}", fmt::join(settings.observed, " ")) : "";
   if (!settings.isNuts()) target += fmt::format(" {}", fmt::join(toArguments(settings), " "));
+  if (settings.isNuts() && sampler.reparameterise) target += " reparameterised";
   return checksumOf(fmt::format("{} {} {} {} {} {} {} {} {}{}", checksumOf(program), checksumOf(data),
                                 settings.seed, settings.thin, settings.keepWarmup, sampler.warmup,
                                 static_cast<int>(sampler.adaptation), sampler.targetAcceptance,
@@ -81,6 +82,8 @@ std::optional<std::string> Checkpoints::read(std::size_t chain) const {
                     "that, or start a new run",
                     folder_.parent_path().string()));
   }
+  // Version 3 ends with the least time of a trajectory, which was 0.
+  if (header.version < 3) bytes.append(sizeof(double), '\0');
   return bytes;
 }
 

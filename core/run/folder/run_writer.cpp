@@ -26,6 +26,7 @@ constexpr double leastSecondsToSync = 30;
 RunWriter::RunWriter(RunInfo run, const Job& job, const Chains& chains, formats::ZarrTraceWriter trace,
                      Checkpoints checkpoints, PrintLog& printed)
     : run_(std::move(run)),
+      method_(*job.method),
       durability_(run_.progress.chains.empty() ? Durability::Process : Durability::Power),
       lastingWarnings_(run_.progress.warnings),
       trace_(std::move(trace)),
@@ -40,7 +41,7 @@ RunWriter::RunWriter(RunInfo run, const Job& job, const Chains& chains, formats:
   run_.progress.isGoalMet.reset();
   run_.progress.chains.clear();
   for (const std::unique_ptr<Chain>& chain : chains) {
-    reports_.push_back({chain->progress(), chain->rejections()});
+    reports_.push_back({chain->progress(), chain->rejections(), {}, chain->centring()});
     run_.progress.chains.push_back(chain->progress());
   }
   updateProgress(reports_);
@@ -61,7 +62,8 @@ void RunWriter::warmedUp(Chain& chain, const infer::Transition& transition, Cloc
 }
 
 void RunWriter::turnEnded(Chain& chain) {
-  Report report{chain.progress(), chain.rejections(), chain.busy(), chain.isIntact() ? chain.save() : ""};
+  Report report{chain.progress(), chain.rejections(), chain.busy(), chain.centring(),
+                chain.isIntact() ? chain.save() : ""};
   const std::scoped_lock lock(mutex_);
   Report& last = reports_[chain.index()];
   if (!chain.isIntact()) report.state = std::move(last.state);
@@ -73,8 +75,8 @@ std::vector<RunWriter::Report> RunWriter::takeReports(bool withStates) {
   const std::scoped_lock lock(mutex_);
   reports.reserve(reports_.size());
   for (Report& report : reports_) {
-    reports.push_back(
-        {report.progress, report.rejections, report.busy, withStates ? std::exchange(report.state, {}) : ""});
+    reports.push_back({report.progress, report.rejections, report.busy, report.centring,
+                       withStates ? std::exchange(report.state, {}) : ""});
   }
   return reports;
 }
@@ -83,10 +85,13 @@ void RunWriter::updateProgress(std::span<const Report> reports) {
   Progress& progress = run_.progress;
   const double shareBefore = progress.fraction();
   std::vector<Rejections> rejections;
+  std::vector<Centring> centring;
   for (std::size_t chain = 0; chain < reports.size(); ++chain) {
     progress.chains[chain] = reports[chain].progress;
     rejections.push_back(reports[chain].rejections);
+    centring.push_back(reports[chain].centring);
   }
+  progress.reparameterised = method_.reparameterised(centring);
   updateTimes(reports, progress.fraction() - shareBefore);
 
   progress.warnings = lastingWarnings_;

@@ -45,6 +45,7 @@ private:
     ChainProgress progress{};
     Rejections rejections{};
     Seconds busy{};
+    Centring centring{};
     std::string state{};  ///< Empty once it has been written.
   };
 
@@ -56,6 +57,7 @@ private:
   [[nodiscard]] bool everyChainHasDraws() const;
 
   RunInfo run_;
+  const Method& method_;
   Durability durability_;  ///< A run that is resumed has earlier work to lose.
   std::vector<std::string> lastingWarnings_;
   formats::ZarrTraceWriter trace_;

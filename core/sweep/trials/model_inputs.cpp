@@ -41,6 +41,7 @@ constexpr std::array settingTable{
             [](Settings& s, const Field& f) {
               s.sampler.adaptation = static_cast<infer::AdaptationKind>(f.among(infer::adaptationNames));
             }},
+    Setting{"reparameterise", [](Settings& s, const Field& f) { s.sampler.reparameterise = f.truth(); }},
     Setting{"target_accept", [](Settings& s, const Field& f) { s.sampler.targetAcceptance = f.finite(); }},
     Setting{"max_depth",
             [](Settings& s, const Field& f) { s.sampler.maxDepth = static_cast<int>(f.count(INT32_MAX)); },

@@ -231,6 +231,70 @@ private slots:
     QCOMPARE(findWrongQuantile(target, options, cdfs).c_str(), "");
   }
 
+  void careKeepsTheDistribution_data() {
+    QTest::addColumn<double>("jump");
+    QTest::addColumn<double>("leastTime");
+    QTest::newRow("shorter steps") << 0.0 << 0.0;
+    QTest::newRow("a jump that no step is short enough for") << 3.5 << 0.0;
+    QTest::newRow("longer trajectories") << 0.0 << 8.0;
+  }
+  void careKeepsTheDistribution() {
+    QFETCH(const double, jump);
+    QFETCH(const double, leastTime);
+    // The logarithm of an exponential, whose upper tail is too steep for these steps, and a normal with a
+    // jump.
+    Formula target(2, [jump](std::span<const double> x, std::span<double> gradient) {
+      gradient[0] = 1 - std::exp(x[0]);
+      gradient[1] = -x[1];
+      return x[0] - std::exp(x[0]) - x[1] * x[1] / 2 - (x[1] > 0 ? jump : 0);
+    });
+    const double rest = std::exp(-jump);
+    const auto jumping = [rest](double x) {
+      return (normalCdf(std::min(x, 0.0)) + rest * std::max(normalCdf(x) - 0.5, 0.0)) / (0.5 + rest / 2);
+    };
+    constexpr std::size_t chains = 40;
+    testing::QuantileCheck check({mixedCdfs()[2], jumping}, chains);
+    Nuts nuts(target, 10);
+    simd::Random random(1);
+    Point point(2);
+    point.logDensity = target.logDensity(point.position.values(), point.gradient.values());
+    std::array<int, 2> divergences{};
+    for (std::size_t draw = 0; draw < chains * 3000; ++draw) {
+      const bool refines = draw >= 3000;
+      const Transition transition = nuts.transition(point, Metric(2), 1.3, random, 1, {refines, leastTime});
+      divergences.at(refines ? 1 : 0) += transition.divergent && draw < 6000 ? 1 : 0;
+      check.add(draw / 3000, point.position.values());
+    }
+    QCOMPARE(check.firstMismatch().c_str(), "");
+    QVERIFY(divergences[1] * 2 < divergences[0]);
+  }
+
+  void trajectoriesLengthenForAWideCoordinate() {
+    // No linear metric suits a banana. Its long axis is normal, with a standard deviation of 1.
+    Formula banana(20, [](std::span<const double> x, std::span<double> gradient) {
+      double total = -x[0] * x[0] / 2;
+      gradient[0] = -x[0];
+      for (std::size_t i = 1; i < x.size(); ++i) {
+        const double residual = x[i] - 2 * std::sin(x[0] + static_cast<double>(i));
+        gradient[i] = -residual / 0.25;
+        gradient[0] += residual / 0.25 * 2 * std::cos(x[0] + static_cast<double>(i));
+        total -= residual * residual / 0.5;
+      }
+      return total;
+    });
+    const auto meanSquaredMove = [&](AdaptationKind adaptation) {
+      Sampler sampler = warmedUp(banana, {.adaptation = adaptation});
+      double sum = 0;
+      for (int i = 0; i < 1000; ++i) {
+        const double before = sampler.point().position[0];
+        sampler.step();
+        sum += std::pow(sampler.point().position[0] - before, 2);
+      }
+      return sum / 1000;
+    };
+    QVERIFY(meanSquaredMove(AdaptationKind::Auto) > 1.5 * meanSquaredMove(AdaptationKind::LowRank));
+  }
+
   void treatsRejectionAsDivergence_data() {
     QTest::addColumn<double>("value");
     QTest::addColumn<double>("slope");

@@ -1,0 +1,343 @@
+#include "core/model/hierarchy/hierarchy.h"
+
+#include <ranges>
+#include <set>
+
+#include "core/interpret/terms/term_logger.h"
+#include "core/ir/arrange.h"
+#include "core/ir/matrix.h"
+#include "core/model/hierarchy/affine.h"
+#include "core/model/hierarchy/priors.h"
+#include "core/model/prepared_model.h"
+#include "core/passes/slice.h"
+
+namespace credence::model {
+namespace {
+
+using ir::Cell;
+using ir::Value;
+
+/// The scale that stands for no prior at all.
+constexpr double flatScale = 1e8;
+constexpr std::size_t mostLevels = 64;
+constexpr std::size_t largestDense = 50;
+
+/// An element's effect, in terms of those of the elements before it.
+struct Effect {
+  Affine location{};
+  Cell scale{1.0};
+  Cell freedom{0.0};
+  std::optional<std::uint32_t> place{};  ///< Of its prior, if that is what makes it one of a level.
+};
+
+/// A level, while its coefficients are still cells.
+struct Draft {
+  std::size_t output = 0;
+  bool isCentred = true;
+  std::map<std::uint32_t, Effect> effects{};  ///< By coordinate.
+
+  [[nodiscard]] std::vector<Cell> cells() const {
+    std::vector<Cell> all;
+    for (const auto& [coordinate, effect] : effects) {
+      all.insert(all.end(), {effect.location.offset, effect.scale, effect.freedom});
+      for (const auto& [parent, slope] : effect.location.slopes) all.push_back(slope);
+    }
+    return all;
+  }
+};
+
+/// Reads the priors of one parameter.
+class Drafter {
+public:
+  Drafter(ir::Recorder& recorder, std::vector<bool> isUnknown)
+      : recorder_(recorder), forms_(recorder, std::move(isUnknown)) {}
+
+  void add(const Prior& prior) {
+    std::vector<Affine> residuals;
+    for (std::size_t i = 0; i < prior.variate.size(); ++i) {
+      std::optional<Affine> variate = forms_.of(prior.variate[i]);
+      const std::optional<Affine> location = forms_.of(prior.location[i]);
+      if (!variate || !location) return;
+      // So it is with <offset=location, multiplier=scale> too.
+      if (prior.variate.size() == 1 && variate->slopes.size() == 1 && variate->offset == prior.location[0] &&
+          variate->slopes.begin()->second == prior.factor.at(0))
+        standard_[variate->slopes.begin()->first] = {.freedom = prior.freedom, .place = prior.place};
+      forms_.add(*variate, Cell(-1.0), *location);
+      residuals.push_back(std::move(*variate));
+    }
+    const bool isFixed =
+        prior.factor.isConstant() && std::ranges::none_of(prior.location, &Cell::isReference);
+    for (std::size_t i = 0; i < residuals.size(); ++i) {
+      auto solved = solve(residuals, prior.factor, i);
+      if (!solved) continue;
+      solved->second.freedom = prior.freedom;
+      if (!isFixed) solved->second.place = prior.place;
+      (isFixed ? fixed_ : centred_).insert(std::move(*solved));
+    }
+  }
+
+  Draft finish(std::size_t output, ir::Cells sinks) {
+    Draft draft{output, !centred_.empty()};
+    draft.effects = draft.isCentred ? std::move(centred_) : scaledEffects(sinks);
+    // What an element is linked to is an element too. Links lead backwards, so this meets those that it adds.
+    for (auto entry = draft.effects.end(); entry != draft.effects.begin();) {
+      for (const auto& [parent, slope] : (--entry)->second.location.slopes) {
+        draft.effects.emplace(parent,
+                              fixed_.contains(parent) ? fixed_[parent] : Effect{.scale = Cell(flatScale)});
+      }
+    }
+    return draft;
+  }
+
+private:
+  /// Solves row `row` of residuals = factor * innovations for the last coordinate in it.
+  std::optional<std::pair<std::uint32_t, Effect>> solve(std::span<const Affine> residuals,
+                                                        const Value& factor, std::size_t row) {
+    const std::size_t size = residuals.size();
+    const Cell scale = factor.at(row * size + row);
+    Affine scaled = residuals[row];
+    for (std::size_t k = 0; k < row; ++k) {
+      if (k == 0 && !std::ranges::equal(factor.cells(), inverted_.cells())) {
+        inverted_ = factor;
+        unitInverse_ =
+            ir::scaleRows(ir::diagonalOf(factor), ir::solveLower(factor, ir::identityMatrix(size)));
+      }
+      forms_.add(scaled, unitInverse_.at(row * size + k), residuals[k]);
+    }
+    if (scaled.slopes.empty()) return std::nullopt;
+    const auto [coordinate, slope] = *scaled.slopes.rbegin();
+    if (slope.isReference() || slope.is(0)) return std::nullopt;
+    scaled.slopes.erase(coordinate);
+    Effect effect{.scale = forms_.quotient(scale, Cell(std::abs(slope.number())))};
+    forms_.add(effect.location, Cell(-1 / slope.number()), scaled);
+    return std::pair(coordinate, std::move(effect));
+  }
+
+  /// Of a program that is not centred: what it makes of each standard innovation.
+  std::map<std::uint32_t, Effect> scaledEffects(ir::Cells sinks) {
+    if (standard_.size() < 2) return {};
+    std::map<std::uint32_t, Affine> rows;
+    const auto isStandard = [this](const auto& slope) { return standard_.contains(slope.first); };
+    for (const Cell cell : forms_.scaledUnknowns(sinks)) {
+      const std::optional<Affine> form = forms_.of(cell);
+      if (form && !form->slopes.empty() && std::ranges::all_of(form->slopes, isStandard) &&
+          form->slopes.rbegin()->second.isReference())
+        rows.emplace(form->slopes.rbegin()->first, *form);
+    }
+    std::map<std::uint32_t, Effect> effects;
+    for (const auto& [coordinate, last] : std::views::reverse(rows)) {
+      if (effects.contains(coordinate)) continue;
+      std::vector<Affine> residuals;
+      std::vector<Cell> factor;
+      for (const auto& [i, unused] : last.slopes) {
+        residuals.push_back({.slopes = {{i, Cell(1.0)}}});
+        const auto& slopes = rows.contains(i) ? rows[i].slopes : residuals.back().slopes;
+        for (const auto& [j, alsoUnused] : last.slopes)
+          factor.push_back(slopes.contains(j) ? slopes.at(j) : Cell(0.0));
+      }
+      const std::size_t size = residuals.size();
+      const Value matrix = ir::vectorOfCells(factor, &recorder_).as(ir::Kind::Matrix, {size, size});
+      for (std::size_t row = 0; row < size; ++row) {
+        auto [i, effect] = *solve(residuals, matrix, row);
+        effect.freedom = standard_[i].freedom;
+        effect.place = standard_[i].place;
+        effects.emplace(i, std::move(effect));
+      }
+    }
+    return effects;
+  }
+
+  ir::Recorder& recorder_;
+  AffineForms forms_;
+  std::map<std::uint32_t, Effect> centred_;
+  std::map<std::uint32_t, Effect> fixed_;
+  std::map<std::uint32_t, Effect> standard_;
+  Value inverted_;
+  Value unitInverse_;  ///< Of `inverted_`, with its rows scaled to a diagonal of ones.
+};
+
+/// The last coordinate in a short expression of sums and products.
+std::optional<std::uint32_t> lastCoordinate(const ir::Graph& graph, Cell cell, int depth = 3) {
+  if (isCoordinate(cell)) return cell.element();
+  std::optional<std::uint32_t> last;
+  const auto products = depth > 0 ? productsIn(graph, cell) : std::nullopt;
+  for (std::size_t i = 0; products && products->size() <= 4 && i < products->size(); ++i) {
+    for (const Cell factor : {(*products)[i].first, (*products)[i].second})
+      last = std::max(last, lastCoordinate(graph, factor, depth - 1));
+  }
+  return last;
+}
+
+/// Lays out the links with all that eliminating the elements from the last adds. False if they are too many.
+bool addElements(Level& level, Draft& draft, bool linksAll,
+                 const std::function<std::uint32_t(Cell)>& indexOf) {
+  std::size_t pairs = 0;
+  for (auto entry = draft.effects.rbegin(); entry != draft.effects.rend(); ++entry) {
+    auto& slopes = entry->second.location.slopes;
+    for (auto other = std::next(entry); linksAll && other != draft.effects.rend(); ++other)
+      slopes.emplace(other->first, 0.0);
+    pairs += slopes.size() * (slopes.size() + 1) / 2;
+    if (pairs > 200'000 + 100 * draft.effects.size()) return false;
+    for (auto slope = slopes.begin(); slope != slopes.end() && std::next(slope) != slopes.end(); ++slope)
+      draft.effects[slopes.rbegin()->first].location.slopes.emplace(slope->first, 0.0);
+  }
+  const auto sizeOf = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
+  for (const auto& [coordinate, effect] : draft.effects) {
+    const std::uint32_t firstLink = sizeOf(level.links);
+    const std::uint32_t firstPair = sizeOf(level.pairs);
+    for (const auto& [parentCoordinate, slope] : effect.location.slopes) {
+      const auto parent =
+          std::ranges::lower_bound(level.elements, parentCoordinate, {}, &Level::Element::coordinate);
+      std::uint32_t shared = parent->firstLink;
+      for (std::uint32_t link = firstLink; link < level.links.size(); ++link) {
+        while (level.links[shared].element != level.links[link].element) ++shared;
+        level.pairs.push_back(sizeOf(draft.effects) + shared);
+      }
+      level.links.push_back({static_cast<std::uint32_t>(parent - level.elements.begin()), indexOf(slope)});
+      level.pairs.push_back(level.links.back().element);
+    }
+    level.elements.push_back({coordinate, indexOf(effect.location.offset), indexOf(effect.scale),
+                              indexOf(effect.freedom), firstLink, sizeOf(level.links), firstPair});
+  }
+  return true;
+}
+
+class Finder {
+public:
+  /// With a point, decisions on the parameters go as they do there.
+  Finder(const PreparedModel& model, std::span<const double> point)
+      : model_(model), recorder_(model.inputCount(), {.select = point.empty()}) {
+    if (!point.empty()) recorder_.traceAt(point);
+    interpret::Interpreter interpreter(*model.program, model.data, model.settings());
+    for (std::size_t i = 0; i < model.outputs.size() && model.outputs[i].role == Output::Role::Parameter; ++i)
+      owners_.insert(owners_.end(), interpreter.freeSizeOf(*model.outputDeclarations[i]), i);
+    const std::vector<std::uint32_t> order = interpreter.freeOrder();
+    std::ranges::transform(order, owners_.begin(),
+                           [declared = owners_](std::uint32_t i) { return declared[i]; });
+    interpreter.settings().recorder = &recorder_;
+    interpret::TermLogger logger(interpreter, false);
+    interpreter.bindParameters(recorder_.parameters(), model.dimension);
+    interpreter.run(lang::Block::TransformedParameters);
+    interpreter.run(lang::Block::Model);
+    log_ = logger.finish();
+  }
+
+  std::vector<Level> find() {
+    std::vector<Draft> drafts = draftAll();
+    std::ranges::stable_sort(drafts, {}, [](const Draft& draft) { return draft.effects.size(); });
+    std::vector<std::vector<std::uint32_t>> inputs;
+    // Integer parameters are never known.
+    std::vector<bool> isPending(model_.inputCount(), true);
+    std::fill_n(isPending.begin(), model_.dimension, false);
+    for (const Draft& draft : drafts) {
+      inputs.push_back(passes::inputsOf(recorder_.graph(), draft.cells()));
+      for (const auto& [coordinate, effect] : draft.effects) isPending[coordinate] = true;
+    }
+    const auto areKnown = [&](const std::vector<std::uint32_t>& coordinates) {
+      return std::ranges::none_of(coordinates, [&](std::uint32_t i) { return isPending[i]; });
+    };
+    Cell noise = observationScale(log_);
+    if (!areKnown(passes::inputsOf(recorder_.graph(), {&noise, 1}))) noise = Cell(1.0);
+
+    std::vector<Level> levels;
+    while (!drafts.empty()) {
+      // Where each waits for another, the first is given up.
+      const auto ready = std::ranges::find_if(inputs, areKnown);
+      const std::ptrdiff_t next = ready == inputs.end() ? 0 : ready - inputs.begin();
+      Draft& draft = drafts[static_cast<std::size_t>(next)];
+      if (ready != inputs.end() && !ready->empty()) addLevel(draft, noise, levels);
+      for (const auto& [coordinate, effect] : draft.effects) isPending[coordinate] = false;
+      drafts.erase(drafts.begin() + next);
+      inputs.erase(inputs.begin() + next);
+    }
+    return levels;
+  }
+
+private:
+  std::vector<Draft> draftAll() {
+    std::map<std::size_t, std::vector<Prior>> priors;
+    for (Prior& prior : findPriors(recorder_, log_)) {
+      const auto last = lastCoordinate(recorder_.graph(), prior.variate[0]);
+      if (last && *last < model_.dimension) priors[owners_[*last]].push_back(std::move(prior));
+    }
+    std::vector<Cell> sinks;
+    for (const interpret::DensityCall& call : log_.calls) {
+      for (const Value& argument : call.arguments)
+        std::ranges::copy_if(argument.cells(), std::back_inserter(sinks), &Cell::isReference);
+    }
+    std::vector<Draft> drafts;
+    for (const auto& [output, own] : priors) {
+      std::vector<bool> isUnknown(model_.inputCount());
+      for (std::size_t i = 0; i < owners_.size(); ++i) isUnknown[i] = owners_[i] == output;
+      // One element may set the scale of the others.
+      std::vector<Cell> scales;
+      for (const Prior& prior : own) std::ranges::copy(prior.factor.cells(), std::back_inserter(scales));
+      for (const std::uint32_t i : passes::inputsOf(recorder_.graph(), scales)) isUnknown[i] = false;
+      Drafter drafter(recorder_, std::move(isUnknown));
+      for (const Prior& prior : own) drafter.add(prior);
+      Draft draft = drafter.finish(output, sinks);
+      if (!draft.effects.empty() && drafts.size() < mostLevels) drafts.push_back(std::move(draft));
+    }
+    return drafts;
+  }
+
+  void addLevel(Draft& draft, Cell noise, std::vector<Level>& levels) {
+    std::set<int> lines;
+    std::set<std::uint32_t> places;
+    for (const auto& [coordinate, effect] : draft.effects) {
+      if (effect.place && places.insert(*effect.place).second)
+        lines.insert(lang::positionOf(model_.program->source, *effect.place).line);
+    }
+    Level level{model_.outputs[draft.output].name, {lines.begin(), lines.end()}, draft.isCentred};
+    std::vector<Cell> cells;
+    std::unordered_map<std::uint64_t, std::uint32_t> positions;
+    const auto indexOf = [&](Cell cell) {
+      const auto [entry, isNew] = positions.emplace(cell.bits(), cells.size());
+      if (isNew) cells.push_back(cell);
+      return entry->second;
+    };
+    Level dense = level;
+    if (!addElements(level, draft, false, indexOf)) return;
+    const std::size_t size = level.elements.size();
+    const bool hasDense = size <= largestDense && level.links.size() < size * (size - 1) / 2 &&
+                          addElements(dense, draft, true, indexOf);
+    dense.sharpness = level.sharpness = indexOf(applyToCells(
+        recorder_, ops::op<"divide">(), {Cell(1.0), applyToCells(recorder_, ops::op<"square">(), {noise})}));
+    dense.coefficients = level.coefficients = {recorder_.graph(), cells, model_.options.passes};
+    if (hasDense) level.dense = std::make_shared<Level>(std::move(dense));
+    levels.push_back(std::move(level));
+  }
+
+  const PreparedModel& model_;
+  ir::Recorder recorder_;
+  interpret::TermLog log_;
+  std::vector<std::size_t> owners_;  ///< The output that each coordinate belongs to.
+};
+
+}  // namespace
+
+std::vector<Level> findHierarchy(const Model& model) {
+  const PreparedModel& prepared = *model.prepared_;
+  if (!mayHaveHierarchy(*prepared.program)) return {};
+  // A program whose shape depends on its parameters is traced at the first of some points that it accepts.
+  std::vector<double> point;
+  simd::Random random(0);
+  for (int attempt = 0; attempt <= 20; ++attempt) {
+    try {
+      return Finder(prepared, point).find();
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const ir::NeedsPoint&) {
+      point.resize(prepared.inputCount());
+    } catch (const std::logic_error&) {
+      throw;
+    } catch (const std::exception&) {
+      // The program's own coordinates will do.
+      if (point.empty()) break;
+    }
+    for (double& coordinate : point) coordinate = 0.1 * attempt * (2 * random.uniform() - 1) + 0.01;
+  }
+  return {};
+}
+
+}  // namespace credence::model

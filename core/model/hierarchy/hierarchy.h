@@ -1,0 +1,54 @@
+#pragma once
+
+// The parameters whose prior, or whose effect, has a location or a scale that other parameters set. A sampler
+// builds other coordinates from this description, and they are exact even where it is wrong about the model.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/model/hierarchy/coefficients.h"
+#include "core/model/model.h"
+
+namespace credence::model {
+
+/// Elements of one parameter, each of which has an effect
+///     offset + (the slopes of its links times the effects of earlier elements) + scale * innovation,
+/// where the innovation's prior is about standard normal.
+struct Level {
+  /// Offsets, scales, slopes and degrees of freedom are positions among the coefficients.
+  struct Element {
+    std::uint32_t coordinate = 0;
+    std::uint32_t offset = 0;
+    std::uint32_t scale = 0;
+    std::uint32_t freedom = 0;  ///< Of Student's t; the coefficient is 0 for a normal.
+    std::uint32_t firstLink = 0;
+    std::uint32_t endLink = 0;
+    std::uint32_t firstPair = 0;
+  };
+
+  struct Link {
+    std::uint32_t element = 0;
+    std::uint32_t slope = 0;
+  };
+
+  std::string variable;
+  std::vector<int> lines;  ///< Of its priors.
+  bool isCentred = true;   ///< The program's coordinates are the effects, and otherwise the innovations.
+  std::vector<Element> elements{};
+  /// Any two elements that a third is linked to are linked themselves.
+  std::vector<Link> links{};
+  /// A symmetric matrix over the elements is stored as its diagonal, and then an entry for each link. This
+  /// gives the entry for each pair of an element's links, in the order (0, 0), (1, 0), (1, 1), (2, 0), ...
+  std::vector<std::uint32_t> pairs{};
+  /// The coefficient that is one over the variance of the observations, or 1 if they share none.
+  std::uint32_t sharpness = 0;
+  Coefficients coefficients{};
+  /// For a small level, the same with a link between any two elements, which the data may tie together.
+  std::shared_ptr<const Level> dense{};
+};
+
+/// No level's coefficients depend on its own elements, nor on those of a later level.
+std::vector<Level> findHierarchy(const Model& model);
+
+}  // namespace credence::model

@@ -1,0 +1,28 @@
+#pragma once
+
+// Finds the priors of a location and a scale in a program.
+
+#include "core/interpret/terms/term_log.h"
+#include "core/ir/recorder.h"
+
+namespace credence::model {
+
+/// variate = location + factor * innovations, for one number or one vector.
+struct Prior {
+  std::vector<ir::Cell> variate{};
+  std::vector<ir::Cell> location{};
+  ir::Value factor{};       ///< Lower triangular, or a scalar.
+  ir::Cell freedom{0.0};    ///< Of Student's t, and 0 for a normal.
+  std::uint32_t place = 0;  ///< In the program's text.
+};
+
+/// Judges by the text alone, so that most programs need not be traced a second time.
+bool mayHaveHierarchy(const lang::Program& program);
+
+/// Those that are terms of the target in their own right: no part of a mixture, and under no condition.
+std::vector<Prior> findPriors(ir::Recorder& recorder, const interpret::TermLog& log);
+
+/// The scale that all the observations with a scale share; 1 if there is none.
+ir::Cell observationScale(const interpret::TermLog& log);
+
+}  // namespace credence::model

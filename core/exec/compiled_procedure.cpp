@@ -18,19 +18,21 @@ bool isGiven(const Procedure::Array& array) {
 
 double nanosecondsOf(const scalar::Writer::Programs& programs) {
   using Form = scalar::Instruction::Form;
-  const auto ofBlock = [](const scalar::Block& block) {
+  const auto ofBlock = [](const scalar::Block& block, bool isRepeated) {
     double total = 0;
     for (const scalar::Instruction& one : block.code)
-      total += one.form == Form::Call ? 20 : one.form == Form::Function ? 6 : 0.15;
-    return block.code.empty() ? 0 : 1.5 + total;
+      total += one.form == Form::Call ? 20 : one.form == Form::Function ? 4 : 0.15;
+    // However short a pass is, it waits for the one before.
+    return block.code.empty() ? 0 : std::max(isRepeated ? 8.0 : 0.0, 1.5 + total);
   };
   const std::size_t count = programs.passes.size();
   const bool hasAdjoint = !programs.adjoint.blocks.empty();
   double total = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    total += programs.passes[i] * (hasAdjoint ? ofBlock(programs.forward.blocks[i]) +
-                                                    ofBlock(programs.adjoint.blocks[count - 1 - i])
-                                              : ofBlock(programs.plain.blocks[i]));
+    const scalar::Block& block = (hasAdjoint ? programs.forward : programs.plain).blocks[i];
+    total += programs.passes[i] * ofBlock(block, block.startsLoop);
+    if (hasAdjoint)
+      total += programs.passes[i] * ofBlock(programs.adjoint.blocks[count - 1 - i], block.startsLoop);
   }
   return total;
 }

@@ -36,6 +36,7 @@ double nanosecondsOf(const ir::Graph& graph, NodeId id, Mode mode) {
   if (node.op->block().nanoseconds != nullptr) return node.op->block().nanoseconds(*node.op);
   double values = node.size;
   for (const ir::Operand operand : graph.operands(id)) values += operand.size;
+  if (node.op == &ops::op<"affine_scan">()) return 15 + values;
   return 15 + values * (node.op->block().forwardRows != nullptr ? 0.25 : 5);
 }
 

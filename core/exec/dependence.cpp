@@ -27,7 +27,7 @@ Dependence::Dependence(const Procedure& procedure, Sources sources)
 }
 
 bool Dependence::reaches(const Procedure::Statement& statement) const {
-  if (statement.form == Form::Store)
+  if (statement.form == Form::Store || statement.form == Form::Fill)
     return arrays[static_cast<std::size_t>(statement.address.array.number())];
   return statement.form >= Form::Loop ? scopes[statement.scope] : reaches(statement.value);
 }
@@ -42,7 +42,7 @@ bool Dependence::spread(const Procedure& procedure, const Procedure::Body& body,
     if (statement.form == Form::Evaluate) {
       const ir::NodeId node = statement.value.node();
       if (sources_.effects && procedure.graph()[node].op != &Procedure::loadOp()) mark(nodes[node]);
-    } else if (statement.form == Form::Store) {
+    } else if (statement.form == Form::Store || statement.form == Form::Fill) {
       const auto array = static_cast<std::size_t>(statement.address.array.number());
       const bool mayVary = sources_.decisions || procedure.arrays()[array].given.kind() != ir::Kind::Int;
       if (mayVary && (isDecided || reaches(statement.value) || reaches(statement.address.offset)))

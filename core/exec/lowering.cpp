@@ -221,6 +221,9 @@ private:
         return writer_.store(array, static_cast<std::int32_t>(statement.address.element),
                              offsetOf(statement.address, array), value);
       }
+      case Form::Fill:
+        return writer_.fill(arrays_[static_cast<std::size_t>(statement.address.array.number())],
+                            statement.value.number());
       case Form::Check:
         if (!isDataPart() && !isDecided_ && !varying_.reaches(statement)) return;
         return writer_.check(variableOf(statement.value), statement.domain.lower, statement.domain.upper,

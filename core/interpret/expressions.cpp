@@ -4,6 +4,7 @@
 #include "core/base/small_vector.h"
 #include "core/interpret/draws.h"
 #include "core/interpret/interpreter.h"
+#include "core/interpret/open_ranges.h"
 #include "core/interpret/staging.h"
 #include "core/interpret/terms/term_logger.h"
 #include "core/ir/apply.h"
@@ -90,6 +91,12 @@ Value Interpreter::evaluate(const lang::Call& call, const lang::Expression& whol
                                              : invoke({.user = call.user}, call, leaves, call.unnormalised),
                       whole.type.kind);
     });
+  }
+  // Where only data decide the lengths, unrolling is quicker, since it goes through each range in lanes.
+  if (staging_ != nullptr && staging_->isNeeded && whole.type.isScalar()) {
+    const ExpressionReader reader{[this](const lang::Expression& part) { return evaluate(part); },
+                                  std::bind_front(&Interpreter::selectionOf, this)};
+    if (auto total = reduceOpenRanges(staging_->procedure, call, whole.type.kind, reader)) return *total;
   }
   SmallVector<Value, 3> arguments(call.arguments.size());
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {

@@ -165,6 +165,11 @@ Value Procedure::load(const Value& container, const Selection& selection) {
 bool Procedure::copyInLoop(ArrayId array, const Value& whole) {
   if (whole.size() <= fewElements) return false;
   const bool isUniform = withoutRepeats(whole.cells()).size() == 1;
+  if (isUniform && whole.isConstant()) {
+    add({.form = Form::Fill, .value = whole.at(0), .address = {Cell(array)}});
+    reload(array);
+    return true;
+  }
   const auto isSource = [&](const Array& other) {
     return other.contents.cells().data() == whole.cells().data();
   };

@@ -44,6 +44,7 @@ public:
     enum class Form : std::uint8_t {
       Evaluate,  ///< The node of `value`, which depends on when it runs.
       Store,
+      Fill,  ///< Stores a number in every element of the array.
       Check,
       If,
       Loop,   ///< Repeats its body until that leaves it.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/exec/scalar/kernel_calls.h"
+#include "core/simd/rows.h"
 #include "core/simd/special.h"
 
 namespace credence::exec::scalar {
@@ -54,6 +55,18 @@ void Writer::store(const Array& array, std::int32_t element, std::optional<Varia
   value = here(value);
   draft().code.store(place, variables_[value].id);
   if (array.isActive) draft().steps.push_back({.form = Step::Form::Store, .variable = value, .place = place});
+}
+
+void Writer::fill(const Array& array, double number) {
+  const auto filler = [&](double value) {
+    return allocator_.call([size = array.area.size, value](double* first) {
+      simd::rowKernels().fill(value, static_cast<std::size_t>(size), first);
+      return 0.0;
+    });
+  };
+  draft().code.call(filler(number), array.area);
+  if (array.isActive)
+    draft().steps.push_back({.form = Step::Form::Fill, .place = {array.area}, .callee = filler(0)});
 }
 
 void Writer::check(Variable value, double lower, double upper, Outcome failure) {
@@ -191,6 +204,8 @@ public:
 
   void undo(const Step& step) {
     if (step.form == Step::Form::Block) return undoBlock(step);
+    if (step.form == Step::Form::Fill)
+      return static_cast<void>(code_.call(step.callee, adjointOf(step.place).area));
     if (step.form == Step::Form::Store) {
       const Place place = adjointOf(step.place);
       add(step.variable, code_.load(place));

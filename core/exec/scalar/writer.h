@@ -46,6 +46,7 @@ public:
   Variable call(Resources::Call function, std::span<const Variable> arguments);
   Variable load(const Array& array, std::int32_t element, std::optional<Variable> offset = {});
   void store(const Array& array, std::int32_t element, std::optional<Variable> offset, Variable value);
+  void fill(const Array& array, double number);
   void check(Variable value, double lower, double upper, Outcome failure);
 
   Label newLabel();
@@ -70,7 +71,7 @@ private:
 
   /// What the adjoint must undo.
   struct Step {
-    enum class Form : std::uint8_t { Apply, Load, Store, Block };
+    enum class Form : std::uint8_t { Apply, Load, Store, Fill, Block };
 
     Form form;
     Variable variable = 0;  ///< The result, or what is stored.

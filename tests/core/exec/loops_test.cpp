@@ -117,6 +117,17 @@ private slots:
       VERIFY_SAME(evaluate(model, {a}), Numbers(2, std::exp(a)), 1e-13, "exp");
   }
 
+  void aRangeEndsOnAParameter() {
+    const Model model = modelOf(withA(R"(for (n in 1 : 3) {
+        vector[1000] terms; int k = 1; terms[1] = 0;
+        while (terms[k] > -50) { k += 1; terms[k] = terms[k - 1] + a - log(k - 1); }
+        target += log_sum_exp(terms[1 : k]) + sum(terms[k + 1 : k]);
+      })"));
+    QVERIFY(isCompiled(model) && !model.describeGraph().starts_with("The program branches"));
+    for (const double a : {-1.0, 3.0})
+      VERIFY_SAME(evaluate(model, {a}), Numbers(2, 3 * std::exp(a)), 1e-13, "exp");
+  }
+
   void aMillionStepsAreOneOp() {
     const Model model = modelOf(withA("real x = 1; for (t in 1 : 1000000) x *= 1 + a / 1e6; target += x;"));
     QVERIFY(isCompiled(model) && model.describeGraph().size() < 500);
@@ -150,6 +161,10 @@ private slots:
         "index 501");
     row("data outside a domain",
         withA(start + "for (t in 2 : 500) { v[t] = sin(v[t - 1]); 400 - t ~ poisson(2 + v[t]); }"), "is -1");
+    row("unequal ranges",
+        withA(start + "int k = 1; while (k < 2 * a) k += 1; for (i in 1 : 2) target += dot_product(v[1 : k], "
+                      "v[1 : 2]);"),
+        "do not match");
     row("overflow", withA("int k = 1; while (k * a != 7.5) k *= 2;"), "too large for an int");
     row("fatal", withA("real x = a; while (x > 1) { x += 1; if (x > 50) fatal_error(\"at \", x); }"),
         "at 51");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "core/ops/failure.h"
@@ -105,6 +106,14 @@ bool BlockBuilder::is(Id id, Operation operation) const {
   return code_[id].form == Form::Compute && code_[id].operation == operation;
 }
 
+// A comparison is often made a number, only to be tested for zero.
+Id BlockBuilder::maskOfZero(Id id) {
+  if (!is(id, Operation::Select)) return none;
+  const auto [mask, yes, no] = code_[id].inputs;
+  if (is(yes, 0.0) && is(no, 1.0)) return mask;
+  return is(yes, 1.0) && is(no, 0.0) ? compute(Operation::Not, mask) : none;
+}
+
 Id BlockBuilder::simplify(Operation operation, Id a, Id b, Id c) {
   const std::array<Id, 3> ofA = code_[a].inputs;
   switch (operation) {
@@ -121,12 +130,8 @@ Id BlockBuilder::simplify(Operation operation, Id a, Id b, Id c) {
       return is(a, operation) ? ofA[0] : none;
     case Operation::Absolute:
       return is(a, Operation::Negate) ? compute(operation, ofA[0]) : none;
-    case Operation::Equal: {
-      // A comparison is made a number, only to be tested for zero.
-      if (!is(b, 0.0) || !is(a, Operation::Select) || !numberOf(ofA[1]) || !numberOf(ofA[2])) return none;
-      if (is(ofA[1], 0.0) && is(ofA[2], 1.0)) return ofA[0];
-      return is(ofA[1], 1.0) && is(ofA[2], 0.0) ? compute(Operation::Not, ofA[0]) : none;
-    }
+    case Operation::Equal:
+      return is(b, 0.0) ? maskOfZero(a) : none;
     case Operation::Select:
       if (const std::optional<double> mask = numberOf(a)) return std::isnan(*mask) ? b : c;
       if (b == c) return b;

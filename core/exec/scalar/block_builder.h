@@ -64,6 +64,8 @@ private:
   Id share(const Instruction& instruction);
   [[nodiscard]] bool is(Id id, double number) const;
   [[nodiscard]] bool is(Id id, ops::Operation operation) const;
+  /// These two give `none` if they find nothing shorter.
+  Id maskOfZero(Id id);
   Id simplify(ops::Operation operation, Id a, Id b, Id c);
   /// Forgets what a write to the area could change.
   void forget(Area area, Id offset);

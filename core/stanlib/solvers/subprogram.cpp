@@ -301,6 +301,7 @@ std::unique_ptr<Subprogram> compileSubprogram(Recorder& recorder, Cells outputs,
     source.rows.insert(prelude.rows.begin(), prelude.rows.end());
     return write(body);
   };
+  // NOLINTNEXTLINE(modernize-make-unique): a routine cannot be moved
   return std::unique_ptr<Subprogram>(new Subprogram{write(prelude), writeBody()});
 }
 

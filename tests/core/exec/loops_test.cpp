@@ -109,6 +109,64 @@ private slots:
     }
   }
 
+  void everyKindOfSiteAgreesWithPlainUnrolling_data() {
+    QTest::addColumn<QString>("model");
+    for (const char* model :
+         {"real x = 1; if (a > 0) { while (x < 5 * a) x *= 1.3 + 0.1 * a; x ~ normal(a, 2); } target += x;",
+          "if (a > -1) target += nested(a); else target += 2 * nested(-a);",
+          "for (n in 1 : 12) target += nested(a * n / 6);", "for (n in 1 : 3) climb_lp(a + n);",
+          "real x = a; while (x < 3) { x += 1; x ~ normal(a, 2) T[-9, 7 + a]; 2 ~ poisson(exp(a)) T[1, ]; }",
+          "real x = a; while (x < 3) { tuple(real, int) both = pair(x); x += both.1 * both.2; } target += x;",
+          "int last = 9; for (i in 1 : last) { if (a * i > 2) last -= 1; target += a * i; }",
+          "for (e in [[a, 2], [-3 * a, 4]]) { if (e > 2.5) break; target += e * a; }",
+          "for (i in 1 : to_int(floor(3 * abs(a)))) for (j in i : 3) target += a * i / j;",
+          "array[3] vector[2] v = rep_array([a, 1]', 3); int k = 1; while (v[k, 1] < 3) { v[k % 3 + 1] = "
+          "reverse(v[k]) + 1; k = k % 3 + 1; } target += v[k];",
+          "vector[4] v = [a, 1, 2, 3]'; while (sum(v) < 40) v[2 : 4] = v[1 : 3] + 2 + v[{4, 1, 1}]; target "
+          "+= v;",
+          "real x = a; while (x < 3) { x += 1; target += normal_lcdf(positive_infinity() * y[1 + (x > 2)] | "
+          "x, 1); }",
+          "real x = a; while (x < 3) { x += 1; target += binomial_lpmf(0 * (x > 2) | 3, exp(-1e9 * abs(x))); "
+          "}",
+          "real x = a; while (x < 3) { x += 1; target += poisson_lpmf(huge[1 + (x > 2)] | 1e9 + x); }",
+          "real x = a; while (x < 3) { x += 1; target += log_determinant(matrix_exp([[x, a], [0.1, 0.2]])); "
+          "}",
+          "real x = a; while (x < 3) { x += 1; 1 ~ normal(0, x - 0.4); }"})
+      QTest::newRow(model) << model;
+  }
+
+  void everyKindOfSiteAgreesWithPlainUnrolling() {
+    QFETCH(const QString, model);
+    const std::string text = R"(functions {
+      real nested(real x) { if (x > 0) { if (x > 1) return log(x); } return sin(x); }
+      void climb_lp(real from) { real x = from; while (1) { x += 1; if (x > 4) return; x ~ normal(0, 3); } }
+      tuple(real, int) pair(real x) { return (1 + 0.1 * x * x, 2); }
+      } transformed data { vector[2] y = [1, 2]'; array[2] int huge = {1000000000, 1000000007}; })" +
+                             withA(model.toStdString());
+    const Model compiled = modelOf(text);
+    const Model plain = modelOf(text, "{}", Passes::none());
+    QVERIFY(isCompiled(compiled));
+    for (const double a : {-1.7, -0.2, 0.45, 1.3}) {
+      const Numbers expected = evaluate(plain, {a});
+      const Numbers actual = evaluate(compiled, {a});
+      if (std::isfinite(expected[0])) VERIFY_SAME(actual, expected, 1e-12, fmt::to_string(a));
+      QCOMPARE(std::isfinite(actual[0]), std::isfinite(expected[0]));
+    }
+  }
+
+  void aRejectedDrawIsNotDrawnAgain() {
+    const Model model = modelOf(R"(generated quantities { int n = 0;
+      while (bernoulli_rng(0.5)) { n += 1; if (n == 2) reject("twice"); } })");
+    Evaluator evaluator(model);
+    simd::Random random(1);
+    double rejected = 0;
+    for (int i = 0; i < 4000; ++i) {
+      double n = 0;
+      rejected += evaluator.writeDraw({}, random, {&n, 1}) && std::isnan(n) ? 1 : 0;
+    }
+    VERIFY_NEAR(rejected / 4000, 0.25, 0.03, "share");
+  }
+
   void aSeriesEndsOnAParameter() {
     const Model model = modelOf(withA(R"(real term = 1; int j = 0;
       while (abs(term) > 1e-18) { target += term; j += 1; term *= a / j; })"));

@@ -23,7 +23,17 @@ std::shared_ptr<const void> assemble(const Program& /*program*/) {
 #include <set>
 #include <utility>
 
+#include "core/base/error.h"
 #include "core/simd/targets.h"
+
+// In Debian's static asmjit, the one file that has these two cannot be linked into a shared library.
+const char* asmjit::DebugUtils::errorAsString(asmjit::Error /*err*/) noexcept {
+  return "no machine code";
+}
+
+void asmjit::DebugUtils::assertionFailed(const char* file, int line, const char* msg) noexcept {
+  credence::failAssertion(msg, file, line);
+}
 
 namespace credence::exec::scalar {
 namespace {

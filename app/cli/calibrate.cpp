@@ -41,7 +41,7 @@ public:
                 "repeated");
     options.add("--observed", "NAME", observed_, "As for sample; may be repeated");
     options.add("--seed", "N", seed_, "The same seed gives the same simulations (default 0)");
-    for (std::string key : {"chains", "warmup", "adaptation", "target_accept", "max_depth"}) {
+    for (std::string key : {"method", "chains", "warmup", "adaptation", "target_accept", "max_depth"}) {
       const auto take = [this, key](const std::string& text) {
         space_["sampler"][key] = sweep::parseTypedValue(text);
       };

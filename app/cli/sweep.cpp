@@ -30,8 +30,8 @@ public:
   ExitStatus run(const Context& context) override {
     const auto spec = sweep::Spec::parse(sweep::readSpecText(file_), file_.string());
     for (const std::string& warning : spec.warnings()) printWarning(warning);
-    const std::uint64_t first = std::min(first_, spec.count());
-    const std::uint64_t end = first + std::min(limit_, spec.count() - first);
+    const std::uint64_t first = std::min(first_, spec.firstGuided());
+    const std::uint64_t end = first + std::min(limit_, spec.firstGuided() - first);
     bool isRead = true;
     const auto print = [&isRead](std::string_view text) { isRead = printResult(text); };
     formats::JsonListWriter list({{"count", spec.count()}, {"warnings", spec.warnings()}}, "trials", print);
@@ -52,6 +52,8 @@ public:
     if (context.json) {
       list.finish();
     } else {
+      if (spec.firstGuided() < spec.count())
+        text += fmt::format("From trial {} on, the search chooses by the results.\n", spec.firstGuided());
       print(text + fmt::format("{} trial{} in all.\n", spec.count(), spec.count() == 1 ? "" : "s"));
     }
     return ExitStatus::Success;

@@ -12,6 +12,7 @@
 #include "core/base/text/utf8.h"
 #include "core/sweep/calibration/report.h"
 #include "core/sweep/results/export.h"
+#include "core/sweep/results/findings.h"
 #include "core/sweep/results/verdicts.h"
 
 namespace credence::cli {
@@ -21,7 +22,7 @@ using sweep::Results;
 using sweep::Status;
 using sweep::TrialStatus;
 
-constexpr std::size_t mostColumns = 12;
+constexpr std::size_t mostColumns = 14;
 constexpr std::size_t mostFailuresShown = 5;
 constexpr std::size_t mostRowsAfterRunning = 30;
 
@@ -33,21 +34,9 @@ std::string show(const sweep::Cell& cell) {
   return isShort ? exact : formatSignificant(cell.number, 4);
 }
 
-/// A terminal has room for a quantity's mean, but not for its other figures.
-bool isDetail(const Results& results, std::size_t position) {
-  const sweep::Column& column = results.columns[position];
-  if (position == sweep::column::error) return true;
-  if (column.role != sweep::Column::Role::Metric || !results.spec->partOf(0).run->command.empty())
-    return false;
-  const std::string& name = column.name;
-  return name == "gradients" || name == "seed" || name == "ess_per_second" ||
-         (name.starts_with("loo_") && name != "loo_elpd") ||
-         (name.find('/') != std::string::npos && !name.ends_with("/mean"));
-}
-
 std::string tableOf(const Results& results, std::size_t mostRows) {
-  std::vector<std::size_t> order = results.readingOrder(false);
-  std::erase_if(order, [&results](std::size_t position) { return isDetail(results, position); });
+  std::vector<std::size_t> order = sweep::leadingColumns(results);
+  std::erase(order, sweep::column::error);
   order.resize(std::min(order.size(), mostColumns));
   std::vector<std::vector<std::string>> lines(1);
   for (const std::size_t position : order)
@@ -113,13 +102,17 @@ std::string describeSweep(const std::filesystem::path& folder, std::size_t mostR
     for (const std::string& warning : report.warnings) doubts += '\n' + warning;
   } else {
     if (!results->rows.empty()) table = tableOf(*results, mostRows);
-    doubts = sweep::judgeTrials(*results).headline;
+    doubts = sweep::describeFindings(*results);
+    const std::string health = sweep::judgeTrials(*results).headline;
+    doubts += (doubts.empty() || health.empty() ? "" : "\n") + health;
   }
-  const std::string& remark = info.status == Status::Running ? info.note : info.error;
+  const std::string& remark = info.error.empty() ? info.note : info.error;
+  const auto pruned = countOf(TrialStatus::Pruned);
   return (table.empty() ? "" : table + "\n") + failuresOf(*results) +
-         fmt::format("{} is {}: {} of {} trials are done and {} failed.{}\n", folder.string(),
+         fmt::format("{} is {}: {} of {} trials are done{} and {} failed.{}\n", folder.string(),
                      sweep::toString(info.status), countOf(TrialStatus::Done), info.count,
-                     countOf(TrialStatus::Failed), remark.empty() ? "" : " " + printable(remark, 600)) +
+                     pruned > 0 ? fmt::format(", {} pruned", pruned) : "", countOf(TrialStatus::Failed),
+                     remark.empty() ? "" : " " + printable(remark, 600)) +
          (doubts.empty() ? "" : doubts + '\n');
 }
 
@@ -137,7 +130,7 @@ ExitStatus watchSweep(const Context& context, const std::filesystem::path& folde
     printResult(describeSweep(folder, mostRowsAfterRunning) +
                 fmt::format("Next: credence-cli sweep {}\n", nextStep(sweep, shellWord(folder.string()))));
   }
-  if (sweep.failed == sweep.count) {
+  if (sweep.status == Status::Finished && sweep.failed > 0 && sweep.done == 0) {
     printMessage("error: every trial failed");
     return ExitStatus::Failure;
   }

@@ -68,7 +68,7 @@ public:
         control_(control),
         secondsBefore_(sweep_.seconds) {
     dismissWorkers(sweep_);
-    ledger_.emplace(sweep_.folder, spec_);
+    ledger_.emplace(sweep_.folder, spec_, [this](const Trial& trial) { pilot_.note(trial); });
   }
 
   void checkVersion(const std::stop_token& stop) {
@@ -91,7 +91,7 @@ public:
       if (!isOnSlurm) cancelJobs();
       // Before any failure is reopened, so that it is not taken to be waiting in its old job.
       executor_ = isOnSlurm ? makeSlurmExecutor(assignment()) : makeLocalExecutor(assignment());
-      if (retriesFailures) ledger_->reopenFailures();
+      if (retriesFailures && !isOutOfTime()) ledger_->reopenFailures();
       settledBefore_ = ledger_->done() + ledger_->failed();
       sweep_.status = Status::Running;
       sweep_.error.clear();
@@ -109,7 +109,20 @@ public:
   }
 
 private:
-  Assignment assignment() { return {sweep_, spec_, *ledger_, control_.workerProgram, control_.warn}; }
+  Assignment assignment() { return {sweep_, spec_, *ledger_, pilot_, control_.workerProgram, control_.warn}; }
+
+  [[nodiscard]] bool isOutOfTime() const {
+    return secondsBefore_ + secondsSince(began_) >= spec_.search().timeBudget.value_or(HUGE_VAL);
+  }
+
+  /// Why the trials that are left will not run; empty if they will, or if there are none.
+  [[nodiscard]] std::string limitReached() const {
+    const SearchPlan& plan = spec_.search();
+    if (ledger_->nextOpen(0) == spec_.count()) return {};
+    if (isOutOfTime()) return fmt::format("Its time budget of {} s is used up.", *plan.timeBudget);
+    if (pilot_.admits(ledger_->nextOpen(0))) return {};
+    return fmt::format("The last {} trials brought no improvement.", *plan.patience);
+  }
 
   void cancelJobs() {
     if (hasOpenArrays(sweep_.folder)) makeSlurmExecutor(assignment())->cancel();
@@ -117,7 +130,7 @@ private:
 
   Status drive(const std::stop_token& stop) {
     try {
-      for (Clock::time_point next{}; !stop.stop_requested() && executor_->advance(stop);) {
+      for (Clock::time_point next{}; !stop.stop_requested() && !isOutOfTime() && executor_->advance(stop);) {
         if (control_.detaches && executor_->canDetach() && !stop.stop_requested()) return Status::Detached;
         if (Clock::now() < next) continue;
         publish();
@@ -131,7 +144,8 @@ private:
   }
 
   SweepInfo end(Status status) {
-    sweep_.status = ledger_->nextOpen(0) == spec_.count() ? Status::Finished : status;
+    if (status != Status::Detached) ending_ = limitReached();
+    sweep_.status = ledger_->nextOpen(0) == spec_.count() || !ending_.empty() ? Status::Finished : status;
     executor_.reset();
     publish();
     return sweep_;
@@ -159,13 +173,15 @@ private:
     sweep_.done = ledger_->done();
     sweep_.failed = ledger_->failed();
     sweep_.running = executor_ ? executor_->running() : std::vector<std::uint64_t>();
-    sweep_.note = executor_ ? executor_->note() : "";
+    sweep_.note = executor_ ? executor_->note() : ending_;
     sweep_.seconds = secondsBefore_ + elapsed;
     const std::uint64_t settled = sweep_.done + sweep_.failed;
     sweep_.secondsLeft = executor_ && settled > settledBefore_
                              ? elapsed * static_cast<double>(sweep_.count - settled) /
                                    static_cast<double>(settled - settledBefore_)
                              : -1;
+    if (const std::optional<double> budget = spec_.search().timeBudget; budget && executor_)
+      sweep_.secondsLeft = std::min(sweep_.secondsLeft, std::max(0.0, *budget - sweep_.seconds));
     writeState(sweep_);
     if (control_.progress) control_.progress(sweep_);
   }
@@ -176,6 +192,8 @@ private:
   Clock::time_point began_ = Clock::now();
   double secondsBefore_;
   std::uint64_t settledBefore_ = 0;
+  std::string ending_;
+  Pilot pilot_{sweep_, spec_};
   std::optional<Ledger> ledger_;
   std::unique_ptr<Executor> executor_;
 };

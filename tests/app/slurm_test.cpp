@@ -222,6 +222,46 @@ private slots:
     QCOMPARE(scratch.column("metrics/mu/mean"), means);
   }
 
+  void aGuidedAndPrunedSweepIsTheSameAsHere() {
+    const ScratchSweep scratch;
+    scratch.write("trial.sh", "echo $1 >> ran; for e in 1 2; do echo \"{\\\"loss\\\": $1}\"; done");
+    scratch.writeSpec(
+        "{'run': {'command': ['sh', 'trial.sh', '{x}']}, 'space': {'x': {'uniform': [0, 1]}}, 'num_samples': "
+        "13,"
+        "'objective': {'metric': 'loss', 'mode': 'min'}, 'search': 'tpe', 'pruning': {'method': 'asha'},"
+        "'max_concurrent': 1}");
+    QCOMPARE(ScratchSweep::cli(scratch.run()).status, 0);
+    const Words values = scratch.column("config/x");
+    const Words statuses = scratch.column("status");
+    QVERIFY(std::ranges::count(statuses, "pruned") > 3);
+    // The first ten are taken from here, to save waiting for their jobs.
+    const std::string journal = readBytes(scratch.folder() + "/results.jsonl");
+    replaceFile(scratch.folder() + "/results.jsonl", journal.substr(0, journal.find("{\"trial\":10,")));
+    removePath(scratch.folder() + "/suggestions");
+    for (const auto& file : listFolder(scratch.folder() + "/rungs/0")) {
+      if (file.filename().string().find('=') == 2) removePath(file);
+    }
+    VERIFY_HOLDS(ScratchSweep::cli(scratch.resume({"--executor", "slurm", "--detach"})).output,
+                 "is detached");
+    QCOMPARE(listFolder(scratch.folder() + "/suggestions").size(), 1U);
+    QCOMPARE(ScratchSweep::cli(scratch.resume()).status, 0);
+    QCOMPARE(scratch.column("config/x"), values);
+    QCOMPARE(scratch.column("status"), statuses);
+    QCOMPARE(scratch.lines("ran").size(), 16U);
+  }
+
+  void aCalibrationIsTheSameAsHere() {
+    const ScratchSweep scratch;
+    scratch.write("model.stan",
+                  "data { real y; } parameters { real mu; } model { mu ~ std_normal(); y ~ normal(mu, 1); }");
+    scratch.writeSpec(
+        "{'run': {'model': 'model.stan', 'calibrate': {}}, 'space': {'data': {'y': 0}}, 'num_samples': 2}");
+    QCOMPARE(ScratchSweep::cli(scratch.run(onSlurm)).status, 0);
+    const Words ranks = scratch.column("metrics/rank/mu");
+    QCOMPARE(ScratchSweep::cli(scratch.run({"--overwrite"})).status, 0);
+    QCOMPARE(scratch.column("metrics/rank/mu"), ranks);
+  }
+
   void theCapHoldsAcrossArraysWhileDetached() {
     const ScratchSweep scratch;
     scratch.writeScript(

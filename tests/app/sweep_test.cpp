@@ -398,7 +398,7 @@ private slots:
     QCOMPARE(ScratchSweep::cli(scratch.resume()).status, 0);
     edit("spec.json", "[0, 1]", "[0, 2]");
     VERIFY_HOLDS(ScratchSweep::cli(scratch.resume()).errors, "has been edited");
-    edit("state.json", "\"format_version\": 1", "\"format_version\": 2");
+    edit("state.json", "\"format_version\": 2", "\"format_version\": 3");
     VERIFY_HOLDS(ScratchSweep::cli(scratch.resume()).errors, "use a newer one");
   }
 

@@ -46,7 +46,7 @@ class CalibrationTest(Workbench):
         return max(row["deviation"] for row in self.calibrate(*arguments)["rows"])
 
     def test_right_programs_pass(self):
-        self.assertEqual(self.readings(mean()), {"mu": None, "log likelihood": None})
+        self.assertEqual(self.readings(mean(), count=300), {"mu": None, "log likelihood": None})
         for name, model in {
             "ties": program(
                 "real<lower=0, upper=1> p; int<lower=0, upper=1> z;",
@@ -77,13 +77,30 @@ class CalibrationTest(Workbench):
     def test_wrong_fits_are_named(self):
         for fit, label, reading in [
             (mean("normal(3, 1)"), "mu", "too high"),
+            (mean(likelihood="y ~ normal(mu + 2, 1);"), "mu", "too low"),
             (mean(likelihood="y ~ normal(mu, 0.4);"), "mu", "too narrow"),
             (mean("normal(0, 5)", "y ~ normal(mu, 4);"), "mu", "too wide"),
             (mean(likelihood=""), "mu", None),
-            (mean(likelihood=""), "log likelihood", "follows the data too little"),
+            (mean(likelihood=""), "log likelihood", "underfits"),
         ]:
             with self.subTest(fit):
                 self.assertEqual(self.readings(mean(), fit)[label], reading)
+
+    def test_an_approximation_is_calibrated_only_where_it_is_exact(self):
+        def deviation(model):
+            rows = json.loads(self.succeed(*self.command(model), "--method=laplace", "--json"))["rows"]
+            return max(row["deviation"] for row in rows)
+
+        self.assertLess(deviation(mean()), CHANCE)
+        self.assertGreater(deviation(unseen("real x;", "x ~ cauchy(0, 1);")), CHANCE)
+
+    def test_written_replicates_take_precedence(self):
+        own = "functions { real f_lpdf(real y, real m) { return -(y - m)^2 / 2; } } "
+        own += mean(likelihood="for (value in y) value ~ f(mu);")
+        drawn = " generated quantities {{ array[N] real y_rep = normal_rng(rep_vector(mu, N) + {}, 1); }}".format
+        self.assertLess(self.deviation(own + drawn(0)), CHANCE)
+        self.assertEqual(self.readings(mean() + drawn(1))["mu"], "too high")
+        self.assertIn("depend on its observed values", self.fail_with(*self.command(mean() + drawn("y"))))
 
     def test_a_funnel_is_drawn_exactly(self):
         """NUTS cannot draw from the centred prior. The fit is not centred, and sees no data."""

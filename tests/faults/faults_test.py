@@ -161,6 +161,31 @@ class SweepTest(Resumable):
             self.assertEqual([trial for trial in self.result(output) if trial not in expected], [])
 
 
+class GuidedSweepTest(SweepTest):
+    """Each trial depends on all before it, so one that was lost, repeated or chosen again changes the rest."""
+
+    reach = 0.15
+    # A command needs its folder, and a full disk fails its trial.
+    test_vanishing_source = test_full_disk = None
+
+    def setUp(self):
+        super().setUp()
+        report = r'printf "{\"epoch\": %d, \"loss\": %.17g}\n", e, (x - 0.3)^2 + 1 / e'
+        spec = {
+            "run": {"command": ["awk", "-vx={x}", f"BEGIN {{ for (e = 1; e <= 10; ++e) {report} }}"]},
+            "space": {"x": {"uniform": [-1, 1]}},
+            "objective": {"metric": "loss", "mode": "min"},
+            "search": "tpe",
+            "pruning": {"method": "asha", "step": "epoch"},
+        }
+        (self.source / "a.sweep.json").write_text(json.dumps(spec | {"num_samples": 60, "max_concurrent": 1}))
+
+    def result(self, output):
+        lines = (output / "results.jsonl").read_text().split("\n")[:-1]
+        trials = [trial for trial in map(json.loads, lines) if trial["status"] != "stopped"]
+        return [(trial["id"], trial["status"], trial["config"], trial["metrics"]) for trial in trials]
+
+
 class ConversionTest(Work):
     reach = 1.2
     disk_sizes = ("4k", "4m")

@@ -1,6 +1,7 @@
 // Sweeps through the real widgets and real credence-cli processes.
 
 #include <QAbstractItemModelTester>
+#include <QAction>
 #include <QApplication>
 #include <QComboBox>
 #include <QFileInfo>
@@ -8,6 +9,7 @@
 #include <QLineEdit>
 #include <QProcess>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScrollBar>
 #include <QSpinBox>
 #include <QTabBar>
@@ -136,8 +138,8 @@ private slots:
     QVERIFY(std::abs(means[0].toDouble() - 2.5) < 0.06 && std::abs(means[1].toDouble() - 1.25) < 0.06);
     const ui::Series intervals = plotCalled(desktop, 4, "forest").series.at(0);
     QVERIFY(std::abs(intervals.high.at(0) - intervals.low.at(0) - 1.645) < 0.15);
-    QCOMPARE(plotCalled(desktop, 4, "forest").title, "mu by trial: scale");
-    QCOMPARE(plotCalled(desktop, 4, "forest").y.ticks.at(1).text, "1: 0.5");
+    QCOMPARE(plotCalled(desktop, 4, "forest").title, "mu by trial");
+    QCOMPARE(plotCalled(desktop, 4, "forest").y.ticks.at(1).text, "1: scale = 0.5");
 
     openTrial(desktop, 1);
     EVENTUALLY(desktop.currentTab().endsWith("_00001") && desktop.shows("summary"));
@@ -237,6 +239,49 @@ private slots:
     EVENTUALLY(desktop.text("specStatus") == "3 trials");
     desktop.get<QTabBar>("specViews").setCurrentIndex(0);
     QCOMPARE(desktop.get<QTableWidget>("space").item(0, 2)->text(), "7");
+  }
+
+  void aNumberOfAPriorIsSweptFromTheEditor() {
+    Desktop desktop;
+    desktop.write("mean.csv", meanData);
+    desktop.start({desktop.write("mean.stan", QByteArray(meanProgram).replace("(0, scale)", "(0, 0.5)"))});
+    auto& editor = desktop.get<ui::CodeEditor>();
+    editor.goTo(static_cast<int>(editor.code().indexOf("0.5")) + 1);
+    emit editor.customContextMenuRequested(editor.cursorRect().center());
+    QWidget* menu = QApplication::activePopupWidget();
+    QCOMPARE(menu->actions().at(1)->text(), "Sweep the Prior of mu");
+    menu->actions().at(0)->trigger();
+    menu->close();
+    EVENTUALLY(desktop.text("specStatus") == "3 trials");
+    desktop.click("run");
+    // The means are 10 / 20, 10 / 8 and 10 / 5, and the middle sd is the root of 1 / 8.
+    static const QRegularExpression moved(
+        R"(mu moves most: from 0\.(49|50)\d to (1\.9|2\.0)\d, or 4\.\d of its)");
+    EVENTUALLY(desktop.text("sweepFinding").contains(moved));
+    EVENTUALLY(desktop.get<ui::PlotPanel>().sheet().name == "forest");
+    QVERIFY(columnOf(desktop, "mu/sd").isEmpty());
+    desktop.pick("chooseColumns", "mu/sd");
+    EVENTUALLY(columnOf(desktop, "mu/sd").size() == 3);
+  }
+
+  void aSearchIsSetUpInTheFormAndPlotted() {
+    Desktop desktop;
+    desktop.start({desktop.write("new.sweep.json", R"({"run": {"command": []}, "space": {}})")});
+    EVENTUALLY(desktop.text("specStatus").startsWith("Say what each trial runs"));
+    QVERIFY(!desktop.get<QPushButton>("run").isEnabled());
+    runCommands(desktop);
+    desktop.write("mended", "");
+    desktop.fill("objective", "score");
+    desktop.click("run");
+    EVENTUALLY(desktop.text("status").startsWith("Finished") &&
+               desktop.text("sweepFinding") == "The best is trial 0 (n=1,m=10), with score = 21.00.");
+    EVENTUALLY(desktop.get<ui::PlotPanel>().sheet().name == "history");
+    EVENTUALLY(plotCalled(desktop, 5, "history").series.at(1).y.size() == 6);
+    // The ranks are n - 2 + 3 or - 3 halves, whose variances are 8 / 12 and 27 / 12.
+    const ui::Figure importance = plotCalled(desktop, 7, "importance");
+    QCOMPARE(importance.y.ticks.at(0).text, "m");
+    QVERIFY(std::abs(importance.series.at(0).x.at(0) - 2700.0 / 35) < 0.01);
+    QCOMPARE(plotCalled(desktop, 8, "slices").series.at(2).y, std::vector{21.0});
   }
 
   void aRunIsCalibratedOrRefused() {

@@ -26,6 +26,7 @@
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_commands.h"
 #include "ui/runs/run_text.h"
+#include "ui/sweep/prior_menu.h"
 
 namespace credence::ui {
 namespace {
@@ -119,6 +120,7 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
           [this](const QString& program, stats::Remedy remedy, const run::Settings& settings) {
             if (program == this->path()) settings_->raise(remedy, settings);
           });
+  offerPriorSweeps(*this, *editor_, [this] { return file_->save(); });
   RunCommands::offerIn(*runList_, monitor_);
   monitor_.search(this, RunMonitor::directoryFor(path));
   refreshRuns();

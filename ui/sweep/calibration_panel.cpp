@@ -4,6 +4,7 @@
 
 #include "core/run/binding/saved_data.h"
 #include "ui/common/banner.h"
+#include "ui/common/help.h"
 #include "ui/common/page.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -16,8 +17,8 @@ namespace {
 QStringList argumentsFor(const run::RunInfo& run) {
   QStringList arguments{fromPath(run.folder / run::files::program), "--data",
                         fromPath(run::SavedData::fileIn(run.folder))};
-  const QStringList shared{"--seed",          "--chains",    "--warmup",  "--adaptation",
-                           "--target-accept", "--max-depth", "--observed"};
+  const QStringList shared{"--seed",          "--chains",    "--warmup",   "--adaptation",
+                           "--target-accept", "--max-depth", "--observed", "--method"};
   const std::vector<std::string> words = run::toArguments(run.settings);
   for (std::size_t i = 0; i + 1 < words.size(); ++i) {
     if (shared.contains(fromUtf8(words[i]))) arguments << fromUtf8(words[i]) << fromUtf8(words[i + 1]);
@@ -28,6 +29,7 @@ QStringList argumentsFor(const run::RunInfo& run) {
 class CalibrationPanel : public QWidget {
 public:
   CalibrationPanel(Page& page, RunMonitor& monitor) : page_(page), monitor_(monitor) {
+    setManualPage(*this, "guide/calibration.md");
     simulations_->setObjectName("simulations");
     simulations_->setAccessibleName(tr("Simulations"));
     simulations_->setRange(10, 100'000);

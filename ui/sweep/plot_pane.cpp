@@ -64,8 +64,7 @@ void PlotPane::setView(std::shared_ptr<const TrialView> view) {
   view_ = std::move(view);
   for (int i = 0; isNewSweep && i < kinds_->count(); ++i)
     kinds_->setTabVisible(i, sweepPlotKinds()[static_cast<std::size_t>(i)].suits(*view_->results->spec));
-  for (int i = 0; i < kinds_->count() && !kinds_->isTabVisible(kinds_->currentIndex()); ++i)
-    kinds_->setCurrentIndex(i);
+  if (isNewSweep) kinds_->setCurrentIndex(firstPlotFor(*view_->results->spec));
   // Starting afresh at each update could keep a slow plot from ever appearing.
   isOutOfDate_ = drawer_.isBusy();
   if (!isOutOfDate_) redraw();
@@ -90,6 +89,8 @@ void PlotPane::fillLists() {
         usual = 1;
       list->addItem(tr("nothing"));
     }
+    if (kind.offers[i] == Offer::Quantity && view_->mostMoved)
+      usual = std::max(0, list->findData(QVariant::fromValue(*view_->mostMoved)));
     const auto chosen = chosen_.find({kinds_->currentIndex(), i});
     const int kept = chosen != chosen_.end() ? list->findText(chosen->second) : -1;
     list->setCurrentIndex(kept >= 0 ? kept : usual);

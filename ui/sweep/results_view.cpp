@@ -13,6 +13,8 @@
 #include "core/run/folder/run_info.h"
 #include "core/sweep/calibration/report.h"
 #include "core/sweep/results/export.h"
+#include "core/sweep/results/findings.h"
+#include "ui/common/drop_down.h"
 #include "ui/common/file_saver.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -31,12 +33,40 @@ struct Query {
   std::size_t sortColumn = 0;
   bool isDescending = false;
   std::vector<sweep::Brush> brushes;
+  std::map<std::size_t, bool> columns;
 };
+
+std::vector<std::size_t> columnsOf(const sweep::Results& results, const std::map<std::size_t, bool>& chosen) {
+  std::vector<std::size_t> columns = sweep::leadingColumns(results);
+  for (const auto& [column, isShown] : chosen) {
+    if (!isShown) std::erase(columns, column);
+    if (isShown && column < results.columns.size() && std::ranges::count(columns, column) == 0)
+      columns.push_back(column);
+  }
+  return columns;
+}
+
+void addFinding(TrialView& view) {
+  const sweep::Results& results = *view.results;
+  const bool isRunning = results.sweep.status == sweep::Status::Running;
+  if (!results.spec->isCalibration()) {
+    view.finding = fromUtf8(sweep::describeFindings(results));
+    // The plot would change its subject as trials come in.
+    const auto movements =
+        isRunning ? std::vector<sweep::Movement>() : sweep::movementsOf(results, results.rows);
+    if (!movements.empty()) view.mostMoved = movements.front().column;
+  } else if (!isRunning) {
+    const sweep::CalibrationReport report = sweep::judgeCalibration(results, results.rows);
+    view.finding = fromUtf8(report.headline);
+    for (const std::string& warning : report.warnings) view.finding += ' ' + fromUtf8(warning);
+    view.tone = toneOf(report.severity);
+  }
+}
 
 std::shared_ptr<const TrialView> viewOf(const std::shared_ptr<const sweep::Results>& results,
                                         const Query& query) {
   TrialView view{.results = results,
-                 .columns = results->readingOrder(false),
+                 .columns = columnsOf(*results, query.columns),
                  .brushes = query.brushes,
                  .sortColumn = query.sortColumn,
                  .isDescending = query.isDescending};
@@ -46,12 +76,7 @@ std::shared_ptr<const TrialView> viewOf(const std::shared_ptr<const sweep::Resul
     view.filtered = results->rows;
     view.filterProblem = fromUtf8(error.what());
   }
-  if (results->spec->isCalibration() && results->sweep.status != sweep::Status::Running) {
-    const sweep::CalibrationReport report = sweep::judgeCalibration(*results, results->rows);
-    view.finding = fromUtf8(report.headline);
-    for (const std::string& warning : report.warnings) view.finding += ' ' + fromUtf8(warning);
-    view.tone = toneOf(report.severity);
-  }
+  addFinding(view);
   view.rows = view.filtered;
   for (const sweep::Brush& brush : query.brushes) {
     std::erase_if(view.rows, [&brush](const auto& row) { return !brush.admits(*row); });
@@ -142,6 +167,9 @@ QWidget* ResultsView::makeTableSide() {
   heading->addWidget(filter_, 1);
   heading->addWidget(count_, 1);
   heading->addWidget(unbrush_);
+  QPushButton* chooser = makeButton(tr("Columns"), "down", "chooseColumns");
+  connect(chooser, &QPushButton::clicked, this, [this, chooser] { offerColumns(*makeDropDown(chooser)); });
+  heading->addWidget(chooser);
   heading->addWidget(exporter);
 
   table_->setAccessibleName(tr("Trials"));
@@ -177,6 +205,7 @@ void ResultsView::setSweep(const QString& folder) {
   folder_ = folder;
   follower_ = folder.isEmpty() ? nullptr : std::make_shared<sweep::ResultsFollower>(toPath(folder));
   brushes_.clear();
+  chosenColumns_.clear();
   sortColumn_ = sweep::column::trial;
   isDescending_ = false;
   banner_->hide();
@@ -195,7 +224,7 @@ void ResultsView::read(bool isNewQuery) {
   if (!follower_) return;
   reader_.start(
       [follower = follower_, shown = model_->view(),
-       wanted = Query{filter_->text().toStdString(), sortColumn_, isDescending_, brushes_},
+       wanted = Query{filter_->text().toStdString(), sortColumn_, isDescending_, brushes_, chosenColumns_},
        isNewQuery](const std::stop_token& stop) {
         const std::shared_ptr<const sweep::Results> results = follower->poll(stop);
         return isNewQuery || results != shown->results ? viewOf(results, wanted) : shown;
@@ -228,6 +257,32 @@ void ResultsView::present(std::shared_ptr<const TrialView> view) {
   unbrush_->setVisible(!view->brushes.empty());
   model_->setView(std::move(view));
   if (keepsSelection) select(selected, false);
+}
+
+void ResultsView::offerColumns(QMenu& menu) {
+  const TrialView& view = *model_->view();
+  if (!view.results->spec) return;
+  const std::vector<std::size_t> all = view.results->readingOrder(false);
+  const auto choose = [this](const std::vector<std::size_t>& columns, bool isShown) {
+    if (columns.empty()) chosenColumns_.clear();
+    for (const std::size_t column : columns) chosenColumns_[column] = isShown;
+    query();
+  };
+  menu.addAction(tr("The usual ones"), this, [choose] { choose({}, true); });
+  menu.addAction(tr("All"), this, [choose, all] { choose(all, true); });
+  menu.addSeparator();
+  // A quantity's figures go together, and so do the elements of a variable.
+  std::map<QString, QMenu*> groups{{QString(), &menu}};
+  for (const std::size_t column : std::span(all).subspan(1)) {
+    const QString name = fromUtf8(sweep::headingOf(*view.results, column));
+    const bool isMetric = view.results->columns[column].role == sweep::Column::Role::Metric;
+    const QString group = isMetric ? name.section('/', 0, -2).section('[', 0, 0) : QString();
+    if (!groups.contains(group)) groups[group] = menu.addMenu(plainCaption(group));
+    QAction* action = groups[group]->addAction(plainCaption(name), this,
+                                               [choose, column](bool isOn) { choose({column}, isOn); });
+    action->setCheckable(true);
+    action->setChecked(std::ranges::count(view.columns, column) > 0);
+  }
 }
 
 /// By kind and heading, since measuring the cells would make the columns jump as trials come in.

@@ -2,12 +2,14 @@
 
 #include <QTimer>
 #include <QWidget>
+#include <map>
 
 #include "ui/common/worker.h"
 #include "ui/sweep/trial_table.h"
 
 class QLabel;
 class QLineEdit;
+class QMenu;
 class QPushButton;
 class QSplitter;
 class QTableView;
@@ -41,6 +43,7 @@ private:
   void query() { read(true); }
   void read(bool isNewQuery);
   void present(std::shared_ptr<const TrialView> view);
+  void offerColumns(QMenu& menu);
   void fitColumns();
   void select(std::uint64_t trial, bool scrolls);
   void openTrial(int row);
@@ -62,6 +65,7 @@ private:
   std::size_t sortColumn_ = sweep::column::trial;
   bool isDescending_ = false;
   std::vector<sweep::Brush> brushes_;
+  std::map<std::size_t, bool> chosenColumns_;  ///< Whether to show each that the user has picked.
   QTimer timer_;
   Worker reader_;
 };

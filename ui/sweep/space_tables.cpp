@@ -5,14 +5,15 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QLineEdit>
+#include <QPainter>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/sweep/spec/domain.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/sweep/domain_look.h"
 #include "ui/theme/icons.h"
 
 namespace credence::ui {
@@ -25,13 +26,8 @@ constexpr int nameColumn = 0;
 constexpr int kindColumn = 1;
 constexpr int valuesColumn = 2;
 
-/// What the values of a kind are.
-QString hintFor(const QString& kind) {
-  if (const sweep::DomainKind* domain = sweep::findDomainKind(kind.toStdString()))
-    return fromUtf8(domain->arguments());
-  if (kind == "grid_search") return QObject::tr("every one of: a, b, c");
-  return kind == "choice" ? QObject::tr("a random one of: a, b, c") : QObject::tr("one value");
-}
+constexpr int pictureHeight = 9;
+constexpr int arrowRoom = 20;
 
 class SpaceDelegate : public QStyledItemDelegate {
 public:
@@ -52,24 +48,76 @@ public:
     return field;
   }
 
+  void setEditorData(QWidget* editor, const QModelIndex& index) const override {
+    if (index.column() != kindColumn) return QStyledItemDelegate::setEditorData(editor, index);
+    auto* list = static_cast<QComboBox*>(editor);
+    list->setCurrentIndex(list->findData(index.data()));
+  }
+
+  void setModelData(QWidget* editor, QAbstractItemModel* model, const QModelIndex& index) const override {
+    if (index.column() != kindColumn) return QStyledItemDelegate::setModelData(editor, model, index);
+    model->setData(index, static_cast<QComboBox*>(editor)->currentData());
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    QStyleOptionViewItem cell = option;
+    initStyleOption(&cell, index);
+    const QString text = std::exchange(cell.text, {});
+    table_->style()->drawControl(QStyle::CE_ItemViewItem, &cell, painter, table_);
+    painter->setPen(index.data().toString().isEmpty() ? theme().faint : theme().text);
+    painter->drawText(textArea(option.rect, index), wrapping, text);
+    const QRect inner = option.rect.adjusted(gap, 0, -gap, -gap / 2);
+    if (index.column() == kindColumn) {
+      icon("down").paint(
+          painter, QRect(option.rect.right() - arrowRoom, option.rect.top() + gap / 2, iconSide, iconSide));
+    } else if (index.column() == valuesColumn) {
+      const SpaceRow row{{},
+                         index.siblingAtColumn(kindColumn).data().toString().toStdString(),
+                         index.data().toString().toStdString()};
+      QColor colour = theme().accent;
+      colour.setAlphaF(0.55F);
+      paintDomain(
+          *painter,
+          QRect(inner.left(), inner.bottom() - pictureHeight, std::min(inner.width(), 96), pictureHeight),
+          row, colour);
+    }
+  }
+
+  [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    QStyleOptionViewItem cell = option;
+    initStyleOption(&cell, index);
+    const int width = table_->columnWidth(index.column());
+    const int text =
+        option.fontMetrics.boundingRect(textArea({0, 0, width, 10'000}, index), wrapping, cell.text).height();
+    return {width, text + gap + (index.column() == valuesColumn ? pictureHeight + gap / 2 : 0)};
+  }
+
 protected:
   void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
     QStyledItemDelegate::initStyleOption(option, index);
+    if (index.column() == kindColumn) option->text = wordsFor(option->text);
+    // A path may break after a slash.
+    if (index.column() == nameColumn) option->text.replace('/', QStringLiteral("/\u200b"));
     if (!option->text.isEmpty()) return;
     option->features |= QStyleOptionViewItem::HasDisplay;
     option->text = index.column() == nameColumn
                        ? tr("name")
                        : hintFor(index.siblingAtColumn(kindColumn).data().toString());
-    option->palette.setColor(QPalette::Text, theme().faint);
   }
 
 private:
+  static constexpr int wrapping = Qt::AlignLeft | Qt::AlignTop | Qt::TextWordWrap;
+
+  static QRect textArea(const QRect& cell, const QModelIndex& index) {
+    const int left = index.data(Qt::DecorationRole).isValid() ? iconSide + 2 * gap : gap;
+    return cell.adjusted(left, gap / 2, index.column() == kindColumn ? -arrowRoom : -gap / 2, 0);
+  }
+
   QWidget* makeKindList(QWidget* parent) const {
     QComboBox* list = makeComboBox();
     list->setParent(parent);
-    list->addItems({"grid_search", "choice", fromUtf8(sweep::constantKind)});
-    for (const sweep::DomainKind& kind : sweep::domainKinds()) list->addItem(fromUtf8(kind.name));
-    for (int i = 0; i < list->count(); ++i) list->setItemData(i, hintFor(list->itemText(i)), Qt::ToolTipRole);
+    for (const QString& kind : rowKinds()) list->addItem(wordsFor(kind), kind);
+    list->view()->setMinimumWidth(list->view()->sizeHintForColumn(0) + 2 * margin);
     list->setMaxVisibleItems(list->count());
     connect(list, &QComboBox::activated, table_,
             [table = table_, list] { emit table->itemDelegate()->commitData(list); });
@@ -151,9 +199,20 @@ SpaceTable::SpaceTable() : RowTable("space") {
   setAccessibleName(tr("Search space"));
   setColumnCount(3);
   setHorizontalHeaderLabels({tr("Name"), tr("Kind"), tr("Bounds or values")});
-  setColumnWidth(nameColumn, fontMetrics().horizontalAdvance("sampler/target_accept") + 12);
-  setColumnWidth(kindColumn, fontMetrics().horizontalAdvance("qloguniform") + 2 * gap);
+  setColumnWidth(nameColumn, fontMetrics().horizontalAdvance("target_accept") + 3 * gap);
+  setColumnWidth(kindColumn, fontMetrics().horizontalAdvance(tr("whole numbers")) + 2 * gap + arrowRoom);
   setItemDelegate(new SpaceDelegate(this));
+  const auto fitRows = [this] {
+    resizeRowsToContents();
+    fitHeight();
+  };
+  connect(horizontalHeader(), &QHeaderView::sectionResized, this, fitRows);
+  connect(this, &RowTable::edited, this, fitRows);
+  connect(this, &QTableWidget::clicked, this, [this](const QModelIndex& index) {
+    if (index.column() != kindColumn) return;
+    if (state() != EditingState) edit(index);
+    if (auto* list = qobject_cast<QComboBox*>(focusWidget())) list->showPopup();
+  });
 }
 
 void SpaceTable::append(const SpaceRow& row) {
@@ -162,6 +221,7 @@ void SpaceTable::append(const SpaceRow& row) {
   put(position, nameColumn, fromUtf8(row.name));
   put(position, kindColumn, fromUtf8(row.kind));
   put(position, valuesColumn, fromUtf8(row.values));
+  resizeRowToContents(position);
 }
 
 void SpaceTable::setRows(const std::vector<SpaceRow>& rows) {

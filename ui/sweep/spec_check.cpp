@@ -4,14 +4,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/base/numbers.h"
 #include "core/base/text/display.h"
-#include "core/base/text/lists.h"
 #include "core/base/text/places.h"
 #include "core/sweep/scheduler.h"
 #include "core/sweep/trials/command_trial.h"
 #include "core/sweep/trials/model_inputs.h"
 #include "ui/common/text.h"
+#include "ui/sweep/prior_menu.h"
 
 namespace credence::ui {
 namespace {
@@ -36,9 +35,7 @@ SpaceRow offerFor(const std::string& name, const array::NamedArrays& data) {
   const auto found = data.find(name);
   if (found == data.end()) return {row.name, row.kind, "0.5, 1, 2"};
   if (!found->second.shape.empty() || found->second.values.size() != 1) return row;
-  const double value = found->second.values[0];
-  row.values = join(value == 0 ? std::array{-1.0, 0.0, 1.0} : std::array{value / 2, value, value * 2}, ", ",
-                    formatExact);
+  row.values = valuesAround(found->second.values[0]);
   return row;
 }
 
@@ -56,6 +53,8 @@ void offerData(const Field& spec, const fs::path& directory, std::vector<SpaceRo
   } catch (const Error&) {
     // The names are worth offering without their values.
   }
+  for (const sweep::PriorStatement& prior : sweep::priorsOf(*inputs.program))
+    std::ranges::copy(rowsFor(prior), std::back_inserter(offers));
   for (const std::string& name : run::dataNames(*inputs.program))
     offers.push_back(offerFor(name, inputs.data));
 }
@@ -89,14 +88,14 @@ std::vector<SpaceRow> offersFor(const Field& spec, const fs::path& directory) {
     if (usual.contains(key))
       offers.push_back({sweep::joinPath("sampler", key), "grid_search", usual.at(key)});
   }
-  offers.push_back({"model", "grid_search", ""});
+  for (const char* name : {"model", "formula"}) offers.push_back({name, "grid_search", ""});
   return offers;
 }
 
 void preview(const sweep::Spec& spec, SpecCheck& check) {
   static const QRegularExpression sections("(?<=^| )(data|sampler)/");
   check.count = spec.count();
-  for (std::uint64_t index = 0; index < std::min(spec.count(), mostPreviewed); ++index) {
+  for (std::uint64_t index = 0; index < std::min(spec.firstGuided(), mostPreviewed); ++index) {
     const sweep::Variant variant = spec.variant(index);
     const QString values =
         fromUtf8(variant.tag()).section('_', 1).replace(',', ", ").replace(",  ", ", ").remove(sections);
@@ -106,6 +105,9 @@ void preview(const sweep::Spec& spec, SpecCheck& check) {
          .detail = (variant.isPreset() ? QObject::tr("preset · ") : "") + formatCount(index),
          .toolTip = fromUtf8(printable(sweep::spell(*variant.config), 600))});
   }
+  if (spec.firstGuided() < spec.count())
+    check.preview.push_back(
+        {.key = "guided", .title = QObject::tr("The search chooses the rest by the results")});
   for (const sweep::Part& part : spec.parts()) {
     if (!part.run || part.run->command.empty() || part.starts.front() == part.end) continue;
     std::vector<std::string> words = part.run->command;
@@ -137,6 +139,11 @@ SpecCheck checkSpec(const std::string& text, const fs::path& directory, sweep::P
   }
   try {
     check.offers = offersFor({&document}, directory);
+    const Json* run = sweep::findKey(document, "run");
+    if (document.is_object() && (run == nullptr || *run == Json{{"command", Json::array()}})) {
+      check.nextStep = QObject::tr("Say what each trial runs: a command, or a Stan model.");
+      return check;
+    }
     const sweep::Spec spec(document);
     preview(spec, check);
     for (const std::string& warning : sweep::checkRunnable(spec, directory, kind, stop)) {

@@ -21,6 +21,7 @@ struct SpecCheck {
   std::optional<Problem> problem{};
   QString problemPath{};  ///< The key at fault; empty for bad syntax.
   QStringList warnings{};
+  QString nextStep{};  ///< For a spec that is not wrong, but has nothing to run yet.
   /// Names that the model or the command offers, each with values to start from.
   std::vector<sweep::SpaceRow> offers{};
 };

@@ -182,6 +182,8 @@ void SpecEditor::showCheck(SpecCheck check) {
   const QString count = formatCount(check.count.value_or(0), tr("trial"), tr("trials"));
   if (check.problem) {
     status_->present(Tone::Error, check.problem->message.section('\n', 0, 0).left(longestMessage));
+  } else if (!check.nextStep.isEmpty()) {
+    status_->present(Tone::Note, check.nextStep);
   } else if (!check.warnings.isEmpty()) {
     status_->present(Tone::Warning, count + '\n' + check.warnings.join('\n').left(longestMessage));
   } else {
@@ -190,7 +192,7 @@ void SpecEditor::showCheck(SpecCheck check) {
   command_->setText(check.command);
   command_->setVisible(!check.command.isEmpty());
   preview_->setItems(std::move(check.preview));
-  canRun_ = !check.problem;
+  canRun_ = !check.problem && check.nextStep.isEmpty();
   emit stateChanged();
 }
 

@@ -23,6 +23,7 @@ using sweep::Json;
 
 /// More rows than this are slow to lay out, and better seen as text.
 constexpr std::size_t mostRows = 300;
+constexpr const char* pruningStep = "pruning/step";
 
 Json listAt(const Json& document, std::string_view path) {
   const Json* value = sweep::findPath(document, path);
@@ -55,6 +56,7 @@ SpecForm::SpecForm(const QString& directory)
   addTables();
   addCountFields();
   addRunFields(directory);
+  addSearchFields();
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(refusal_);
   column->addWidget(fields_);
@@ -85,7 +87,7 @@ QLineEdit* SpecForm::addEntry(const QString& label, const char* path, Reading re
   field->setObjectName(path);
   field->setPlaceholderText(placeholder);
   QLabel* name = addLabelled(label, field);
-  if (reading == Reading::Words) forCommands_ << name << field;
+  if (reading == Reading::Words || std::string_view(path) == pruningStep) forCommands_ << name << field;
   if (reading == Reading::Text || reading == Reading::Texts) forModels_ << name << field;
   entries_.push_back(
       {path, reading, field, field->addAction(icon("error", Tone::Error), QLineEdit::TrailingPosition)});
@@ -140,6 +142,56 @@ void SpecForm::addCountFields() {
   addEntry(tr("Seed"), "seed", Reading::Value, "0");
 }
 
+void SpecForm::addSearchFields() {
+  addHeading(tr("Look for the best"));
+  for (auto& [mode, metric] : objectives_) {
+    const bool isFirst = &mode == &objectives_[0].first;
+    auto* both = new QWidget;
+    QHBoxLayout* row = makeRow(both, 0, gap / 2);
+    row->addWidget(mode = makeComboBox());
+    row->addWidget(
+        metric = makeLineEdit(isFirst ? "objective" : "secondObjective",
+                              isFirst ? tr("A metric, as in: loss") : tr("Another, for a Pareto front")),
+        1);
+    mode->addItems({tr("Lowest"), tr("Highest")});
+    mode->setAccessibleName(tr("Direction"));
+    addLabelled(isFirst ? tr("Objective") : tr("And"), both)->setBuddy(metric);
+    metric->setAccessibleName(both->accessibleName());
+    connect(mode, &QComboBox::activated, this, &SpecForm::takeObjectives);
+    connect(metric, &QLineEdit::textEdited, this, &SpecForm::takeObjectives);
+  }
+  search_ = makeComboBox();
+  search_->setObjectName("search");
+  search_->addItems({tr("At random"), tr("Spread evenly (Sobol)"), tr("Guided by the results (TPE)"),
+                     tr("Guided, for a few numbers (GP)")});
+  addLabelled(tr("Search"), search_);
+  connect(search_, &QComboBox::activated, this, [this](int index) {
+    set("search", sweep::SearchPlan::methodNames.at(static_cast<std::size_t>(index)));
+  });
+  QLineEdit* step =
+      addEntry(tr("Prune by"), pruningStep, Reading::Value, tr("Never; or a count, as in: epoch"));
+  step->setToolTip(tr("Ends trials that are behind the others after 1, 3, 9… of these"));
+  connect(step, &QLineEdit::textEdited, this, [this](const QString& text) {
+    text.trimmed().isEmpty() ? set("pruning", Json()) : set("pruning/method", "asha");
+  });
+  addEntry(tr("Patience"), "patience", Reading::Value, tr("Any number of trials"))
+      ->setToolTip(tr("Start no more trials after so many without an improvement"));
+  addEntry(tr("Total time (s)"), "time_budget", Reading::Value, tr("Any"));
+}
+
+void SpecForm::takeObjectives() {
+  Json before = listAt(*document_, "objective");
+  Json after = Json::array();
+  for (std::size_t i = 0; i < objectives_.size(); ++i) {
+    const auto [mode, metric] = objectives_.at(i);
+    if (metric->text().trimmed().isEmpty()) continue;
+    sweep::setPath(before[i], "metric", metric->text().trimmed().toStdString());
+    sweep::setPath(before[i], "mode", mode->currentIndex() == 0 ? "min" : "max");
+    after.push_back(before[i]);
+  }
+  set("objective", after.size() == 2 ? after : after[0]);
+}
+
 void SpecForm::addRunFields(const QString& directory) {
   addHeading(tr("Each trial"));
   kind_->setObjectName("trialKind");
@@ -162,6 +214,8 @@ void SpecForm::addRunFields(const QString& directory) {
   };
   addBrowsing(addEntry(tr("Model"), "run/model", Reading::Text, tr("Picked by the space")), false,
               tr("Stan programs (*.stan)"));
+  addEntry(tr("Or formula"), "run/formula", Reading::Text, "y ~ x + (1 | group)");
+  addEntry(tr("Its family"), "run/family", Reading::Text, "gaussian");
   addBrowsing(addEntry(tr("Data"), "run/data", Reading::Texts, tr("No data")), true, {});
   addEntry(tr("Quantities"), "run/quantities", Reading::Texts, tr("Up to 20, scalars first"))
       ->setToolTip(tr("Whose mean, interval and MCSE to record, as in: mu, theta[1], beta*"));
@@ -244,6 +298,19 @@ void SpecForm::fill() {
   const auto* rule = std::ranges::find(rules, keep.empty() ? "none" : sweep::toPlainText(keep[0]));
   keep_->setCurrentIndex(rule == rules.end() ? -1 : static_cast<int>(rule - rules.begin()));
   holds_->setCurrentIndex(listAt(*document_, "constant_grid_search") == Json::array({true}) ? 1 : 0);
+  const Json objectives = listAt(*document_, "objective");
+  const auto textAt = [](const Json& value, const std::string& path) {
+    const Json* found = sweep::findPath(value, path);
+    return found != nullptr && !found->is_null() ? sweep::toPlainText(*found) : "";
+  };
+  for (std::size_t i = 0; i < objectives_.size(); ++i) {
+    objectives_.at(i).first->setCurrentIndex(textAt(objectives, std::to_string(i) + "/mode") == "max" ? 1
+                                                                                                      : 0);
+    objectives_.at(i).second->setText(fromUtf8(textAt(objectives, std::to_string(i) + "/metric")));
+  }
+  const auto& methods = sweep::SearchPlan::methodNames;
+  search_->setCurrentIndex(static_cast<int>(
+      (std::ranges::find(methods, textAt(*document_, "search")) - methods.begin()) % std::ssize(methods)));
   showRunFields(sweep::findPath(*document_, "run/command") != nullptr);
   space_->setRows(rowsIn(*document_));
   presets_->setPresets(space_->rows(), listAt(*document_, "points_to_evaluate"));

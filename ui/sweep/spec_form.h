@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -53,6 +54,7 @@ private:
   void addRunFields(const QString& directory);
   void addTables();
   void addCountFields();
+  void addSearchFields();
   QLabel* addLabelled(const QString& label, QWidget* field);
   QLineEdit* addEntry(const QString& label, const char* path, Reading reading, const QString& placeholder);
   void addHeading(const QString& title, const QList<QWidget*>& buttons = {});
@@ -61,6 +63,7 @@ private:
   void showRunFields(bool isCommand);
   void set(std::string_view path, sweep::Json value);
   void takeTables();
+  void takeObjectives();
   void fill();
 
   std::shared_ptr<sweep::Json> document_;
@@ -72,6 +75,8 @@ private:
   QComboBox* kind_;
   QComboBox* keep_;
   QComboBox* holds_;
+  QComboBox* search_ = nullptr;
+  std::array<std::pair<QComboBox*, QLineEdit*>, 2> objectives_{};
   SpaceTable* space_;
   PresetTable* presets_;
   std::vector<Entry> entries_;

@@ -12,6 +12,7 @@
 #include "core/base/files.h"
 #include "ui/common/banner.h"
 #include "ui/common/file_saver.h"
+#include "ui/common/help.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/editor/code_editor.h"
@@ -39,9 +40,10 @@ SweepPage::SweepPage(const QString& path, RunMonitor& monitor)
       retry_(makeButton(tr("Retry failed"), {}, "retry")),
       run_(makePrimaryButton(tr("Run"), "run", "run")),
       folder_(editor_ != nullptr ? QString() : path) {
+  setManualPage(*this, "guide/sweeps.md");
   QSplitter* sides = makeSplitter(Qt::Horizontal, {editor_ != nullptr ? editor_ : makeRecord(), results_});
   sides->setStretchFactor(1, 1);
-  sides->setSizes({editor_ != nullptr ? 430 : 300, 1});
+  sides->setSizes({editor_ != nullptr ? 470 : 300, 1});
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(makeBar());
   column->addWidget(banner_);
@@ -240,7 +242,7 @@ void SweepPage::refresh() {
   emit stateChanged();
 }
 
-QString createSpec(const QString& program, const QString& folder) {
+QString createSpec(const QString& program, const QString& folder, const std::vector<sweep::SpaceRow>& space) {
   using sweep::Json;
   const QFileInfo model(program);
   const bool isModel = model.suffix() == "stan";
@@ -259,7 +261,7 @@ QString createSpec(const QString& program, const QString& folder) {
     for (const std::filesystem::path& included : includePathsOf(program))
       run["include_paths"].push_back(directory.relativeFilePath(fromPath(included)).toStdString());
   }
-  replaceFile(toPath(path), sweep::spellIndented(Json{{"run", run}, {"space", Json::object()}}));
+  replaceFile(toPath(path), sweep::spellIndented(Json{{"run", run}, {"space", sweep::spaceOf(space)}}));
   return path;
 }
 

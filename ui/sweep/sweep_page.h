@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/sweep/spec/outline.h"
 #include "ui/common/page.h"
 #include "ui/common/worker.h"
 
@@ -56,6 +57,7 @@ private:
 
 /// Writes a spec to start from, beside `program` and for it if that is a Stan program, and otherwise in
 /// `folder`. Returns its path. Throws Error.
-QString createSpec(const QString& program, const QString& folder);
+QString createSpec(const QString& program, const QString& folder,
+                   const std::vector<sweep::SpaceRow>& space = {});
 
 }  // namespace credence::ui

@@ -27,7 +27,8 @@ QString statusOf(const Judged<SweepInfo>& sweep) {
   if (sweep.status == Status::Finished)
     parts[0] = QObject::tr("Finished in %1").arg(formatDuration(sweep.seconds));
   if (sweep.failed > 0) parts << QObject::tr("%1 failed").arg(formatCount(sweep.failed));
-  if (sweep.status == Status::Running) parts << timeLeft(sweep.secondsLeft) << fromUtf8(sweep.note);
+  if (sweep.status == Status::Running) parts << timeLeft(sweep.secondsLeft);
+  if (sweep.status <= Status::Finished) parts << fromUtf8(sweep.note);
   if (sweep.verdict) parts << fromUtf8(sweep.verdict->headline);
   parts.removeAll(QString());
   return parts.join(" · ");
@@ -38,7 +39,7 @@ Item itemOf(const Judged<SweepInfo>& sweep) {
   auto symbol = symbolOf(sweep);
   if (sweep.status == Status::Finished && sweep.failed > 0 && symbol.second != Tone::Error)
     symbol = {"warning", Tone::Warning};
-  QString detail = sweep.status == Status::Finished ? formatCount(sweep.count) : stateOf(sweep);
+  QString detail = sweep.status == Status::Finished ? formatCount(sweep.done + sweep.failed) : stateOf(sweep);
   if (sweep.status == Status::Running) detail = QString("%1%").arg(static_cast<int>(100 * sweep.fraction()));
   return {
       .key = folder,

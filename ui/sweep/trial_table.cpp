@@ -22,6 +22,7 @@ constexpr int longestText = 400;
 QIcon iconFor(const sweep::Results& results, const sweep::Row& row) {
   const sweep::TrialStatus status = row.status;
   if (status == sweep::TrialStatus::Running) return icon("running", Tone::Note);
+  if (status == sweep::TrialStatus::Pruned) return icon("remove");
   if (!sweep::isSettled(status)) return icon("paused");
   return iconOf(status == sweep::TrialStatus::Done ? toneOf(sweep::severityOf(results, row)) : Tone::Error);
 }
@@ -43,6 +44,7 @@ QString explain(const Column& column) {
       {"lp", QObject::tr("The log density at the mode.")},
       {"verdict", QObject::tr("How far the draws can be trusted, by all the checks of a run.")},
       {"loo_elpd", QObject::tr("How well each observation is predicted from the others. Higher is better.")},
+      {"pruned_at", QObject::tr("The step at which it was behind the others, and was ended.")},
       {"loo_se", QObject::tr("The standard error of loo_elpd.")},
       {"loo_p", QObject::tr("The effective number of parameters.")},
       {"loo_max_k", QObject::tr("The largest Pareto k.")},

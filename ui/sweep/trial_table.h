@@ -20,6 +20,7 @@ struct TrialView {
   QString filterProblem{};
   QString finding{};  ///< What the whole sweep shows, in sentences.
   Tone tone = Tone::Note;
+  std::optional<std::size_t> mostMoved{};  ///< The column of an estimate.
 };
 
 /// For people: four digits, unless fewer say it exactly.

@@ -15,11 +15,14 @@ inline constexpr std::string_view inputs = "inputs";
 inline constexpr std::string_view trials = "trials";
 inline constexpr std::string_view workers = "workers";
 inline constexpr std::string_view slurm = "slurm";
+inline constexpr std::string_view suggestions = "suggestions";
+inline constexpr std::string_view rungs = "rungs";
 /// Tells the workers of a scheduler that has died to end.
 inline constexpr std::string_view dismissal = "dismiss";
 
 /// In the order of their removal, so that a half-removed sweep is no sweep.
-inline constexpr std::array all{state, results, inbox, trials, workers, inputs, slurm, spec, dismissal};
+inline constexpr std::array all{state, results,     inbox, trials, workers,  inputs,
+                                slurm, suggestions, rungs, spec,   dismissal};
 
 // In a command trial's folder.
 inline constexpr std::string_view config = "config.json";

@@ -104,13 +104,16 @@ Sampled sampleInMemory(const NewRun& request, const Control& control) {
 }
 
 Sampled sampleInMemory(const Inputs& inputs, const Settings& settings, const Control& control,
-                       std::optional<model::LeftOut> leftOut, std::vector<array::NamedArrays> initial) {
+                       std::optional<model::LeftOut> leftOut, std::vector<array::NamedArrays> initial,
+                       const model::Model* prepared) {
   const Clock::time_point began = Clock::now();
   const std::stop_source stop;
   const std::stop_callback forward(control.stop, [&stop] { stop.request_stop(); });
   Job job(inputs.program,
-          modelOf(inputs, settings,
-                  {.print = control.print, .stop = stop.get_token(), .leftOut = std::move(leftOut)}),
+          prepared != nullptr
+              ? *prepared
+              : modelOf(inputs, settings,
+                        {.print = control.print, .stop = stop.get_token(), .leftOut = std::move(leftOut)}),
           settings, std::move(initial), {control.threads, stop.get_token()});
   job.labels = inputs.labels;
   const Chains chains = initialiseChains(job, stop.get_token());

@@ -10,6 +10,7 @@
 #include "core/run/chains/in_memory.h"
 #include "core/stats/diagnostics.h"
 #include "core/sweep/calibration/simulator.h"
+#include "core/sweep/trials/preparations.h"
 #include "core/trace/selection.h"
 
 namespace credence::sweep {
@@ -23,6 +24,8 @@ constexpr std::size_t keptDraws = 400;
 constexpr std::size_t rankedDraws = 99;
 /// Most of a short fit is warm-up, and two chains are enough to show that they disagree.
 constexpr std::size_t usualChains = 2;
+/// For the first attempt at a fit. One that then mixes poorly gets the whole warm-up.
+constexpr std::size_t quickWarmup = 200;
 constexpr std::size_t mostLengthenings = 2;
 /// The table of results has room for these.
 constexpr std::size_t mostQuantities = 1500;
@@ -42,31 +45,27 @@ struct Quantity {
 /// One simulated data set, and the model that is fitted to it.
 class Experiment {
 public:
-  Experiment(const Variant& variant, const Locate& locate, bool isCopied, run::Control control)
+  Experiment(const Variant& variant, const Locate& locate,
+             const std::vector<std::filesystem::path>& includePaths, const Simulator& simulator,
+             run::Control control)
       : runnable_(variant.part->run.value()),
         control_(std::move(control)),
         settings_(settingsOf(variant)),
-        files_(inputFilesOf(
-            variant, locate,
-            isCopied ? std::vector<std::filesystem::path>() : includePathsOf(*variant.part, locate))),
+        isWarmupGiven_(Field{variant.config.get()}["sampler"]["warmup"]),
         random_(mix(settings_.seed, 1)),
-        simulator_(run::loadInputs(files_, {control_.threads, control_.stop}), observing(), control_) {
+        simulation_(simulator.simulate(random_, control_)),
+        inputs_(simulation_.inputs),
+        fitted_(simulation_.model) {
     if (!Field{variant.config.get()}["sampler"]["chains"]) settings_.chains = usualChains;
-  }
-
-  [[nodiscard]] const Simulator& simulator() const { return simulator_; }
-
-  void prepare(const Variant& variant, const Locate& locate) {
-    simulation_.emplace(simulator_.simulate(random_));
-    inputs_ = simulation_->inputs;
-    fitted_ = simulation_->model;
+    if (settings_.method == run::MethodKind::Optimize)
+      throw Error("a mode has no ranks; calibrate another method");
+    settings_.goal = {};
     if (const std::string& other = runnable_.calibration->fit; !other.empty()) {
-      inputs_ = run::loadInputs(inputFilesOf(variant, locate, files_.includePaths, other),
-                                {control_.threads, control_.stop});
-      for (const model::Observed& observed : simulator_.terms().observed())
-        inputs_.data[observed.name] = simulation_->inputs.data.at(observed.name);
-      fitted_.emplace(inputs_.program, inputs_.data,
-                      model::ModelOptions{.seed = settings_.seed, .stop = control_.stop});
+      inputs_ = inputsOf(variant, inputFilesOf(variant, locate, includePaths, other),
+                         {control_.threads, control_.stop});
+      for (const model::Observed& observed : simulator.terms().observed())
+        inputs_.data[observed.name] = simulation_.inputs.data.at(observed.name);
+      fitted_ = {inputs_.program, inputs_.data, {.seed = settings_.seed, .stop = control_.stop}};
     }
     chooseOutputs();
     chooseLikelihood();
@@ -82,12 +81,12 @@ public:
     if (runnable_.calibration->fit.empty()) return;
     std::optional<model::Terms> terms;
     try {
-      terms.emplace(*fitted_);
+      terms.emplace(fitted_);
     } catch (const lang::ProgramError&) {
       return;  // It need only be sampled.
     }
     for (const model::Observed& observed : terms->observed()) {
-      if (observed.isTransformedData || simulation_->inputs.data.contains(observed.name)) continue;
+      if (observed.isTransformedData || simulation_.inputs.data.contains(observed.name)) continue;
       throw lang::ProgramError(
           inputs_.program->source,
           {.span = observed.statements.front(),
@@ -99,22 +98,25 @@ public:
 
   Json run() {
     settings_.draws = std::max((keptDraws + settings_.chains - 1) / settings_.chains, stats::leastDraws);
-    settings_.thin *= 3;
-    for (const Output& output : fitted_->outputs()) {
+    settings_.thin *= 2;
+    const std::size_t warmup = settings_.sampler.warmup;
+    if (!isWarmupGiven_) settings_.sampler.warmup = std::min(warmup, quickWarmup);
+    for (const Output& output : fitted_.outputs()) {
       if (output.size > 0 && !isWanted(output)) settings_.exclude.push_back(output.name);
     }
     for (std::size_t round = 0;; ++round) {
-      const auto [trace, progress] = run::sampleInMemory(inputs_, settings_, control_);
+      const auto [trace, progress] = run::sampleInMemory(inputs_, settings_, control_, {}, {}, &fitted_);
       const std::vector<Quantity> quantities = quantitiesOf(trace.posterior());
       const double ess = leastEss(quantities);
-      if (ess < leastCalibrationEss && round < mostLengthenings) {
+      if (ess < leastCalibrationEss && round < mostLengthenings && settings_.isNuts()) {
         settings_.thin *= static_cast<std::size_t>(std::clamp(3 * leastCalibrationEss / ess, 3.0, 10.0));
+        settings_.sampler.warmup = warmup;
         continue;
       }
       Json metrics{{names::divergences, progress.divergences()},
                    {names::ess, std::round(ess)},
                    {"thin", settings_.thin},
-                   {names::discarded, simulation_->discarded},
+                   {names::discarded, simulation_.discarded},
                    {"seed", settings_.seed}};
       for (const Quantity& quantity : quantities)
         metrics[std::string(names::rank) + quantity.label] = rankOf(quantity);
@@ -123,12 +125,6 @@ public:
   }
 
 private:
-  [[nodiscard]] run::Settings observing() const {
-    run::Settings settings = settings_;
-    settings.observed = runnable_.calibration->observed;
-    return settings;
-  }
-
   [[nodiscard]] bool isNamed(std::string_view name) const {
     return std::ranges::any_of(*runnable_.quantities, [name](const std::string& pattern) {
       return trace::matchesPattern(pattern, name);
@@ -137,10 +133,10 @@ private:
 
   void chooseOutputs() {
     std::size_t count = 0;
-    for (const Output& output : simulation_->model.outputs()) {
+    for (const Output& output : simulation_.model.outputs()) {
       const bool isChosen =
           runnable_.quantities ? isNamed(output.name) : output.role <= Output::Role::TransformedParameter;
-      if (!isChosen || findOutput(*fitted_, output) == nullptr) continue;
+      if (!isChosen || findOutput(fitted_, output) == nullptr) continue;
       outputs_.push_back(&output);
       count += output.size;
     }
@@ -162,11 +158,11 @@ private:
                findOutput(all, output) != nullptr;
       });
     };
-    if (covers(*fitted_, simulation_->model)) {
-      likelihood_.emplace(simulation_->model, runnable_.calibration->observed);
-    } else if (covers(simulation_->model, *fitted_)) {
+    if (covers(fitted_, simulation_.model)) {
+      likelihood_.emplace(simulation_.model, runnable_.calibration->observed);
+    } else if (covers(simulation_.model, fitted_)) {
       try {
-        likelihood_.emplace(*fitted_);
+        likelihood_.emplace(fitted_);
       } catch (const lang::ProgramError&) {
         // The warning says so.
       }
@@ -195,15 +191,16 @@ private:
   /// Parameters alone cannot tell a posterior from the prior (Modrák and others, 2023).
   [[nodiscard]] Quantity logLikelihoodOf(const trace::Group& posterior) const {
     const std::size_t count = settings_.chains * settings_.draws;
-    const std::size_t width = likelihood_->parameterCount();
-    std::vector<double> parameters((count + 1) * width);  // The truth comes last.
+    std::vector<double> parameters;
+    for (std::size_t chain = 0; chain < settings_.chains; ++chain) {
+      std::ranges::copy(readParameters(likelihood_->model(), posterior, chain, {0, settings_.draws}),
+                        std::back_inserter(parameters));
+    }
+    // The truth comes last.
     for (const Output& output : likelihood_->model().outputs()) {
       if (output.role != Output::Role::Parameter || output.size == 0) continue;
-      std::vector<double> rows = drawsOf(*posterior.find(output.name));
-      std::copy_n(&simulation_->truth[findOutput(simulation_->model, output)->offset], output.size,
-                  std::back_inserter(rows));
-      for (std::size_t draw = 0; draw <= count; ++draw)
-        std::copy_n(&rows[draw * output.size], output.size, &parameters[draw * width + output.offset]);
+      std::copy_n(&simulation_.truth[findOutput(simulation_.model, output)->offset], output.size,
+                  std::back_inserter(parameters));
     }
     const model::Formula formula = likelihood_->totals();
     std::vector<double> totals((count + 1) * formula.size());
@@ -220,7 +217,7 @@ private:
       const std::vector<double> rows = drawsOf(variable);
       for (std::size_t element = 0; element < output->size; ++element) {
         Quantity& quantity = quantities.emplace_back(
-            Quantity{variable.label(element), simulation_->truth[output->offset + element]});
+            Quantity{variable.label(element), simulation_.truth[output->offset + element]});
         for (std::size_t i = element; i < rows.size(); i += output->size) quantity.draws.push_back(rows[i]);
       }
     }
@@ -261,30 +258,39 @@ private:
   const Runnable& runnable_;
   run::Control control_;
   run::Settings settings_;
-  run::InputFiles files_;
+  bool isWarmupGiven_;
   simd::Random random_;
-  Simulator simulator_;
-  std::optional<Simulation> simulation_;
+  Simulation simulation_;
   run::Inputs inputs_;  ///< Of the fit.
-  std::optional<model::Model> fitted_;
+  model::Model fitted_;
   std::vector<const Output*> outputs_;  ///< Of the simulation's model.
   std::optional<model::Terms> likelihood_;
 };
+
+std::shared_ptr<const Simulator> simulatorOf(const Variant& variant, const run::Inputs& inputs,
+                                             const model::Model& model, const std::stop_token& stop) {
+  run::Settings settings = settingsOf(variant);
+  settings.observed = variant.part->run.value().calibration.value().observed;
+  return std::make_shared<Simulator>(inputs, model, std::move(settings), stop);
+}
 
 }  // namespace
 
 void checkCalibration(const Variant& variant, const Locate& locate, const std::stop_token& stop,
                       std::vector<std::string>& warnings) {
-  Experiment experiment(variant, locate, false, {.stop = stop});
-  experiment.simulator().requireSoundness();
-  experiment.prepare(variant, locate);
-  experiment.check(warnings);
+  const std::vector<std::filesystem::path> includePaths = includePathsOf(*variant.part, locate);
+  const run::Inputs inputs = inputsOf(variant, inputFilesOf(variant, locate, includePaths), {.stop = stop});
+  const auto simulator = simulatorOf(
+      variant, inputs, {inputs.program, inputs.data, {.seed = settingsOf(variant).seed, .stop = stop}}, stop);
+  simulator->requireSoundness({.stop = stop});
+  Experiment(variant, locate, includePaths, *simulator, {.stop = stop}).check(warnings);
 }
 
-Json rankSimulation(const Variant& variant, const Locate& locate, const run::Control& control) {
-  Experiment experiment(variant, locate, true, control);
-  experiment.prepare(variant, locate);
-  return experiment.run();
+Json rankSimulation(const Variant& variant, const Locate& locate, const Prepared& prepared,
+                    const run::Control& control) {
+  if (!prepared.simulator)
+    prepared.simulator = simulatorOf(variant, prepared.inputs, prepared.model, prepared.stop.get_token());
+  return Experiment(variant, locate, {}, *prepared.simulator, control).run();
 }
 
 }  // namespace credence::sweep

@@ -3,7 +3,7 @@
 // One simulation of a calibration: where the true values fall among the draws of a fit.
 
 #include "core/run/sample.h"
-#include "core/sweep/trials/model_inputs.h"
+#include "core/sweep/trials/preparations.h"
 
 namespace credence::sweep {
 
@@ -18,13 +18,14 @@ inline constexpr std::string_view discarded = "discarded";
 }  // namespace calibration_metrics
 
 /// With fewer effective draws than this, those that are ranked are not nearly independent.
-inline constexpr double leastCalibrationEss = 150;
+inline constexpr double leastCalibrationEss = 130;
 
 /// Throws lang::ProgramError or Error for whatever would make the part's simulations unsound.
 void checkCalibration(const Variant& variant, const Locate& locate, const std::stop_token& stop,
                       std::vector<std::string>& warnings);
 
 /// Simulates, fits and returns the metrics. Throws Error, and Cancelled.
-Json rankSimulation(const Variant& variant, const Locate& locate, const run::Control& control);
+Json rankSimulation(const Variant& variant, const Locate& locate, const Prepared& prepared,
+                    const run::Control& control);
 
 }  // namespace credence::sweep

@@ -7,6 +7,7 @@
 
 #include "core/base/text/display.h"
 #include "core/base/text/lists.h"
+#include "core/simd/special.h"
 #include "core/sweep/calibration/ranks.h"
 #include "core/sweep/results/dimension.h"
 
@@ -18,17 +19,20 @@ namespace names = calibration_metrics;
 constexpr std::size_t mostNamed = 5;
 constexpr std::size_t fewSimulations = 100;
 
-/// By the larger of the ranks' shift and their spread, each in its standard errors.
+/// As normal scores, the ranks are the errors of the fits in their own sds. Their mean and their spread each
+/// add a part to the divergence from a standard normal, and the larger part is named.
 std::string_view readingOf(std::span<const double> ranks, bool isLikelihood) {
-  double shift = 0;
-  double spread = 0;
+  double mean = 0;
+  double squares = 0;
   for (const double rank : ranks) {
-    shift += std::sqrt(3.0) * (2 * rank - 1);
-    spread += std::sqrt(5.0) * (6 * rank * (rank - 1) + 1);
+    const double score = simd::normalQuantile(std::clamp(rank, 1e-6, 1 - 1e-6));
+    mean += score / static_cast<double>(ranks.size());
+    squares += score * score / static_cast<double>(ranks.size());
   }
-  if (std::abs(shift) <= std::abs(spread)) return spread > 0 ? "too narrow" : "too wide";
-  if (isLikelihood) return shift > 0 ? "follows the data too little" : "follows the data too closely";
-  return shift > 0 ? "too low" : "too high";
+  const double variance = squares - mean * mean;
+  if (mean * mean < variance - 1 - std::log(variance)) return variance > 1 ? "too narrow" : "too wide";
+  if (isLikelihood) return mean > 0 ? "underfits" : "overfits";
+  return mean > 0 ? "too low" : "too high";
 }
 
 /// Takes the band, which is slow to find and depends on the number of ranks alone.

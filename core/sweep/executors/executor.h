@@ -9,6 +9,7 @@
 
 #include "core/sweep/folder/journal.h"
 #include "core/sweep/folder/sweep_info.h"
+#include "core/sweep/search/pilot.h"
 
 namespace credence::sweep {
 
@@ -17,6 +18,7 @@ struct Assignment {
   const SweepInfo& sweep;
   const Spec& spec;
   Ledger& ledger;
+  Pilot& pilot;
   std::filesystem::path workerProgram;           ///< credence-cli.
   std::function<void(const std::string&)> warn;  ///< May be empty.
 

@@ -91,9 +91,10 @@ public:
 
 private:
   void assignTrials() {
-    while ((next_ = work_.ledger.nextOpen(next_)) < work_.spec.count()) {
+    while ((next_ = work_.ledger.nextOpen(next_)) < work_.spec.count() && work_.pilot.admits(next_)) {
       Slot* slot = idleSlot();
       if (slot == nullptr) return;
+      work_.pilot.prepare(next_);
       slot->trial = next_;
       slot->overdueAt = Clock::time_point::max();
       if (const std::optional<double> limit = timeLimitOf(next_)) {

@@ -19,6 +19,8 @@ using Cause = slurm::Failure::Cause;
 /// The rest of a large sweep is submitted as these end.
 constexpr std::uint64_t mostQueuedTasks = 5000;
 constexpr std::size_t mostOpenArrays = 50;
+/// Without a cap, for a sweep whose results decide what runs next.
+constexpr std::uint64_t usualAdaptiveTasks = 8;
 constexpr milliseconds inboxPeriod{200};
 /// Each look at the queue costs everyone's controller, so they thin out as a sweep gets older.
 constexpr Clock::duration shortestQueuePeriod = 1s;
@@ -52,8 +54,10 @@ public:
   bool advance(const std::stop_token& stop) override {
     work_.ledger.collectAll();
     closeSettledArrays();
-    if (Clock::now() >= nextLook_ && work_.ledger.nextOpen(0) < work_.spec.count()) {
+    const bool hasNews = work_.spec.search().isAdaptive() && owners_.size() < ownersAtLook_;
+    if ((hasNews || Clock::now() >= nextLook_) && work_.ledger.nextOpen(0) < work_.spec.count()) {
       look(stop);
+      ownersAtLook_ = owners_.size();
       nextLook_ =
           Clock::now() + std::clamp((Clock::now() - began_) / 20, shortestQueuePeriod, longestQueuePeriod);
     }
@@ -91,7 +95,9 @@ private:
   /// A trial that is being tried again belongs to its newest array.
   void own(const JobArray& array) {
     for (const std::uint64_t trial : array.trials) {
-      if (trial < work_.spec.count() && !work_.ledger.isSettled(trial)) owners_[trial] = array.name;
+      if (trial >= work_.spec.count() || work_.ledger.isSettled(trial)) continue;
+      work_.pilot.prepare(trial);
+      owners_[trial] = array.name;
     }
   }
 
@@ -102,7 +108,7 @@ private:
 
   std::uint64_t nextFree() {
     while (owners_.contains(next_ = work_.ledger.nextOpen(next_))) ++next_;
-    return next_;
+    return next_ < work_.spec.count() && work_.pilot.admits(next_) ? next_ : work_.spec.count();
   }
 
   void closeSettledArrays() {
@@ -250,11 +256,16 @@ private:
   }
 
   void fillQueue(const std::stop_token& stop) {
-    while (arrays_.size() < mostOpenArrays && nextFree() < work_.spec.count()) {
+    // Such a sweep queues only what may run at once, so that each trial is chosen as late as it can be.
+    const bool isAdaptive = work_.spec.search().isAdaptive();
+    const std::uint64_t window = !isAdaptive        ? UINT64_MAX
+                                 : work_.cap() != 0 ? work_.cap()
+                                                    : usualAdaptiveTasks;
+    while (arrays_.size() < mostOpenArrays && owners_.size() < window && nextFree() < work_.spec.count()) {
       JobArray array = newArray();
       array.cluster = requested_;
       slurm::Submission submission{work_.workerProgram, work_.cap()};
-      if (work_.cap() != 0 && !queueBehindLiveArrays(array, submission)) break;
+      if (work_.cap() != 0 && !isAdaptive && !queueBehindLiveArrays(array, submission)) break;
       // Until sbatch has chosen among several clusters, the limits here are a first guess.
       const bool isOpen = array.cluster == "all" || array.cluster.find(',') != std::string::npos;
       const slurm::Cluster& site = cluster(isOpen ? "" : array.cluster, stop);
@@ -262,7 +273,7 @@ private:
         throw Error("this cluster has job arrays switched off (MaxArraySize is 0)");
       if (array.cluster.empty()) array.origin = site.name;
       const std::uint64_t room = std::clamp<std::uint64_t>(site.jobCount / 2, 1, mostQueuedTasks);
-      size_ = std::clamp<std::uint64_t>(site.arraySize, 1, std::min(size_, room));
+      size_ = std::clamp<std::uint64_t>(site.arraySize, 1, std::min({size_, room, window - owners_.size()}));
       if (owners_.size() + size_ > room) break;
       for (; array.trials.size() < size_ && nextFree() < work_.spec.count(); ++next_)
         array.trials.push_back(next_);
@@ -287,9 +298,9 @@ private:
   /// False if there is no use in trying again at once. How many jobs Slurm has room for is found by trying:
   /// the size doubles after each success, and halves after each refusal.
   bool submit(const JobArray& array, const slurm::Submission& submission, const std::stop_token& stop) {
+    own(array);
     writeArray(folder(), array);
     arrays_.push_back(array);
-    own(array);
     try {
       slurm::submit(work_.sweep, arrays_.back(), submission, stop);
     } catch (const slurm::Failure& failure) {
@@ -329,6 +340,7 @@ private:
   slurm::SubmitLimit limit_;
   std::uint64_t size_ = mostQueuedTasks;  ///< Of the next array.
   std::uint64_t next_ = 0;
+  std::size_t ownersAtLook_ = 0;
   Clock::time_point began_ = Clock::now();
   Clock::time_point nextLook_{};
   std::string note_;

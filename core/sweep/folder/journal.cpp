@@ -58,7 +58,8 @@ std::vector<Trial> readInbox(const fs::path& folder, const Spec& spec) {
 }
 
 bool supersedes(TrialStatus delivered, TrialStatus recorded) {
-  return !isSettled(recorded) || (recorded == TrialStatus::Failed && delivered == TrialStatus::Done);
+  return !isSettled(recorded) ||
+         (recorded == TrialStatus::Failed && isSettled(delivered) && delivered != TrialStatus::Failed);
 }
 
 std::string describeDamage(const JournalPosition& position) {
@@ -93,10 +94,13 @@ void readJournal(const fs::path& folder, const Spec& spec, JournalPosition& posi
   }
 }
 
-Ledger::Ledger(fs::path folder, const Spec& spec)
-    : folder_(std::move(folder)), spec_(spec), journal_(folder_ / files::results, File::Mode::Update) {
+Ledger::Ledger(fs::path folder, const Spec& spec, std::function<void(const Trial&)> observe)
+    : folder_(std::move(folder)),
+      spec_(spec),
+      observe_(std::move(observe)),
+      journal_(folder_ / files::results, File::Mode::Update) {
   JournalPosition position;
-  readJournal(folder_, spec_, position, [this](const Trial& trial) { note(trial.index, trial.status); });
+  readJournal(folder_, spec_, position, [this](const Trial& trial) { note(trial); });
   size_ = position.offset;
   // The record of a line that was cut short is still in the inbox.
   if (size_ != journal_.size()) fs::resize_file(folder_ / files::results, size_);
@@ -136,10 +140,13 @@ void Ledger::append(const Trial& trial) {
   const std::string line = formatTrial(trial) + "\n";
   journal_.writeAt(size_, std::as_bytes(std::span(line)));
   size_ += line.size();
-  note(trial.index, trial.status);
+  note(trial);
 }
 
-void Ledger::note(std::uint64_t index, TrialStatus status) {
+void Ledger::note(const Trial& trial) {
+  const std::uint64_t index = trial.index;
+  const TrialStatus status = trial.status;
+  if (observe_) observe_(trial);
   failed_.erase(index);
   if (status == TrialStatus::Failed) failed_.insert(index);
   if (isSettled(index) == sweep::isSettled(status)) return;

@@ -40,8 +40,9 @@ void readJournal(const std::filesystem::path& folder, const Spec& spec, JournalP
 /// The scheduler's knowledge of which trials are settled. Its memory grows only with the failures.
 class Ledger {
 public:
-  /// For the holder of the folder's lock. Takes in the journal and the inbox.
-  Ledger(std::filesystem::path folder, const Spec& spec);
+  /// For the holder of the folder's lock. Takes in the journal and the inbox. `observe` gets each record, old
+  /// or new.
+  Ledger(std::filesystem::path folder, const Spec& spec, std::function<void(const Trial&)> observe = {});
 
   void collectAll();
   void collect(std::uint64_t index);
@@ -59,10 +60,11 @@ public:
 
 private:
   void append(const Trial& trial);
-  void note(std::uint64_t index, TrialStatus status);
+  void note(const Trial& trial);
 
   std::filesystem::path folder_;
   const Spec& spec_;
+  std::function<void(const Trial&)> observe_;
   platform::File journal_;
   std::uint64_t size_ = 0;
   std::map<std::uint64_t, std::uint64_t> settled_;  ///< From the start of each unbroken run to its end.

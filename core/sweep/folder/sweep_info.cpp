@@ -7,6 +7,7 @@
 #include "core/base/files.h"
 #include "core/base/folder_lock.h"
 #include "core/sweep/executors/slurm_arrays.h"
+#include "core/sweep/folder/suggestions.h"
 
 namespace credence::sweep {
 namespace {
@@ -143,6 +144,7 @@ Spec readSpecOf(const SweepInfo& sweep) {
         "new sweep",
         file.string()));
   }
+  spec.follow(suggestionsIn(sweep.folder));
   return spec;
 }
 

@@ -15,7 +15,7 @@
 
 namespace credence::sweep {
 
-inline constexpr int sweepFormatVersion = 1;
+inline constexpr int sweepFormatVersion = 2;
 
 namespace files = formats::sweep_files;
 
@@ -36,7 +36,7 @@ struct Placement {
 
 enum class Status : std::uint8_t {
   Running,
-  Finished,  ///< Every trial is done or has failed.
+  Finished,  ///< Every trial has ended, or a limit of the spec is reached.
   Stopped,
   Failed,
   Interrupted,  ///< Recorded as running, but no process holds the lock.
@@ -58,12 +58,12 @@ struct SweepInfo {
   std::string credenceVersion{};
 
   std::uint64_t count = 0;
-  std::uint64_t done = 0;
+  std::uint64_t done = 0;  ///< Or pruned.
   std::uint64_t failed = 0;
   std::vector<std::uint64_t> running{};
   double seconds = 0;       ///< On the clock, added up over resumes.
   double secondsLeft = -1;  ///< Negative if unknown.
-  std::string note{};       ///< What holds the sweep up, such as a queue.
+  std::string note{};       ///< What holds the sweep up, such as a queue, or what ended it early.
 
   [[nodiscard]] double fraction() const;
 };

@@ -5,6 +5,7 @@
 
 #include "core/formats/tables/csv/csv_text.h"
 #include "core/sweep/calibration/report.h"
+#include "core/sweep/results/findings.h"
 
 namespace credence::sweep {
 namespace {
@@ -18,6 +19,20 @@ Line lineOf(const Trial& trial) {
   Line line{trial.status, formatTrial(trial)};
   line.text.shrink_to_fit();
   return line;
+}
+
+void addLeaders(const Results& results, Json& head) {
+  const Leaders leaders = leadersOf(results, results.rows);
+  const auto idsOf = [&results](const Rows& rows) {
+    Json ids = Json::array();
+    for (const auto& row : rows) ids.push_back(results.spec->id(row->index));
+    return ids;
+  };
+  head["headline"] = describeFindings(results);
+  head["best"] = leaders.front.empty() ? Json() : idsOf(leaders.front).front();
+  head["best_error"] = leaders.error ? Json(*leaders.error) : Json();
+  head["rivals"] = idsOf(leaders.rivals);
+  if (results.spec->search().objectives.size() > 1) head["pareto"] = idsOf(leaders.front);
 }
 
 void addCalibration(const Results& results, Json& head) {
@@ -62,24 +77,23 @@ void writeJson(const std::filesystem::path& folder, const std::function<bool(std
   for (const std::uint64_t index : sweep.running) overlay(plannedTrial(spec, index, statusOfStarted(sweep)));
   for (const Trial& trial : delivered) overlay(trial);
 
-  std::uint64_t done = 0;
-  std::uint64_t failed = 0;
-  for (const auto& [index, line] : lines) {
-    done += line.status == TrialStatus::Done ? 1 : 0;
-    failed += line.status == TrialStatus::Failed ? 1 : 0;
-  }
+  std::map<TrialStatus, std::uint64_t> counts;
+  for (const auto& [index, line] : lines) ++counts[line.status];
   std::vector<std::string> warnings;
   if (position.damagedLines > 0) warnings.push_back(describeDamage(position));
   Json head{{"status", toString(sweep.status)},
             {"output", folder.string()},
             {"count", sweep.count},
-            {"done", done},
-            {"failed", failed},
+            {"done", counts[TrialStatus::Done]},
+            {"failed", counts[TrialStatus::Failed]},
+            {"pruned", counts[TrialStatus::Pruned]},
+            {"note", sweep.note},
             {"warnings", warnings}};
   if (spec.isCalibration()) addCalibration(*ResultsFollower(folder).poll(), head);
+  if (!spec.search().objectives.empty()) addLeaders(*ResultsFollower(folder).poll(), head);
   formats::JsonListWriter list(std::move(head), "trials", write);
   // Only so many trials that have not begun are listed, since a grid may have a billion.
-  const std::uint64_t mostPending = includes ? 0 : 100'000;
+  const std::uint64_t mostPending = includes || sweep.status == Status::Finished ? 0 : 100'000;
   std::uint64_t next = 0;
   std::uint64_t pending = 0;
   const auto addPendingBefore = [&](std::uint64_t end) {

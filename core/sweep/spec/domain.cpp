@@ -8,6 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
+#include "core/simd/special.h"
+
 namespace credence::sweep {
 namespace {
 
@@ -39,8 +41,7 @@ double unit(std::uint64_t bits) {
   return (static_cast<double>(bits >> 12U) + 0.5) * 0x1p-52;
 }
 
-double drawBetween(Shape shape, double low, double high, std::uint64_t key) {
-  const double share = unit(key);
+double between(Shape shape, double low, double high, double share) {
   const double value = shape == Shape::Uniform ? std::lerp(low, high, share)
                                                : std::exp(std::lerp(std::log(low), std::log(high), share));
   return std::clamp(value, low, std::nextafter(high, low));
@@ -161,20 +162,42 @@ Json Domain::multiple(double count) const {
   return value;
 }
 
-Json Domain::draw(std::uint64_t key) const {
-  double value = 0;
-  if (kind_->shape == Shape::Normal) {
-    value = low_ + high_ * drawNormal(key);
-  } else if (!kind_->isInteger) {
-    value = drawBetween(kind_->shape, low_, high_, key);
-  } else if (kind_->shape == Shape::Uniform) {
-    const auto count = static_cast<std::uint64_t>((high_ - low_) / step_) + 1;
-    value = low_ + step_ * static_cast<double>(drawBelow(key, count));
-  } else {
-    value = std::floor(drawBetween(kind_->shape, low_, high_ + 1, key));
-  }
+Json Domain::rounded(double value) const {
   if (!kind_->isInteger && !kind_->isQuantised) return value;
   return multiple(std::nearbyint(value / step_));
+}
+
+Json Domain::draw(std::uint64_t key) const {
+  if (kind_->shape == Shape::Normal) return rounded(low_ + high_ * drawNormal(key));
+  if (!kind_->isInteger || kind_->shape != Shape::Uniform) return at(unit(key));
+  return rounded(low_ +
+                 step_ * static_cast<double>(drawBelow(key, static_cast<std::uint64_t>(countOfValues()))));
+}
+
+Json Domain::at(double share) const {
+  if (kind_->shape == Shape::Normal)
+    return rounded(low_ + high_ * simd::normalQuantile(std::clamp(share, 1e-6, 1 - 1e-6)));
+  if (!kind_->isInteger) return rounded(between(kind_->shape, low_, high_, share));
+  if (kind_->shape == Shape::Uniform) return rounded(low_ + step_ * std::floor(share * countOfValues()));
+  return rounded(std::floor(between(kind_->shape, low_, high_ + 1, share)));
+}
+
+double Domain::shareBelow(double value) const {
+  if (kind_->shape == Shape::Normal) return simd::normalCdf((value - low_) / high_);
+  if (low_ == high_) return 0.5;
+  value = std::clamp(value, low_, high_);
+  if (kind_->shape == Shape::Uniform)
+    return kind_->isInteger ? ((value - low_) / step_ + 0.5) / countOfValues()
+                            : (value / 2 - low_ / 2) / (high_ / 2 - low_ / 2);
+  const double extra = kind_->isInteger ? 1 : 0;
+  return (std::log(value + extra / 2) - std::log(low_)) / (std::log(high_ + extra) - std::log(low_));
+}
+
+double Domain::stepAt(double share) const {
+  if (!kind_->isInteger && !kind_->isQuantised) return 0;
+  const auto value = at(std::isnan(share) ? 0.5 : share).get<double>();
+  return std::max(shareBelow(value + step_) - shareBelow(value),
+                  shareBelow(value) - shareBelow(value - step_));
 }
 
 bool Domain::contains(const Json& value) const {

@@ -34,6 +34,12 @@ public:
 
   /// The same key gives the same value, in every version that reads the same sweep folders.
   [[nodiscard]] Json draw(std::uint64_t key) const;
+  /// The value with this share of the draws below it.
+  [[nodiscard]] Json at(double share) const;
+  /// The inverse. For a value that many shares give, it is in their middle.
+  [[nodiscard]] double shareBelow(double value) const;
+  /// The share between neighbouring values there; 0 without steps.
+  [[nodiscard]] double stepAt(double share) const;
   [[nodiscard]] bool contains(const Json& value) const;
   /// Values to check a use of the domain with: its two ends and its second value, or some near the mean.
   [[nodiscard]] std::vector<Json> examples() const;
@@ -42,6 +48,8 @@ public:
 private:
   void readIntegerBounds(const Field& all, std::span<const Field> arguments);
   void readRealBounds(const Field& all, std::span<const Field> arguments);
+  [[nodiscard]] double countOfValues() const { return (high_ - low_) / step_ + 1; }
+  [[nodiscard]] Json rounded(double value) const;
   /// That multiple of the step.
   [[nodiscard]] Json multiple(double count) const;
 

@@ -38,8 +38,8 @@ std::vector<std::string_view> splitOutside(std::string_view text, char separator
       pieces.push_back(text.substr(start, i - start));
       start = i + 1;
     } else {
-      if (c == '[' || c == '{') ++depth;
-      if ((c == ']' || c == '}') && depth > 0) --depth;
+      if (c == '[' || c == '{' || c == '(') ++depth;
+      if ((c == ']' || c == '}' || c == ')') && depth > 0) --depth;
     }
   }
   pieces.push_back(text.substr(start));

@@ -113,7 +113,22 @@ void requireObjects(const Node& node) {
 /// Builds one configuration.
 class Resolver {
 public:
-  explicit Resolver(std::uint64_t key) : key_(key) { picks_.reserve(8); }
+  using ShareOf = std::function<double(const Node&)>;
+
+  /// With `shareOf` the key is not used.
+  Resolver(const Node& space, std::uint64_t point, std::uint64_t key, const ShareOf* shareOf = nullptr)
+      : key_(key), shareOf_(shareOf) {
+    picks_.reserve(8);
+    pick(space.axes, space.points, point);
+  }
+
+  [[nodiscard]] std::vector<std::pair<const Node*, std::size_t>> levels() const {
+    std::vector<std::pair<const Node*, std::size_t>> all;
+    for (const auto& [axis, value] : picks_)
+      all.emplace_back(axis,
+                       std::ranges::find(axis->children, value, &NodePtr::get) - axis->children.begin());
+    return all;
+  }
 
   /// The outermost axes are fixed first, the last one slowest. The grids inside the values that they took
   /// are the next axes, and vary faster still.
@@ -147,8 +162,12 @@ public:
       case Kind::Constant:
         return *node.constant;
       case Kind::Random:
-        return node.domain->draw(mix(key_, node.salt));
+        return shareOf_ != nullptr ? node.domain->at((*shareOf_)(node))
+                                   : node.domain->draw(mix(key_, node.salt));
       case Kind::Choice:
+        if (shareOf_ != nullptr)
+          return build(*node.children.at(
+              static_cast<std::size_t>((*shareOf_)(node) * static_cast<double>(node.children.size()))));
         return build(*node.children[drawBelow(mix(key_, node.salt), node.children.size())]);
       case Kind::Grid:
         return build(*std::ranges::find(picks_, &node, &Pick::axis)->value);
@@ -175,6 +194,7 @@ private:
   };
 
   std::uint64_t key_;
+  const ShareOf* shareOf_;
   std::vector<Pick> picks_;
 };
 
@@ -244,9 +264,15 @@ NodePtr parseSpace(const Field& space, std::vector<std::string>& warnings) {
 }
 
 Json resolve(const Node& space, std::uint64_t point, std::uint64_t key) {
-  Resolver resolver(key);
-  resolver.pick(space.axes, space.points, point);
-  return resolver.build(space);
+  return Resolver(space, point, key).build(space);
+}
+
+Json resolve(const Node& space, std::uint64_t point, const std::function<double(const Node&)>& shareOf) {
+  return Resolver(space, point, 0, &shareOf).build(space);
+}
+
+std::vector<std::pair<const Node*, std::size_t>> gridLevels(const Node& space, std::uint64_t point) {
+  return Resolver(space, point, 0).levels();
 }
 
 std::vector<const Node*> nodesAt(const Node& space, std::string_view path) {

@@ -47,6 +47,10 @@ NodePtr parseSpace(const Field& space, std::vector<std::string>& warnings);
 
 /// One point of the grid, with its random values drawn for `key`.
 Json resolve(const Node& space, std::uint64_t point, std::uint64_t key);
+/// The same with the value of each domain and choice at the share, from 0 to 1, that `shareOf` gives it.
+Json resolve(const Node& space, std::uint64_t point, const std::function<double(const Node&)>& shareOf);
+/// The position of the value that each grid takes at that point.
+std::vector<std::pair<const Node*, std::size_t>> gridLevels(const Node& space, std::uint64_t point);
 
 /// Every constant, domain, object and list that may stand at `path`, looking through grids and choices.
 std::vector<const Node*> nodesAt(const Node& space, std::string_view path);

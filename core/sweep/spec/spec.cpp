@@ -15,16 +15,29 @@
 #include "core/base/text/display.h"
 #include "core/base/text/words.h"
 #include "core/formats/json/scanner.h"
+#include "core/sweep/spec/coordinates.h"
 
 namespace credence::sweep {
 namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array specKeys{"run"sv,  "space"sv,          "num_samples"sv,          "points_to_evaluate"sv,
-                              "seed"sv, "max_concurrent"sv, "constant_grid_search"sv, "description"sv};
-constexpr std::array modelKeys{"model"sv,      "data"sv,       "include_paths"sv, "quantities"sv,
-                               "keep_draws"sv, "time_limit"sv, "calibrate"sv};
+constexpr std::array specKeys{"run"sv,
+                              "space"sv,
+                              "num_samples"sv,
+                              "points_to_evaluate"sv,
+                              "seed"sv,
+                              "max_concurrent"sv,
+                              "constant_grid_search"sv,
+                              "description"sv,
+                              "objective"sv,
+                              "search"sv,
+                              "pruning"sv,
+                              "time_budget"sv,
+                              "patience"sv};
+constexpr std::array modelKeys{"model"sv,      "data"sv,       "include_paths"sv,
+                               "quantities"sv, "keep_draws"sv, "time_limit"sv,
+                               "calibrate"sv,  "formula"sv,    "family"sv};
 constexpr std::array calibrationKeys{"fit"sv, "observed"sv};
 constexpr std::array commandKeys{"command"sv, "time_limit"sv};
 
@@ -76,6 +89,19 @@ Runnable readRunnable(const Field& field) {
     run.timeLimit = std::min(limit.finite(), longestTimeLimit);
   }
   return run;
+}
+
+void readFormula(const Field& run, Part& part) {
+  if (!run["formula"] && part.nodesAt("formula").empty()) {
+    if (run["family"]) run["family"].fail("it belongs with a formula, and there is none");
+    return;
+  }
+  if (run["model"] || !part.nodesAt("model").empty()) run.fail("give a model or a formula, not both");
+  if (run["calibrate"]) run["calibrate"].fail("it needs a program; write one with `formula`");
+  if (part.run->data.size() != 1) run["data"].failExpecting("the one table that the formula reads");
+  FormulaModel& model = part.run->formula.emplace();
+  if (const Field formula = run["formula"]) model.formulas = formula.texts();
+  if (const Field family = run["family"]) model.family = family.text();
 }
 
 /// A description changes no trial, so it may be edited without changing ids or barring a resume.
@@ -198,7 +224,14 @@ void Spec::addPart(const Field& spec) {
   }
   const std::uint64_t samples = spec["num_samples"] ? spec["num_samples"].count() : 1;
   add(plainSample(space), samples - std::min<std::uint64_t>(samples, part.samples.size()));
+  if (part.run && part.run->command.empty()) readFormula(spec["run"], part);
   parts_.push_back(std::move(part));
+  search_ = readSearchPlan(spec);
+  if (search_.method != SearchPlan::Method::Random) coordinates_ = std::make_shared<Coordinates>(space);
+  if (search_.isGuided() && std::ranges::all_of(coordinates_->axes(), [](const Coordinates::Axis& axis) {
+        return axis.node->kind == Node::Kind::Grid;
+      }))
+    warnings_.emplace_back("search: the space has no domain or choice, so there is nothing for it to choose");
 }
 
 Spec Spec::parse(std::string_view text, std::string_view origin) {
@@ -219,11 +252,32 @@ Variant Spec::variant(std::uint64_t index) const {
   const auto start = std::ranges::upper_bound(part.starts, index) - 1;
   const auto position = static_cast<std::size_t>(start - part.starts.begin());
   const Sample& sample = part.samples[position];
+  if (index >= firstGuided()) {
+    std::shared_ptr<const Json> chosen = suggestions_ ? suggestions_(index) : nullptr;
+    return {index, chosen ? chosen : std::make_shared<const Json>(Json::object()), &part, &sample,
+            chosen != nullptr};
+  }
+  if (coordinates_ && index >= part.starts.back())
+    return {index, std::make_shared<const Json>(evenConfig(index)), &part, &sample};
   const std::uint64_t points = sample.space->points;
   const std::uint64_t offset = index - *start;
   const std::uint64_t draw = part.holdsDraws ? position + offset / points : index - part.starts.front();
   return {index, std::make_shared<const Json>(resolve(*sample.space, offset % points, mix(part.key, draw))),
           &part, &sample};
+}
+
+std::uint64_t Spec::firstGuided() const {
+  return search_.isGuided() ? std::min(count(), parts_.front().starts.back() + SearchPlan::firstTrials)
+                            : count();
+}
+
+Json Spec::evenConfig(std::uint64_t index) const {
+  const Part& part = parts_.front();
+  const std::uint64_t points = part.samples.back().space->points;
+  const std::uint64_t offset = index - part.starts.back();
+  // Each point of the grid has a sequence of its own, since every nth point of one is not even.
+  const std::uint64_t key = mix(part.key, part.holdsDraws ? 0 : offset % points);
+  return coordinates_->configAt(coordinates_->sobolPoint(offset / points, key), offset % points);
 }
 
 std::string Spec::id(std::uint64_t index) const {

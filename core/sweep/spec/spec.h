@@ -11,8 +11,11 @@
 #include <vector>
 
 #include "core/sweep/spec/preset.h"
+#include "core/sweep/spec/search_plan.h"
 
 namespace credence::sweep {
+
+class Coordinates;
 
 /// Whose draws are kept.
 struct KeepDraws {
@@ -29,10 +32,17 @@ struct Calibration {
   std::vector<std::string> observed{};
 };
 
+struct FormulaModel {
+  std::vector<std::string> formulas{};
+  std::string family = "gaussian";
+};
+
 /// What each trial runs: a command if there is one, and otherwise a model.
 struct Runnable {
   std::vector<std::string> command{};
   std::string model{};  ///< Empty if the space picks it.
+  /// In place of a model: its family and its formulas, which are none if the space picks them.
+  std::optional<FormulaModel> formula{};
   std::vector<std::string> data{};
   std::vector<std::string> includePaths{};
   std::optional<std::vector<std::string>> quantities{};
@@ -61,6 +71,7 @@ struct Variant {
   std::shared_ptr<const Json> config{};
   const Part* part = nullptr;
   const Sample* sample = nullptr;
+  bool isChosen = true;  ///< False, with no values, until a guided search has come to it.
 
   [[nodiscard]] bool isPreset() const { return sample != &part->samples.back(); }
   /// Its number, and the values that set it apart: `3_rate=0.1,prior/scale=2`.
@@ -69,9 +80,13 @@ struct Variant {
   [[nodiscard]] std::uint64_t seed() const;
 };
 
-/// A checked spec, or a list of them. Nothing is generated ahead: any trial is made directly from its number.
+/// A checked spec, or a list of them. Nothing is generated ahead: any trial is made directly from its number,
+/// or else is looked up among those that a guided search has chosen.
 class Spec {
 public:
+  /// Null for a trial that has not been chosen.
+  using Suggestions = std::function<std::shared_ptr<const Json>(std::uint64_t index)>;
+
   /// Throws KeyError. It opens none of the files that the spec names.
   explicit Spec(const Json& document);
   /// Errors begin with `origin`.
@@ -85,6 +100,15 @@ public:
   /// Takes an id, or a bare number. Throws Error if there is no such trial.
   [[nodiscard]] std::uint64_t indexOf(std::string_view id) const;
 
+  [[nodiscard]] const SearchPlan& search() const { return search_; }
+  /// The first trial that results decide; the count if there is none.
+  [[nodiscard]] std::uint64_t firstGuided() const;
+  void follow(Suggestions suggestions) { suggestions_ = std::move(suggestions); }
+  // Neither is for a random search.
+  [[nodiscard]] const Coordinates& coordinates() const { return *coordinates_; }
+  /// What Sobol's points give a trial after the presets.
+  [[nodiscard]] Json evenConfig(std::uint64_t index) const;
+
   /// Changes with any value in the spec but a description, but not with its layout. Below 2^53.
   [[nodiscard]] std::uint64_t fingerprint() const { return fingerprint_; }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
@@ -97,6 +121,9 @@ private:
   void addPart(const Field& spec);
 
   std::vector<Part> parts_;
+  SearchPlan search_;
+  std::shared_ptr<const Coordinates> coordinates_;
+  Suggestions suggestions_;
   std::uint64_t fingerprint_ = 0;
   std::string prefix_;
   std::uint64_t maxConcurrent_ = 0;

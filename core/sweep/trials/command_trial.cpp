@@ -105,10 +105,11 @@ private:
 /// Takes what a command writes.
 class Listener {
 public:
-  Listener(const fs::path& folder, Json& metrics)
+  Listener(const fs::path& folder, Pruner* pruner, Json& metrics)
       : output_(folder / files::output),
         errors_(folder / files::errors),
         reports_(folder / files::reports),
+        pruner_(pruner),
         metrics_(metrics) {}
 
   void operator()(Process::Stream stream, std::string_view bytes) {
@@ -131,13 +132,16 @@ public:
   void endLine() {
     const std::optional<Json> report = line_.size() <= longestReport ? parseReport(line_) : std::nullopt;
     line_.clear();
-    if (!report) return;
+    // What it reports until the signal arrives is a matter of timing, and does not count.
+    if (!report || isPruned_) return;
     reports_.append(formats::dumpJson(*report) + "\n");
     for (const auto& [key, value] : report->items()) {
       if (metrics_.size() < mostMetrics || metrics_.contains(key)) metrics_[key] = value;
     }
+    isPruned_ = pruner_ != nullptr && !pruner_->allows(*report, metrics_);
   }
 
+  [[nodiscard]] bool isPruned() const { return isPruned_; }
   [[nodiscard]] std::string lastError() const { return lastLineOf(lastErrors_); }
 
 private:
@@ -148,18 +152,20 @@ private:
   Log output_;
   Log errors_;
   Log reports_;
+  Pruner* pruner_;
+  bool isPruned_ = false;
   Json& metrics_;
   std::string line_;
   std::string lastErrors_;
 };
 
-/// Empty after a stop.
+/// Empty after a stop, or after pruning.
 std::optional<Exit> follow(Process& process, Listener& listener, const std::stop_token& stop) {
   const auto listen = [&](milliseconds longest) {
     process.await(longest);
     process.read(std::ref(listener));
   };
-  while (!process.exit() && !stop.stop_requested()) listen(milliseconds(20));
+  while (!process.exit() && !stop.stop_requested() && !listener.isPruned()) listen(milliseconds(20));
   const std::optional<Exit> exit = process.exit();
   for (const Clock::time_point deadline = Clock::now() + outputGrace;
        exit && process.isWriting() && Clock::now() < deadline;) {
@@ -219,8 +225,8 @@ std::vector<std::string> commandOf(const Variant& variant) {
   return words;
 }
 
-void runCommandTrial(const Variant& variant, const fs::path& directory, const fs::path& folder,
-                     const std::stop_token& stop, Json& metrics) {
+TrialStatus runCommandTrial(const Variant& variant, const fs::path& directory, const fs::path& folder,
+                            const std::stop_token& stop, Pruner* pruner, Json& metrics) {
   const bool isRepeated = isFolder(folder);
   createFolder(folder);
   const std::optional<FolderLock> lock =
@@ -232,7 +238,7 @@ void runCommandTrial(const Variant& variant, const fs::path& directory, const fs
   }
   replaceFile(folder / files::config, spell(*variant.config) + "\n");
 
-  Listener listener(folder, metrics);
+  Listener listener(folder, pruner, metrics);
   Process process({.words = commandOf(variant),
                    .directory = directory,
                    .environment = {"CREDENCE_TRIAL_CONFIG=" + (folder / files::config).string(),
@@ -247,7 +253,8 @@ void runCommandTrial(const Variant& variant, const fs::path& directory, const fs
     platform::endDescendants({}, [] { pause(milliseconds(5), {}); });
     throw;
   }
-  if (exit && exit->succeeded()) return;
+  if (listener.isPruned()) return TrialStatus::Pruned;
+  if (exit && exit->succeeded()) return TrialStatus::Done;
   if (!exit || !pause(exit->wasEndedFromOutside() ? signalGrace : milliseconds(0), stop)) throw Cancelled();
   const std::string said = listener.lastError();
   throw Error(fmt::format("the command {}{}{}", exit->describe(), said.empty() ? "" : ": ", said));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/sweep/search/pruner.h"
 #include "core/sweep/trials/trial.h"
 
 namespace credence::sweep {
@@ -20,9 +21,10 @@ std::vector<std::string> commandOf(const Variant& variant);
 
 /// Runs the command in `directory`, and keeps its output in `folder` and the last of each thing that it
 /// reported in `metrics`. Throws Error if it fails, and Cancelled. It ends every descendant of this process,
-/// so it is for a worker only.
-void runCommandTrial(const Variant& variant, const std::filesystem::path& directory,
-                     const std::filesystem::path& folder, const std::stop_token& stop, Json& metrics);
+/// so it is for a worker only. Returns Done, or Pruned if `pruner`, which may be null, ended it.
+TrialStatus runCommandTrial(const Variant& variant, const std::filesystem::path& directory,
+                            const std::filesystem::path& folder, const std::stop_token& stop, Pruner* pruner,
+                            Json& metrics);
 
 /// Each report of the command trial in `folder`, so far.
 std::vector<Json> readReports(const std::filesystem::path& folder);

@@ -16,6 +16,8 @@
 #include "core/lang/suggest.h"
 #include "core/model/model.h"
 #include "core/sweep/calibration/ranks.h"
+#include "core/sweep/trials/formula_inputs.h"
+#include "core/sweep/trials/priors.h"
 #include "core/trace/selection.h"
 
 namespace credence::sweep {
@@ -61,7 +63,7 @@ constexpr std::array settingTable{
     Setting{"max_draws", [](Settings& s, const Field& f) { s.goal.mostDraws = f.count(); }, true},
     Setting{"exclude", [](Settings& s, const Field& f) { s.exclude = f.texts(); }}};
 
-constexpr std::array sectionKeys{"data"sv, "sampler"sv, "model"sv};
+constexpr std::array sectionKeys{"data"sv, "sampler"sv, "model"sv, "priors"sv, "formula"sv};
 
 /// `null` leaves the default.
 void apply(const Setting& setting, const Field& value, Settings& settings) {
@@ -169,6 +171,49 @@ void checkDataValues(const Part& part, const DeclaredData& declared) {
   }
 }
 
+using Programs = std::vector<std::shared_ptr<const lang::Program>>;
+
+/// Compiles the programs with some values of one prior.
+void tryPrior(const Programs& programs, const std::string& place, const std::string& name, const Node& axis) {
+  constexpr std::size_t mostTried = 100;
+  const std::vector<const Node*> nodes = nodesAt(axis, "");
+  for (const Node* node : std::span(nodes).first(std::min(nodes.size(), mostTried))) {
+    for (std::uint64_t point = 0; point < std::min<std::uint64_t>(node->points, mostTried); ++point) {
+      const Json example{{name, resolve(*node, point, 0)}};
+      for (const auto& program : programs) withPriors(*program, {&example, place});
+    }
+  }
+}
+
+void checkPriors(const Part& part, const Programs& programs) {
+  std::vector<std::string> known;
+  for (const auto& program : programs) {
+    for (PriorStatement& prior : priorsOf(*program)) known.push_back(std::move(prior.name));
+  }
+  const std::vector<std::string_view> names(known.begin(), known.end());
+  if (names.empty() && !part.nodesAt("priors").empty())
+    throw KeyError(part.nodesAt("priors")[0]->place, "no statement gives a parameter a distribution");
+  checkKeys(part, "priors", names);
+  for (const Node* section : part.nodesAt("priors")) {
+    for (std::size_t i = 0; i < section->keys.size(); ++i)
+      tryPrior(programs, section->place, section->keys[i], *section->children[i]);
+  }
+}
+
+void checkObjectives(const Spec& spec, std::span<const std::string> outputs) {
+  static constexpr std::array figures{"mean"sv, "sd"sv, "q5"sv, "q50"sv, "q95"sv, "mcse"sv};
+  for (const Objective& objective : spec.search().objectives) {
+    const std::string& metric = objective.metric;
+    const bool isOfOutput = std::ranges::count(outputs, metric.substr(0, metric.find_first_of("[/"))) > 0;
+    const bool hasFigure = std::ranges::count(figures, metric.substr(metric.rfind('/') + 1)) > 0;
+    if (metric.find('/') == std::string::npos ? !isOfOutput : isOfOutput && hasFigure) continue;
+    throw KeyError("objective",
+                   fmt::format("a trial has no metric \"{}\"; for a quantity of the program, write its "
+                               "name, a slash, and {}",
+                               printable(metric), listOf(figures)));
+  }
+}
+
 /// Each program with the place that first names it.
 std::vector<std::pair<std::string, std::string>> namedPrograms(const Part& part) {
   std::vector<std::pair<std::string, std::string>> programs;
@@ -181,6 +226,26 @@ std::vector<std::pair<std::string, std::string>> namedPrograms(const Part& part)
     if (std::ranges::none_of(programs, [&name](const auto& known) { return known.first == name; })) {
       programs.emplace_back(name, node->place);
     }
+  }
+  return programs;
+}
+
+Programs programsOfFormulas(const Part& part, const Locate& locate, const std::stop_token& stop) {
+  Programs programs;
+  const auto add = [&](const Json& formulas, const std::string& place) {
+    try {
+      programs.push_back(
+          formulaInputs(*part.run->formula, {&formulas}, locate(part.run->data.front()), {.stop = stop})
+              .program);
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      throw KeyError(place, error.what());
+    }
+  };
+  if (!part.run->formula->formulas.empty()) add(Json(), joinPath(part.place, "run/formula"));
+  for (const Node* node : part.nodesAt("formula")) {
+    for (std::uint64_t point = 0; point < node->points; ++point) add(resolve(*node, point, 0), node->place);
   }
   return programs;
 }
@@ -210,12 +275,13 @@ void tryFirstTrial(const Spec& spec, const Part& part, const Locate& locate, con
   };
   bool isAnyMissing = true;
   try {
-    const run::Inputs inputs = run::loadInputs(inputFilesOf(variant, locate, includePathsOf(part, locate)));
+    const run::Inputs inputs =
+        inputsOf(variant, inputFilesOf(variant, locate, includePathsOf(part, locate)), {.stop = stop});
     isAnyMissing = std::ranges::any_of(run::dataNames(*inputs.program), [&inputs](const std::string& name) {
       const auto found = inputs.data.find(name);
       return found == inputs.data.end() || !found->second.problem.empty();
     });
-    if (!isAnyMissing && (variesBelow("data") || variesBelow("model"))) return;
+    if (!isAnyMissing && (variesBelow("data") || variesBelow("model") || variesBelow("priors"))) return;
     const model::Model model(inputs.program, inputs.data, {.seed = settingsOf(variant).seed, .stop = stop});
   } catch (const Cancelled&) {
     throw;
@@ -254,6 +320,7 @@ run::InputFiles inputFilesOf(const Variant& variant, const Locate& locate,
   const Runnable& runnable = variant.part->run.value();
   const Field config{variant.config.get()};
   run::InputFiles files{.includePaths = std::move(includePaths)};
+  if (runnable.formula) return {.data = {locate(runnable.data.front())}};
   files.program = locate(config["model"] || runnable.model.empty() ? config["model"].text() : runnable.model);
   if (!program.empty()) files.program = locate(program);
   for (const std::string& name : runnable.data) files.data.push_back(locate(name));
@@ -267,6 +334,16 @@ run::InputFiles inputFilesOf(const Variant& variant, const Locate& locate,
     files.assignments.push_back(name + "=" + spell(value));
   }
   return files;
+}
+
+run::Inputs inputsOf(const Variant& variant, const run::InputFiles& files, const WorkOptions& work) {
+  const std::optional<FormulaModel>& formula = variant.part->run.value().formula;
+  run::Inputs inputs =
+      formula ? formulaInputs(*formula, Field{variant.config.get()}["formula"], files.data.front(), work)
+              : run::loadInputs(files, work);
+  if (const Field priors = Field{variant.config.get()}["priors"])
+    inputs.program = withPriors(*inputs.program, priors);
+  return inputs;
 }
 
 std::vector<std::string> programsOf(const Part& part) {
@@ -288,13 +365,15 @@ void checkModels(const Spec& spec, const Part& part, const Locate& locate, const
   }
   DeclaredData declared;
   std::vector<std::string> outputs;
+  Programs compiled = part.run->formula ? programsOfFormulas(part, locate, stop) : Programs();
   const auto programs = namedPrograms(part);
-  if (programs.empty()) throw KeyError(joinPath(part.place, "run"), "give a model or a command");
+  if (programs.empty() && compiled.empty())
+    throw KeyError(joinPath(part.place, "run"), "give a model, a formula or a command");
   for (const auto& [name, place] : programs) {
     try {
       const auto program = lang::compile(run::loadSource(locate(name), includePathsOf(part, locate)));
+      compiled.push_back(program);
       addDeclaredData(*program, declared);
-      std::ranges::copy(outputNames(*program), std::back_inserter(outputs));
     } catch (const Error& error) {
       throw KeyError(place, error.what());
     }
@@ -305,7 +384,10 @@ void checkModels(const Spec& spec, const Part& part, const Locate& locate, const
     throw KeyError(joinPath(part.place, fmt::format("run/data/{}", i)), "there is no file " + file.string());
   }
   checkDataValues(part, declared);
+  checkPriors(part, compiled);
+  for (const auto& program : compiled) std::ranges::copy(outputNames(*program), std::back_inserter(outputs));
   checkQuantities(part, outputs);
+  checkObjectives(spec, outputs);
   if (part.end > part.starts.front()) tryFirstTrial(spec, part, locate, stop);
 }
 

@@ -27,6 +27,8 @@ run::Settings settingsOf(const Variant& variant);
 run::InputFiles inputFilesOf(const Variant& variant, const Locate& locate,
                              std::vector<std::filesystem::path> includePaths = {},
                              const std::string& program = {});
+/// Reads those files, and gives the program the trial's priors. Throws Error.
+run::Inputs inputsOf(const Variant& variant, const run::InputFiles& files, const WorkOptions& work);
 std::vector<std::filesystem::path> includePathsOf(const Part& part, const Locate& locate);
 
 /// The variables that a draw holds.

@@ -9,6 +9,7 @@
 
 #include "core/base/text/display.h"
 #include "core/formats/traces/registry.h"
+#include "core/model/terms/terms.h"
 #include "core/run/assessment.h"
 #include "core/run/binding/saved_data.h"
 #include "core/run/chains/in_memory.h"
@@ -36,11 +37,15 @@ Locate copiesOf(const SweepInfo& sweep) {
   };
 }
 
-run::NewRun requestOf(const SweepInfo& sweep, const Variant& variant, const fs::path& folder) {
-  return {.inputs = inputFilesOf(variant, copiesOf(sweep)),
+run::NewRun requestOf(const SweepInfo& sweep, const Variant& variant, const run::Inputs& inputs,
+                      const fs::path& folder) {
+  run::InputFiles files = inputFilesOf(variant, copiesOf(sweep));
+  if (files.program.empty()) files.program = folder / run::files::program;
+  return {.inputs = std::move(files),
           .settings = settingsOf(variant),
           .folder = folder,
           .overwrite = true,
+          .loaded = &inputs,
           .isTrial = true};
 }
 
@@ -74,10 +79,16 @@ std::set<std::string> defaultVariables(const trace::Group& posterior) {
   return names;
 }
 
-void addQuantities(const Runnable& runnable, const trace::Group& posterior, const stats::Summary& summary,
-                   Json& metrics) {
+void addQuantities(const Spec& spec, const Runnable& runnable, const trace::Group& posterior,
+                   const stats::Summary& summary, Json& metrics) {
   const std::set<std::string> usual = defaultVariables(posterior);
   std::vector<const stats::SummaryRow*> chosen;
+  for (const stats::SummaryRow& row : summary.rows) {
+    const auto isOfIt = [&row](const Objective& objective) {
+      return objective.metric.starts_with(row.label + '/');
+    };
+    if (std::ranges::any_of(spec.search().objectives, isOfIt)) chosen.push_back(&row);
+  }
   std::string unmatched;
   for (const std::string& pattern : runnable.quantities.value_or(std::vector<std::string>{"*"})) {
     bool isMatched = !runnable.quantities;
@@ -108,13 +119,31 @@ void addQuantities(const Runnable& runnable, const trace::Group& posterior, cons
   }
 }
 
+/// From the program's terms, for an objective that needs LOO.
+void addLogLikelihood(const model::Model& model, trace::Trace& trace) {
+  const model::Terms terms(model);
+  terms.requireObservations();
+  const std::size_t count = terms.observationCount();
+  const model::Formula formula = terms.logLikelihoods({0, count});
+  const trace::Group& posterior = trace.posterior();
+  std::vector<std::vector<double>> chains;
+  for (const std::size_t draws : posterior.lengths) {
+    const std::vector<double> parameters = readParameters(model, posterior, chains.size(), {0, draws});
+    formula.evaluate(draws, parameters, chains.emplace_back(draws * count));
+  }
+  trace::Variable variable{.name = "observations",
+                           .dimensions = {{.size = count, .firstIndex = 1}},
+                           .source = trace::drawsInMemory(std::move(chains), count)};
+  trace.groups.push_back({std::string(trace::logLikelihoodGroup), posterior.lengths, {std::move(variable)}});
+}
+
 struct Measured {
   Json metrics;
   bool isDoubtful = false;
 };
 
-Measured measure(const Runnable& runnable, const run::Settings& settings, const trace::Trace& trace,
-                 const run::Progress& progress, const WorkOptions& work) {
+Measured measure(const Spec& spec, const Runnable& runnable, const run::Settings& settings,
+                 const trace::Trace& trace, const run::Progress& progress, const WorkOptions& work) {
   trace::Selection selection{.patterns = runnable.quantities.value_or(std::vector<std::string>())};
   for (const trace::Variable& variable : trace.posterior().variables) {
     if (variable.name != trace::stanLikelihood) selection.patterns.push_back(variable.name);
@@ -159,41 +188,55 @@ Measured measure(const Runnable& runnable, const run::Settings& settings, const 
   assessment.verdict = stats::judge(summary, assessment.sampler, assessment.loo ? &*assessment.loo : nullptr);
   run::addRunCounts(assessment, {.settings = run::asUsed(settings), .progress = progress}, {});
   metrics["verdict"] = toString(assessment.verdict.severity);
-  addQuantities(runnable, trace.posterior(), summary, metrics);
+  addQuantities(spec, runnable, trace.posterior(), summary, metrics);
   metrics.update({{"gradients", progress.gradients()}, {"seed", settings.seed}});
   return {std::move(metrics), isDoubtful};
 }
 
 }  // namespace
 
-Json runModelTrial(const SweepInfo& sweep, const Variant& variant, const fs::path& folder,
-                   std::size_t threads, const std::stop_token& stop) {
+Json runModelTrial(const SweepInfo& sweep, const Spec& spec, const Variant& variant,
+                   Preparations& preparations, const run::Control& control) {
   using Rule = KeepDraws::Rule;
   const Runnable& runnable = variant.part->run.value();
   const KeepDraws& keep = runnable.keepDraws;
-  const run::Control control{.threads = threads, .stop = stop};
-  if (runnable.calibration) return rankSimulation(variant, copiesOf(sweep), control);
-  const run::NewRun request = requestOf(sweep, variant, folder);
-  const WorkOptions work{.threads = threads, .stop = stop};
-  if (keep.rule == Rule::All || (keep.rule == Rule::Presets && variant.isPreset()) ||
-      keep.trials.contains(variant.index)) {
-    const run::Progress progress = sampleToFolder(request, control).progress;
-    return measure(runnable, request.settings, formats::openTrace(folder), progress, work).metrics;
+  const fs::path folder = trialFolder(sweep.folder, spec.id(variant.index));
+  const run::Settings settings = settingsOf(variant);
+  const WorkOptions work{.threads = control.threads, .stop = control.stop};
+  const std::shared_ptr<const Prepared> prepared = preparations.of(variant, copiesOf(sweep), work);
+  const std::stop_callback forward(control.stop, [&prepared] { prepared->stop.request_stop(); });
+  if (runnable.calibration) return rankSimulation(variant, copiesOf(sweep), *prepared, control);
+  const auto keepDraws = [&] {
+    return sampleToFolder(requestOf(sweep, variant, prepared->inputs, folder), control);
+  };
+  const bool keeps = keep.rule == Rule::All || (keep.rule == Rule::Presets && variant.isPreset()) ||
+                     keep.trials.contains(variant.index);
+  run::Sampled sampled;
+  if (keeps) {
+    sampled.progress = keepDraws().progress;
+    sampled.trace = formats::openTrace(folder);
+  } else {
+    sampled = run::sampleInMemory(prepared->inputs, settings, control, {}, {}, &prepared->model);
+    // Each trial is charged for what it shares, so that their times can be compared.
+    sampled.progress.seconds.prepare += prepared->seconds;
   }
-  const run::Sampled sampled = run::sampleInMemory(request, control);
-  Measured measured = measure(runnable, request.settings, sampled.trace, sampled.progress, work);
-  if (keep.rule == Rule::Doubtful && measured.isDoubtful) sampleToFolder(request, control);
+  const auto needsLoo = [](const Objective& objective) { return objective.metric.starts_with("loo_"); };
+  if (std::ranges::any_of(spec.search().objectives, needsLoo) && !stats::hasLogLikelihood(sampled.trace))
+    addLogLikelihood(prepared->model, sampled.trace);
+  Measured measured = measure(spec, runnable, settings, sampled.trace, sampled.progress, work);
+  if (!keeps && keep.rule == Rule::Doubtful && measured.isDoubtful) keepDraws();
   return std::move(measured.metrics);
 }
 
 bool keptTheSameData(const SweepInfo& sweep, const Variant& variant, const fs::path& folder) {
-  const auto dataOf = [](const run::InputFiles& files) {
-    return run::SavedData(run::loadInputs(files).data, {}).fingerprint();
+  const auto fingerprintOf = [](run::Inputs inputs) {
+    return run::SavedData(std::move(inputs.data), {}).fingerprint();
   };
   try {
-    const run::InputFiles now = requestOf(sweep, variant, folder).inputs;
     return run::readRun(folder).credenceVersion == sweep.credenceVersion &&
-           dataOf(now) == dataOf({now.program, {run::SavedData::fileIn(folder)}});
+           fingerprintOf(inputsOf(variant, inputFilesOf(variant, copiesOf(sweep)), {})) ==
+               fingerprintOf(
+                   run::loadInputs({folder / run::files::program, {run::SavedData::fileIn(folder)}}));
   } catch (const Error&) {
     return false;
   }
@@ -206,7 +249,9 @@ fs::path recoverDraws(const fs::path& sweepFolder, std::string_view trial, const
   if (!variant.part->run.value().command.empty()) throw Error("a trial that runs a command has no draws");
   if (spec.isCalibration()) throw Error("a calibration keeps only the ranks of its fits");
   fs::path folder = trialFolder(sweep.folder, spec.id(variant.index));
-  sampleToFolder(requestOf(sweep, variant, folder), {.stop = stop});
+  if (!variant.isChosen) throw Error("the search has not come to that trial");
+  const run::Inputs inputs = inputsOf(variant, inputFilesOf(variant, copiesOf(sweep)), {.stop = stop});
+  sampleToFolder(requestOf(sweep, variant, inputs, folder), {.stop = stop});
   return folder;
 }
 

@@ -4,13 +4,14 @@
 #include <stop_token>
 
 #include "core/sweep/folder/sweep_info.h"
+#include "core/sweep/trials/preparations.h"
 
 namespace credence::sweep {
 
-/// Samples one trial and returns its metrics. If its draws are to be kept, `folder` becomes an ordinary run;
-/// otherwise nothing is written. Throws Error, and Cancelled.
-Json runModelTrial(const SweepInfo& sweep, const Variant& variant, const std::filesystem::path& folder,
-                   std::size_t threads, const std::stop_token& stop);
+/// Samples one trial and returns its metrics. If its draws are to be kept, its folder becomes an ordinary
+/// run; otherwise nothing is written. Throws Error, and Cancelled.
+Json runModelTrial(const SweepInfo& sweep, const Spec& spec, const Variant& variant,
+                   Preparations& preparations, const run::Control& control);
 
 /// Whether `folder` is a run by the sweep's own version, with the very data that this one gives the trial.
 bool keptTheSameData(const SweepInfo& sweep, const Variant& variant, const std::filesystem::path& folder);

@@ -6,7 +6,8 @@
 namespace credence::sweep {
 namespace {
 
-constexpr std::array<std::string_view, 5> statusNames{"pending", "running", "done", "failed", "stopped"};
+constexpr std::array<std::string_view, 6> statusNames{"pending", "running", "done",
+                                                      "failed",  "stopped", "pruned"};
 
 }  // namespace
 

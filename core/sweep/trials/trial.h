@@ -9,14 +9,14 @@
 
 namespace credence::sweep {
 
-enum class TrialStatus : std::uint8_t { Pending, Running, Done, Failed, Stopped };
+enum class TrialStatus : std::uint8_t { Pending, Running, Done, Failed, Stopped, Pruned };
 
 /// In lower case: `done`.
 std::string_view toString(TrialStatus status);
 
 /// Whether resuming leaves it alone.
 inline bool isSettled(TrialStatus status) {
-  return status == TrialStatus::Done || status == TrialStatus::Failed;
+  return status == TrialStatus::Done || status == TrialStatus::Failed || status == TrialStatus::Pruned;
 }
 
 /// What is known of one trial: a line of results.jsonl.

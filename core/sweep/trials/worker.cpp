@@ -27,6 +27,19 @@ using platform::File;
 /// Longer than a command is given to end.
 constexpr milliseconds dismissalGrace{4000};
 
+/// On NFS, reading a file fails if another machine replaces it meanwhile, as the scheduler keeps doing.
+template <class Read>
+auto readPatiently(const Read& read) {
+  for (int attempt = 1; attempt < 4; ++attempt) {
+    try {
+      return read();
+    } catch (const Error&) {
+      pause(milliseconds(130 * attempt), {});
+    }
+  }
+  return read();
+}
+
 class Worker {
 public:
   explicit Worker(const fs::path& folder)
@@ -34,9 +47,14 @@ public:
     platform::adoptOrphans();
   }
 
-  void run(std::string_view trialName, std::size_t threads, const std::stop_token& stop) const {
+  void run(std::string_view trialName, std::size_t threads, const std::stop_token& stop) {
     const std::uint64_t index = spec_.indexOf(trialName);
-    const Variant variant = spec_.variant(index);
+    const Variant variant = readPatiently([&] {
+      Variant chosen = spec_.variant(index);
+      if (!chosen.isChosen)
+        throw Error(fmt::format("the values of trial {} are not in the sweep's folder", index));
+      return chosen;
+    });
     const std::optional<double> limit = variant.part->run.value().timeLimit;
     Trial trial = plannedTrial(spec_, index, TrialStatus::Failed);
 
@@ -54,8 +72,7 @@ public:
     trial.metrics = metrics;
     const Clock::time_point began = Clock::now();
     try {
-      perform(variant, threads, end.get_token(), *metrics);
-      trial.status = TrialStatus::Done;
+      trial.status = perform(variant, threads, end.get_token(), *metrics);
     } catch (const Cancelled&) {
       if (stop.stop_requested() || !limit) {
         trial.status = TrialStatus::Stopped;
@@ -74,32 +91,22 @@ public:
   [[nodiscard]] const SweepInfo& sweep() const { return sweep_; }
 
 private:
-  void perform(const Variant& variant, std::size_t threads, const std::stop_token& stop,
-               Json& metrics) const {
-    const fs::path folder = trialFolder(sweep_.folder, spec_.id(variant.index));
+  TrialStatus perform(const Variant& variant, std::size_t threads, const std::stop_token& stop,
+                      Json& metrics) {
     if (variant.part->run->command.empty()) {
-      metrics = runModelTrial(sweep_, variant, folder, threads, stop);
-    } else {
-      runCommandTrial(variant, sweep_.specFile.parent_path(), folder, stop, metrics);
+      metrics = runModelTrial(sweep_, spec_, variant, preparations_, {.threads = threads, .stop = stop});
+      return TrialStatus::Done;
     }
+    Pruner pruner(spec_.search(), sweep_.folder, variant.index);
+    return runCommandTrial(variant, sweep_.specFile.parent_path(),
+                           trialFolder(sweep_.folder, spec_.id(variant.index)), stop,
+                           spec_.search().pruning ? &pruner : nullptr, metrics);
   }
 
   SweepInfo sweep_;
   Spec spec_;
+  Preparations preparations_;
 };
-
-/// On NFS, reading a file fails if another machine replaces it meanwhile, as the scheduler keeps doing.
-template <class Read>
-auto readPatiently(const Read& read) {
-  for (int attempt = 1; attempt < 4; ++attempt) {
-    try {
-      return read();
-    } catch (const Error&) {
-      pause(milliseconds(130 * attempt), {});
-    }
-  }
-  return read();
-}
 
 bool anyWorkerLives(const fs::path& folder) {
   return std::ranges::any_of(listFolder(folder / files::workers), [](const fs::path& path) {
@@ -120,7 +127,7 @@ bool awaitWorkers(const fs::path& folder, milliseconds longest) {
 
 void serveTrials(const fs::path& folder, std::size_t threads, const std::stop_token& stop,
                  const std::function<void()>& reply) {
-  const Worker worker(folder);
+  Worker worker(folder);
   // A lock and a file, unlike a signal, also work for a scheduler that resumes on another machine.
   const std::string name = fmt::format("{}-{:x}", platform::processId(), std::random_device()());
   File presence(folder / files::workers / name, File::Mode::OpenOrCreate);
@@ -144,7 +151,7 @@ void serveTrials(const fs::path& folder, std::size_t threads, const std::stop_to
 
 void runArrayTask(const fs::path& folder, std::string_view array, std::size_t task,
                   const std::stop_token& stop) {
-  const Worker worker = readPatiently([&folder] { return Worker(folder); });
+  Worker worker = readPatiently([&folder] { return Worker(folder); });
   // An array that was given up may still start, and its trials belong to another by then.
   const std::optional<JobArray> listed = readPatiently([&] { return readArray(folder, array); });
   if (!listed) return;

@@ -21,6 +21,13 @@ QString quantityOf(const sweep::Results& results, std::size_t column) {
   return fromUtf8(results.columns[column].name).section('/', 0, -2);
 }
 
+QString settingOf(const QString& path, const QString& value) {
+  const QStringList parts = path.split('/');
+  if (parts.size() < 2 || parts[0] != "priors") return parts.back() + " = " + value;
+  if (parts.size() == 2) return parts[1] + " ~ " + value;
+  return QObject::tr("%1's prior no. %2 = %3").arg(parts[1], parts[2], value);
+}
+
 std::optional<std::pair<std::size_t, std::size_t>> intervalOf(const sweep::Results& results,
                                                               std::size_t column) {
   const std::string stem = quantityOf(results, column).toStdString();
@@ -51,8 +58,7 @@ Series Grouping::series(std::size_t group, Series::Style style) const {
     name = name.section(u'–', 0, 0) + "–" +
            names_[std::min(names_.size(), (group + 1) * merge_) - 1].section(u'–', 1);
   }
-  return {
-      .style = style, .name = dimension_->name().section('/', -1) + " = " + name, .ink = Ink::palette(group)};
+  return {.style = style, .name = settingOf(dimension_->name(), name), .ink = Ink::palette(group)};
 }
 
 }  // namespace credence::ui

@@ -18,6 +18,8 @@ QString countOf(std::size_t shown, std::size_t all);
 QString tagOf(const sweep::Results& results, const sweep::Row& row);
 /// `theta[1]` for the column `theta[1]/mean`.
 QString quantityOf(const sweep::Results& results, std::size_t column);
+/// `scale = 2`, or `tau ~ cauchy(0, 5)`, from a parameter's path.
+QString settingOf(const QString& path, const QString& value);
 /// The 5 % and 95 % points that go with a mean.
 std::optional<std::pair<std::size_t, std::size_t>> intervalOf(const sweep::Results& results,
                                                               std::size_t column);
@@ -38,6 +40,10 @@ private:
 };
 
 SweepPlot drawCalibration(const TrialView& view, const Picks& picks, const std::stop_token& stop);
+SweepPlot drawHistory(const TrialView& view, const Picks& picks, const std::stop_token& stop);
+SweepPlot drawImportance(const TrialView& view, const Picks& picks, const std::stop_token& stop);
+SweepPlot drawSlices(const TrialView& view, const Picks& picks, const std::stop_token& stop);
+SweepPlot drawPareto(const TrialView& view, const Picks& picks, const std::stop_token& stop);
 SweepPlot drawScatter(const TrialView& view, const Picks& picks, const std::stop_token& stop);
 SweepPlot drawHeatMap(const TrialView& view, const Picks& picks, const std::stop_token& stop);
 SweepPlot drawParallel(const TrialView& view, const Picks& picks, const std::stop_token& stop);

@@ -14,13 +14,19 @@ bool hasAxes(const sweep::Spec& spec) {
   return !spec.isCalibration();
 }
 
+bool runs(const sweep::Spec& spec, bool aCommand) {
+  return hasAxes(spec) && std::ranges::any_of(spec.parts(), [aCommand](const sweep::Part& part) {
+           return part.run && part.run->command.empty() != aCommand;
+         });
+}
+
 constexpr std::array kinds{
     SweepPlotKind{"Scatter",
                   {Offer::Metric, Offer::Parameter, Offer::Grouping},
                   {"", "against", "by"},
                   drawScatter,
                   hasAxes},
-    SweepPlotKind{"Parallel coordinates",
+    SweepPlotKind{"Parallel",
                   {Offer::Metric, Offer::Metric, Offer::Grouping},
                   {"with", "and", "by"},
                   drawParallel,
@@ -30,10 +36,28 @@ constexpr std::array kinds{
                   {"", "over", "and"},
                   drawHeatMap,
                   hasAxes},
-    SweepPlotKind{
-        "Curves", {Offer::Metric, Offer::Nothing, Offer::Grouping}, {"", "", "by"}, drawCurves, hasAxes},
-    SweepPlotKind{
-        "Forest", {Offer::Quantity, Offer::Nothing, Offer::Grouping}, {"", "", "by"}, drawForest, hasAxes},
+    SweepPlotKind{"Curves",
+                  {Offer::Metric, Offer::Nothing, Offer::Grouping},
+                  {"", "", "by"},
+                  drawCurves,
+                  [](const sweep::Spec& spec) { return runs(spec, true); }},
+    SweepPlotKind{"Forest",
+                  {Offer::Quantity, Offer::Nothing, Offer::Grouping},
+                  {"", "", "by"},
+                  drawForest,
+                  [](const sweep::Spec& spec) { return runs(spec, false); }},
+    SweepPlotKind{"History",
+                  {},
+                  {"", "", ""},
+                  drawHistory,
+                  [](const sweep::Spec& spec) { return spec.search().objectives.size() == 1; }},
+    SweepPlotKind{"Pareto front",
+                  {},
+                  {"", "", ""},
+                  drawPareto,
+                  [](const sweep::Spec& spec) { return spec.search().objectives.size() == 2; }},
+    SweepPlotKind{"Importance", {Offer::Metric}, {"for", "", ""}, drawImportance, hasAxes},
+    SweepPlotKind{"Slices", {Offer::Metric}, {"", "", ""}, drawSlices, hasAxes},
     SweepPlotKind{"Calibration", {}, {"", "", ""}, drawCalibration, [](const sweep::Spec& spec) {
                     return spec.isCalibration();
                   }}};
@@ -41,6 +65,7 @@ constexpr std::array kinds{
 /// Lower comes first. Where only the sampler varies, its health is the question; otherwise the answer is.
 int rankOf(const Results& results, std::size_t position, bool onlySamplerVaries) {
   const std::string& name = results.columns[position].name;
+  if (std::ranges::count(results.spec->search().objectives, name, &sweep::Objective::metric) > 0) return -1;
   if (name == "step" || name == "epoch" || name == "iteration" || !results.columns[position].varies) return 4;
   if (name == "divergences") return onlySamplerVaries ? 0 : 2;
   return intervalOf(results, position) ? 1 : 3;
@@ -50,6 +75,17 @@ int rankOf(const Results& results, std::size_t position, bool onlySamplerVaries)
 
 std::span<const SweepPlotKind> sweepPlotKinds() {
   return kinds;
+}
+
+int firstPlotFor(const sweep::Spec& spec) {
+  const std::vector<std::string>& varied = spec.parts().front().samples.back().shownPaths;
+  const bool variesModel =
+      std::ranges::any_of(varied, [](const std::string& path) { return !path.starts_with("sampler"); });
+  for (const auto make : {drawCalibration, drawHistory, drawPareto, variesModel ? drawForest : drawScatter}) {
+    const auto* kind = std::ranges::find(kinds, make, &SweepPlotKind::make);
+    if (kind->suits(spec)) return static_cast<int>(kind - kinds.begin());
+  }
+  return 0;
 }
 
 std::vector<std::size_t> columnsFor(Offer offer, const Results& results) {

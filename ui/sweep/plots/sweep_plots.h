@@ -35,6 +35,9 @@ struct SweepPlotKind {
 
 std::span<const SweepPlotKind> sweepPlotKinds();
 
+/// The position of the one that answers the spec's question.
+int firstPlotFor(const sweep::Spec& spec);
+
 /// Columns, the likeliest choice first.
 std::vector<std::size_t> columnsFor(Offer offer, const sweep::Results& results);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -37,14 +36,14 @@ Series& addReports(Series& curve, const std::vector<sweep::Json>& reports, const
   return curve;
 }
 
-/// `first: a, b`, with a text for each parameter that varies.
-QString forestLabel(const sweep::Results& results, const QString& first,
-                    const std::function<QString(std::size_t)>& textOf) {
+/// `3: scale = 2, seed = 1`.
+QString forestLabel(const sweep::Results& results, const sweep::Row& row) {
   QStringList texts;
   for (const std::size_t column : columnsFor(Offer::Parameter, results)) {
-    if (column != sweep::column::trial && std::cmp_less(texts.size(), mostAxes)) texts << textOf(column);
+    if (column != sweep::column::trial && !row[column].isEmpty() && std::cmp_less(texts.size(), mostAxes))
+      texts << settingOf(fromUtf8(results.columns[column].name), describe(row[column]));
   }
-  return texts.empty() ? first : first + ": " + texts.join(", ");
+  return QString::number(row.index) + (texts.empty() ? "" : ": " + texts.join(", "));
 }
 
 }  // namespace
@@ -115,8 +114,7 @@ SweepPlot drawForest(const TrialView& view, const Picks& picks, const std::stop_
     series.low.push_back(row[interval->first].number);
     series.high.push_back(row[interval->second].number);
     series.notes.push_back(tagOf(results, row));
-    const auto valueOf = [&row](std::size_t column) { return describe(row[column]); };
-    figure.y.ticks.push_back({series.y.back(), forestLabel(results, QString::number(row.index), valueOf)});
+    figure.y.ticks.push_back({series.y.back(), forestLabel(results, row)});
     plot.trials[i / panelRows * groups.count() + groups.of(row)].push_back(row.index);
   }
   // A mean may lie outside its interval.
@@ -133,9 +131,7 @@ SweepPlot drawForest(const TrialView& view, const Picks& picks, const std::stop_
     figure.x.upper = high + room;
   }
   Figure& top = plot.sheet.figures.front();
-  top.title = forestLabel(results, QObject::tr("%1 by trial").arg(quantity), [&results](std::size_t column) {
-    return fromUtf8(results.columns[column].name).section('/', -1);
-  });
+  top.title = QObject::tr("%1 by trial").arg(quantity);
   if (count < all.size())
     top.note = QObject::tr("The first %1 of %2").arg(formatCount(count), formatCount(all.size()));
   return plot;

@@ -10,7 +10,7 @@ set(CREDENCE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 include(cmake/Toolchain.cmake)
 
 add_subdirectory(core)
-include(cmake/Tables.cmake)
+include(cmake/Orcus.cmake)
 if(CREDENCE_WINDOW)
   add_subdirectory(ui)
 endif()

@@ -26,7 +26,7 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CRED
 
 # These are loaded on first use (see formats/arrays/storage/library.h), from the folder in which they are found here
 # and by the versioned name that a linker would record.
-foreach(library blosc deflate hdf5_hl icui18n lzf zip zstd)
+foreach(library archive blosc deflate hdf5_hl icui18n lzf readstat xlsxwriter zip zstd)
   find_library(${library}_file ${library} HINTS ${hdf5_LIBRARY_DIRS} ${codecs_LIBRARY_DIRS} ${lzf_LIBRARY_DIRS} REQUIRED)
   file(REAL_PATH ${${library}_file} file)
   string(REGEX MATCH ".+\\.so\\.[0-9]+" name ${file})

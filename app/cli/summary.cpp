@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/console.h"
+#include "app/cli/table_options.h"
 #include "app/cli/trace_options.h"
 #include "core/analysis/derived.h"
 #include "core/analysis/derived_file.h"
@@ -10,6 +11,7 @@
 #include "core/formats/json/document.h"
 #include "core/formats/tables/summary/summary_table.h"
 #include "core/run/assessment.h"
+#include "core/run/kept_figures.h"
 
 namespace credence::cli {
 namespace {
@@ -113,19 +115,13 @@ public:
     draws_.declare(options);
     options.add("--level", "SHARE", interval_.level, "The probability inside the interval [0.9]");
     options.flag("--hdi", isHdi_, "Give the highest-density interval, not the equal-tailed one");
-    options.add({"--format", "NAME", "Print the table as text, csv, markdown or latex [text]",
-                 [this](const std::string& text) {
-                   std::vector<std::string_view> ids;
-                   for (const formats::SummaryFormat& format : formats::summaryFormats())
-                     ids.push_back(format.id);
-                   format_ = parseChoice(text, ids);
-                 }});
+    table_.declare(options);
   }
 
   ExitStatus run(const Context& context) override {
     if (!(interval_.level > 0 && interval_.level < 1))
       throw UsageError("--level must lie between 0 and 1, as 0.95 does");
-    if (context.json && format_ != 0) throw UsageError("--json and --format exclude each other");
+    table_.check(context, paths_);
     if (isHdi_) interval_.kind = stats::IntervalChoice::Kind::HighestDensity;
     const std::filesystem::path& path = paths_.front();
     auto [trace, selection] = draws_.open(paths_);
@@ -150,11 +146,16 @@ public:
       printAsJson(assessment);
       return ExitStatus::Success;
     }
-    const std::string table = formats::summaryFormats()[format_].write(summary);
     // The verdict comes last, where a long table leaves it in sight, and stays out of a table for a file.
-    printResult(format_ == 0 ? headOf(summary) + table + '\n' + describe(assessment.verdict) + '\n' : table);
-    if (format_ != 0 && (assessment.verdict.severity >= stats::Severity::Warning || summary.isPrior ||
-                         assessment.sampler.approximation))
+    if (!table_.isExport()) {
+      printResult(headOf(summary) +
+                  table_.text(formats::summaryTable(summary, {}, formats::Rounding::Screen)) + '\n' +
+                  describe(assessment.verdict) + '\n');
+      return ExitStatus::Success;
+    }
+    table_.deliver(formats::summaryTable(summary, formats::readNames(run::namesFileOf(path))));
+    if (assessment.verdict.severity >= stats::Severity::Warning || summary.isPrior ||
+        assessment.sampler.approximation)
       printMessage(describe(assessment.verdict));
     return ExitStatus::Success;
   }
@@ -178,7 +179,7 @@ private:
   DrawOptions draws_;
   stats::IntervalChoice interval_;
   bool isHdi_ = false;
-  std::size_t format_ = 0;
+  TableOptions table_;
 };
 
 }  // namespace

@@ -91,6 +91,12 @@ private slots:
     QVERIFY2(last_.output.startsWith("variable,mean,sd,hdi50_low,q50,hdi50_high,") &&
                  last_.output.contains(",1000000,") && last_.output.count('\n') == 2,
              last_.output.constData());
+    QCOMPARE(summary({"--format", "markdown", "--columns", "q50", "--decimals", "1", "--chain", "1", "--var",
+                      "far"}),
+             0);
+    QCOMPARE(last_.output, "| Quantity | Median |\n| :-- | --: |\n| far | 1000000.0 |\n");
+    QCOMPARE(summary({"--format", "xlsx"}), 2);
+    QCOMPARE(summary({"--columns", "median"}), 1);
     QCOMPARE(summary({"--level", "95"}), 2);
     QCOMPARE(summary({"--chain", "7"}), 1);
   }

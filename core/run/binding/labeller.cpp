@@ -68,37 +68,33 @@ bool takesLevels(const Slot& slot) {
   });
 }
 
+/// The order that a column's file or the user gives its levels, if any does.
+Texts givenOrder(const Column& column, bool needsOrder) {
+  if (!isCategorical(&column)) return {};
+  const auto& [type, listed, reference] = column.settings;
+  if (type == array::ColumnType::Ordered) return listed.empty() ? array::factorOf(column).levels : listed;
+  // R lists the levels of a factor alphabetically unless it is told otherwise, which is no order.
+  if (needsOrder)
+    return column.firstText() && std::ranges::is_sorted(listed, {}, toLowerAscii) ? Texts() : listed;
+  if (listed.empty()) return reference.empty() ? Texts() : array::factorOf(column).levels;
+  Texts order = listed;
+  std::ranges::stable_partition(
+      order, [&column](const std::string& level) { return level == column.settings.reference; });
+  return order;
+}
+
 /// As R numbers a factor: a listed level keeps its place even if it never occurs. Null if none is listed.
 std::shared_ptr<Levels> listedLevels(std::span<const Slot* const> users, const Texts& seen, bool needsOrder) {
-  std::shared_ptr<Levels> levels;
+  auto levels = std::make_shared<Levels>();
   for (const Slot* user : users) {
     for (const Column* column : user->columns) {
-      const auto& [type, listed, reference] = column->settings;
-      const bool isOrdered = type == array::ColumnType::Ordered;
-      const Texts occurring = isCategorical(column) ? array::factorOf(*column).levels : Texts();
-      // R lists the levels of a factor alphabetically unless it is told otherwise, which is no order.
-      const bool isAlphabetical = column->firstText() && std::ranges::is_sorted(listed, {}, toLowerAscii);
-      if (!isCategorical(column) || (!isOrdered && needsOrder && isAlphabetical) ||
-          (!isOrdered && listed.empty() && (reference.empty() || needsOrder)))
-        continue;
-      if (!levels) levels = std::make_shared<Levels>();
-      if (!isOrdered && !needsOrder && std::ranges::count(occurring, reference) > 0)
-        levels->indexOf(reference);
-      for (const std::string& level : listed) levels->indexOf(level);
-      // An order that lacks a level cannot say where it belongs.
-      if (needsOrder && !listed.empty() &&
-          std::ranges::any_of(occurring, [&levels](const std::string& level) {
-            return std::ranges::count(levels->labels(), level) == 0;
-          }))
-        return nullptr;
-      for (const std::string& level : occurring) levels->indexOf(level);
+      for (const std::string& level : givenOrder(*column, needsOrder)) levels->indexOf(level);
     }
   }
-  for (std::size_t i = 0; levels && i < seen.size(); ++i) {
-    const std::size_t known = levels->labels().size();
-    if (levels->indexOf(seen[i]) > known && needsOrder) return nullptr;
-  }
-  return levels;
+  const std::size_t listed = levels->labels().size();
+  for (const std::string& label : seen) levels->indexOf(label);
+  // An order that lacks a level cannot say where it belongs.
+  return listed == 0 || (needsOrder && levels->labels().size() > listed) ? nullptr : levels;
 }
 
 /// Adds the slot's distinct numbers. False if it holds anything else.
@@ -126,7 +122,7 @@ void refuseTwoSpellings(const Slot& slot, const Answer& asLabels) {
     for (const std::uint32_t row : column->codes.empty() ? std::span<const std::uint32_t>() : *slot.rows) {
       if (std::isnan(column->numbers[row])) continue;
       const std::uint32_t first = firstRows.emplace(column->numbers[row], row).first->second;
-      if (column->codes[first] == column->codes[row]) continue;
+      if (column->codes[first] == column->codes[row] || column->text(first) == column->text(row)) continue;
       const VariableChoice same{.values = {{column->text(row), column->numbers[row]}}};
       throw Unclear(fmt::format(R"({} holds "{}" and row {} holds "{}", which are one number but two codes)",
                                 slot.table->placeOf(row, *column), printable(column->text(row)),

@@ -189,6 +189,9 @@ private slots:
     QVERIFY(cells({zero}, "<calcPr fullCalcOnLoad='1'/>").contains("formula with no stored value"));
     QVERIFY(cells({styled(0, 1), "<c><f>A1</f><v/></c>"})
                 .contains("row 3, column \"x\" holds a formula with no"));
+    QCOMPARE(
+        bind("data { int J; array[3] int<lower=1, upper=J> x; }", xlsx({styled(0, 2), text("2"), text("1")})),
+        "J=2 x=2,2,1");
     Texts many(5000, styled(0, 1));
     many.back() = styled(0, 2);
     const array::Table table = read(xlsx(many));

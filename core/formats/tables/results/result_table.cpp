@@ -155,7 +155,8 @@ std::string patternOf(std::string_view shown) {
 }
 
 ResultCell textCell(std::string text) {
-  return {.shown = printable(text, 200), .exact = std::move(text)};
+  std::string shown = printable(text, 200);
+  return {.shown = std::move(shown), .exact = std::move(text)};
 }
 
 ResultCell fixedCell(double value, int decimals) {

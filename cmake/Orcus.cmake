@@ -1,4 +1,4 @@
-# The libraries that read and write tables other than text.
+# liborcus, whose XML parser reads workbooks.
 
 find_package(PkgConfig REQUIRED)
 # Debian 12 has the first and Debian 13 the second.
@@ -13,13 +13,3 @@ target_link_libraries(credence_core PRIVATE
 list(TRANSFORM orcus_INCLUDE_DIRS PREPEND -isystem)
 set_property(SOURCE core/formats/tables/workbook/archive.cpp TARGET_DIRECTORY credence_core
   PROPERTY COMPILE_OPTIONS ${orcus_INCLUDE_DIRS})
-
-foreach(library archive readstat xlsxwriter)
-  find_library(${library}_file ${library} REQUIRED)
-  file(REAL_PATH ${${library}_file} file)
-  string(REGEX MATCH ".+\\.so\\.[0-9]+" name ${file})
-  set_property(GLOBAL APPEND PROPERTY CREDENCE_LOADED_LIBRARIES ${file})
-  string(TOUPPER ${library} macro)
-  set_property(SOURCE core/formats/arrays/storage/library.cpp TARGET_DIRECTORY credence_core
-    APPEND PROPERTY COMPILE_DEFINITIONS CREDENCE_${macro}="${name}")
-endforeach()

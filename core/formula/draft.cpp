@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <tuple>
+#include <utility>
 
 #include "core/base/text/display.h"
 #include "core/base/text/lists.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/formula/frame.h"
 
 // Arithmetic on columns, as in `I(x^2)` and `log(x + 1)`: its values, and the Stan that gives them.

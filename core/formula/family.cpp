@@ -1,6 +1,7 @@
 #include "core/formula/family.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 

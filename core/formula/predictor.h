@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/formula/design.h"
 
 // The right side of a formula as Stan: its data, its parameters and their default priors.

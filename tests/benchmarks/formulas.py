@@ -146,7 +146,9 @@ def agree(bench: Bench, names: Sequence[str], in_cmdstan: Sequence[str], draws: 
         engine = "CmdStan" if name in in_cmdstan else "Credence"
         print(f"{name:20} {engine:>8} {len(rows):10} {z:10.2f} {r_hat:14.3f}  {label}", flush=True)
     spread = math.sqrt(statistics.fmean(z * z for z in everything))
-    print(f"\n{len(names) - failures} of {len(names)} agree. {len(everything)} z scores, of root mean square {spread:.2f}")
+    print(
+        f"\n{len(names) - failures} of {len(names)} agree. {len(everything)} z scores, of root mean square {spread:.2f}"
+    )
     return failures == 0
 
 
@@ -164,7 +166,10 @@ def race(bench: Bench, names: Sequence[str], seeds: int) -> bool:
             middle = cpu_of_children()
             bench.sample_in_cmdstan(name, seed)
             result = []
-            for side, trace, seconds in (("ours", "run", middle - start), ("theirs", "draws", cpu_of_children() - middle)):
+            for side, trace, seconds in (
+                ("ours", "run", middle - start),
+                ("theirs", "draws", cpu_of_children() - middle),
+            ):
                 rows = bench.summary(trace)
                 result += [seconds, min(rows[pair[side]]["ess_bulk"] for pair in bench.pairs(name))]
             results.append([*result, result[1] / result[0] / (result[3] / result[2])])

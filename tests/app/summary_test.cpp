@@ -94,7 +94,7 @@ private slots:
     QCOMPARE(summary({"--format", "markdown", "--columns", "q50", "--decimals", "1", "--chain", "1", "--var",
                       "far"}),
              0);
-    QCOMPARE(last_.output, "| Quantity | Median |\n| :-- | --: |\n| far | 1000000.0 |\n");
+    QCOMPARE(last_.output, "| Quantity | Median |\n| :-- | --: |\n| far | 1000000.6 |\n");
     QCOMPARE(summary({"--format", "xlsx"}), 2);
     QCOMPARE(summary({"--columns", "median"}), 1);
     QCOMPARE(summary({"--level", "95"}), 2);

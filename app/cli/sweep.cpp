@@ -6,8 +6,10 @@
 #include "app/cli/console.h"
 #include "app/cli/placement_options.h"
 #include "app/cli/sweep_report.h"
+#include "app/cli/table_options.h"
 #include "core/base/text/display.h"
 #include "core/sweep/results/export.h"
+#include "core/sweep/results/trial_table.h"
 #include "core/sweep/trials/model_trial.h"
 #include "core/sweep/trials/worker.h"
 
@@ -118,16 +120,20 @@ public:
   void declare(Options& options) override {
     options.argument("DIR", folder_, "A sweep folder");
     options.flag("--csv", isCsv_, "Print every column of the trials that have begun, as CSV");
+    table_.declare(options);
   }
 
   ExitStatus run(const Context& context) override {
     if (isCsv_ && context.json) throw UsageError("give --csv or --json, not both");
+    table_.check(context, {folder_});
+    if (isCsv_ && table_.isUsed()) throw UsageError("--csv takes no other option; use --format csv");
     if (context.json) {
       sweep::writeJson(folder_, {}, printResult);
-    } else if (isCsv_) {
+    } else if (isCsv_ || table_.isUsed()) {
       const auto results = sweep::ResultsFollower(folder_).poll(context.stop);
       for (const std::string& warning : results->warnings) printWarning(warning);
-      sweep::writeCsv(*results, results->rows, printResult);
+      isCsv_ ? sweep::writeCsv(*results, results->rows, printResult)
+             : table_.deliver(sweep::trialTable(*results, results->rows));
     } else {
       printResult(describeSweep(folder_, SIZE_MAX));
     }
@@ -137,6 +143,7 @@ public:
 private:
   fs::path folder_;
   bool isCsv_ = false;
+  TableOptions table_;
 };
 
 class Draws final : public Command {

@@ -39,8 +39,7 @@ void TableOptions::check(const Context& context, const formats::Paths& inputs) {
     throw UsageError("--decimals must lie between 0 and 15");
   if (style_.digits.value_or(1) < 1 || style_.digits > 17)
     throw UsageError("--digits must lie between 1 and 17");
-  if (context.json &&
-      (format_ != nullptr || !output_.empty() || !style_.columns.empty() || style_.decimals || style_.digits))
+  if (context.json && isUsed())
     throw UsageError("--json and --format exclude each other, as do --json and the table's other options");
   if (output_.empty()) {
     if (format_ != nullptr && !format_->isText()) throw UsageError("a workbook needs --output");
@@ -57,6 +56,11 @@ void TableOptions::check(const Context& context, const formats::Paths& inputs) {
   }
   destination_.emplace(output_,
                        formats::Replacing{overwrite_, [inputs] { return sweep::filesBehind(inputs); }});
+}
+
+bool TableOptions::isUsed() const {
+  return format_ != nullptr || !output_.empty() || !style_.columns.empty() || style_.decimals ||
+         style_.digits;
 }
 
 std::string TableOptions::text(formats::ResultTable table) const {

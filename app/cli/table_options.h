@@ -15,6 +15,7 @@ public:
 
   /// Whether the table is for a file or another program, and so comes alone.
   [[nodiscard]] bool isExport() const { return destination_ || format_ != nullptr; }
+  [[nodiscard]] bool isUsed() const;
   /// As aligned text, in the chosen style.
   [[nodiscard]] std::string text(formats::ResultTable table) const;
   /// Prints it or saves it.

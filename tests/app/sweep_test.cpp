@@ -100,6 +100,11 @@ private slots:
     const std::string csv = ScratchSweep::cli({"sweep", "results", scratch.folder(), "--csv"}).output;
     QVERIFY(csv.starts_with("id,trial,status,config/a/b,a/b,loss,step,seconds,error\n"));
     VERIFY_HOLDS(csv, ",0,done,\"'=1; touch");
+    QCOMPARE(ScratchSweep::cli({"sweep", "results", scratch.folder(), "--format", "csv"}).output, csv);
+    VERIFY_HOLDS(ScratchSweep::cli(
+                     {"sweep", "results", scratch.folder(), "--format", "latex", "--columns", "status,trial"})
+                     .output,
+                 " & done & $0$ \\\\\n");
   }
 
   void failuresAreRecordedAndCanBeRetried() {

@@ -182,9 +182,15 @@ private slots:
 
   void viewsATraceAsArrays() {
     Desktop desktop;
-    desktop.start({desktop.write("draws.csv", ".chain,.iteration,mu\n1,1,0.5\n1,2,1.5\n2,1,2.5\n2,2,3.5\n")});
+    desktop.start({desktop.write("draws.csv",
+                                 ".chain,.iteration,mu\n1,1,0.5\n1,2,1.5\n2,1,2.5\n2,2,3.14159265358979\n")});
     desktop.choose("View as Arrays");
     EVENTUALLY(cell(desktop, 1, 0) == "2.5");
+    QCOMPARE(cell(desktop, 1, 1), "3.14159");
+    auto& view = desktop.get<QTableView>("values");
+    view.setCurrentIndex(view.model()->index(1, 1));
+    QTest::keySequence(&view, QKeySequence::Copy);
+    QCOMPARE(QApplication::clipboard()->text(), "3.14159265358979");
     desktop.choose("Previous Tab");
     desktop.choose("View as Arrays");
     QCOMPARE(desktop.tabs().size(), 2);

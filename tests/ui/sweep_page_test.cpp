@@ -216,6 +216,9 @@ private slots:
       desktop.pick("exportTrials", "Trials as " + format + "…", name);
       EVENTUALLY(QFileInfo::exists(desktop.path(name)));
     }
+    desktop.pick("exportTrials", "Save as Markdown…", "shown.md");
+    EVENTUALLY(QFileInfo::exists(desktop.path("shown.md")));
+    QVERIFY(desktop.read("shown.md").split('\n').at(2).contains(" | 3 | done | 2 | 20 | 2 | 42 |"));
     QCOMPARE(desktop.read("shown.csv").count('\n'), 4);
     QVERIFY(desktop.read("shown.csv").split('\n').at(1).contains(",3,done,2,20,2,42,"));
     QCOMPARE(sweep::parseValue(desktop.read("shown.json").toStdString(), "").at("trials").size(), 3U);

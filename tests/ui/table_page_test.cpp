@@ -11,6 +11,8 @@
 #include "core/base/files.h"
 #include "core/run/inputs.h"
 #include "tests/ui/support/desktop.h"
+#include "ui/common/banner.h"
+#include "ui/data/sheet_question.h"
 
 using namespace credence;
 using testing::Desktop;
@@ -128,6 +130,13 @@ private slots:
     EVENTUALLY(column(desktop, 1) == "7 8 9");
     select(desktop, "sheet", "Visits");
     EVENTUALLY(desktop.text("contents") == "4 rows × 6 columns");
+
+    std::string settled;
+    ui::settleSheet(desktop.get<ui::Banner>("errors"), book,
+                    [&settled](const run::BoundFile& file) { settled = file.csv.sheet; });
+    EVENTUALLY(desktop.text("errors") == "Which table do you want?");
+    desktop.click("Sites");
+    EVENTUALLY(settled == "Sites");
 
     desktop.start({desktop.write("m.stan", "data { vector[3] u; }")});
     EVENTUALLY(desktop.text("file 1 problem").contains("sheet"));

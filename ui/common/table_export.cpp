@@ -7,26 +7,20 @@
 #include <QSettings>
 
 #include "ui/common/file_saver.h"
+#include "ui/common/one_job.h"
 #include "ui/common/table_dialog.h"
 #include "ui/common/text.h"
-#include "ui/common/worker.h"
 
 namespace credence::ui {
 namespace {
 
 constexpr int noticeMs = 2000;
 
-/// Lasts until the table is on the clipboard.
-struct Copier : QObject {
-  using QObject::QObject;
-  Worker worker;
-};
-
 }  // namespace
 
 void copyTable(FileSaver& saver, const TableSource& source, const formats::ResultFormat* format) {
-  auto* copier = new Copier(&saver);
-  copier->worker.start(
+  auto* copier = new OneJob(&saver);
+  copier->start(
       [source, format, style = keptStyle(source.kind)](const std::stop_token& /*stop*/) {
         const formats::ResultTable table = formats::styled(source.make(), style);
         if (format != nullptr) return std::pair(fromUtf8(format->write(table)), QString());

@@ -14,6 +14,7 @@
 #include "ui/data/column_header.h"
 #include "ui/data/column_panel.h"
 #include "ui/data/data_text.h"
+#include "ui/data/sheet_question.h"
 
 namespace credence::ui {
 
@@ -171,14 +172,10 @@ void DataPage::present(Reading reading) {
     sheets_->setVisible(sheets.size() > 1 || !file->table);
   }
   if (!reading.sheets.empty()) {
-    constexpr int mostButtons = 4;
-    banner_->present(Tone::Note, tr("Which table do you want?"));
-    for (int i = 0; sheets_->count() <= mostButtons && i < sheets_->count(); ++i) {
-      banner_->addButton(plainCaption(sheets_->itemText(i)), [this, i] {
-        sheets_->setCurrentIndex(i);
-        emit sheets_->activated(i);
-      });
-    }
+    askWhichSheet(*banner_, reading.sheets, [this](const QString& sheet) {
+      sheets_->setCurrentIndex(sheets_->findText(sheet));
+      emit sheets_->activated(sheets_->currentIndex());
+    });
   }
   emit stateChanged();
 }

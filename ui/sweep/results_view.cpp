@@ -14,8 +14,10 @@
 #include "core/sweep/calibration/report.h"
 #include "core/sweep/results/export.h"
 #include "core/sweep/results/findings.h"
+#include "core/sweep/results/trial_table.h"
 #include "ui/common/drop_down.h"
 #include "ui/common/file_saver.h"
+#include "ui/common/table_export.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/runs/detached_process.h"
@@ -159,6 +161,11 @@ QWidget* ResultsView::makeTableSide() {
     menu->setAttribute(Qt::WA_DeleteOnClose);
     menu->addAction(tr("Trials as CSV…"), this, [this] { exportRows(false); });
     menu->addAction(tr("Trials as JSON…"), this, [this] { exportRows(true); });
+    if (const auto view = model_->view(); view->results->spec) {
+      addTableExports(
+          *menu->addMenu(tr("Table")), *saver_,
+          {"sweep", fileNameOf(folder_), [view] { return sweep::trialTable(*view->results, view->rows); }});
+    }
     menu->popup(
         exporter->mapToGlobal(QPoint(exporter->width() - menu->sizeHint().width(), exporter->height())));
   });

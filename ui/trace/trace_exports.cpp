@@ -14,6 +14,7 @@
 #include "ui/common/file_saver.h"
 #include "ui/common/table_export.h"
 #include "ui/common/text.h"
+#include "ui/data/sheet_question.h"
 
 namespace credence::ui {
 namespace {
@@ -57,14 +58,8 @@ void saveTrace(FileSaver& saver, const Shown& shown, const formats::TraceOutputF
   });
 }
 
-void savePredictions(FileSaver& saver, const Shown& shown, bool isForNewData) {
-  analysis::PredictionRequest request{toPath(shown->path)};
-  if (isForNewData) {
-    const QString data = QFileDialog::getOpenFileName(&saver, QObject::tr("New data to predict"),
-                                                      QFileInfo(shown->path).path());
-    if (data.isEmpty()) return;
-    request.data.data = {toPath(data)};
-  }
+void savePredictions(FileSaver& saver, const Shown& shown, const run::InputFiles& data) {
+  const analysis::PredictionRequest request{toPath(shown->path), data};
   const QString path = askSavePath(&saver, stemOf(shown) + " predictions", "NetCDF", "nc");
   if (path.isEmpty()) return;
   saver.save(path, [request](const formats::Destination& file, const std::stop_token& stop) {
@@ -74,6 +69,17 @@ void savePredictions(FileSaver& saver, const Shown& shown, bool isForNewData) {
         formats::writeTrace(predicted, file, formats::traceOutputFormat("netcdf"), {.stop = stop});
     notes.insert(notes.begin(), predicted.warnings.begin(), predicted.warnings.end());
     return notes;
+  });
+}
+
+void predictNewData(FileSaver& saver, const Shown& shown) {
+  const QString data =
+      QFileDialog::getOpenFileName(&saver, QObject::tr("New data to predict"), QFileInfo(shown->path).path());
+  if (data.isEmpty()) return;
+  settleSheet(saver, data, [&saver, shown](const run::BoundFile& file) {
+    run::InputFiles files{.data = {file.path}};
+    if (!file.csv.sheet.empty()) files.sheets = {file.csv.sheet};
+    savePredictions(saver, shown, files);
   });
 }
 
@@ -97,8 +103,9 @@ void addTraceExports(QMenu& menu, FileSaver& saver, const Shown& shown) {
   if (!run::isRunFolder(toPath(shown->path))) return;
   QMenu* predictions = menu.addMenu(QObject::tr("Predictions"));
   for (const bool isNew : {true, false}) {
-    predictions->addAction(isNew ? QObject::tr("For new data…") : QObject::tr("For the run's own data…"),
-                           &saver, [&saver, shown, isNew] { savePredictions(saver, shown, isNew); });
+    predictions->addAction(
+        isNew ? QObject::tr("For new data…") : QObject::tr("For the run's own data…"), &saver,
+        [&saver, shown, isNew] { isNew ? predictNewData(saver, shown) : savePredictions(saver, shown, {}); });
   }
 }
 

@@ -43,6 +43,7 @@ private:
 std::vector<std::unique_ptr<Command>> makeCommands();
 
 std::unique_ptr<Command> makeCheck();
+std::unique_ptr<Command> makeFormula();
 std::unique_ptr<Command> makeLogDensity();
 std::unique_ptr<Command> makeSummary();
 std::unique_ptr<Command> makeLoo();

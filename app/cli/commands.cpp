@@ -4,12 +4,14 @@ namespace credence::cli {
 
 std::vector<std::unique_ptr<Command>> makeCommands() {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make :
-       {makeCheck,       makeLogDensity,   makeSample,     makeOptimize,    makeStop,
-        makeResume,      makeSummary,      makeLoo,        makePredict,     makeSensitivity,
-        makeCalibrate,   makeShow,         makeConvert,    makeSweepPlan,   makeSweepRun,
-        makeSweepResume, makeSweepResults, makeSweepDraws, makeSweepWorker, makeProfileDistributions,
-        makeProfileModel})
+  for (const auto make : {makeFormula,     makeCheck,       makeLogDensity,
+                          makeSample,      makeOptimize,    makeStop,
+                          makeResume,      makeSummary,     makeLoo,
+                          makePredict,     makeSensitivity, makeCalibrate,
+                          makeShow,        makeConvert,     makeSweepPlan,
+                          makeSweepRun,    makeSweepResume, makeSweepResults,
+                          makeSweepDraws,  makeSweepWorker, makeProfileDistributions,
+                          makeProfileModel})
     commands.push_back(make());
   return commands;
 }

@@ -12,7 +12,9 @@
 #include "core/base/platform/this_process.h"
 #include "core/base/text/display.h"
 #include "core/base/text/words.h"
+#include "core/formats/traces/registry.h"
 #include "core/run/assessment.h"
+#include "core/stats/approximation.h"
 
 namespace credence::cli {
 namespace {
@@ -28,14 +30,17 @@ std::string progressBar(const run::Progress& progress, std::size_t columns) {
   return line.substr(0, columns - 1);
 }
 
-/// For a person at a terminal. A script goes on to `summary`, and would pay for reading every draw twice.
-/// An approximation never goes without.
+/// For a person at a terminal. A script goes on to `summary`, and would pay for reading every draw twice. An
+/// approximation's needs no draws, and is always given.
 std::string verdictOn(const run::RunInfo& run, std::size_t threads, const std::stop_token& stop) {
-  if (run.status != run::Status::Finished || (platform::terminalWidth() == 0 && run.settings.isNuts()))
-    return "";
+  const run::Settings& settings = run.settings;
+  if (run.status != run::Status::Finished || (platform::terminalWidth() == 0 && settings.isNuts())) return "";
   std::string text;
   try {
-    const stats::Verdict verdict = run::judgeRun(run, workWithStatus("Checking", threads, stop));
+    const stats::Verdict verdict =
+        settings.isNuts() ? run::judgeRun(run, workWithStatus("Checking", threads, stop))
+                          : stats::judge(trace::approximationOf(formats::openTrace(run.folder)).value(),
+                                         settings.chains * settings.draws);
     text = verdict.headline + (verdict.findings.empty() ? "" : ' ' + verdict.findings.front().problem) + '\n';
   } catch (const Error& error) {
     text = fmt::format("The draws were not checked: {}\n", error.what());

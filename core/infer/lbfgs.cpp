@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 namespace credence::infer {
 namespace {
@@ -18,6 +19,9 @@ Eigen::Map<VectorXd> mapOf(Vector& vector) {
 struct Objective {
   double operator()(const VectorXd& position, VectorXd& slope) {
     mapOf(tried.position) = position;
+    // Left to itself, a line search that is down to rounding spends all of its attempts.
+    const double promise = std::abs(mapOf(reached.gradient).dot(position - mapOf(reached.position)));
+    if (promise > 0 && promise < 1e-16 * std::abs(reached.logDensity)) throw std::underflow_error("no gain");
     isAtWork = true;
     const bool isValid = evaluate(target, tried);
     isAtWork = false;

@@ -13,6 +13,9 @@ using Eigen::MatrixXd;
 using Eigen::Upper;
 using Eigen::VectorXd;
 using Square = Eigen::Map<const MatrixXd>;
+using Part = Eigen::Map<VectorXd>;
+/// On the stack, since each draw needs several.
+using Few = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 2 * Normal::mostSteps>;
 
 Eigen::Map<const VectorXd> read(std::span<const double> values) {
   return {values.data(), std::ssize(values)};
@@ -27,16 +30,13 @@ Eigen::Map<VectorXd> write(std::span<double> values) {
 void Normal::inBasis(std::span<double> vector, const auto& change) const {
   if (rank_ == 0) return;
   const Eigen::Map<const MatrixXd> basis(basis_.data(), std::ssize(basis_) / rank_, rank_);
-  const VectorXd before =
-      basis_.empty() ? VectorXd(read(vector)) : VectorXd(basis.transpose() * read(vector));
-  VectorXd after = before;
-  change(Square(factor_.data(), rank_, rank_), after);
-  if (basis_.empty()) {
-    write(vector) = after;
-  } else {
-    after -= before;
-    write(vector).noalias() += basis * after;
-  }
+  const Square lower(factor_.data(), rank_, rank_);
+  if (basis_.empty()) return change(lower, write(vector));
+  const Few before = basis.transpose().lazyProduct(read(vector));
+  Few after = before;
+  change(lower, Part(after.data(), rank_));
+  after -= before;
+  write(vector).noalias() += basis * after;
 }
 
 bool Normal::complete(const Point& point, double leastPivot) {
@@ -48,7 +48,7 @@ bool Normal::complete(const Point& point, double leastPivot) {
                static_cast<double>(scales_.size()) * std::log(2 * std::numbers::pi) / 2;
   mean_.resize(scales_.size());
   write(mean_) = read(scales_).cwiseProduct(read(point.gradient.values()));
-  inBasis(mean_, [](const Square& lower, VectorXd& part) {
+  inBasis(mean_, [](const Square& lower, Part part) {
     lower.triangularView<Lower>().solveInPlace(part);
     lower.transpose().triangularView<Upper>().solveInPlace(part);
   });
@@ -108,7 +108,7 @@ std::optional<Normal> Normal::ofSteps(const Point& point, std::span<const double
 double Normal::draw(simd::Random& random, std::span<double> position) const {
   for (double& coordinate : position) coordinate = random.normal();
   const double result = logHeight_ - read(position).squaredNorm() / 2;
-  inBasis(position, [](const Square& lower, VectorXd& part) {
+  inBasis(position, [](const Square& lower, Part part) {
     lower.transpose().triangularView<Upper>().solveInPlace(part);
   });
   write(position) = read(mean_) + read(scales_).cwiseProduct(read(position));
@@ -118,8 +118,9 @@ double Normal::draw(simd::Random& random, std::span<double> position) const {
 double Normal::logDensity(std::span<const double> position) const {
   std::vector<double> white(position.size());
   write(white) = (read(position) - read(mean_)).cwiseQuotient(read(scales_));
-  inBasis(white, [](const Square& lower, VectorXd& part) {
-    part = lower.transpose().triangularView<Upper>() * part;
+  inBasis(white, [](const Square& lower, Part part) {
+    for (Eigen::Index i = 0; i < part.size(); ++i)
+      part[i] = lower.col(i).tail(part.size() - i).dot(part.tail(part.size() - i));
   });
   return logHeight_ - read(white).squaredNorm() / 2;
 }

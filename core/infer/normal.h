@@ -18,6 +18,8 @@ struct Step {
 /// The normal distribution that has a target's gradient at a point, and a given curvature. Immutable.
 class Normal {
 public:
+  static constexpr std::size_t mostSteps = 10;
+
   /// `precision` is the negative Hessian. Empty unless it is clearly positive definite.
   static std::optional<Normal> ofCurvature(const Point& point, std::vector<double> precision);
   /// With the curvature that BFGS makes of a diagonal and some steps, oldest first. Its cost is linear in the

@@ -7,7 +7,6 @@
 namespace credence::infer {
 namespace {
 
-constexpr std::size_t mostSteps = 10;
 constexpr int boundDraws = 25;
 /// Judging costs far more than an iteration, and late neighbours differ little, so the gaps grow by this
 /// share.
@@ -50,7 +49,7 @@ private:
       const double next = across / (ofBend * kept / variance + step.bend[i] * step.bend[i]);
       if (next > 0 && std::isfinite(next)) variance = next;
     }
-    if (steps_.size() == mostSteps) steps_.erase(steps_.begin());
+    if (steps_.size() == Normal::mostSteps) steps_.erase(steps_.begin());
     steps_.push_back(std::move(step));
   }
 

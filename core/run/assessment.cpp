@@ -81,10 +81,20 @@ void locateDivergences(stats::Finding& finding, const trace::Trace& trace, const
                                  one.side == stats::Separation::Side::Low ? "low" : "high"));
   }
   if (!places.empty()) finding.problem += fmt::format(" They gather where {}.", join(places, " and "));
-  if (places.empty() && !finding.worst.empty()) finding.problem += " No parameter sets them clearly apart.";
+  if (places.empty() && !finding.worst.empty())
+    finding.problem += " They are too few or too scattered to place.";
 }
 
 }  // namespace
+
+Settings withNuts(Settings settings) {
+  if (settings.method == MethodKind::Optimize) {
+    settings.chains = Settings().chains;
+    settings.draws = Settings().draws;
+  }
+  settings.method = MethodKind::Nuts;
+  return asUsed(std::move(settings));
+}
 
 void addRunCounts(stats::Assessment& assessment, const RunInfo& run, const trace::Selection& selection) {
   auto& [summary, sampler, loo, verdict] = assessment;

@@ -19,6 +19,9 @@ inline constexpr std::size_t raisedEssPerChain = 250;
 /// If a run still diverges with this, more will hardly help.
 inline constexpr double triedAcceptance = 0.95;
 
+/// For sampling by NUTS what another method has approximated.
+Settings withNuts(Settings settings);
+
 /// Judges again with what a run knows and its trace does not: the transitions that its thinning dropped,
 /// unless there is a burn-in or a choice of chains, that LOO can be repaired, and which steps have been
 /// tried.

@@ -70,7 +70,8 @@ Verdict judge(const Approximation& approximation, std::size_t draws) {
                     fmt::format("The starts reached {} separate modes, and this shows only the highest.",
                                 approximation.modes)));
   }
-  verdict.severity = std::ranges::max(verdict.findings, {}, &Finding::severity).severity;
+  std::ranges::stable_sort(verdict.findings, std::greater(), &Finding::severity);
+  verdict.severity = verdict.findings.front().severity;
   const std::string name = approximation.describe();
   if (verdict.severity == Severity::Failure) {
     verdict.headline = fmt::format("Do not rely on {}.", approximation.isMode() ? "these values" : name);

@@ -9,6 +9,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ DRAWS = 4000
 MOST_DIFFERENCE = 1e-4
 MOST_SHARE = 0.2
 # By default CmdStan stops further than 1e-4 from its own mode.
-TIGHT = "iter=100000 algorithm=lbfgs tol_obj=0 tol_rel_obj=1 tol_grad=1e-10 tol_rel_grad=1e-3 tol_param=0"
+TIGHT = "iter=100000 algorithm=lbfgs tol_obj=1e-15 tol_rel_obj=10 tol_grad=1e-10 tol_rel_grad=1 tol_param=1e-15"
 
 
 def processor_seconds(work: Callable[[], object]) -> float:
@@ -58,8 +59,9 @@ class Pair:
 
     def run_theirs(self, method: str, seed: int) -> None:
         if method == "pathfinder":
-            return self.theirs(f"pathfinder num_psis_draws={DRAWS}", seed)
-        self.theirs(f"optimize jacobian={int(method == 'laplace')}", seed)
+            self.theirs(f"pathfinder num_psis_draws={DRAWS}", seed)
+        else:
+            self.theirs(f"optimize jacobian={int(method == 'laplace')}", seed)
         if method == "laplace":
             (self.scratch / "draws.csv").replace(self.scratch / "mode.csv")
             self.theirs(f"laplace mode=mode.csv draws={DRAWS}", seed)
@@ -69,14 +71,14 @@ class Pair:
         shares = []
         for seed in range(1, seeds + 1):
             try:
-                theirs = processor_seconds(lambda seed=seed: self.run_theirs(method, seed))  # type: ignore[misc]
+                theirs = processor_seconds(partial(self.run_theirs, method, seed))
             except BenchmarkError:
                 continue
-            shares.append(processor_seconds(lambda seed=seed: self.run_ours(method, seed)) / theirs)  # type: ignore[misc]
+            shares.append(processor_seconds(partial(self.run_ours, method, seed)) / theirs)
         return statistics.median(shares) if shares else None
 
     def difference(self, jacobian: bool, seeds: int) -> float | None:
-        """The largest between our mode and the highest of CmdStan's, relative for values beyond 1."""
+        """The largest between our modes from two seeds and CmdStan's highest, relative for values beyond 1."""
         modes = []
         for seed in range(1, seeds + 1):
             try:
@@ -89,10 +91,10 @@ class Pair:
         if not modes:
             return None
         best = max(modes, key=lambda mode: mode["lp__"])
-        # Generated quantities may be random, and then differ between our own seeds.
         first, second = (
             flattened(json.loads(self.ours("optimize", "--jacobian" * jacobian, seed))["values"]) for seed in (1, 2)
         )
+        # Generated quantities may be random.
         text = self.posterior.program.read_text().partition("generated quantities")[0]
         names = [name for name in first if name.partition(".")[0] in text.replace(";", " ").split()]
         return max(abs(ours[name] - best[name]) / max(1, abs(best[name])) for name in names for ours in (first, second))
@@ -121,7 +123,9 @@ def main() -> int:
             pair = Pair(posterior, cmdstan, arguments.binaries.resolve() / "credence-cli", Path(scratch))
             row = [pair.difference(jacobian, arguments.seeds) for jacobian in (False, True)]
             row += [pair.share(method, arguments.seeds) for method in METHODS]
-            print(f"{posterior.name:40}" + "".join(f"{'-':>14}" if x is None else f"{x:14.2g}" for x in row), flush=True)
+            print(
+                f"{posterior.name:40}" + "".join(f"{'-':>14}" if x is None else f"{x:14.2g}" for x in row), flush=True
+            )
             for column, figure in zip(columns.values(), row, strict=True):
                 column += [] if figure is None else [figure]
     worst = max(columns["mode"] + columns["with Jacobian"])

@@ -61,7 +61,11 @@ class ModesTest(Methods):
             (GAMMA, 29 / 20, 30 / 20),
             (written % "exp(u); jacobian += u;", 29 / 20, 30 / 20),
             (written % "lower_bound_jacobian(u, 0);", 29 / 20, 30 / 20),
-            ("parameters { simplex[3] x; } model { x ~ dirichlet([2, 3, 5]'); }", [1 / 7, 2 / 7, 4 / 7], [0.2, 0.3, 0.5]),
+            (
+                "parameters { simplex[3] x; } model { x ~ dirichlet([2, 3, 5]'); }",
+                [1 / 7, 2 / 7, 4 / 7],
+                [0.2, 0.3, 0.5],
+            ),
             ("parameters { real<lower=0> x; } model { x ~ exponential(2); }", 0, 0.5),
             ("parameters { real x; } model { x ~ double_exponential(1, 0.5); 0 ~ normal(x, 2); }", 1, 1),
             (
@@ -120,7 +124,9 @@ class ApproximationsTest(Methods):
         ratios = np.exp(self.stored("sample_stats/lp_approx", "paths") - self.stored("sample_stats/lp", "paths"))
         self.assertAlmostEqual(ratios.mean(), 1, delta=0.1)
         for run in "run", "paths":
-            white = (self.stored("posterior/x", run).reshape(-1, size) - 1) @ np.linalg.inv(np.linalg.cholesky(covariance)).T
+            white = (self.stored("posterior/x", run).reshape(-1, size) - 1) @ np.linalg.inv(
+                np.linalg.cholesky(covariance)
+            ).T
             effective = len(white) * self.answer("summary", run)["approximation"]["efficiency"]
             np.testing.assert_allclose(white.T @ white / len(white), np.eye(size), atol=5 / math.sqrt(effective))
 
@@ -140,7 +146,9 @@ class ApproximationsTest(Methods):
 
     def test_no_draw_is_one_that_the_program_rejects(self):
         for method in "laplace", "pathfinder":
-            self.sample('parameters { real x; } model { x ~ normal(1, 1); if (x < 0) reject("x"); }', "--method", method)
+            self.sample(
+                'parameters { real x; } model { x ~ normal(1, 1); if (x < 0) reject("x"); }', "--method", method
+            )
             draws = self.stored("posterior/x")
             self.assertGreater(draws.min(), 0)
             self.assertAlmostEqual(draws.mean(), 1.2876, delta=0.04)
@@ -161,7 +169,9 @@ class ApproximationsTest(Methods):
 
         for method in "laplace", "pathfinder":
             self.sample(POISSON, "--method", method, "--draws=20000", y=COUNTS)
-            self.assertAlmostEqual(self.answer("loo", "run")["models"][0]["elpd"], sum(map(left_out, COUNTS)), delta=0.03)
+            self.assertAlmostEqual(
+                self.answer("loo", "run")["models"][0]["elpd"], sum(map(left_out, COUNTS)), delta=0.03
+            )
             self.assertIn("NUTS", self.fail_with("loo", "run", "--folds=2", cwd=self.folder))
 
     def test_exports_and_predictions_say_what_they_are(self):

@@ -115,8 +115,8 @@ void SettingsForm::showFieldsOfMethod() {
       static_cast<QFormLayout*>(field->parentWidget()->layout())->setRowVisible(field, isUsed);
   };
   showIf(method() == run::MethodKind::Nuts,
-         {warmup_, targetAcceptance_, maxDepth_, adaptation_, stepSize_, thin_, keepWarmup_, targetEss_,
-          targetMcse_, targetVariables_, mostDraws_});
+         {warmup_, reparameterise_, targetAcceptance_, maxDepth_, adaptation_, stepSize_, thin_, keepWarmup_,
+          targetEss_, targetMcse_, targetVariables_, mostDraws_});
   showIf(method() != run::MethodKind::Nuts, {starts_});
   showIf(method() != run::MethodKind::Optimize, {chains_, draws_});
   showIf(method() == run::MethodKind::Optimize, {jacobian_});
@@ -188,6 +188,10 @@ QWidget* SettingsForm::makeRareFields() {
                   "maxDepth", tr("Maximum depth"), tr("An iteration takes at most 2 to this power steps."));
   adaptation_ = add(form, adaptation, "adaptation", tr("Adaptation"),
                     tr("Fisher scales parameters by their draws and gradients, Stan by their draws alone."));
+  auto* reparameterise = new QCheckBox;
+  reparameterise->setChecked(defaults.sampler.reparameterise);
+  reparameterise_ = add(form, reparameterise, "reparameterise", tr("Reparameterise"),
+                        tr("Learn how far to centre each hierarchical parameter. The draws mean the same."));
   stepSize_ = add(form, makeLineEdit("", tr("Automatic")), "stepSize", tr("First step size"),
                   tr("Where tuning starts, or the step size throughout if there is no adaptation."));
   thin_ = add(form, makeCount(1, run::limits::iterations, defaults.thin), "thin", tr("Thinning"),
@@ -228,7 +232,8 @@ RunRequest SettingsForm::request() const {
                   .adaptation = static_cast<infer::AdaptationKind>(adaptation_->currentData().toInt()),
                   .targetAcceptance = targetAcceptance_->value(),
                   .maxDepth = maxDepth_->value(),
-                  .stepSize = numberIn(stepSize_, "step size")},
+                  .stepSize = numberIn(stepSize_, "step size"),
+                  .reparameterise = reparameterise_->isChecked()},
       .keepWarmup = keepWarmup_->isChecked(),
       .exclude = namesIn(exclude_),
       .observed = namesIn(observed_),

@@ -68,6 +68,7 @@ private:
   FileChoice* initialValues_ = nullptr;
   QLineEdit* exclude_ = nullptr;
   QLineEdit* observed_ = nullptr;
+  QCheckBox* reparameterise_ = nullptr;
   QCheckBox* keepWarmup_ = nullptr;
   IncludePathsEdit* includePaths_ = nullptr;
 };

@@ -48,12 +48,7 @@ std::optional<RunRemedy> remedyFor(stats::Remedy remedy, const run::Settings& se
       result.text = QObject::tr("Run again with depth %1").arg(sampler.maxDepth);
       return result;
     case stats::Remedy::Nuts:
-      result.settings.method = run::MethodKind::Nuts;
-      if (settings.method == run::MethodKind::Optimize) {
-        result.settings.chains = run::Settings().chains;
-        result.settings.draws = run::Settings().draws;
-      }
-      result.settings = run::asUsed(result.settings);
+      result.settings = run::withNuts(settings);
       result.text = QObject::tr("Sample with NUTS");
       return result;
     case stats::Remedy::None:

@@ -39,6 +39,8 @@ TraceFacts factsOf(const run::RunInfo& run) {
                            {QObject::tr("Target acceptance"), QLocale().toString(sampler.targetAcceptance)},
                            {QObject::tr("Maximum depth"), QString::number(sampler.maxDepth)},
                            {QObject::tr("Step sizes"), stepSizes.join(", ")}});
+    for (const std::string& sentence : run.progress.reparameterised)
+      facts.settings.append({QObject::tr("Reparameterised"), fromUtf8(sentence)});
   }
   facts.settings.append(
       {{QObject::tr("Time"), formatDuration(seconds.prepare + seconds.warmup + seconds.sampling)},

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/traces/registry.h"
+#include "core/run/assessment.h"
 #include "core/run/warnings.h"
 #include "ui/common/drop_down.h"
 #include "ui/common/file_memory.h"
@@ -162,7 +163,7 @@ QPushButton* TracePage::makePriorButton() {
   connect(button, &QPushButton::clicked, this, [this] {
     const run::RunInfo* run = monitor_.find(path());
     if (run == nullptr) return;
-    run::Settings settings = run->settings;
+    run::Settings settings = run::withNuts(run->settings);
     settings.priorOnly = true;
     if (const auto fit = feed_.source().fit; fit && !fit->observed().empty())
       settings.observed = fit->observed();

@@ -114,7 +114,8 @@ RunDifference compareRuns(const RunInfo& before, const RunInfo& after) {
 std::optional<RunInfo> findCounterpart(const RunInfo& run) {
   const std::string program = readText(run.folder / files::program);
   for (RunInfo& other : listRuns(fs::canonical(run.folder).parent_path(), 1)) {
-    if (other.status == Status::Finished && other.settings.priorOnly != run.settings.priorOnly &&
+    if (other.status == Status::Finished && other.settings.method != MethodKind::Optimize &&
+        other.settings.priorOnly != run.settings.priorOnly &&
         readText(other.folder / files::program) == program &&
         differingVariables(keptData(run), keptData(other)).empty())
       return std::move(other);

@@ -46,6 +46,14 @@ class StoredFormatsTest(Workbench):
         for row in self.answer("summary", "run-2", "--var", "level")["rows"]:
             np.testing.assert_allclose([row["mean"], row["sd"]], [0, 1], atol=0.07)
 
+    def test_run_3(self):
+        summary = self.answer("summary", "run-3", "--var", "level")
+        self.assertEqual((summary["approximation"]["method"], summary["severity"]), ("pathfinder", "note"))
+        np.testing.assert_allclose([row["mean"] for row in summary["rows"]], [4 / 3, 6 / 4], atol=0.2)
+        self.edit("run-3/run.json", status="running")
+        self.answer("resume", "run-3")
+        self.assertEqual(self.answer("summary", "run-3", "--var", "level"), summary)
+
     def test_export_1(self):
         means = [row["mean"] for row in self.answer("summary", "run-1")["rows"]]
         for name in "export-1.csv", "export-1.nc", "export-1-stan-csv":

@@ -2,6 +2,7 @@
 
 #include <QAbstractItemModelTester>
 #include <QApplication>
+#include <QCheckBox>
 #include <QClipboard>
 #include <QComboBox>
 #include <QDoubleSpinBox>
@@ -425,6 +426,8 @@ private slots:
                                  "normal(0, 1); if (v < 0.05) reject(1); }")});
     desktop.fill("seed", "1");
     desktop.fill("draws", "200");
+    desktop.click("moreSettings");
+    desktop.get<QCheckBox>("reparameterise").setChecked(false);
     desktop.click("run");
     EVENTUALLY(desktop.shows("drawMore") && desktop.shows("finding") &&
                desktop.text("size") == "4 chains × 200 draws");
@@ -439,7 +442,8 @@ private slots:
     desktop.click("Run again with acceptance 0.99");
     EVENTUALLY(desktop.currentTab() == "funnel-2");
     const run::RunInfo again = run::readRun(ui::toPath(desktop.path("runs/funnel-2")));
-    QVERIFY(again.settings.sampler.targetAcceptance == 0.99 && again.settings.draws == 200);
+    QVERIFY(again.settings.sampler.targetAcceptance == 0.99 && again.settings.draws == 200 &&
+            !again.settings.sampler.reparameterise);
     EVENTUALLY(desktop.shows("drawMore") && desktop.text("finding").contains("diverged"));
     if (desktop.shows("moreFindings")) desktop.click("moreFindings");
     for (const QPushButton* button : testing::findAll<QPushButton>(&desktop.window(), "remedy"))

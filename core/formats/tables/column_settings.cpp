@@ -51,6 +51,18 @@ std::size_t makeNumbers(array::Column& column) {
   return lost;
 }
 
+/// A level that came after the order was set has no place in it.
+void checkOrder(const array::Table& table, array::Column& column) {
+  const std::vector<std::string>& listed = column.settings.levels;
+  if (column.settings.type != ColumnType::Ordered || listed.empty() || !column.problem.empty()) return;
+  const std::vector<std::string> levels = array::factorOf(column).levels;
+  if (levels.empty() || std::ranges::count(listed, levels.back()) > 0) return;
+  column.problem = fmt::format(
+      "{}: column \"{}\" has the level \"{}\", which the order that was set for it lacks. Set it again on "
+      "the table's page",
+      table.origin, printable(column.name), printable(levels.back()));
+}
+
 }  // namespace
 
 fs::path settingsFileOf(const fs::path& table) {
@@ -115,6 +127,7 @@ void applySettings(const TableSettings& settings, array::Table& table) {
     }
     if (!levels.empty()) column.settings.levels = levels;
     column.settings.reference = reference;
+    checkOrder(table, column);
     if (const std::size_t lost = type == ColumnType::Number ? makeNumbers(column) : 0; lost > 0) {
       table.notes.push_back(fmt::format(
           "{}: column \"{}\" is set to numbers, so its {} cell{} of text {} missing.", table.origin,

@@ -272,6 +272,7 @@ private:
     };
     for (const Column* column : slot.columns) {
       if (column == nullptr || column->problem.empty()) continue;
+      if (column->decimalMark == 0) throw Error(column->problem);
       throw Unclear(column->problem, {{{"A decimal point, as in 1,234.5", with('.')},
                                        {"A decimal comma, as in 1.234,5", with(',')}}});
     }

@@ -251,6 +251,9 @@ private slots:
     QCOMPARE(
         bind("data { int J, K; array[4] int<lower=1, upper=J> g; array[4] int<lower=1, upper=K> id; }", file),
         "J=4 K=3 g=2,3,1,4 id=1,2,1,3 J:C,b,Á,a K:30,4,200");
+    formats::writeTableSettings(file, {{{"", "g"}, {ColumnType::Ordered, {"C", "b", "a"}}}});
+    VERIFY_HOLDS(read(file).columns[0].problem,
+                 "has the level \"Á\", which the order that was set for it lacks");
     formats::writeTableSettings(file, {{{"", "g"}, {}}});
     QVERIFY(!isFile(formats::settingsFileOf(file)));
   }

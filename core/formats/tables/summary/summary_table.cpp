@@ -101,18 +101,4 @@ ResultTable summaryTable(const stats::Summary& summary, const Names& names, Roun
   return styled(std::move(table), {});
 }
 
-std::span<const SummaryFormat> summaryFormats() {
-  const auto nth = []<std::size_t Index>(std::integral_constant<std::size_t, Index>) -> SummaryFormat {
-    const ResultFormat& format = resultFormats()[Index];
-    return {format.id, format.name, format.suffix, [](const stats::Summary& summary) {
-              return resultFormats()[Index].write(
-                  summaryTable(summary, {}, Index == 0 ? Rounding::Screen : Rounding::Print));
-            }};
-  };
-  static const std::vector formats{
-      nth(std::integral_constant<std::size_t, 0>()), nth(std::integral_constant<std::size_t, 1>()),
-      nth(std::integral_constant<std::size_t, 2>()), nth(std::integral_constant<std::size_t, 3>())};
-  return formats;
-}
-
 }  // namespace credence::formats

@@ -2,9 +2,7 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/formats/figures/names.h"
@@ -43,15 +41,5 @@ enum class Rounding : std::uint8_t { Print, Screen };
 
 ResultTable summaryTable(const stats::Summary& summary, const Names& names = {},
                          Rounding rounding = Rounding::Print);
-
-/// One way to write a summary as a table.
-struct SummaryFormat {
-  std::string_view id;
-  std::string_view name;
-  std::string_view suffix;
-  std::string (*write)(const stats::Summary& summary);
-};
-
-std::span<const SummaryFormat> summaryFormats();
 
 }  // namespace credence::formats

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <set>
 
@@ -86,6 +87,41 @@ std::vector<std::size_t> placesIn(const model::Model& own, const model::Model& w
     }
   }
   return places;
+}
+
+/// Whether effects count only times another parameter: one that silences them at 0, or that undoes their
+/// doubling as a precision or a log scale. `prior` is their own, which is passed over.
+bool hasLearntScale(const Fit& fit, const model::Output& effects, lang::Span prior) {
+  using Vector = std::vector<double>;
+  const model::Formula formula = fit.terms().totals();
+  const Vector draw = readRows(fit.parameters(), {{{0, 0, 1}}});
+  const auto totals = [&](double times, const model::Output& other, double factor, double shift) {
+    Vector values = draw;
+    for (double& value : std::span(values).subspan(effects.offset, effects.size)) value *= times;
+    for (double& value : std::span(values).subspan(other.offset, other.size)) value = value * factor + shift;
+    Vector results(formula.size());
+    formula.evaluate(1, values, results);
+    return results;
+  };
+  const auto isSame = [](double a, double b) { return std::abs(a - b) <= 1e-11 * (1 + std::abs(b)); };
+  const auto lineOf = [&fit](lang::Span span) {
+    return lang::positionOf(fit.inputs().program->source, span.begin).line;
+  };
+  const Vector before = totals(1, effects, 1, 0);
+  const Vector doubled = totals(2, effects, 1, 0);
+  std::vector<std::size_t> reached;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (!isSame(doubled[i], before[i]) && (i == 0 || lineOf(fit.terms().priors()[i - 1]) != lineOf(prior)))
+      reached.push_back(i);
+  }
+  const auto agree = [&](const Vector& a, const Vector& b) {
+    return std::ranges::all_of(reached, [&](std::size_t i) { return isSame(a[i], b[i]); });
+  };
+  return std::ranges::any_of(fit.model().outputs(), [&](const model::Output& scale) {
+    if (scale.role != model::Output::Role::Parameter || scale.isInteger || &scale == &effects) return false;
+    return agree(totals(2, scale, 0, 0), totals(1, scale, 0, 0)) || agree(totals(2, scale, 4, 0), before) ||
+           agree(totals(2, scale, 1, -std::numbers::ln2), before);
+  });
 }
 
 /// Why the wider model is not the fit's own times the density of the new effects, or nothing if it is.
@@ -201,34 +237,27 @@ trace::Trace withNewGroups(const Fit& fit, const run::Inputs& wider, const WorkO
   const model::NewEffects effects(terms, isNew);
   if (effects.statements().empty()) throw Error(groups + ", and has no effects to draw for them");
 
-  const trace::Group& own = fit.trace().posterior();
   const trace::Variable widened{
       .dimensions = {{.size = isNew.size()}},
       .source = std::make_shared<Widened>(fit, effects, std::move(places), isNew.size())};
-  const std::string_view obstacle = effects.arePooled()
-                                        ? findChange(fit, terms, effects, widened)
-                                        : "their prior is fixed, so the run's groups say nothing of them";
-  if (!obstacle.empty()) {
+  const auto refuse = [&](lang::Span span, std::string_view why) {
     throw lang::ProgramError(
         wider.program->source,
-        {.span = effects.statements().front(),
-         .message = fmt::format("{}, and new effects cannot be drawn: {}", groups, obstacle)});
+        {.span = span, .message = fmt::format("{}, and new effects cannot be drawn: {}", groups, why)});
+  };
+  for (const auto& [output, span] : effects.fixedPriors()) {
+    if (!hasLearntScale(fit, fit.model().outputs()[output], span))
+      refuse(span, "their prior is fixed, so the run's groups say nothing of them");
   }
+  if (const std::string_view change = findChange(fit, terms, effects, widened); !change.empty())
+    refuse(effects.statements().front(), change);
   std::set<int> lines;
   for (const lang::Span span : effects.statements())
     lines.insert(lang::positionOf(wider.program->source, span.begin).line);
-  trace::Trace result{
-      .chainIds = fit.trace().chainIds,
-      .groups = {{own.name, own.lengths}},
-      .warnings = {fmt::format("{}; new effects are drawn from the prior on line{} {}", groups,
-                               lines.size() == 1 ? "" : "s", fmt::join(lines, ", "))}};
-  const trace::Variable all = keptIfSmall(widened, own.lengths);
-  for (const model::Output& output : model.outputs()) {
-    if (output.role == model::Output::Role::Parameter)
-      result.groups[0].variables.push_back({.name = output.name,
-                                            .dimensions = {{.size = output.size}},
-                                            .source = columnsOf(all, output.offset)});
-  }
+  trace::Trace result =
+      parameterTrace(model, fit.trace(), keptIfSmall(widened, fit.trace().posterior().lengths));
+  result.warnings = {fmt::format("{}; new effects are drawn from the prior on line{} {}", groups,
+                                 lines.size() == 1 ? "" : "s", fmt::join(lines, ", "))};
   return result;
 }
 

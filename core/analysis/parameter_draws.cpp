@@ -49,6 +49,22 @@ private:
   std::size_t first_;
 };
 
+class Mapped final : public trace::DrawSource {
+public:
+  Mapped(std::shared_ptr<const trace::DrawSource> inner, std::function<double(double)> function)
+      : inner_(std::move(inner)), function_(std::move(function)) {}
+
+  void read(std::size_t chain, array::Range draws, array::Range elements,
+            std::span<double> out) const override {
+    inner_->read(chain, draws, elements, out);
+    std::ranges::transform(out, out.begin(), function_);
+  }
+
+private:
+  std::shared_ptr<const trace::DrawSource> inner_;
+  std::function<double(double)> function_;
+};
+
 class Kept final : public trace::DrawSource {
 public:
   Kept(trace::Variable variable, std::vector<std::size_t> lengths)
@@ -110,6 +126,23 @@ array::NamedArrays parametersByName(const model::Model& model, std::span<const d
 
 std::shared_ptr<const trace::DrawSource> columnsOf(const trace::Variable& all, std::size_t first) {
   return std::make_shared<Columns>(all.source, first);
+}
+
+trace::Trace parameterTrace(const model::Model& model, const trace::Trace& like, const trace::Variable& all) {
+  trace::Trace result{.chainIds = like.chainIds,
+                      .groups = {{like.posterior().name, like.posterior().lengths}}};
+  for (const model::Output& output : model.outputs()) {
+    if (output.role != model::Output::Role::Parameter) continue;
+    result.groups[0].variables.push_back({.name = output.name,
+                                          .dimensions = {{.size = output.size}},
+                                          .source = columnsOf(all, output.offset)});
+  }
+  return result;
+}
+
+trace::Variable mapped(trace::Variable variable, std::function<double(double)> function) {
+  variable.source = std::make_shared<Mapped>(variable.source, std::move(function));
+  return variable;
 }
 
 std::vector<double> readRows(const trace::Variable& variable, std::span<const trace::DrawSlice> slices) {

@@ -16,6 +16,13 @@ array::NamedArrays parametersByName(const model::Model& model, std::span<const d
 /// The elements of `all` from `first` on.
 std::shared_ptr<const trace::DrawSource> columnsOf(const trace::Variable& all, std::size_t first);
 
+/// The reverse of parameterDraws: a trace with the chains of `like`, and a variable for each parameter in
+/// `all`.
+trace::Trace parameterTrace(const model::Model& model, const trace::Trace& like, const trace::Variable& all);
+
+/// With `function` applied to each value as it is read.
+trace::Variable mapped(trace::Variable variable, std::function<double(double)> function);
+
 /// A row for each draw of the slices, one slice after another.
 std::vector<double> readRows(const trace::Variable& variable, std::span<const trace::DrawSlice> slices);
 

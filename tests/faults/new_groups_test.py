@@ -58,6 +58,7 @@ class NewGroupsTest(Workbench):
             ("array[J] real a;", "for (j in 1:J) target += normal_lpdf(a[j] | m, t);", "a[g]", normal),
             ("vector<offset=m, multiplier=t>[J] a;", "a ~ normal(m, t);", "a[g]", normal),
             ("vector[J] z;", "z ~ std_normal();", "m + t * z[g]", normal),
+            ("vector[J] z;", "z ~ normal(0, 0.5);", "m + 2 * t * z[g]", normal),
             ("vector<lower=0>[J] a;", "a ~ lognormal(m, t);", "a[g]", lambda a, p: normal(np.log(a), p)),
             ("vector<lower=0>[J] a;", "a ~ normal(0, t);", "a[g]", half_normal),
             ("vector[J] a;", "a ~ normal(0, t) T[0, ];", "a[g]", half_normal),
@@ -70,7 +71,8 @@ class NewGroupsTest(Workbench):
                 self.assertIn("not seen g = yew, pine; new effects are drawn from the prior on line 4", messages)
                 yew, elm, again, pine = np.moveaxis(predicted["y_mean"].values, -1, 0)
                 np.testing.assert_array_equal(yew, again)
-                np.testing.assert_allclose(elm, p["a"][..., 3] if "a" in p else p["m"] + p["t"] * p["z"][..., 3])
+                scale = p["t"] * (2 if "0.5" in prior else 1)
+                np.testing.assert_allclose(elm, p["a"][..., 3] if "a" in p else p["m"] + scale * p["z"][..., 3])
                 noise = (predicted["y_rep"].values[..., 0] - yew) / p["s"]
                 self.assert_standard(standardise(yew, p), standardise(pine, p), noise)
 
@@ -120,6 +122,8 @@ class NewGroupsTest(Workbench):
     def test_refusals_name_the_line(self):
         for parameters, prior, mean, line, cause in [
             ("vector[J] a;", "a ~ normal(0, 10);", "a[g]", 4, "prior is fixed"),
+            ("vector[J] a;", "a ~ std_normal();", "m + a[g]", 4, "prior is fixed"),
+            ("vector[J] a, b;", "a ~ normal(0, 100); b ~ normal(m, t);", "a[g] + b[g] .* x", 4, "prior is fixed"),
             ("vector[J] a;", "a ~ normal(0, t);", "m + a[g] - mean(a)", 4, "would change those of the run's"),
             ("vector[J] a;", "a ~ normal(m, t); sum(a) ~ normal(0, 1);", "a[g]", 4, "not all that more groups add"),
             ("vector[J] a;", "a ~ normal(m, t * J);", "a[g]", 4, "not all that more groups add"),

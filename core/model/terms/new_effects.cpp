@@ -136,8 +136,8 @@ struct NewEffects::State {
       for (const Value& parameter : prior.parameters) {
         for (std::size_t i = 0; i < parameter.size(); ++i) site.cells.push_back(parameter.at(i, lane));
       }
-      arePooled = arePooled || site.cells.empty() || site.cells.back().is(1) ||
-                  std::ranges::any_of(site.cells, &Cell::isReference);
+      if (std::ranges::none_of(site.cells, &Cell::isReference))
+        fixedPriors.emplace(outputOf(site.elements[0]), span);
       site.cells.push_back(call.lower ? call.lower->at(0, lane % call.rows) : Cell(-simd::infinity));
       site.cells.push_back(call.upper ? call.upper->at(0, lane % call.rows) : Cell(simd::infinity));
       sites.push_back(std::move(site));
@@ -219,7 +219,7 @@ struct NewEffects::State {
   std::deque<Prior> priors;
   std::vector<Layer> layers;
   std::vector<lang::Span> statements;
-  bool arePooled = false;
+  std::map<std::size_t, lang::Span> fixedPriors;
 };
 
 NewEffects::NewEffects(const Terms& terms, const std::vector<bool>& isNew)
@@ -229,8 +229,8 @@ std::span<const lang::Span> NewEffects::statements() const {
   return state_->statements;
 }
 
-bool NewEffects::arePooled() const {
-  return state_->arePooled;
+const std::map<std::size_t, lang::Span>& NewEffects::fixedPriors() const {
+  return state_->fixedPriors;
 }
 
 void NewEffects::draw(std::span<simd::Random> streams, std::span<double> parameters) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/model/terms/terms.h"
 
 namespace credence::model {
@@ -14,8 +16,8 @@ public:
 
   /// Those that are drawn from, in the order of their first use.
   [[nodiscard]] std::span<const lang::Span> statements() const;
-  /// False if each prior is fixed, and not the standard one that a non-centred effect has.
-  [[nodiscard]] bool arePooled() const;
+  /// The parameters, by their positions among the outputs, for which one of those has only constants.
+  [[nodiscard]] const std::map<std::size_t, lang::Span>& fixedPriors() const;
 
   /// `parameters` has a row for each stream, as for a Formula. Fills in the new elements.
   void draw(std::span<simd::Random> streams, std::span<double> parameters) const;

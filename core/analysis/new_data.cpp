@@ -16,6 +16,7 @@ namespace credence::analysis {
 namespace {
 
 using array::DataArray;
+using formula::Role;
 
 /// Whether some column has mean 0 and sd 1, to rounding.
 bool isStandardised(const DataArray& array) {
@@ -113,6 +114,29 @@ bool isPredictor(const lang::Program& program, lang::Slot slot) {
   return std::ranges::any_of(flow.conditions(), [&](const lang::Expression* one) { return reads(*one); }) ||
          lang::findInFunctionsAnd(program, {lang::Block::TransformedParameters, lang::Block::Model},
                                   isDensityOfIt) != nullptr;
+}
+
+/// The variables of a formula that have no bearing on a prediction.
+std::set<std::string> needlessIn(const formula::Outline& outline) {
+  const std::set idle{Role::Outcome, Role::Censoring, Role::Weight};
+  std::set<std::string> names;
+  for (const formula::Outline::Variable& variable : outline.variables) {
+    if (std::ranges::includes(idle, variable.roles)) names.insert(variable.name);
+  }
+  return names;
+}
+
+/// A weight of 0 would leave no term, and successes may not exceed the trials.
+void suitStandIns(const formula::Outline& outline, const std::set<std::string>& standIns,
+                  array::NamedArrays& data) {
+  const bool hasTrials = std::ranges::any_of(
+      outline.variables, [](const auto& each) { return each.roles.contains(Role::Trials); });
+  for (const formula::Outline::Variable& variable : outline.variables) {
+    if (!standIns.contains(variable.name)) continue;
+    if (variable.roles.contains(Role::Weight)) std::ranges::fill(data.at(variable.name).values, 1);
+    if (variable.roles.contains(Role::Outcome) && hasTrials)
+      std::ranges::fill(data.at(variable.name).values, 0);
+  }
 }
 
 /// New data, before it is bound.
@@ -231,12 +255,13 @@ std::set<std::string> outcomesOf(const Fit& fit) {
   return names;
 }
 
-NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe, const run::InputFiles& given,
+NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe,
+                    const std::optional<formula::Outline>& outline, const run::InputFiles& given,
                     const WorkOptions& work) {
   const run::Inputs& original = fit.inputs();
   const lang::Program& program = *original.program;
   const std::vector<run::DataVariable> variables = run::describeDataBlock(program);
-  const std::set<std::string> outcomes = outcomesOf(fit);
+  const std::set<std::string> outcomes = outline ? needlessIn(*outline) : outcomesOf(fit);
   run::Bindings chosen;
   const std::vector<run::DataFilePtr> files = run::openInputs(program, given, chosen, work);
   run::Bindings bindings = recipe ? recipe->bindings : run::Bindings();
@@ -276,7 +301,7 @@ NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe, co
     const run::BoundVariable& variable = bound.variables[i];
     // One outcome may be a predictor of another.
     if (outcomes.contains(name) && !variable.problem.empty() &&
-        (outcomes.size() == 1 || !isPredictor(program, variables[i].declaration->slot))) {
+        (outline || outcomes.size() == 1 || !isPredictor(program, variables[i].declaration->slot))) {
       result.standIns.insert(name);
     } else if (!variable.problem.empty() && !variable.isKnockOn) {
       throw lang::ProgramError(program.source,
@@ -294,6 +319,7 @@ NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe, co
     if (result.standIns.contains(variable.name))
       bound.data[variable.name] = standIn(variable, original.data.at(variable.name), bound.data);
   }
+  if (outline) suitStandIns(*outline, result.standIns, bound.data);
   result.inputs.data = std::move(bound.data);
   result.inputs.labels = std::move(bound.labels);
   result.inputs.warnings = std::move(bound.warnings);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/analysis/fit.h"
+#include "core/formula/outline.h"
 #include "core/run/binding/recipe.h"
 
 namespace credence::analysis {
@@ -19,8 +20,10 @@ struct NewData {
 std::set<std::string> outcomesOf(const Fit& fit);
 
 /// Binds `given` as the fit's data was bound, with its labels and its standardisation. What is not given is
-/// the fit's own, unless it lies along an axis that is renewed. Throws Error.
-NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe, const run::InputFiles& given,
+/// the fit's own, unless it lies along an axis that is renewed. A formula's new rows need no weights or
+/// censoring. Throws Error.
+NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe,
+                    const std::optional<formula::Outline>& outline, const run::InputFiles& given,
                     const WorkOptions& work);
 
 }  // namespace credence::analysis

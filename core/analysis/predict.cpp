@@ -71,9 +71,7 @@ void addQuantities(const Fit& fit, const std::set<std::string>& standIns,
                                           fmt::join(standIns, " and "), fmt::join(meaningless, ", ")));
   }
   trace::Group& posterior = result.groups.front();
-  const trace::Variable all = keptIfSmall(
-      {.dimensions = {{.size = fit.model().drawSize()}}, .source = std::make_shared<Regenerated>(fit)},
-      posterior.lengths);
+  const trace::Variable all = regenerated(fit);
   for (const model::Output& output : fit.model().outputs()) {
     const bool isWanted = output.role == Role::GeneratedQuantity || ofNewGroups.contains(output.name);
     if (!isWanted || output.size == 0 || meaningless.contains(output.name)) continue;
@@ -122,13 +120,23 @@ void addReplicates(const Fit& fit, const Fit& original, const std::set<std::stri
 
 }  // namespace
 
+trace::Variable regenerated(const Fit& fit) {
+  return keptIfSmall(
+      {.dimensions = {{.size = fit.model().drawSize()}}, .source = std::make_shared<Regenerated>(fit)},
+      fit.trace().posterior().lengths);
+}
+
 trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) {
   const Fit original(request.run, request.observed, work);
   const trace::Group& draws = original.trace().posterior();
   if (draws.lengths.empty() || draws.lengths[0] == 0) throw Error("the run has no draws yet");
   NewData data{original.inputs()};
+  const std::optional<run::Recipe> recipe = run::readRecipe(request.run);
+  std::optional<formula::Outline> outline =
+      formula::outlineOf(*original.inputs().program, recipe.value_or(run::Recipe()).bindings);
+  if (outline && outline->header.isEdited) outline.reset();
   if (request.data.hasData()) {
-    data = bindNewData(original, run::readRecipe(request.run), request.data, work);
+    data = bindNewData(original, recipe, outline, request.data, work);
     data.inputs.program = withKeptSummaries(original, data.renewedAxes, work.stop);
   }
   trace::Trace result{.chainIds = original.trace().chainIds,
@@ -143,9 +151,17 @@ trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) 
     result.attributes.merge(approximation->attributes());
     result.warnings.push_back("the predictions rest on " + approximation->describe());
   }
-  const Fit fit(std::move(data.inputs), original.settings(), std::move(parameters), work);
+  run::Settings settings = original.settings();
+  // A stand-in may reach no density, as a zero in a hurdle does not.
+  attempt(result.warnings, [&] {
+    if (data.standIns.empty() || !settings.observed.empty()) return;
+    for (const model::Observed& observed : original.terms().observed())
+      settings.observed.push_back(observed.name);
+  });
+  const Fit fit(std::move(data.inputs), std::move(settings), std::move(parameters), work);
   static_cast<void>(fit.parameters());
-  if (!data.renewedAxes.empty()) {
+  // The predictions that a formula's series writes do not read its outcome.
+  if (!data.renewedAxes.empty() && !(outline && outline->isSeries)) {
     attempt(result.warnings, [&] {
       static_cast<void>(original.terms());
       requireIndependentRows(original, fit.inputs().program, data.renewedAxes, work.stop);

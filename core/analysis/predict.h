@@ -16,4 +16,7 @@ struct PredictionRequest {
 /// everything.
 trace::Trace predict(const PredictionRequest& request, const WorkOptions& work = {});
 
+/// Every output of the fit's model, side by side, computed from its parameters when they are read.
+trace::Variable regenerated(const Fit& fit);
+
 }  // namespace credence::analysis

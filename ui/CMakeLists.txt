@@ -13,7 +13,7 @@ target_precompile_headers(credence_ui PRIVATE precompiled.h)
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resource_files CONFIGURE_DEPENDS
   ${resources}/icons/*.svg ${resources}/theme/*.qss ${resources}/examples/*/*.stan ${resources}/examples/*/*.json
-  ${resources}/sweeps/*.stan ${resources}/sweeps/*.json ${resources}/sweeps/*.py)
+  ${resources}/sweeps/*.stan ${resources}/sweeps/*.json ${resources}/sweeps/*.py ${resources}/tables/*.csv)
 qt_add_resources(credence_ui resources PREFIX / BASE ${resources} FILES ${resource_files})
 
 file(GLOB_RECURSE manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/*.png)

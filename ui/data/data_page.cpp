@@ -15,6 +15,7 @@
 #include "ui/data/column_panel.h"
 #include "ui/data/data_text.h"
 #include "ui/data/sheet_question.h"
+#include "ui/formula/builder_page.h"
 
 namespace credence::ui {
 
@@ -64,6 +65,7 @@ DataPage::DataPage(const QString& path)
   const auto chooseRows = [this] { isCurrent_ ? load(rows_->view()) : load(); };
   connect(filter_, &QLineEdit::textEdited, this, chooseRows);
   connect(header_, &QHeaderView::sortIndicatorChanged, this, chooseRows);
+  addTableAction(makeNewModelButton(*this, [this] { return file(); }));
   connect(header_, &QHeaderView::sectionClicked, this, &DataPage::selectColumn);
   connect(table_->selectionModel(), &QItemSelectionModel::currentColumnChanged, this,
           [this](const QModelIndex& cell) {

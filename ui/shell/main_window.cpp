@@ -17,6 +17,7 @@
 #include "ui/common/file_saver.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/data/data_text.h"
 #include "ui/model/model_page.h"
 #include "ui/model/program_file.h"
 #include "ui/profile/profile_page.h"
@@ -157,6 +158,7 @@ void MainWindow::openAsArrays(const QString& path) {
 void MainWindow::showWelcome() {
   if (tabs_->raise({}) != nullptr) return;
   auto* page = new WelcomePage({actions_.newModel, actions_.openFile, actions_.openFolder});
+  connect(page, &Page::openRequested, this, &MainWindow::open);
   connect(page, &WelcomePage::exampleChosen, this, &MainWindow::runExample);
   tabs_->add(page, icon("home"));
 }
@@ -194,9 +196,7 @@ void MainWindow::newSweep() {
 
 void MainWindow::askForFiles() {
   const QString filters = tr("Programs, data, traces and arrays (%1);;All files (*)")
-                              .arg(
-                                  "*.stan *.json *.csv *.tsv *.data.R *.rdump *.nc *.h5 *.hdf5 *.npy *.npz "
-                                  "*.zip *.log *.p *.txt *.ind *.out");
+                              .arg("*.stan *.zip *.log *.p *.ind *.out " + dataFilePatterns().join(' '));
   const QStringList paths = QFileDialog::getOpenFileNames(this, tr("Open File"), sidebar_->folder(), filters);
   for (const QString& path : TracePage::joinChains(paths)) open(path);
 }

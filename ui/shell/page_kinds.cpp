@@ -11,6 +11,7 @@
 #include "ui/common/text.h"
 #include "ui/data/data_page.h"
 #include "ui/data/data_text.h"
+#include "ui/formula/builder_page.h"
 #include "ui/model/model_page.h"
 #include "ui/profile/profile_page.h"
 #include "ui/sweep/log_page.h"
@@ -38,6 +39,7 @@ Page* openWithRuns(const QString& path, RunMonitor& monitor) {
 }
 
 constexpr std::array kinds{
+    PageKind{"Formulas", "model", ModelFile::accepts, openWithRuns<BuilderPage>},
     PageKind{"Models", "model", [](const QString& path) { return isFileEndingIn(path, ".stan"); },
              openWithRuns<ModelPage>},
     PageKind{"Sweep specs", "sweep", [](const QString& path) { return sweep::isSpecFile(toPath(path)); },

@@ -120,9 +120,10 @@ void CheckControls::fill() {
   QStringList statistics;
   for (const stats::TestStatistic& statistic : stats::testStatistics()) statistics << fromUtf8(statistic.id);
   offer(variable_, takes(PlotKind::Groups) && variables_.size() > 1, tr("All observed"), "%1", variables_);
-  offer(x_, takes(PlotKind::X), takes(PlotKind::Colours) ? QString() : tr("Against no column"),
-        tr("Against %1"), columns);
-  offer(by_, takes(PlotKind::Groups), tr("One panel"), tr("Panels by %1"), columns);
+  const QString noX = takes(PlotKind::Terms) ? tr("Each predictor") : tr("Against no column");
+  offer(x_, takes(PlotKind::X), takes(PlotKind::Colours) ? QString() : noX, tr("Against %1"), columns);
+  offer(by_, takes(PlotKind::Groups), takes(PlotKind::Terms) ? tr("Not split") : tr("One panel"),
+        takes(PlotKind::Terms) ? tr("By %1") : tr("Panels by %1"), columns);
   offer(colour_, takes(PlotKind::Colours), tr("One colour"), tr("Colours by %1"), columns);
   offer(statistic_, takes(PlotKind::Statistic), tr("Usual statistics"), "%1", statistics);
 }

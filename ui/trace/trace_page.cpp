@@ -19,6 +19,7 @@
 #include "ui/runs/run_monitor.h"
 #include "ui/sweep/calibration_panel.h"
 #include "ui/trace/derived_panel.h"
+#include "ui/trace/effects_panel.h"
 #include "ui/trace/models_panel.h"
 #include "ui/trace/observed_panel.h"
 #include "ui/trace/run_notes.h"
@@ -267,6 +268,10 @@ void TracePage::connectControls() {
 }
 
 void TracePage::addFitPanels() {
+  auto* effects = new EffectsPanel;
+  tables_->addTab(tr("Effects"), effects);
+  connect(&feed_, &TraceFeed::sourceChanged, effects,
+          [this, effects] { effects->setSource(feed_.source(), selection_->choice().interval); });
   auto* models = new ModelsPanel(path(), monitor_);
   tables_->addTab(tr("Compare models"), models);
   connect(&feed_, &TraceFeed::sourceChanged, models, [this, models] { models->setSource(feed_.source()); });

@@ -54,6 +54,12 @@ std::vector<Example> listSweepExamples() {
   return examples;
 }
 
+Example tableExample() {
+  return {"reading.csv", QObject::tr("Start here: a model from a table"),
+          QObject::tr("Made-up reading speeds of 16 pupils over 8 weeks. Press New model, choose Words, and "
+                      "tick what may explain it.")};
+}
+
 bool isSweepExample(const QString& name) {
   return name.endsWith(".sweep.json");
 }
@@ -65,13 +71,15 @@ QString examplesFolder() {
 
 QString installExample(const QString& name) {
   const bool isSweep = isSweepExample(name);
+  const bool isTable = name == tableExample().name;
   const QDir folder(examplesFolder() + (isSweep ? "/Sweep examples" : ""));
+  const QDir source(isSweep ? ":/sweeps" : (isTable ? ":/tables" : ":/examples/" + name));
   createFolder(toPath(folder.path()));
-  for (const QFileInfo& file : QDir(isSweep ? ":/sweeps" : ":/examples/" + name).entryInfoList(QDir::Files)) {
+  for (const QFileInfo& file : source.entryInfoList(QDir::Files)) {
     if (folder.exists(file.fileName())) continue;
     replaceFile(toPath(folder.filePath(file.fileName())), readResource(file.filePath()).toStdString());
   }
-  return folder.filePath(isSweep ? name : name + ".stan");
+  return folder.filePath(isSweep || isTable ? name : name + ".stan");
 }
 
 }  // namespace credence::ui

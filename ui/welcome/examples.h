@@ -15,6 +15,8 @@ struct Example {
 std::vector<Example> listExamples();
 /// Each is a spec in resources/sweeps, whose description starts with its title.
 std::vector<Example> listSweepExamples();
+/// A table to build a model of.
+Example tableExample();
 bool isSweepExample(const QString& name);
 
 /// Where the user's copies of the examples go.

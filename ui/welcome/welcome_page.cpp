@@ -1,11 +1,13 @@
 #include "ui/welcome/welcome_page.h"
 
 #include <QAction>
+#include <QFileDialog>
 #include <QGridLayout>
 #include <QScrollArea>
 #include <algorithm>
 
 #include "ui/common/widgets.h"
+#include "ui/data/data_text.h"
 #include "ui/theme/icons.h"
 #include "ui/welcome/examples.h"
 
@@ -42,15 +44,17 @@ QLayout* makeMasthead() {
   scaleFont(name, 1.9);
   QVBoxLayout* words = makeColumn(nullptr);
   words->addWidget(name);
-  words->addWidget(makeParagraph(QObject::tr("Write a Stan program, press Run and watch the chains.")));
+  words->addWidget(makeParagraph(QObject::tr(
+      "Open a table, tick what explains what, and see the fit at once. Or write a Stan program.")));
   QHBoxLayout* row = makeRow(nullptr, 0, margin);
   row->addWidget(logo);
   row->addLayout(words, 1);
   return row;
 }
 
-QLayout* makeButtons(const QList<QAction*>& actions) {
+QLayout* makeButtons(QPushButton* first, const QList<QAction*>& actions) {
   QHBoxLayout* row = makeRow(nullptr);
+  row->addWidget(first);
   for (const QAction* action : actions) {
     QPushButton* button = makeButton(action->iconText(), {}, "");
     button->setIcon(action->icon());
@@ -66,6 +70,7 @@ QLayout* makeButtons(const QList<QAction*>& actions) {
 WelcomePage::WelcomePage(const QList<QAction*>& beginnings) : Page({}), grid_(new QGridLayout) {
   grid_->setSpacing(12);
   std::vector<Example> examples = listExamples();
+  examples.insert(examples.begin(), tableExample());
   std::ranges::copy(listSweepExamples(), std::back_inserter(examples));
   for (const Example& example : examples) {
     auto* card = new Card(example);
@@ -73,12 +78,20 @@ WelcomePage::WelcomePage(const QList<QAction*>& beginnings) : Page({}), grid_(ne
     grid_->addWidget(cards_.emplace_back(card));
   }
 
+  QPushButton* openTable = makePrimaryButton(tr("Open a Table…"), "data", "openTable");
+  connect(openTable, &QPushButton::clicked, this, [this] {
+    const QString kinds = dataFilePatterns().join(' ');
+    const QString path = QFileDialog::getOpenFileName(this, tr("Open a Table"), {},
+                                                      tr("Tables (%1);;All files (*)").arg(kinds));
+    if (!path.isEmpty()) emit openRequested(path);
+  });
+
   auto* content = new QWidget;
   content->setMaximumWidth(1040);
   QVBoxLayout* column = makeColumn(content, pageMargin, gap / 2);
   column->addLayout(makeMasthead());
   column->addSpacing(margin);
-  column->addLayout(makeButtons(beginnings));
+  column->addLayout(makeButtons(openTable, beginnings));
   column->addSpacing(margin + gap);
   QLabel* heading = makeLabel(tr("Examples"), "strong");
   scaleFont(heading, 1.2);

@@ -66,14 +66,19 @@ void share(std::span<Figure> figures, Axis Figure::*which, int link) {
   }
 }
 
+}  // namespace
+
+void shareAxes(std::span<Figure> figures, SharedAxes shared, int link) {
+  if (figures.size() > 1 && shared != SharedAxes::None) share(figures, &Figure::y, link + 1);
+  if (figures.size() > 1 && shared == SharedAxes::Both) share(figures, &Figure::x, link + 2);
+}
+
 Sheet panelsOf(std::vector<Figure> figures) {
   const std::size_t count = figures.size();
   if (count == 0) return {};
   if (count <= 9) return gridOf(std::move(figures), 200);
   return gridOf(std::move(figures), 140, count > 16 ? 5 : 4);
 }
-
-}  // namespace
 
 analysis::DataColumn CheckedVariable::column(const QString& wanted) const {
   if (std::optional<analysis::DataColumn> found = columns.find(wanted.toStdString()))
@@ -207,9 +212,7 @@ Sheet drawChecked(const PlotRequest& request, SharedAxes shared,
       std::vector<Figure> own = draw(variable);
       for (std::size_t i = 0; i < own.size() && !request.check.by.isEmpty(); ++i)
         own[i].title = (names.size() > 1 ? variable.name + ", " : "") + fromUtf8(variable.groups[i].label);
-      const int link = 2 * static_cast<int>(figures.size());
-      if (own.size() > 1 && shared != SharedAxes::None) share(own, &Figure::y, link + 1);
-      if (own.size() > 1 && shared == SharedAxes::Both) share(own, &Figure::x, link + 2);
+      shareAxes(own, shared, 2 * static_cast<int>(figures.size()));
       std::ranges::move(own, std::back_inserter(figures));
     } catch (const Cancelled&) {
       throw;

@@ -45,6 +45,11 @@ std::vector<Series> intervalsAt(std::span<const double> x, std::span<const stats
 
 enum class SharedAxes : std::uint8_t { None, Y, Both };
 
+/// Gives the figures the same ends, and the links above `link`.
+void shareAxes(std::span<Figure> figures, SharedAxes shared, int link);
+/// With more columns and lower rows for many.
+Sheet panelsOf(std::vector<Figure> figures);
+
 /// `draw` gives a variable's figures, as a rule one for each group, which then get the groups' titles. An
 /// Error from it leaves that variable out, and the caption tells why.
 Sheet drawChecked(const PlotRequest& request, SharedAxes shared,

@@ -10,8 +10,8 @@ namespace credence::ui {
 
 /// A way to plot a trace. To add one, write its function and list it in plot_kinds.cpp.
 struct PlotKind {
-  /// The parts of a CheckChoice. With groups goes the variable.
-  enum Option : std::uint8_t { Groups = 1, X = 2, Colours = 4, Statistic = 8 };
+  /// The parts of a CheckChoice. With groups goes the variable. Terms are all shown unless `x` names one.
+  enum Option : std::uint8_t { Groups = 1, X = 2, Colours = 4, Statistic = 8, Terms = 16 };
 
   std::string_view id;  ///< As `credence plot --kind` takes it.
   const char* title;
@@ -76,6 +76,10 @@ Sheet drawRootogram(const PlotRequest& request);
 Sheet drawCalibrationCheck(const PlotRequest& request);
 Sheet drawResiduals(const PlotRequest& request);
 Sheet drawLooPit(const PlotRequest& request);
+
+Sheet drawConditionalEffects(const PlotRequest& request);
+Sheet drawContrasts(const PlotRequest& request);
+Sheet drawMarginalEffects(const PlotRequest& request);
 
 Sheet drawParetoK(const PlotRequest& request);
 Sheet drawComparison(const PlotRequest& request);

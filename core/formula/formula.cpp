@@ -119,6 +119,28 @@ private:
                                                                                   : nullptr;
   }
 
+  [[nodiscard]] Target targetOfAmounts() const {
+    const std::vector<double>& y = *outcome_.values;
+    Target target;
+    const bool isCount = family_.support == Support::Count;
+    const bool isLognormal = family_.name == "lognormal";
+    target.working = transformed(isLognormal ? linkCalled("log").apply : link_.apply, isCount ? 0.5 : 0);
+    const Moments moments = momentsOf(isLognormal ? *target.working : y);
+    target.centre = link_.apply(moments.mean + (isCount ? 0.5 / static_cast<double>(y.size()) : 0));
+    if (!std::isfinite(target.centre))
+      throw Mistake(specification_.outcome.place,
+                    fmt::format("the mean of this outcome, {:.4g}, does not suit the link {}", moments.mean,
+                                link_.name));
+    const bool hasUnits = link_.name == "identity" || link_.name == "inverse" || link_.name == "sqrt";
+    // On a log or logit scale, effects can be large where the outcome varies little.
+    if (target.working) target.spread = hasUnits && !isCount ? 0 : link_.name == "log" ? 0.5 : 1;
+    target.mayOverflow = !hasUnits;
+    target.hasResiduals = family_.has("sigma") && outcome_.hasSigma;
+    target.mustBePositive =
+        hasUnits && !isLognormal && (family_.support != Support::Real || link_.name != "identity");
+    return target;
+  }
+
   [[nodiscard]] Target targetOfMean() const {
     const std::vector<double>& y = *outcome_.values;
     Target target;
@@ -134,22 +156,7 @@ private:
                                 : static_cast<double>(y.size());
       target.centre = link_.apply((std::reduce(y.begin(), y.end()) + 0.5) / (trials + 1));
     } else {
-      const bool isCount = family_.support == Support::Count;
-      const bool isLognormal = family_.name == "lognormal";
-      target.working = transformed(isLognormal ? linkCalled("log").apply : link_.apply, isCount ? 0.5 : 0);
-      const Moments moments = momentsOf(isLognormal ? *target.working : y);
-      target.centre = link_.apply(moments.mean + (isCount ? 0.5 / static_cast<double>(y.size()) : 0));
-      if (!std::isfinite(target.centre))
-        throw Mistake(specification_.outcome.place,
-                      fmt::format("the mean of this outcome, {:.4g}, does not suit the link {}", moments.mean,
-                                  link_.name));
-      const bool hasUnits = link_.name == "identity" || link_.name == "inverse" || link_.name == "sqrt";
-      // On a log or logit scale, effects can be large where the outcome varies little.
-      if (target.working) target.spread = hasUnits && !isCount ? 0 : link_.name == "log" ? 0.5 : 1;
-      target.mayOverflow = !hasUnits;
-      target.hasResiduals = family_.has("sigma") && outcome_.hasSigma;
-      target.mustBePositive =
-          hasUnits && !isLognormal && (family_.support != Support::Real || link_.name != "identity");
+      return targetOfAmounts();
     }
     return target;
   }

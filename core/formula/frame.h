@@ -79,7 +79,7 @@ private:
   void keepCompleteRows(std::span<const Use> uses, bool mayDrop);
   [[nodiscard]] std::size_t positionOf(const Node& name) const;
   [[nodiscard]] Categories crossed(std::span<const Node> nodes) const;
-  Quantity declare(const array::Column& column, std::vector<double> values, bool isInt,
+  Quantity declare(const array::Column& cells, std::vector<double> values, bool isInt,
                    std::string_view bounds, const run::TextValues& texts);
   std::string derive(const std::string& type, std::string_view wanted, const std::string& code);
 

@@ -224,6 +224,57 @@ void collect(const Node& node, Use use, std::vector<Use>& uses) {
   for (const Node& argument : node.arguments) collect(argument, use, uses);
 }
 
+class UseList {
+public:
+  void addLeft(const Specification& specification, Support support) {
+    const Form ofValues = support >= Support::Binary ? Form::Ints : Form::Any;
+    add(specification.outcome, Role::Outcome, support >= Support::Ordered ? Form::Levels : ofValues);
+    for (const auto& [name, call] : specification.modifiers) {
+      if (name == "trials") add(call, Role::Trials, Form::Ints);
+      if (name == "trunc") add(call, Role::Bound, ofValues);
+      if (name == "se") add(call, Role::StandardError);
+      if (name == "weights") add(call, Role::Weight);
+      if (name != "cens") continue;
+      for (const Node& part : call.arguments)
+        add(part, Role::Censoring, &part == call.arguments.data() ? Form::Ints : ofValues);
+    }
+  }
+
+  void addRight(const Predictor& predictor) {
+    addTerms(predictor.population);
+    for (const Node& smooth : predictor.smooths) add(smooth, Role::Predictor);
+    for (const Node& steps : predictor.monotonics) add(steps, Role::Predictor, Form::Ints);
+    for (const Node& offset : predictor.offsets) add(offset, Role::Offset);
+    for (const GroupTerm& group : predictor.groups) {
+      addTerms(group.effects);
+      for (const Node& grouping : group.grouping) add(grouping, Role::Group, Form::Levels);
+    }
+    if (!predictor.autoregression) return;
+    const std::vector<const Node*> series = argumentsOf(*predictor.autoregression, {"time", "gr", "p"}, 0);
+    if (series[0] != nullptr) add(*series[0], Role::Series);
+    if (series[1] != nullptr) add(*series[1], Role::Series, Form::Levels);
+  }
+
+  std::vector<Use> uses;
+
+private:
+  using Form = Use::Form;
+
+  void add(const Node& node, Role role, Form form = Form::Any) {
+    collect(node, {nullptr, role, form, ++count_}, uses);
+  }
+
+  void addTerms(const Terms& terms) {
+    for (const Term& term : terms.terms) {
+      ++count_;
+      for (const std::size_t i : term)
+        collect(terms.variables[i], {nullptr, Role::Predictor, Form::Any, count_}, uses);
+    }
+  }
+
+  std::size_t count_ = 0;
+};
+
 }  // namespace
 
 Specification specify(std::span<const std::string> formulas, std::span<const std::string> columns) {
@@ -248,45 +299,10 @@ Specification specify(std::span<const std::string> formulas, std::span<const std
 }
 
 std::vector<Use> usesOf(const Specification& specification, Support support) {
-  using Form = Use::Form;
-  std::vector<Use> uses;
-  std::size_t count = 0;
-  const auto add = [&](const Node& node, Role role, Form form = Form::Any) {
-    collect(node, {nullptr, role, form, ++count}, uses);
-  };
-  const auto addTerms = [&](const Terms& terms) {
-    for (const Term& term : terms.terms) {
-      ++count;
-      for (const std::size_t i : term)
-        collect(terms.variables[i], {nullptr, Role::Predictor, Form::Any, count}, uses);
-    }
-  };
-  const Form ofValues = support >= Support::Binary ? Form::Ints : Form::Any;
-  add(specification.outcome, Role::Outcome, support >= Support::Ordered ? Form::Levels : ofValues);
-  for (const auto& [name, call] : specification.modifiers) {
-    if (name == "trials") add(call, Role::Trials, Form::Ints);
-    if (name == "trunc") add(call, Role::Bound, ofValues);
-    if (name == "se") add(call, Role::StandardError);
-    if (name == "weights") add(call, Role::Weight);
-    if (name != "cens") continue;
-    for (const Node& part : call.arguments)
-      add(part, Role::Censoring, &part == call.arguments.data() ? Form::Ints : ofValues);
-  }
-  for (const Predictor& predictor : specification.predictors) {
-    addTerms(predictor.population);
-    for (const Node& smooth : predictor.smooths) add(smooth, Role::Predictor);
-    for (const Node& steps : predictor.monotonics) add(steps, Role::Predictor, Form::Ints);
-    for (const Node& offset : predictor.offsets) add(offset, Role::Offset);
-    for (const GroupTerm& group : predictor.groups) {
-      addTerms(group.effects);
-      for (const Node& grouping : group.grouping) add(grouping, Role::Group, Form::Levels);
-    }
-    if (!predictor.autoregression) continue;
-    const std::vector<const Node*> series = argumentsOf(*predictor.autoregression, {"time", "gr", "p"}, 0);
-    if (series[0] != nullptr) add(*series[0], Role::Series);
-    if (series[1] != nullptr) add(*series[1], Role::Series, Form::Levels);
-  }
-  return uses;
+  UseList list;
+  list.addLeft(specification, support);
+  for (const Predictor& predictor : specification.predictors) list.addRight(predictor);
+  return std::move(list.uses);
 }
 
 bool makesFactor(const Node& node) {

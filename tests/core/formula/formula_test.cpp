@@ -1,7 +1,11 @@
 #include "core/formula/formula.h"
 
+#include <fmt/core.h>
+
 #include <QTemporaryDir>
 #include <QTest>
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/base/files.h"

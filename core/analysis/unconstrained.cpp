@@ -36,6 +36,15 @@ std::optional<std::size_t> coordinateOf(const model::Model& model, const Unconst
   return found;
 }
 
+/// False, with NaN in `point`, if the draw has none.
+bool findPoint(const Fit& fit, std::size_t chain, std::size_t draw, std::span<double> point) {
+  if (draw < fit.trace().posterior().lengths.at(chain) &&
+      findCoordinates(fit.model(), readRows(fit.parameters(), {{{chain, draw, 1}}}), point))
+    return true;
+  std::ranges::fill(point, NAN);
+  return false;
+}
+
 }  // namespace
 
 void unconstrainDraws(const Fit& fit, std::span<Unconstrained> elements,
@@ -46,16 +55,14 @@ void unconstrainDraws(const Fit& fit, std::span<Unconstrained> elements,
   for (const trace::DrawSlice& slice : slices) {
     for (std::size_t i = 0; i < slice.count; ++i) {
       if (stop.stop_requested()) throw Cancelled();
-      const bool isKnown =
-          slice.draw(i) < fit.trace().posterior().lengths.at(slice.chain) &&
-          findCoordinates(fit.model(), readRows(fit.parameters(), {{{slice.chain, slice.draw(i), 1}}}),
-                          point);
-      missed += isKnown ? 0 : 1;
-      for (Unconstrained& one : elements.subspan(isKnown ? coordinates.size() : elements.size())) {
+      const bool isKnown = findPoint(fit, slice.chain, slice.draw(i), point);
+      missed += static_cast<std::size_t>(!isKnown);
+      while (isKnown && coordinates.size() < elements.size()) {
+        Unconstrained& one = elements[coordinates.size()];
         if (coordinates.emplace_back(coordinateOf(fit.model(), one, point))) one.values.assign(missed, NAN);
       }
       for (std::size_t k = 0; k < coordinates.size(); ++k) {
-        if (coordinates[k]) elements[k].values.push_back(isKnown ? point[*coordinates[k]] : NAN);
+        if (coordinates[k]) elements[k].values.push_back(point[*coordinates[k]]);
       }
     }
   }

@@ -178,6 +178,14 @@ QString choose(const PlotKind& kind, const PlotChoice& choice, PlotRequest& requ
       .trimmed();
 }
 
+/// What the draws are, unless they are plainly the posterior's.
+QString markOf(const trace::Trace& trace, const QString& ifPrior) {
+  QStringList words;
+  if (trace::isPrior(trace) && !ifPrior.isEmpty()) words << ifPrior;
+  if (const auto approximation = trace::approximationOf(trace)) words << fromUtf8(approximation->describe());
+  return words.join(", ");
+}
+
 }  // namespace
 
 std::span<const PlotKind> plotKinds() {
@@ -211,12 +219,10 @@ Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choi
     if (request.quantities.empty()) return {.caption = remarks.back()};
   }
   const QString name = sheetName(request.sources.front(), kind);
-  const auto isPrior = [](const PlotSource& source) { return trace::isPrior(*source.trace); };
   for (PlotSource& source : request.sources) {
-    if (request.sources.size() > 1 && isPrior(source)) source.name += QObject::tr(" (prior)");
-    if (const auto approximation = trace::approximationOf(*source.trace);
-        approximation && request.sources.size() > 1)
-      source.name += " (" + fromUtf8(approximation->describe()) + ')';
+    if (const QString mark = markOf(*source.trace, QObject::tr("prior"));
+        request.sources.size() > 1 && !mark.isEmpty())
+      source.name += " (" + mark + ')';
   }
   Sheet sheet;
   try {
@@ -230,14 +236,10 @@ Sheet drawPlot(const PlotKind& kind, PlotRequest request, const PlotChoice& choi
         request.sources.front().trace->posterior().variables[variable].label(element));
   if (sheet.figures.empty()) return sheet;
   // A caption is not exported, and a note is.
-  if (QString& note = sheet.figures.front().note;
-      request.sources.size() == 1 && isPrior(request.sources.front()) && kind.id != "prior")
-    note = QObject::tr("prior only") + (note.isEmpty() ? note : ", " + note);
-  if (const auto approximation = trace::approximationOf(*request.sources.front().trace);
-      approximation && request.sources.size() == 1) {
-    QString& note = sheet.figures.front().note;
-    note = fromUtf8(approximation->describe()) + (note.isEmpty() ? note : ", " + note);
-  }
+  const QString mark =
+      markOf(*request.sources.front().trace, kind.id != "prior" ? QObject::tr("prior only") : QString());
+  if (QString& note = sheet.figures.front().note; request.sources.size() == 1 && !mark.isEmpty())
+    note = mark + (note.isEmpty() ? note : ", " + note);
   if (request.sources.front().isPreview)
     remarks = QStringList{QObject::tr("Warm-up: these are not yet draws from the posterior.")};
   remarks.prepend(sheet.caption);

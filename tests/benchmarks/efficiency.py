@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Effective draws per CPU second of Credence and CmdStan, each at its defaults, on one core.
+"""Effective draws per CPU second, and divergences, of Credence and CmdStan, each at its defaults, on one core.
 
 CmdStan's results are kept beside its executables, since they take hours and do not change.
 """
@@ -33,6 +33,7 @@ class Outcome:
     cpu_seconds: float
     least_ess: float = 0
     worst_r_hat: float = math.inf
+    divergences: int = 0
 
     @property
     def converged(self) -> bool:
@@ -86,10 +87,12 @@ class Race:
             *(f"--var={name}" for name in parameters),
         ]
         # A structural constant, such as the corner of a Cholesky factor, has neither statistic.
-        rows = [row for row in json.loads(run(summary).stdout)["rows"] if row["r_hat"] is not None and row["sd"] != 0]
+        answer = json.loads(run(summary).stdout)
+        rows = [row for row in answer["rows"] if row["r_hat"] is not None and row["sd"] != 0]
         if not rows:
             return Outcome(seconds)
-        return Outcome(seconds, min(float(row["ess_bulk"]) for row in rows), max(float(row["r_hat"]) for row in rows))
+        least_ess, worst_r_hat = min(float(row["ess_bulk"]) for row in rows), max(float(row["r_hat"]) for row in rows)
+        return Outcome(seconds, least_ess, worst_r_hat, answer["divergences"])
 
     def ours(self, posterior: Posterior, seed: int, parameters: list[str]) -> Outcome:
         command = [self.binaries / "credence-cli", "sample", posterior.program, f"--seed={seed}", "--threads=1"]
@@ -99,7 +102,7 @@ class Race:
     def theirs(self, peer: CmdStan, posterior: Posterior, seed: int, parameters: list[str]) -> Outcome:
         inputs = posterior.program.read_bytes() + (posterior.data.read_bytes() if posterior.data else b"")
         kept = peer.executables / "runs" / f"{posterior.name}-{seed}-{hashlib.sha256(inputs).hexdigest()[:12]}.json"
-        if kept.exists():
+        if kept.exists() and "divergences" in kept.read_text():
             outcome = Outcome(**json.loads(kept.read_text()))
             if outcome.least_ess > 0 or outcome.cpu_seconds > 0.95 * self.limit:
                 return outcome if outcome.cpu_seconds <= self.limit else Outcome(self.limit)
@@ -112,10 +115,15 @@ class Race:
         return outcome
 
 
+def count_divergent(outcomes: list[Outcome]) -> int:
+    return sum(outcome.divergences > 0 for outcome in outcomes)
+
+
 def describe(outcomes: list[Outcome]) -> str:
     seconds = statistics.median(outcome.cpu_seconds for outcome in outcomes)
     ess = statistics.median(outcome.least_ess for outcome in outcomes)
-    return f"{seconds:9.3f} {ess:7.0f} {sum(outcome.converged for outcome in outcomes):3}/{len(outcomes)}"
+    converged = f"{sum(outcome.converged for outcome in outcomes)}/{len(outcomes)}"
+    return f"{seconds:9.3f} {ess:7.0f} {converged:>5} {count_divergent(outcomes):4}"
 
 
 def rate_of(outcomes: list[Outcome]) -> float:
@@ -124,11 +132,12 @@ def rate_of(outcomes: list[Outcome]) -> float:
 
 def compare(race: Race, listed: list[Posterior], seeds: range) -> None:
     width = max(len(posterior.name) for posterior in listed)
-    print(
-        f"{'':{width}} {'CPU s':>9} {'ESS':>7}  conv", *([f"{'CmdStan':>9} {'ESS':>7}  conv   ratio"] * bool(race.peer))
-    )
+    columns = f"{'ESS':>7}  conv  div"
+    print(f"{'':{width}} {'CPU s':>9} {columns}", *([f"{'CmdStan':>9} {columns}   ratio"] * bool(race.peer)))
     ratios: list[float] = []
+    rates: list[float] = []
     converged = [0, 0]
+    divergent = [0, 0]
     runs = 0
     for posterior in listed:
         parameters = race.parameters(posterior)
@@ -146,11 +155,15 @@ def compare(race: Race, listed: list[Posterior], seeds: range) -> None:
             line += f" {ratios[-1]:7.1f}"
         print(line, flush=True)
         runs += len(seeds)
+        rates.append(rate_of(ours))
         for side, outcomes in enumerate((ours, theirs)):
             converged[side] += sum(outcome.converged for outcome in outcomes)
-    print(f"\nConverged: {converged[0]} of {runs} runs")
+            divergent[side] += count_divergent(outcomes)
+    print(f"\nConverged: {converged[0]} of {runs} runs; with a divergence: {divergent[0]}")
+    if rates:
+        print(f"Median effective draws per second: {statistics.median(rates):.0f}")
     if ratios:
-        print(f"CmdStan converged: {converged[1]}")
+        print(f"CmdStan converged: {converged[1]}; with a divergence: {divergent[1]}")
         print(
             f"Over its {len(ratios)} posteriors: median {statistics.median(ratios):.1f} times, least {min(ratios):.1f}"
         )

@@ -177,11 +177,11 @@ void Reparameterisation::fitLevel(std::size_t index, States& states) {
   double bestWorth = leastWorth;
   for (std::size_t choice = 0; choice < level.maps.size(); ++choice) {
     LevelMap& map = level.maps[choice];
-    const SiteFit fit(map, states);
+    const SiteFit fit(map, states, known);
     if (choice == 0 && fit.scaleSpread() > funnelSpread) bestWorth = leastFunnelGain / priceOf(map);
     if (std::ranges::all_of(inputs, [&](std::uint32_t i) { return before[i] < bestWorth * priceOf(map); }))
       break;
-    map.assign(fit.fit(known));
+    map.assign(fit.fit());
     States treated = states;
     const double centring = pullBack(map, treated);
     const std::vector<double> after = couplingsOf(treated);
@@ -215,6 +215,7 @@ KnownSlots Reparameterisation::knownBefore(std::size_t index, std::span<const do
   }
   std::ranges::stable_sort(known.shared, std::greater(), [&](std::uint32_t slot) { return ranks[slot]; });
   known.shared.resize(std::min(known.shared.size(), std::clamp<std::size_t>(5000 / size, 12, 64)));
+  known.areCheap = static_cast<double>(10 * size * known.shared.size()) < model_.estimatedNanoseconds();
   return known;
 }
 

@@ -142,10 +142,12 @@ private:
 
 }  // namespace
 
-SiteFit::SiteFit(LevelMap& map, States& states)
+SiteFit::SiteFit(LevelMap& map, States& states, const KnownSlots& known)
     : map_(map),
-      count_(std::min<std::size_t>(states.count(),
-                                   128 + 8 * map.level().links.size() / map.effectSlots().size())),
+      known_(known),
+      count_(std::min<std::size_t>(
+          states.count(),
+          (known.areCheap ? 300 : 128) + 8 * map.level().links.size() / map.effectSlots().size())),
       positions_(count_ * states.size),
       slopes_(count_ * map.effectSlots().size()),
       scales_(slopes_) {
@@ -173,15 +175,27 @@ double SiteFit::scaleSpread() const {
   return std::sqrt(largest);
 }
 
-Sites SiteFit::fit(const KnownSlots& known) const {
+Sites SiteFit::fit() const {
   Sites plain(map_.level());
   Sites sharpened = plain;
   sharpened.isSharpened = true;
-  const double squares = fitInto(plain, known);
-  return varianceOfLogs(sharpness_) > 0.01 && fitInto(sharpened, known) < squares ? sharpened : plain;
+  const double squares = fitInto(plain);
+  return varianceOfLogs(sharpness_) > 0.01 && fitInto(sharpened) < squares ? sharpened : plain;
 }
 
-double SiteFit::fitInto(Sites& sites, const KnownSlots& known) const {
+/// Where the slopes cannot tell the weight, draws that are much narrower than their prior can.
+void SiteFit::fitToDraws(Sites& sites, std::size_t i, double mostWeight) const {
+  const std::span<const double> effects(&positions_[map_.effectSlots()[i] * count_], count_);
+  const std::span<const double> scales(&scales_[i * count_], count_);
+  const double prior = 1 / (varianceOf(scales) + std::pow(meanOf(scales), 2));
+  const double precision = 1 / varianceOf(effects) - prior;
+  const double weight = precision / (sites.isSharpened ? meanOf(sharpness_) : 1);
+  if (!(precision > prior && weight < mostWeight)) return;
+  sites.weights[i] = weight;
+  sites.targets[i] = meanOf(effects);
+}
+
+double SiteFit::fitInto(Sites& sites) const {
   const model::Level& level = map_.level();
   const std::vector<double> ones(count_, 1);
   const auto column = [this](std::size_t slot) { return &positions_[slot * count_]; };
@@ -189,14 +203,14 @@ double SiteFit::fitInto(Sites& sites, const KnownSlots& known) const {
   std::vector<double> weights(count_);
   std::vector<std::uint32_t> slots;
   Regression regression(count_);
-  const double factor = sites.isSharpened ? meanOf(sharpness_) : 1;
+  const std::size_t size = level.elements.size();
+  const bool areWanted = known_.areCheap || level.links.size() == size * (size - 1) / 2;
   double squares = 0;
-  for (auto i = static_cast<std::uint32_t>(level.elements.size()); i-- > 0;) {
+  for (auto i = static_cast<std::uint32_t>(size); i-- > 0;) {
     const model::Level::Element& element = level.elements[i];
     const double* slope = &slopes[i * count_];
     // About the length of a step of the new coordinate.
-    const std::span<const double> effects(column(map_.effectSlots()[i]), count_);
-    const double spread = std::sqrt(varianceOf(effects));
+    const double spread = std::sqrt(varianceOf({column(map_.effectSlots()[i]), count_}));
     for (std::size_t row = 0; row < count_; ++row)
       weights[row] = std::min(std::abs(scales_[i * count_ + row]), spread);
     regression.clear();
@@ -207,22 +221,16 @@ double SiteFit::fitInto(Sites& sites, const KnownSlots& known) const {
     for (std::size_t l = element.firstLink; l < element.endLink; ++l)
       slots.push_back(map_.effectSlots()[level.links[l].element]);
     const std::size_t firstShift = slots.size();
-    for (const std::span<const std::uint32_t> other : known.parallel) slots.push_back(other[i]);
-    slots.insert(slots.end(), known.shared.begin(), known.shared.end());
+    for (const std::span<const std::uint32_t> other : known_.parallel) slots.push_back(other[i]);
+    slots.insert(slots.end(), known_.shared.begin(), known_.shared.end());
     for (const std::uint32_t slot : slots) regression.add(column(slot), weights);
     // Several links may nearly cancel, so that what little is left decides the sites of the elements before.
-    const double error = regression.solve(firstShift > 2 ? 2 + firstShift : 3);
+    const bool takesAll = areWanted && 4 * slots.size() <= count_;
+    const double error = regression.solve(2 + (takesAll ? slots.size() : firstShift > 2 ? firstShift : 1));
     if (std::isfinite(regression.residualSquares())) squares += regression.residualSquares();
     const double* found = &regression.coefficients[2];
     if (!(-found[0] > 2 * error)) {
-      // The slopes cannot tell, but draws that are much narrower than their prior can.
-      const std::span<const double> scales(&scales_[i * count_], count_);
-      const double prior = 1 / (varianceOf(scales) + std::pow(meanOf(scales), 2));
-      const double weight = (1 / (spread * spread) - prior) / factor;
-      if (weight * factor > prior && weight < 3 * error - found[0]) {
-        sites.weights[i] = weight;
-        sites.targets[i] = meanOf(effects);
-      }
+      fitToDraws(sites, i, 3 * error - found[0]);
       continue;
     }
 
@@ -236,7 +244,7 @@ double SiteFit::fitInto(Sites& sites, const KnownSlots& known) const {
       }
       // What is left for the linked effect is its slope with this site's combination held fixed.
       const std::size_t link = element.firstLink + k - 1;
-      sites.weights[level.elements.size() + link] = -found[k];
+      sites.weights[size + link] = -found[k];
       for (std::size_t row = 0; row < count_; ++row)
         slopes[level.links[link].element * count_ + row] += found[k] / weight * slope[row];
     }

@@ -19,23 +19,26 @@ struct States {
 struct KnownSlots {
   std::vector<std::uint32_t> shared{};
   std::vector<std::span<const std::uint32_t>> parallel{};  ///< Each has one for each element.
+  bool areCheap = false;  ///< Shifting with all of them would cost little beside a gradient.
 };
 
 /// Fits a level's sites to the slopes at some states, by least squares: in the new coordinates that is the
 /// least Fisher divergence from a standard normal.
 class SiteFit {
 public:
-  SiteFit(LevelMap& map, States& states);
+  SiteFit(LevelMap& map, States& states, const KnownSlots& known);
 
   /// How much the logarithms of the prior's scales vary: their standard deviation.
   [[nodiscard]] double scaleSpread() const;
-  [[nodiscard]] Sites fit(const KnownSlots& known) const;
+  [[nodiscard]] Sites fit() const;
 
 private:
+  void fitToDraws(Sites& sites, std::size_t i, double mostWeight) const;
   /// Returns the squared residuals.
-  double fitInto(Sites& sites, const KnownSlots& known) const;
+  double fitInto(Sites& sites) const;
 
   const LevelMap& map_;
+  const KnownSlots& known_;
   std::size_t count_;
   // A column of `count_` values for each slot or element.
   std::vector<double> positions_;

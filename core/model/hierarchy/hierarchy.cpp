@@ -256,9 +256,14 @@ public:
 private:
   std::vector<Draft> draftAll() {
     std::map<std::size_t, std::vector<Prior>> priors;
-    for (Prior& prior : findPriors(recorder_, log_)) {
-      const auto last = lastCoordinate(recorder_.graph(), prior.variate[0]);
-      if (last && *last < model_.dimension) priors[owners_[*last]].push_back(std::move(prior));
+    for (const Prior& prior : findPriors(recorder_, log_)) {
+      // A vector may be put together from several parameters.
+      std::set<std::size_t> outputs;
+      for (const Cell cell : prior.variate) {
+        const auto last = lastCoordinate(recorder_.graph(), cell);
+        if (last && *last < model_.dimension && outputs.insert(owners_[*last]).second)
+          priors[owners_[*last]].push_back(prior);
+      }
     }
     std::vector<Cell> sinks;
     for (const interpret::DensityCall& call : log_.calls) {
@@ -329,9 +334,9 @@ std::vector<Level> findHierarchy(const Model& model) {
       throw;
     } catch (const ir::NeedsPoint&) {
       point.resize(prepared.inputCount());
-    } catch (const std::logic_error&) {
-      throw;
-    } catch (const std::exception&) {
+    } catch (const interpret::Rejected&) {
+      if (point.empty()) break;
+    } catch (const Error&) {
       // The program's own coordinates will do.
       if (point.empty()) break;
     }

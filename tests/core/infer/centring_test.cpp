@@ -72,6 +72,10 @@ const std::vector<Case> cases{
      "z scaled 6 15", 6},
     {"traced at each point", "vector[6] x;",
      "real t = tau; while (t > 1) t /= 2; x ~ normal(mu, tau * (t > 0));", "x centred 6 0", 6},
+    {"a vector of two parameters", "vector[3] a; vector[3] b;",
+     "for (j in 1:3) [a[j], b[j]] ~ multi_normal([mu, 0], [[2, 1], [1, 1]] * tau^2); y[:3] ~ normal(a + b, "
+     "0.5);",
+     "a centred 3 0, b centred 3 0", 3},
     {"fixed priors", "vector[6] x;", "x ~ normal(0, 1); y ~ normal(x + mu, tau);", ""},
     {"bounded", "vector<lower=0>[6] x;", "x ~ normal(mu, tau);", ""},
     {"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | mu, tau), normal_lpdf(x | 0, 9));", ""},

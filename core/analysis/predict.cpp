@@ -152,9 +152,9 @@ trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) 
     result.warnings.push_back("the predictions rest on " + approximation->describe());
   }
   run::Settings settings = original.settings();
-  // A stand-in may reach no density, as a zero in a hurdle does not.
+  // A stand-in, or a few given outcomes, may reach no density, as a zero in a hurdle does not.
   attempt(result.warnings, [&] {
-    if (data.standIns.empty() || !settings.observed.empty()) return;
+    if ((data.standIns.empty() && data.renewedAxes.empty()) || !settings.observed.empty()) return;
     for (const model::Observed& observed : original.terms().observed())
       settings.observed.push_back(observed.name);
   });

@@ -72,6 +72,13 @@ class FormulaTest(Workbench):
                 np.testing.assert_allclose(new[f"{outcome}_mean"], own[:, :, [40, 7, 8]], rtol=1e-8, atol=1e-10)
                 self.assertEqual(new[f"{outcome}_rep"].shape, (1, 100, 3))
 
+    def test_new_rows_whose_counts_are_all_zero(self):
+        self.fit("count ~ x", "--family=hurdle_poisson")
+        zeros = np.flatnonzero(self.column("count") == "0")
+        self.save_rows([self.rows[i] for i in zeros], without=None)
+        own = self.predict()["count_mean"].values
+        np.testing.assert_allclose(self.predict("--data", "new.csv")["count_mean"], own[:, :, zeros], rtol=1e-8)
+
     def test_new_groups(self):
         self.fit("y ~ x + (x | g / b) + ar(time, g)", draws=400)
         self.save_rows([[cell.replace("g3", "g9") for cell in self.rows[0]]], without="y")

@@ -49,6 +49,8 @@ public:
       options.add({"--" + key, "VALUE",
                    key == "chains" ? "For each fit (default 2)" : "For each fit, as for sample", take});
     }
+    options.add({"--no-reparameterise", "", "As for sample",
+                 [this](const std::string&) { space_["sampler"]["reparameterise"] = false; }});
     placement_.declare(options);
   }
 

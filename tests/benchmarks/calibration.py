@@ -60,7 +60,7 @@ def main() -> int:
             return float(seconds * options.simulations / options.peer_fits)
 
         ours = processor_seconds(lambda: print(run(command, scratch).stdout))
-        defaults, alike = time_loop("num_chains=4"), time_loop("num_chains=2 num_warmup=200 num_samples=400 thin=2")
+        defaults, alike = time_loop("num_chains=4"), time_loop("num_chains=2 num_warmup=150 num_samples=300 thin=2")
     print(f"{options.simulations} simulations: Credence {ours:.1f} s")
     print(f"CmdStan, 4 x 1,000 draws: {defaults:.1f} s, {defaults / ours:.1f} times as long")
     print(f"CmdStan, as few iterations as Credence: {alike:.1f} s, {alike / ours:.1f} times as long")

@@ -135,7 +135,7 @@ def compare_pruning(options: argparse.Namespace) -> bool:
         command = [sys.executable, str(HERE / "train.py"), "digits.npz", str(EPOCHS)]
         for seed in range(options.asha_seeds):
             results = []
-            for extra in ({}, {"pruning": {"method": "asha", "step": "epoch", "max_step": EPOCHS}}):
+            for extra in ({}, {"pruning": {"method": "asha", "step": "epoch", "grace": options.grace, "max_step": EPOCHS}}):
                 spec = {"run": {"command": command}, "space": TRAINING_SPACE, "num_samples": 60, "seed": seed}
                 (scratch / "spec.json").write_text(json.dumps(spec | {"objective": OBJECTIVE, "max_concurrent": 1} | extra))
                 words = ["sweep", "run", "spec.json", "--output=out", "--overwrite", "--json"]
@@ -157,6 +157,7 @@ def main() -> int:
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--asha-seeds", type=int, default=5)
+    parser.add_argument("--grace", type=int, default=9, help="the first rung, in epochs")
     parser.add_argument("--record", type=Path, help="keeps Optuna's and the random results for the next time")
     parser.add_argument("--bin", type=lambda text: Path(text).resolve(), default=HERE.parents[1] / "build/bin")
     options = parser.parse_args()

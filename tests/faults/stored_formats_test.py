@@ -91,6 +91,18 @@ class StoredFormatsTest(Workbench):
         self.assertEqual(trials[2]["metrics"]["verdict"], "ok")
         self.assertAlmostEqual(trials[2]["metrics"]["level[West]/mean"], 6 / 3.25, delta=0.06)
 
+    def test_sweep_2(self):
+        self.edit("sweep-2/state.json", spec_file=str(self.folder / "search.json"))
+        result = self.answer("sweep", "resume", "sweep-2")
+        self.assertEqual((result["done"], result["pruned"], result["best"][-2:]), (5, 7, "04"))
+        self.assertEqual(result["trials"][11]["metrics"], {"loss": 0.1317285902371802})
+
+    def test_calibration_2(self):
+        before = self.answer("sweep", "results", "calibration-2")["trials"]
+        result = self.answer("sweep", "resume", "calibration-2")
+        self.assertEqual([trial for trial in before if trial["metrics"] and trial not in result["trials"]], [])
+        self.assertEqual((result["done"], [row["label"] for row in result["rows"]]), (3, ["mu", "log likelihood"]))
+
     def test_another_version_resumes_a_sweep_only_on_the_same_data(self):
         (self.folder / "d.json").write_text('{"N": 2, "J": 2, "site": [1, 2], "y": [1, 2]}')
         spec = json.loads((self.folder / "sweep-1/spec.json").read_text())

@@ -23,6 +23,7 @@ QStringList argumentsFor(const run::RunInfo& run) {
   for (std::size_t i = 0; i + 1 < words.size(); ++i) {
     if (shared.contains(fromUtf8(words[i]))) arguments << fromUtf8(words[i]) << fromUtf8(words[i + 1]);
   }
+  if (!run.settings.sampler.reparameterise) arguments << "--no-reparameterise";
   return arguments;
 }
 

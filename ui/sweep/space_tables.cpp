@@ -8,6 +8,7 @@
 #include <QPainter>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
+#include <QTimer>
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -202,17 +203,23 @@ SpaceTable::SpaceTable() : RowTable("space") {
   setColumnWidth(nameColumn, fontMetrics().horizontalAdvance("target_accept") + 3 * gap);
   setColumnWidth(kindColumn, fontMetrics().horizontalAdvance(tr("whole numbers")) + 2 * gap + arrowRoom);
   setItemDelegate(new SpaceDelegate(this));
-  const auto fitRows = [this] {
-    resizeRowsToContents();
-    fitHeight();
-  };
-  connect(horizontalHeader(), &QHeaderView::sectionResized, this, fitRows);
-  connect(this, &RowTable::edited, this, fitRows);
+  connect(horizontalHeader(), &QHeaderView::sectionResized, this, &SpaceTable::fitRows, Qt::QueuedConnection);
+  connect(this, &RowTable::edited, this, &SpaceTable::fitRows);
   connect(this, &QTableWidget::clicked, this, [this](const QModelIndex& index) {
     if (index.column() != kindColumn) return;
     if (state() != EditingState) edit(index);
     if (auto* list = qobject_cast<QComboBox*>(focusWidget())) list->showPopup();
   });
+}
+
+void SpaceTable::fitRows() {
+  resizeRowsToContents();
+  fitHeight();
+}
+
+void SpaceTable::resizeEvent(QResizeEvent* event) {
+  RowTable::resizeEvent(event);
+  QTimer::singleShot(0, this, &SpaceTable::fitRows);
 }
 
 void SpaceTable::append(const SpaceRow& row) {

@@ -44,8 +44,12 @@ public:
   /// `path` is from the top of the spec.
   void showProblem(const QString& path, const QString& message);
 
+protected:
+  void resizeEvent(QResizeEvent* event) override;
+
 private:
   void append(const sweep::SpaceRow& row);
+  void fitRows();
 
   std::vector<sweep::SpaceRow> offers_;
 };

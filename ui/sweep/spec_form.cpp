@@ -154,6 +154,7 @@ void SpecForm::addSearchFields() {
                               isFirst ? tr("A metric, as in: loss") : tr("Another, for a Pareto front")),
         1);
     mode->addItems({tr("Lowest"), tr("Highest")});
+    mode->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Highest")) + 3 * margin);
     mode->setAccessibleName(tr("Direction"));
     addLabelled(isFirst ? tr("Objective") : tr("And"), both)->setBuddy(metric);
     metric->setAccessibleName(both->accessibleName());

@@ -19,13 +19,13 @@ namespace {
 using model::Output;
 namespace names = calibration_metrics;
 
-/// A fit keeps so many draws to judge its mixing by, and ranks among every fourth.
-constexpr std::size_t keptDraws = 400;
+/// A fit keeps so many draws to judge its mixing by, and ranks among every third.
+constexpr std::size_t keptDraws = 300;
 constexpr std::size_t rankedDraws = 99;
 /// Most of a short fit is warm-up, and two chains are enough to show that they disagree.
 constexpr std::size_t usualChains = 2;
-/// For the first attempt at a fit. One that then mixes poorly gets the whole warm-up.
-constexpr std::size_t quickWarmup = 200;
+/// For the first attempt at a fit. One that then mixes poorly or diverges gets the whole warm-up.
+constexpr std::size_t quickWarmup = 150;
 constexpr std::size_t mostLengthenings = 2;
 /// The table of results has room for these.
 constexpr std::size_t mostQuantities = 1500;
@@ -108,8 +108,11 @@ public:
       const auto [trace, progress] = run::sampleInMemory(inputs_, settings_, control_, {}, {}, &fitted_);
       const std::vector<Quantity> quantities = quantitiesOf(trace.posterior());
       const double ess = leastEss(quantities);
-      if (ess < leastCalibrationEss && round < mostLengthenings && settings_.isNuts()) {
-        settings_.thin *= static_cast<std::size_t>(std::clamp(3 * leastCalibrationEss / ess, 3.0, 10.0));
+      const bool isSlow = ess < leastCalibrationEss;
+      const bool wasHasty = settings_.sampler.warmup < warmup && progress.divergences() > 0;
+      if ((isSlow || wasHasty) && round < mostLengthenings && settings_.isNuts()) {
+        if (isSlow)
+          settings_.thin *= static_cast<std::size_t>(std::clamp(3 * leastCalibrationEss / ess, 3.0, 10.0));
         settings_.sampler.warmup = warmup;
         continue;
       }

@@ -18,7 +18,7 @@ inline constexpr std::string_view discarded = "discarded";
 }  // namespace calibration_metrics
 
 /// With fewer effective draws than this, those that are ranked are not nearly independent.
-inline constexpr double leastCalibrationEss = 130;
+inline constexpr double leastCalibrationEss = 100;
 
 /// Throws lang::ProgramError or Error for whatever would make the part's simulations unsound.
 void checkCalibration(const Variant& variant, const Locate& locate, const std::stop_token& stop,

@@ -20,6 +20,7 @@ constexpr double switching = 0.2;  ///< The share of a kernel that is spread ove
 constexpr double widthFactor = 0.8;
 constexpr double restFactor = 0.85;  ///< Narrower kernels for the rest let the search come close beside them.
 constexpr double pooling = 0.3;      ///< Of each axis's variance towards the mean of all.
+constexpr double borrowing = 0.5;
 constexpr double rivalShare = 0.25;  ///< Of the first fifty trials or so. Later it falls.
 
 /// Kernels at some points, and the space's own distribution as one more.
@@ -163,6 +164,10 @@ Point proposeByTpe(const Evidence& evidence, simd::Random& random) {
     const auto [axis, share] = rivals[random.bits() % rivals.size()];
     for (std::optional<std::size_t> outer = axis; outer; outer = axes[*outer].parent)
       fixed[*outer] = leader[*outer];
+    // Much of what suits the leader suits its rival too.
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      if (random.uniform() < borrowing) fixed[i] = leader[i];
+    }
     fixed[axis] = share;
     Evidence own{.coordinates = evidence.coordinates,
                  .gridPoint = evidence.gridPoint,

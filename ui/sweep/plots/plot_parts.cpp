@@ -25,7 +25,9 @@ QString settingOf(const QString& path, const QString& value) {
   const QStringList parts = path.split('/');
   if (parts.size() < 2 || parts[0] != "priors") return parts.back() + " = " + value;
   if (parts.size() == 2) return parts[1] + " ~ " + value;
-  return QObject::tr("%1's prior no. %2 = %3").arg(parts[1], parts[2], value);
+  const int before = std::clamp(parts[2].toInt() - 1, 0, 9);
+  return QString("%1 ~ (%2%3)")
+      .arg(parts[1], QString("·, ").repeated(before), before == 0 ? value + ", …" : value);
 }
 
 std::optional<std::pair<std::size_t, std::size_t>> intervalOf(const sweep::Results& results,

@@ -1,0 +1,1 @@
+data { real y; } parameters { real mu; } model { mu ~ std_normal(); y ~ normal(mu, 1); }

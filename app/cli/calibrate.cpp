@@ -4,6 +4,7 @@
 #include "app/cli/placement_options.h"
 #include "app/cli/sweep_report.h"
 #include "core/run/named_files.h"
+#include "core/run/settings.h"
 #include "core/sweep/spec/outline.h"
 
 namespace credence::cli {
@@ -40,7 +41,7 @@ public:
                 "Rank this variable (default: parameters and transformed parameters); takes * and ?; may be "
                 "repeated");
     options.add("--observed", "NAME", observed_, "As for sample; may be repeated");
-    options.add("--seed", "N", seed_, "The same seed gives the same simulations (default 0)");
+    options.add("--seed", "N", seed_, "The same seed gives the same simulations (default: a new one)");
     for (std::string key : {"method", "chains", "warmup", "adaptation", "target_accept", "max_depth"}) {
       const auto take = [this, key](const std::string& text) {
         space_["sampler"][key] = sweep::parseTypedValue(text);
@@ -83,7 +84,7 @@ private:
   run::InputFiles files_;
   fs::path fit_;
   std::uint64_t simulations_ = 500;
-  std::uint64_t seed_ = 0;
+  std::uint64_t seed_ = run::freshSeed();
   std::vector<std::string> variables_;
   std::vector<std::string> observed_;
   Json space_ = Json::object();

@@ -51,7 +51,7 @@ def main() -> int:
     executable = CmdStan(options.cmdstan.resolve(), options.executables.resolve()).build(schools.program)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     command: list[str | Path] = [options.bin.resolve() / "credence-cli", "calibrate", schools.program, "--data", data]
-    command += [f"--simulations={options.simulations}", "--output=out"]
+    command += [f"--simulations={options.simulations}", "--seed=1", "--output=out"]
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
 

@@ -33,7 +33,7 @@ class CalibrationTest(Workbench):
         (self.folder / "model.stan").write_text(model)
         (self.folder / "fit.stan").write_text(fit or "")
         words = ["calibrate", self.folder / "model.stan", "--data", self.folder / "data.json"]
-        words += ["--warmup=150", f"--simulations={count}", "--output", self.folder / output, "--overwrite"]
+        words += ["--seed=1", "--warmup=150", f"--simulations={count}", "--output", self.folder / output, "--overwrite"]
         return words + (["--fit", self.folder / "fit.stan"] if fit else [])
 
     def calibrate(self, *arguments, **options):
@@ -69,10 +69,17 @@ class CalibrationTest(Workbench):
             ),
             "a walk": unseen("vector[4] x;", "x[2:4] ~ normal(x[1:3], 1); x[1] ~ normal(5, 1);"),
             "matrices": unseen("corr_matrix[2] R; simplex[3] w;", "R ~ lkj_corr(2); w ~ dirichlet([1, 2, 3]');"),
+            "containers": unseen(
+                "array[2] vector<lower=0>[2] v; matrix[2, 2] M;",
+                "for (i in 1:2) v[i] ~ normal([-1, 3]' * i, 1); to_vector(M) ~ normal(append_row(v[2], v[1]), 0.5);",
+            ),
             "a formula": unseen("real x;", "target += -x^4;"),
         }.items():
             with self.subTest(name):
-                self.assertLess(self.deviation(model), CHANCE)
+                result = self.calibrate(model)
+                self.assertLess(max(row["deviation"] for row in result["rows"]), CHANCE)
+                is_sampled = name in ("ties", "a formula")
+                self.assertEqual(result["trials"][0]["metrics"]["prior"], "sampled" if is_sampled else "exact")
 
     def test_wrong_fits_are_named(self):
         for fit, label, reading in [

@@ -28,6 +28,27 @@ bool isFixed(const PreparedModel& model, const lang::ExpressionPtr& expression) 
                         }) == nullptr;
 }
 
+/// A univariate density of containers, with a row for each element of each of its rows.
+DensityCall byElement(DensityCall call) {
+  if (!call.isLibrary || stanlib::findDistribution(call.family) == nullptr) return call;
+  std::size_t size = 1;
+  for (const Value& argument : call.arguments) size = argument.isScalar() ? size : argument.size();
+  const auto spread = [&](Value& value) {
+    Value lanes(value.kind() == ir::Kind::Int ? ir::Kind::Int : ir::Kind::Real, {}, size * call.rows);
+    std::size_t i = 0;
+    for (Cell& cell : lanes.write(value.recorder())) {
+      cell = value.at(value.isScalar() ? 0 : i % size, i / size);
+      ++i;
+    }
+    value = std::move(lanes);
+  };
+  std::ranges::for_each(call.arguments, spread);
+  if (call.lower) spread(*call.lower);
+  if (call.upper) spread(*call.upper);
+  call.rows *= size;
+  return call;
+}
+
 }  // namespace
 
 struct AncestralPrior::State {
@@ -61,13 +82,17 @@ struct AncestralPrior::State {
     isFlat.assign(lower.size(), true);
   }
 
-  /// False unless the row's variate is parameters that have no other prior.
-  bool claim(const DensityCall& call, std::uint32_t row) {
-    for (std::size_t i = 0; i < call.arguments[0].size(); ++i) {
-      const Cell cell = call.arguments[0].at(i, row);
-      if (!cell.isReference() || cell.node() != ir::Graph::parameterNode || !isFlat[cell.element()])
-        return false;
-      isFlat[cell.element()] = false;
+  /// Adds the `count` rows that a term stands for. False unless their variates are parameters that have no
+  /// other prior.
+  bool claim(const DensityCall& call, std::size_t term, std::size_t count, Rows& rows) {
+    for (std::size_t row = term * count; row < (term + 1) * count; ++row) {
+      rows.push_back(static_cast<std::uint32_t>(row));
+      for (std::size_t i = 0; i < call.arguments[0].size(); ++i) {
+        const Cell cell = call.arguments[0].at(i, row);
+        if (!cell.isReference() || cell.node() != ir::Graph::parameterNode || !isFlat[cell.element()])
+          return false;
+        isFlat[cell.element()] = false;
+      }
     }
     return true;
   }
@@ -121,12 +146,13 @@ struct AncestralPrior::State {
     for (const PlacedTerms::Prior& prior : traced.placed.priors) {
       for (const auto& [piece, mask] : prior.terms) {
         const DensityCall* call = piece.cell.isReference() ? callAt(traced.log, piece.cell.node()) : nullptr;
-        if (call != nullptr && piece.weight == 1 && mask.is(1) && canDraw(*call) &&
-            !call->arguments[0].isConstant()) {
-          if (!claim(*call, piece.cell.element())) return false;
-          rowsByCall[call->node].push_back(piece.cell.element());
-        } else {
+        if (call != nullptr && !calls.contains(call->node)) calls.emplace(call->node, byElement(*call));
+        if (call == nullptr || piece.weight != 1 || !mask.is(1) || call->arguments[0].isConstant() ||
+            !canDraw(calls.at(call->node))) {
           others.insert(others.end(), {piece.cell, mask});
+        } else if (!claim(calls.at(call->node), piece.cell.element(), calls.at(call->node).rows / call->rows,
+                          rowsByCall[call->node])) {
+          return false;
         }
       }
     }
@@ -195,7 +221,8 @@ struct AncestralPrior::State {
     forEachInput(step, [&, next = drawn.begin()](std::size_t input) mutable { parameters[input] = *next++; });
   }
 
-  Terms terms;  ///< It owns the calls.
+  Terms terms;  ///< It owns the graph.
+  std::map<ir::NodeId, DensityCall> calls;
   std::vector<double> lower;
   std::vector<double> upper;
   std::vector<bool> isFlat;
@@ -220,7 +247,7 @@ std::optional<AncestralPrior> AncestralPrior::of(const Terms& terms) {
   if (!state->readCalls(traced, rowsByCall) || rowsByCall.size() > mostSteps) return {};
   std::vector<State::Step> steps;
   for (auto& [node, rows] : rowsByCall)
-    steps.push_back(state->stepOf(graph, *callAt(traced.log, node), std::move(rows)));
+    steps.push_back(state->stepOf(graph, state->calls.at(node), std::move(rows)));
   if (!state->order(graph, std::move(steps))) return {};
   for (State::Step& step : state->steps) step.formula.emplace(graph, step.cells, model.options.passes);
   AncestralPrior prior;

@@ -120,6 +120,7 @@ public:
                    {names::ess, std::round(ess)},
                    {"thin", settings_.thin},
                    {names::discarded, simulation_.discarded},
+                   {"prior", simulation_.isExact ? "exact" : "sampled"},
                    {"seed", settings_.seed}};
       for (const Quantity& quantity : quantities)
         metrics[std::string(names::rank) + quantity.label] = rankOf(quantity);

@@ -210,6 +210,7 @@ Simulation Simulator::simulate(simd::Random& random, const run::Control& control
     try {
       Simulation simulation = observe(exact ? *exact : drawByChain(random, control), random, control.stop);
       simulation.discarded = discarded;
+      simulation.isExact = exact.has_value();
       return simulation;
     } catch (const Unfit& reason) {
       if (discarded + 1 < mostDiscarded) continue;

@@ -13,6 +13,7 @@ struct Simulation {
   model::Model model;         ///< With the simulated data.
   std::vector<double> truth;  ///< A draw of that model.
   std::size_t discarded = 0;  ///< Earlier attempts, whose data the program does not accept.
+  bool isExact = false;       ///< No chain drew the parameters.
 };
 
 /// Draws from the joint distribution that a program defines. Immutable.

@@ -120,7 +120,9 @@ def compare_times(options: argparse.Namespace) -> bool:
     for name in ("branin", "mixed", "sphere-10"):
         theirs = statistics.median(with_optuna(PROBLEMS[name], 1, 1020, 1000).seconds[1000:])
         ours = statistics.median(with_credence(options.bin, "tpe", PROBLEMS[name], 1, 1020).seconds[1000:])
-        print(f"after 1,000 trials of {name}: {ours * 1e3:.2f} ms, {ours / theirs:.3f} of Optuna's {theirs * 1e3:.1f} ms")
+        print(
+            f"after 1,000 trials of {name}: {ours * 1e3:.2f} ms, {ours / theirs:.3f} of Optuna's {theirs * 1e3:.1f} ms"
+        )
         passes &= ours <= theirs / 10
     return passes
 
@@ -135,9 +137,14 @@ def compare_pruning(options: argparse.Namespace) -> bool:
         command = [sys.executable, str(HERE / "train.py"), "digits.npz", str(EPOCHS)]
         for seed in range(options.asha_seeds):
             results = []
-            for extra in ({}, {"pruning": {"method": "asha", "step": "epoch", "grace": options.grace, "max_step": EPOCHS}}):
+            for extra in (
+                {},
+                {"pruning": {"method": "asha", "step": "epoch", "grace": options.grace, "max_step": EPOCHS}},
+            ):
                 spec = {"run": {"command": command}, "space": TRAINING_SPACE, "num_samples": 60, "seed": seed}
-                (scratch / "spec.json").write_text(json.dumps(spec | {"objective": OBJECTIVE, "max_concurrent": 1} | extra))
+                (scratch / "spec.json").write_text(
+                    json.dumps(spec | {"objective": OBJECTIVE, "max_concurrent": 1} | extra)
+                )
                 words = ["sweep", "run", "spec.json", "--output=out", "--overwrite", "--json"]
                 sweep = json.loads(run([options.bin / "credence-cli", *words], scratch).stdout)
                 best = next(trial for trial in sweep["trials"] if trial["id"] == sweep["best"])

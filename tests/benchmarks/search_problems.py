@@ -40,7 +40,12 @@ def branin(x: list[float]) -> float:
 
 
 def hartmann(x: list[float]) -> float:
-    widths = [(10, 3, 17, 3.5, 1.7, 8), (0.05, 10, 17, 0.1, 8, 14), (3, 3.5, 1.7, 10, 17, 8), (17, 8, 0.05, 10, 0.1, 14)]
+    widths = [
+        (10, 3, 17, 3.5, 1.7, 8),
+        (0.05, 10, 17, 0.1, 8, 14),
+        (3, 3.5, 1.7, 10, 17, 8),
+        (17, 8, 0.05, 10, 0.1, 14),
+    ]
     centres = [
         (1312, 1696, 5569, 124, 8283, 5886),
         (2329, 4135, 8307, 3736, 1004, 9991),
@@ -91,7 +96,9 @@ def griewank(x: list[float]) -> float:
 
 def mixed(config: Config) -> float:
     centre, floor = {"a": (-3.5, 0.6), "b": (-2.2, 0), "c": (-1, 0.3), "d": (-4, 1.5)}[config["kind"]]
-    numbers = (math.log10(config["rate"]) - centre) ** 2 + (config["depth"] - 7) ** 2 / 20 + 4 * (config["drop"] - 0.3) ** 2
+    numbers = (
+        (math.log10(config["rate"]) - centre) ** 2 + (config["depth"] - 7) ** 2 / 20 + 4 * (config["drop"] - 0.3) ** 2
+    )
     return float(floor + numbers + 0.4 * (config["norm"] == "off"))
 
 

@@ -61,9 +61,7 @@ class CalibrationTest(Workbench):
             "bounds": unseen(
                 "real<lower=1> s; real<lower=-1, upper=4> flat; ordered[2] o;", "s ~ normal(0, 2); o ~ std_normal();"
             ),
-            "a bound that tilts its scale": unseen(
-                "real<lower=-2, upper=2> a; real<lower=1> x;", "x ~ normal(a, 1);"
-            ),
+            "a bound that tilts its scale": unseen("real<lower=-2, upper=2> a; real<lower=1> x;", "x ~ normal(a, 1);"),
             "a truncation that does not": unseen(
                 "real<lower=-2, upper=2> a; real<lower=1> x;", "x ~ normal(a, 1) T[1,];"
             ),
@@ -132,7 +130,9 @@ class CalibrationTest(Workbench):
             (mean(likelihood="y[2:] ~ normal(mu * y[:3], 1);"), None, "model.stan:5.*depends on its observed"),
             (mean(likelihood="target += normal_lccdf(y | mu, 1);"), None, "model.stan:5.*censored"),
             (
-                program("real mu;", "mu ~ std_normal();\nw ~ normal(mu, 1);", before="transformed data { vector[N] w = y; }"),
+                program(
+                    "real mu;", "mu ~ std_normal();\nw ~ normal(mu, 1);", before="transformed data { vector[N] w = y; }"
+                ),
                 None,
                 "model.stan:5.*transformed data",
             ),

@@ -413,11 +413,11 @@ private slots:
       if (!sweep::isSpecFile(file)) continue;
       const ScratchSweep scratch;
       const Json results = jsonOf({"sweep", "run", file, "--output", scratch.folder(), "--json"});
-      QVERIFY2(numberAt(results, "done") == numberAt(results, "count"),
+      QVERIFY2(numberAt(results, "done") + numberAt(results, "pruned") == numberAt(results, "count"),
                sweep::spell(results).substr(0, 900).c_str());
       ++count;
     }
-    QCOMPARE(count, 4U);
+    QCOMPARE(count, 5U);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "ui/sweep/domain_look.h"
 
+#include <QObject>
 #include <QPainter>
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -18,6 +18,11 @@ namespace {
 constexpr int bandHeight = 12;
 constexpr int shortestStroke = 4;
 
+QString purposeOf(Offer offer, bool isFirst) {
+  if (offer == Offer::Grouping) return PlotPane::tr("Group by");
+  return isFirst ? PlotPane::tr("What to plot") : PlotPane::tr("What to plot it against");
+}
+
 }  // namespace
 
 PlotPane::PlotPane()
@@ -95,9 +100,7 @@ void PlotPane::fillLists() {
     const int kept = chosen != chosen_.end() ? list->findText(chosen->second) : -1;
     list->setCurrentIndex(kept >= 0 ? kept : usual);
     list->setVisible(list->count() > 0);
-    list->setAccessibleName(kind.offers[i] == Offer::Grouping ? tr("Group by")
-                            : i == 0                          ? tr("What to plot")
-                                                              : tr("What to plot it against"));
+    list->setAccessibleName(purposeOf(kind.offers[i], i == 0));
     words_[i]->setText(tr(kind.words[i]));
     words_[i]->setVisible(list->count() > 0 && !words_[i]->text().isEmpty());
   }

@@ -46,8 +46,12 @@ bool Evidence::holds(const Point& point) const {
 void Searcher::note(const Trial& trial) {
   const SearchPlan& plan = spec_.search();
   Losses losses{};
-  for (std::size_t i = 0; i < plan.objectives.size(); ++i)
-    losses.at(i) = plan.objectives[i].lossIn(*trial.metrics);
+  for (std::size_t i = 0; i < plan.objectives.size(); ++i) {
+    const Objective& objective = plan.objectives[i];
+    const bool isWorkersTime = objective.metric == "seconds" && !trial.metrics->contains("seconds");
+    losses.at(i) =
+        isWorkersTime ? objective.lossOf(trial.seconds.value_or(NAN)) : objective.lossIn(*trial.metrics);
+  }
   const bool isFinite = std::isfinite(losses[0]) && std::isfinite(losses[1]);
   Standing standing = isSettled(trial.status) ? Standing::Failed : Standing::Running;
   if (isFinite && trial.status == TrialStatus::Done) standing = Standing::Measured;

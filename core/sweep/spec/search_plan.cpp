@@ -28,6 +28,14 @@ Objective readObjective(const Field& field) {
   return objective;
 }
 
+std::vector<Objective> readObjectives(const Field& field) {
+  std::vector<Objective> objectives;
+  for (const Field& each : field.value->is_array() ? field.entries() : std::vector{field})
+    objectives.push_back(readObjective(each));
+  if (objectives.empty() || objectives.size() > 2) field.failExpecting("one objective, or a list of two");
+  return objectives;
+}
+
 Pruning readPruning(const Field& field) {
   field.allowOnly(pruningKeys);
   static_cast<void>(field["method"].among(pruningMethods));
@@ -53,12 +61,7 @@ SearchPlan readSearchPlan(const Field& spec) {
     if (spec[key] && !spec.path.empty())
       spec[key].fail("it applies to a whole sweep, so not to one of a list of specs");
   }
-  if (const Field objective = spec["objective"]) {
-    for (const Field& each : objective.value->is_array() ? objective.entries() : std::vector{objective})
-      plan.objectives.push_back(readObjective(each));
-    if (plan.objectives.empty() || plan.objectives.size() > 2)
-      objective.failExpecting("one objective, or a list of two");
-  }
+  if (const Field objective = spec["objective"]) plan.objectives = readObjectives(objective);
   const auto requireObjective = [&plan](const Field& field) {
     if (plan.objectives.empty())
       field.fail(R"(it needs an objective, as in {"metric": "loss", "mode": "min"})");

@@ -78,7 +78,9 @@ class CrossValidationTest(Workbench):
         rows = numpy.stack([numpy.ones(10), x], axis=1)
         covariance = numpy.linalg.inv(rows[:-1].T @ rows[:-1] + numpy.eye(2) / 100)
         mean, variance = rows[-1] @ covariance @ rows[:-1].T @ y[:-1], 1 + rows[-1] @ covariance @ rows[-1]
-        (point,) = self.loo(self.sample("run", program, s=list(x), y=list(y)), "--repair")["models"][0]["repaired"]
+        # Half of all seeds end in a refit with the default draws, and about one in twelve with these.
+        run = self.sample("run", program, ["--draws=4000"], s=list(x), y=list(y))
+        (point,) = self.loo(run, "--repair")["models"][0]["repaired"]
         self.assertEqual(point["method"], "moment_matching")
         truth = -0.5 * (math.log(2 * math.pi * variance) + (y[-1] - mean) ** 2 / variance)
         self.assertAlmostEqual(point["elpd"], truth, delta=0.2)

@@ -195,13 +195,23 @@ void SiteFit::fitToDraws(Sites& sites, std::size_t i, double mostWeight) const {
   sites.targets[i] = meanOf(effects);
 }
 
+/// The slots of an element's own effect, of those of its links, and of what its target may shift with.
+std::vector<std::uint32_t> SiteFit::predictorsOf(std::size_t i) const {
+  const model::Level& level = map_.level();
+  std::vector<std::uint32_t> slots{map_.effectSlots()[i]};
+  for (std::size_t l = level.elements[i].firstLink; l < level.elements[i].endLink; ++l)
+    slots.push_back(map_.effectSlots()[level.links[l].element]);
+  for (const std::span<const std::uint32_t> other : known_.parallel) slots.push_back(other[i]);
+  slots.insert(slots.end(), known_.shared.begin(), known_.shared.end());
+  return slots;
+}
+
 double SiteFit::fitInto(Sites& sites) const {
   const model::Level& level = map_.level();
   const std::vector<double> ones(count_, 1);
   const auto column = [this](std::size_t slot) { return &positions_[slot * count_]; };
   std::vector<double> slopes = slopes_;
   std::vector<double> weights(count_);
-  std::vector<std::uint32_t> slots;
   Regression regression(count_);
   const std::size_t size = level.elements.size();
   const bool areWanted = known_.areCheap || level.links.size() == size * (size - 1) / 2;
@@ -217,12 +227,8 @@ double SiteFit::fitInto(Sites& sites) const {
     regression.add(slope, weights);
     if (sites.isSharpened) std::ranges::transform(weights, sharpness_, weights.begin(), std::multiplies());
     regression.add(ones.data(), weights);
-    slots = {map_.effectSlots()[i]};
-    for (std::size_t l = element.firstLink; l < element.endLink; ++l)
-      slots.push_back(map_.effectSlots()[level.links[l].element]);
-    const std::size_t firstShift = slots.size();
-    for (const std::span<const std::uint32_t> other : known_.parallel) slots.push_back(other[i]);
-    slots.insert(slots.end(), known_.shared.begin(), known_.shared.end());
+    const std::vector<std::uint32_t> slots = predictorsOf(i);
+    const std::size_t firstShift = 1 + element.endLink - element.firstLink;
     for (const std::uint32_t slot : slots) regression.add(column(slot), weights);
     // Several links may nearly cancel, so that what little is left decides the sites of the elements before.
     const bool takesAll = areWanted && 4 * slots.size() <= count_;

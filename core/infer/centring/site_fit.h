@@ -33,6 +33,7 @@ public:
   [[nodiscard]] Sites fit() const;
 
 private:
+  [[nodiscard]] std::vector<std::uint32_t> predictorsOf(std::size_t i) const;
   void fitToDraws(Sites& sites, std::size_t i, double mostWeight) const;
   /// Returns the squared residuals.
   double fitInto(Sites& sites) const;

@@ -130,6 +130,7 @@ def compare_times(options: argparse.Namespace) -> bool:
 def compare_pruning(options: argparse.Namespace) -> bool:
     """Real sweeps of the same 60 trials. An epoch counts if it was printed, also after its trial was pruned."""
     pruning: Config = {"pruning": {"method": "asha", "step": "epoch", "grace": options.grace, "max_step": EPOCHS}}
+    extras: list[Config] = [{}, pruning]
     shares, gaps = [], []
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -138,7 +139,7 @@ def compare_pruning(options: argparse.Namespace) -> bool:
         command = [sys.executable, str(HERE / "train.py"), "digits.npz", str(EPOCHS)]
         for seed in range(options.asha_seeds):
             results = []
-            for extra in ({}, pruning):
+            for extra in extras:
                 spec = {"run": {"command": command}, "space": TRAINING_SPACE, "num_samples": 60, "seed": seed}
                 (scratch / "spec.json").write_text(
                     json.dumps(spec | {"objective": OBJECTIVE, "max_concurrent": 1} | extra)

@@ -77,10 +77,12 @@ TrialFit fitIfSmall(const formula::Model& model, const std::stop_token& stop) {
   if (run.status != run::Status::Finished) throw Cancelled();
   held->trace = formats::openTrace(run.folder);
   const auto fit = std::make_shared<const LazyFit>(run.folder);
-  return {
-      {.trace = {held, &held->trace}, .name = fromPath(model.bindings.files.at(0).path.stem()), .fit = fit},
-      run::judgeRun(run, {.stop = stop}),
-      plotsOf(*analysis::Regression::require(fit->get(stop), run.folder))};
+  // Not as one list: g++ 12 destroys a nested aggregate twice if a later member throws.
+  TrialFit result{
+      {.trace = {held, &held->trace}, .name = fromPath(model.bindings.files.at(0).path.stem()), .fit = fit}};
+  result.verdict = run::judgeRun(run, {.stop = stop});
+  result.plots = plotsOf(*analysis::Regression::require(fit->get(stop), run.folder));
+  return result;
 }
 
 }  // namespace credence::ui

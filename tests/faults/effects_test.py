@@ -86,7 +86,9 @@ class EffectsTest(Workbench):
         )
         self.assert_curve(self.ask("effects", "--x", "arm", "--at", "dose mg=2"), mean(2, levels))
         spread = X.mean() + X.std(ddof=1) * np.array([-1, 0, 1])
-        self.assert_curve(self.ask("effects", "--x", "arm", "--by", "dose mg"), np.hstack([mean(x, levels) for x in spread]))
+        self.assert_curve(
+            self.ask("effects", "--x", "arm", "--by", "dose mg"), np.hstack([mean(x, levels) for x in spread])
+        )
         own = [mean([X[g == GROUP].min(), X[g == GROUP].max()], g % 3, [g, g]) for g in range(12)]
         self.assert_curve(self.ask("effects", "--x", "dose mg", "--by", "g", "--points", "2"), np.hstack(own))
         own = [mean([X[g == GROUP].mean()], g % 3, [g]) for g in range(12)]
@@ -124,6 +126,7 @@ class EffectsTest(Workbench):
             ("count ~ x + offset(log(n))", "poisson", lambda e: np.exp(e) * 3.5, lambda e: np.exp(e) * trials),
             ("count | weights(n) ~ x", "poisson", np.exp, lambda eta: np.exp(eta) * trials / 3.5),
             ("y | cens(late) ~ x", "weibull", np.exp, np.exp),
+            ("y | cens(2 * late, y + 1) ~ x", "gamma", np.exp, np.exp),
             ("log(y) ~ x", "gaussian", np.positive, np.ones_like),
             ("y ~ x + ar(t)", "gaussian", np.positive, np.ones_like),
         ]:
@@ -159,14 +162,18 @@ class EffectsTest(Workbench):
     def test_categories_have_probabilities(self):
         p = self.fit("grade ~ x", "cumulative")
         below = [inv_logit(p["Intercept"][:, [k]] - p["b"] * [X.min(), X.max()]) for k in range(2)]
-        self.assert_curve(self.ask("effects", "--points", "2"), np.hstack([below[0], below[1] - below[0], 1 - below[1]]))
+        self.assert_curve(
+            self.ask("effects", "--points", "2"), np.hstack([below[0], below[1] - below[0], 1 - below[1]])
+        )
         self.assertAlmostEqual(sum(row["mean"] for row in self.ask("marginal-effects")), 0)
         self.assertIn("no variance to explain", self.fail_with("r2", "run", cwd=self.folder))
 
     def test_a_grid_keeps_what_was_learnt_from_the_rows(self):
         for term, column in [("scale(x)", (X - X.mean()) / X.std(ddof=1)), ("sqrt(x)", np.sqrt(X))]:
             p = self.fit(f"y ~ {term}")
-            self.assert_curve(self.ask("effects", "--points", "2"), p["Intercept"] + p["b"] * [column.min(), column.max()])
+            self.assert_curve(
+                self.ask("effects", "--points", "2"), p["Intercept"] + p["b"] * [column.min(), column.max()]
+            )
 
     def test_an_edited_program_and_one_by_hand(self):
         self.fit("y ~ x")

@@ -3,10 +3,12 @@
 #include <QAbstractItemView>
 #include <QApplication>
 #include <QComboBox>
+#include <QDialog>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QTabBar>
 #include <QTest>
+#include <QTimer>
 #include <cmath>
 
 #include "tests/ui/support/desktop.h"
@@ -108,6 +110,16 @@ private slots:
     select(desktop, "new Subject", "312");
     EVENTUALLY(estimate(desktop, "Expected Reaction", 2) < ofAnyone / 3);
 
+    const QString rows = desktop.write("new.csv", "Subject,Days\n999,0\n312,10\n");
+    QTimer::singleShot(0, [&rows] {
+      auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
+      dialog->findChild<QLineEdit*>("fileNameEdit")->setText(rows);
+      dialog->accept();
+    });
+    desktop.click("newRows");
+    EVENTUALLY(std::abs(estimate(desktop, "Expected Reaction[1]") - 250) < 6);
+    QVERIFY(desktop.text("estimatesNote").contains("not seen Subject = 999"));
+
     desktop.click("run");
     EVENTUALLY(desktop.currentTab() == "sleep-1" && desktop.shows("tables"));
     turnTo(desktop, "tables", "Effects");
@@ -135,6 +147,14 @@ private slots:
     QVERIFY(desktop.get<QComboBox>("family").currentText() != "gaussian" && desktop.shows("message"));
     select(desktop, "question", "Contrasts of arm");
     EVENTUALLY(estimate(desktop, "b / a") > 1.5);
+
+    for (const auto& [title, label] :
+         {std::pair("Contrasts", "b - a"), {"Average marginal effects", "arm: b - a"}}) {
+      select(desktop, "trialPlot", title);
+      EVENTUALLY(figuresIn(desktop).size() == 1 && !figuresIn(desktop)[0].y.ticks.empty() &&
+                 figuresIn(desktop)[0].y.ticks[0].text == label);
+      QVERIFY(ui::toCsv(desktop.get<ui::PlotView>().sheet()).contains(label));
+    }
 
     select(desktop, "question", "Coefficients");
     turnTo(desktop, "builderTabs", "Priors");
@@ -177,6 +197,8 @@ private slots:
     desktop.start();
     desktop.click("reading.csv");
     EVENTUALLY(desktop.shows("newModel"));
+    desktop.choose("New Model…");
+    EVENTUALLY(desktop.lines("terms").contains("Each Pupil|"));
   }
 };
 

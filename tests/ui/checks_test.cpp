@@ -107,7 +107,7 @@ private slots:
     QVERIFY(plot(run, "loo-pit", {"count"}).figures.at(0).note.startsWith("leaves the band"));
     VERIFY_NEAR(seriesIn(plot(run, "ppc-calibration"), 0, "Observed").x.at(0), 5 / 14.0, 0.02, "share");
     for (const ui::PlotKind& kind : ui::plotKinds()) {
-      if (kind.takes(ui::PlotKind::Groups))
+      if (kind.takes(ui::PlotKind::Groups) && !kind.takes(ui::PlotKind::Terms))
         QVERIFY2(plot(run, kind.id.data(), {"late", "day", "site"}).figures.size() == 2, kind.id.data());
     }
   }

@@ -256,6 +256,8 @@ private slots:
 
   void everyKindExportsInEveryFormat() {
     for (const ui::PlotKind& kind : ui::plotKinds()) {
+      // These need the run of a formula, and builder_test draws them.
+      if (kind.takes(ui::PlotKind::Terms)) continue;
       trace::Trace other = fullTrace(0.5);
       if (kind.id == "prior") other.attributes["prior_only"] = "true";
       ui::Picture picture = pictureOf(plot(kind.id.data(), {fullTrace(), other}));

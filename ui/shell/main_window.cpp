@@ -174,6 +174,10 @@ void MainWindow::runExample(const QString& name) {
 }
 
 void MainWindow::askForNewModel() {
+  if (auto* ofTable =
+          tabs_->current() == nullptr ? nullptr : tabs_->current()->findChild<QPushButton*>("newModel");
+      ofTable && ofTable->isVisible())
+    return ofTable->click();
   const QDir folder(sidebar_->folder().isEmpty() ? QDir::homePath() : sidebar_->folder());
   const QString path = askForProgramName(this, tr("New Model"), folder.filePath("model.stan"));
   if (path.isEmpty()) return;

@@ -24,12 +24,12 @@ using analysis::Regression;
 
 EffectsPanel::EffectsPanel()
     : choice_(makeComboBox()),
-      form_(new NewRowForm),
       text_(makeParagraph({})),
       progress_(makeProgressBar()),
       cancel_(makeButton(tr("Cancel"), "stop", "cancelEffects")),
       export_(makeButton(tr("Export"), "export", "exportEstimates")),
       saver_(new FileSaver),
+      form_(new NewRowForm(*saver_)),
       rows_(new EstimateModel(this)),
       table_(makeTable(rows_, "estimates")) {
   setManualPage(*this, "guide/builder.md");

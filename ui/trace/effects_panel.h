@@ -52,12 +52,12 @@ private:
   std::vector<Ask> questions_;  ///< The one that is empty is the form's.
   QString wish_;                ///< The question that the user last chose.
   QComboBox* choice_;
-  NewRowForm* form_;
   QLabel* text_;
   QProgressBar* progress_;
   QPushButton* cancel_;
   QPushButton* export_;
   FileSaver* saver_;
+  NewRowForm* form_;
   EstimateModel* rows_;
   QTableView* table_;
   std::shared_ptr<std::atomic<double>> done_;

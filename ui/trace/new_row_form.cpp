@@ -9,12 +9,14 @@
 #include "core/analysis/effects/answers.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/data/sheet_question.h"
 
 namespace credence::ui {
 
 using analysis::Predictor;
 
-NewRowForm::NewRowForm() : source_(makeButton(tr("From a table…"), "data", "newRows")) {
+NewRowForm::NewRowForm(Banner& banner)
+    : banner_(banner), source_(makeButton(tr("From a table…"), "data", "newRows")) {
   QHBoxLayout* row = makeRow(this);
   row->setContentsMargins(margin, gap / 2, margin, gap);
   row->addStretch(1);
@@ -39,7 +41,7 @@ void NewRowForm::setRegression(std::shared_ptr<const analysis::Regression> regre
     grid->addWidget(field, place / perLine, 2 * (place % perLine) + 1);
   }
   qobject_cast<QHBoxLayout*>(layout())->insertWidget(0, holder_);
-  holder_->setVisible(file_.isEmpty());
+  holder_->setVisible(file_.path.empty());
 }
 
 QWidget* NewRowForm::makeField(const Predictor& predictor) {
@@ -66,16 +68,21 @@ QWidget* NewRowForm::makeField(const Predictor& predictor) {
 }
 
 void NewRowForm::chooseFile() {
-  const bool hadFile = !file_.isEmpty();
-  file_ = hadFile ? QString() : QFileDialog::getOpenFileName(this, tr("New data to predict"));
-  source_->setText(file_.isEmpty() ? tr("From a table…")
-                                   : plainCaption(tr("Stop using %1").arg(fileNameOf(file_))));
-  holder_->setVisible(file_.isEmpty());
-  emit changed();
+  const auto use = [this](const run::BoundFile& file) {
+    file_ = file;
+    source_->setText(file.path.empty()
+                         ? tr("From a table…")
+                         : plainCaption(tr("Stop using %1").arg(fromPath(file.path.filename()))));
+    holder_->setVisible(file.path.empty());
+    emit changed();
+  };
+  if (!file_.path.empty()) return use({});
+  const QString path = QFileDialog::getOpenFileName(this, tr("New data to predict"));
+  if (!path.isEmpty()) settleSheet(banner_, path, use);
 }
 
 std::optional<run::InputFiles> NewRowForm::data() const {
-  if (!file_.isEmpty()) return run::InputFiles{.data = {toPath(file_)}};
+  if (!file_.path.empty()) return run::InputFiles{.choices = {.files = {file_}}};
   QLocale strict = locale();
   strict.setNumberOptions(QLocale::RejectGroupSeparator);
   std::vector<double> values;

@@ -15,12 +15,15 @@ struct Predictor;
 
 namespace credence::ui {
 
+class Banner;
+
 /// What to predict: a value for each of a regression's predictors and groups, or a table of rows.
 class NewRowForm : public QWidget {
   Q_OBJECT
 
 public:
-  NewRowForm();
+  /// It asks there which sheet of a workbook is meant.
+  explicit NewRowForm(Banner& banner);
 
   /// May be null. What was entered stays for the columns that it still has.
   void setRegression(std::shared_ptr<const analysis::Regression> regression);
@@ -34,11 +37,12 @@ private:
   QWidget* makeField(const analysis::Predictor& predictor);
   void chooseFile();
 
+  Banner& banner_;
   std::shared_ptr<const analysis::Regression> regression_;
   QWidget* holder_ = nullptr;
   std::vector<QWidget*> fields_;
   QHash<QString, QString> entered_;
-  QString file_;
+  run::BoundFile file_;
   QPushButton* source_;
 };
 

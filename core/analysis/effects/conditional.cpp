@@ -193,6 +193,10 @@ std::vector<EffectChoice> effectsOf(const Regression& regression, std::string_vi
     for (EffectChoice& choice : choices) choice.by = second;
   }
   if (choices.empty() && second != nullptr) return {{second}};
+  const bool hasTerms = !choices.empty();
+  for (const Predictor& group : regression.predictors()) {
+    if (!hasTerms && group.kind == Kind::Group) choices.push_back({&group});
+  }
   if (choices.empty()) throw Error("the model has no predictors");
   return choices;
 }

@@ -42,8 +42,9 @@ Sheet drawOrExcuse(const PlotRequest& request, Sheet (*draw)(const PlotRequest&,
 
 class EffectFigures {
 public:
-  EffectFigures(const PlotRequest& request, const Regression& regression)
-      : request_(request), regression_(regression), observed_(regression.observed()) {}
+  /// `plain` is for the curves that stand for no level.
+  EffectFigures(const PlotRequest& request, const Regression& regression, Ink plain)
+      : request_(request), regression_(regression), plain_(plain), observed_(regression.observed()) {}
 
   /// Categories, or else the values of a second predictor, get colours. What is left gets panels.
   [[nodiscard]] std::vector<Figure> of(const ConditionalEffect& effect) const {
@@ -60,6 +61,7 @@ public:
       const ConditionalEffect::Curve& curve = effect.curves[i];
       Figure& figure = figures[i % panels];
       const QString level = by != nullptr ? fromUtf8(by->name + " = " + curve.level) : QString();
+      if (by != nullptr && !hasPanels) figure.title = QObject::tr("By %1").arg(fromUtf8(by->name));
       if (hasPanels) figure.title = by->isTerm() ? level : fromUtf8(curve.level);
       if (!effect.held.empty() && panels == 1) figure.note = QObject::tr("at %1").arg(fromUtf8(effect.held));
       for (std::size_t k = figure.x.ticks.size(); k < std::min(x->codes.size(), mostLevels); ++k)
@@ -88,13 +90,11 @@ private:
                  ? value
                  : static_cast<double>(std::ranges::lower_bound(x.codes, value) - x.codes.begin()) + shift;
     };
-    const Ink ink = Ink::palette(colour);
+    const Ink ink = name.isEmpty() ? plain_ : Ink::palette(colour);
     const QString interval = fromUtf8(stats::describe(request_.interval));
     const QString title = name.isEmpty() ? QObject::tr("Expected") : name;
     Series range{.style = isLine ? Style::Band : Style::Intervals,
-                 .name = isLine
-                             ? interval
-                             : (name.isEmpty() ? QObject::tr("Expected, with its %1").arg(interval) : name),
+                 .name = isLine ? interval : title,
                  .ink = ink,
                  .weight = 1.6,
                  .opacity = isLine ? 0.22 : 1,
@@ -127,16 +127,21 @@ private:
 
   const PlotRequest& request_;
   const Regression& regression_;
+  Ink plain_;
   std::vector<double> observed_;
   mutable int links_ = 0;
 };
 
 Sheet conditionalEffects(const PlotRequest& request, const Regression& regression) {
-  const EffectFigures maker(request, regression);
+  const std::vector<analysis::EffectChoice> choices =
+      analysis::effectsOf(regression, request.check.x.toStdString(), request.check.by.toStdString());
+  // One legend serves all figures, so a level's colour must mean nothing else.
+  const bool hasLevels =
+      std::ranges::any_of(choices, [](auto choice) { return choice.by != nullptr && choice.by->isTerm(); });
+  const EffectFigures maker(request, regression, hasLevels ? Ink{Ink::Role::Strong} : Ink());
   std::vector<Figure> figures;
   QStringList remarks;
-  for (const analysis::EffectChoice choice :
-       analysis::effectsOf(regression, request.check.x.toStdString(), request.check.by.toStdString())) {
+  for (const analysis::EffectChoice choice : choices) {
     const bool isByGroup = choice.by != nullptr && !choice.by->isTerm();
     const ConditionalEffect effect = analysis::conditionalEffect(
         regression, choice,

@@ -139,6 +139,17 @@ void suitStandIns(const formula::Outline& outline, const std::set<std::string>& 
   }
 }
 
+/// Those of parameters, unless an outcome lies along them.
+std::set<std::string> fixedAxesOf(const lang::Program& program,
+                                  const std::vector<run::DataVariable>& variables,
+                                  const std::set<std::string>& outcomes) {
+  std::set<std::string> axes = axesOfParameters(program);
+  for (const run::DataVariable& variable : variables) {
+    if (outcomes.contains(variable.name) && !variable.axes.empty()) axes.erase(variable.axes[0].key);
+  }
+  return axes;
+}
+
 /// New data, before it is bound.
 struct Given {
   const std::vector<run::DataVariable>& variables;
@@ -269,10 +280,7 @@ NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe,
     bindings.variables.clear();
   bindings.merge(chosen);
 
-  std::set<std::string> fixedAxes = axesOfParameters(program);
-  for (const run::DataVariable& variable : variables) {
-    if (outcomes.contains(variable.name) && !variable.axes.empty()) fixedAxes.erase(variable.axes[0].key);
-  }
+  const std::set<std::string> fixedAxes = fixedAxesOf(program, variables, outcomes);
   NewData result{{.program = original.program}};
   std::set<std::string> isGiven;
   const std::vector<run::Match> matches = run::matchVariables(variables, bindings, files);

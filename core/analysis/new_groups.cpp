@@ -169,7 +169,7 @@ std::string describeNewGroups(const run::Inputs& own, const run::Inputs& wider) 
           fmt::format("{} = {}", variable.name, printable(fmt::to_string(fmt::join(added, ", ")), 80)));
     }
   }
-  return fmt::format("the run has not seen {}", fmt::join(parts, "; "));
+  return fmt::format("{} {}", unseenGroups, fmt::join(parts, "; "));
 }
 
 }  // namespace

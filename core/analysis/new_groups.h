@@ -7,6 +7,9 @@
 
 namespace credence::analysis {
 
+/// How a message about new groups begins.
+inline constexpr std::string_view unseenGroups = "the run has not seen";
+
 /// Makes room in `inputs` for the groups along the axis `key` that only `seen` has. That is new data whose
 /// indices were read as labels; unless `areLabels`, they are positions. Returns false if no group is new.
 bool addGroups(run::Inputs& inputs, const std::string& key, const run::BoundData& seen, bool areLabels);

@@ -3,6 +3,7 @@
 #include <QAbstractTextDocumentLayout>
 #include <QCompleter>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QRegularExpression>
 #include <QStandardItemModel>
 #include <QTextBlock>

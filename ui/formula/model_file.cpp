@@ -1,5 +1,6 @@
 #include "ui/formula/model_file.h"
 
+#include <QDir>
 #include <QFileInfo>
 
 #include "core/base/files.h"
@@ -31,7 +32,7 @@ QString ModelFile::create(const run::BoundFile& table, const QString& folder) {
                              {.files = {table}}};
   const QString stem = QDir(folder).filePath(QFileInfo(fromPath(table.path)).completeBaseName());
   for (int number = 1;; ++number) {
-    const QString path = stem + (number == 1 ? "" : QString("-%1").arg(number)) + ".stan";
+    QString path = stem + (number == 1 ? "" : QString("-%1").arg(number)) + ".stan";
     if (accepts(path) && ModelFile(path).read() == formula::Request{.table = table}) return path;
     if (QFileInfo::exists(path) || isFile(run::bindingsFileOf(toPath(path)))) continue;
     formula::saveModel(blank, toPath(path), {});

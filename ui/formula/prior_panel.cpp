@@ -4,6 +4,7 @@
 #include <QLineEdit>
 #include <QSplitter>
 #include <QStandardItemModel>
+#include <QTableView>
 
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"

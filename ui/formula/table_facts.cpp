@@ -1,5 +1,7 @@
 #include "ui/formula/table_facts.h"
 
+#include <QObject>
+#include <algorithm>
 #include <cmath>
 
 #include "core/array/column_type.h"

@@ -1,6 +1,7 @@
 #include "ui/formula/term_list.h"
 
 #include <QHeaderView>
+#include <QKeyEvent>
 
 #include "ui/common/text.h"
 #include "ui/formula/table_facts.h"

@@ -54,7 +54,8 @@ QWidget* NewRowForm::makeField(const Predictor& predictor) {
     // Trials and times are whole, which their mean need not be.
     const double usual = predictor.isTerm() ? predictor.typical() : predictor.values.front();
     QLineEdit* field = makeLineEdit("", {});
-    field->setText(entered_.value(name, formatNumber(usual, 4).remove(locale().groupSeparator())));
+    field->setText(entered_.value(
+        name, locale().toString(usual, 'g', predictor.isTerm() ? 5 : 15).remove(locale().groupSeparator())));
     connect(field, &QLineEdit::textEdited, this, note);
     return field;
   }

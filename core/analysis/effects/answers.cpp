@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/analysis/effects/draw_values.h"
+#include "core/analysis/new_groups.h"
 #include "core/analysis/parameter_draws.h"
 #include "core/base/numbers.h"
 #include "core/formula/family.h"
@@ -34,7 +35,11 @@ Answer predictions(const Regression& regression, const PredictionRequest& reques
   Answer answer = blankAnswer(regression.fit(), regression.categories().empty()
                                                     ? "A new observation varies around what is expected."
                                                     : "The mean of each is its probability.");
-  for (const std::string& warning : predicted.warnings) answer.note += fmt::format(" Note: {}.", warning);
+  for (const std::string& warning : predicted.warnings) {
+    // The new group of oneRow was asked for, and has only a number.
+    if (request.data.assignments.empty() || !warning.starts_with(unseenGroups))
+      answer.note += fmt::format(" Note: {}.", warning);
+  }
   answer.trace.groups[0].lengths = predicted.posterior().lengths;
   const auto add = [&answer](trace::Variable variable, std::string name) {
     variable.name = std::move(name);
@@ -50,11 +55,9 @@ Answer predictions(const Regression& regression, const PredictionRequest& reques
   const auto mean = endingIn("_mean");
   const auto replicate = endingIn("_rep");
   if (replicate == variables.rend()) throw Error(answer.note);
-  for (std::size_t category = 0; category < regression.categories().size(); ++category) {
-    add(mapped(*replicate, [code = static_cast<double>(category + 1)](
-                               double value) { return value == code ? 1.0 : 0.0; }),
-        fmt::format("Is {}", regression.categories()[category]));
-  }
+  for (double code = 0; const std::string& category : regression.categories())
+    add(mapped(*replicate, [own = ++code](double value) { return value == own ? 1.0 : 0.0; }),
+        "Is " + category);
   if (!regression.categories().empty()) return answer;
   if (mean != variables.rend()) add(*mean, "Expected " + regression.outcome());
   add(*replicate, "New " + regression.outcome());

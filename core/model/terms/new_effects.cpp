@@ -42,6 +42,14 @@ struct Layer {
   Formula formula;
 };
 
+std::vector<Cell> cellsAt(std::span<const Value> values, std::size_t lane) {
+  std::vector<Cell> cells;
+  for (const Value& value : values) {
+    for (std::size_t i = 0; i < value.size(); ++i) cells.push_back(value.at(i, lane));
+  }
+  return cells;
+}
+
 /// Takes the site's values from the front, and calls `use` with its distribution.
 void withDistribution(const Site& site, std::span<const double>& values, const auto& use) {
   const auto take = [&](std::size_t size) { return std::exchange(values, values.subspan(size)).first(size); };
@@ -133,9 +141,7 @@ struct NewEffects::State {
       }
       if (site.elements.empty()) continue;
       if (site.elements.size() < variate.size()) refuse(span, "this density joins them to other values");
-      for (const Value& parameter : prior.parameters) {
-        for (std::size_t i = 0; i < parameter.size(); ++i) site.cells.push_back(parameter.at(i, lane));
-      }
+      site.cells = cellsAt(prior.parameters, lane);
       if (std::ranges::none_of(site.cells, &Cell::isReference))
         fixedPriors.emplace(outputOf(site.elements[0]), span);
       site.cells.push_back(call.lower ? call.lower->at(0, lane % call.rows) : Cell(-simd::infinity));

@@ -40,6 +40,18 @@ Sheet drawOrExcuse(const PlotRequest& request, Sheet (*draw)(const PlotRequest&,
   }
 }
 
+/// Lines lie over dots, and dots over bands.
+int layerOf(const Series& series) {
+  return series.style == Style::Band ? 0 : (series.style == Style::Points ? 1 : 2);
+}
+
+Axis axisAlong(const Predictor& x) {
+  Axis axis{.label = fromUtf8(x.name)};
+  for (std::size_t k = 0; k < (x.isTerm() ? x.levels.size() : std::min(x.levels.size(), mostLevels)); ++k)
+    axis.ticks.push_back({static_cast<double>(k), fromUtf8(x.levels[k])});
+  return axis;
+}
+
 class EffectFigures {
 public:
   /// `plain` is for the curves that stand for no level.
@@ -55,8 +67,8 @@ public:
     const std::size_t panels =
         hasPanels ? effect.curves.size() / std::max<std::size_t>(1, regression_.categories().size()) : 1;
     const std::size_t colours = effect.curves.size() / panels;
-    std::vector<Figure> figures(
-        panels, {.x = {.label = fromUtf8(x->name)}, .y = {.label = fromUtf8(regression_.meanName())}});
+    std::vector<Figure> figures(panels,
+                                {.x = axisAlong(*x), .y = {.label = fromUtf8(regression_.meanName())}});
     for (std::size_t i = 0; i < effect.curves.size(); ++i) {
       const ConditionalEffect::Curve& curve = effect.curves[i];
       Figure& figure = figures[i % panels];
@@ -64,16 +76,10 @@ public:
       if (by != nullptr && !hasPanels) figure.title = QObject::tr("By %1").arg(fromUtf8(by->name));
       if (hasPanels) figure.title = by->isTerm() ? level : fromUtf8(curve.level);
       if (!effect.held.empty() && panels == 1) figure.note = QObject::tr("at %1").arg(fromUtf8(effect.held));
-      for (std::size_t k = figure.x.ticks.size(); k < std::min(x->codes.size(), mostLevels); ++k)
-        figure.x.ticks.push_back({static_cast<double>(k), fromUtf8(x->levels[k])});
       const QString name = hasCategories ? fromUtf8(curve.category) : (hasPanels ? QString() : level);
       addCurve(figure, *x, curve, name, i / panels, colours);
     }
-    for (Figure& figure : figures) {
-      std::ranges::stable_sort(figure.series, {}, [](const Series& one) {
-        return one.style == Style::Band ? 0 : (one.style == Style::Points ? 1 : 2);
-      });
-    }
+    for (Figure& figure : figures) std::ranges::stable_sort(figure.series, {}, layerOf);
     if (panels > 1) shareAxes(figures, SharedAxes::Both, 2 * links_++);
     return figures;
   }

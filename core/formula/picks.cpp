@@ -140,7 +140,7 @@ std::optional<Picks> picksOf(std::string_view formula) {
     const Node whole = twoSided(formula);
     const Node& left = whole.arguments[0];
     const Node& outcome = left.isBinary("|") ? left.arguments[0] : left;
-    Picks picks{outcome.kind == Kind::Name ? outcome.text : "", outcome.isCall("cbind")};
+    Picks picks{outcome.kind == Kind::Name ? outcome.text : "", outcome.isCall("cbind"), namesIn(outcome)};
     rewrite(left.isBinary("|") ? left.arguments[1] : Node(), [&picks](Node part) {
       if (!part.isCall("trials")) return part;
       picks.hasTrials = true;

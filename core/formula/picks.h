@@ -15,7 +15,8 @@ using Names = std::set<std::string, std::less<>>;
 struct Picks {
   std::string outcome{};  ///< Empty unless it is a bare column.
   bool hasTrials = false;
-  std::string trials{};                                ///< Likewise.
+  Names ofOutcome{};                                   ///< The columns that it is made of.
+  std::string trials{};                                ///< Empty unless they are a bare column.
   Names predictors{};                                  ///< The columns in any term but those of groups.
   std::set<Names> pairs{};                             ///< Those that interact.
   std::map<std::string, Names, std::less<>> groups{};  ///< Each with the columns whose slopes vary.

@@ -192,6 +192,44 @@ private slots:
     QCOMPARE(desktop.read("trial.stan"), written + "// mine\n");
   }
 
+  void editedBindingsAreKeptUntilTheUserSaysOtherwise() {
+    Desktop desktop;
+    beginModelOf(desktop, desktop.write("trial.csv", trial));
+    desktop.fill("formula", "count ~ arm ");
+    EVENTUALLY(desktop.get<QWidget>("editAsStan").isEnabled());
+    // A new level changes the bindings, which are still the builder's own.
+    desktop.write("trial.csv", QByteArray(trial) + "4,1,c\n");
+    desktop.start();
+    EVENTUALLY(desktop.get<QWidget>("editAsStan").isEnabled());
+    const QByteArray written = desktop.read("trial.bindings.json");
+    const QByteArray edited = QByteArray(written).replace("\"c\"", "\"c\", \"d\"");
+    QVERIFY(edited != written);
+    desktop.write("trial.bindings.json", edited);
+    desktop.start();
+    EVENTUALLY(desktop.text("builderBanner").contains("differs from what the formula gives"));
+    QCOMPARE(desktop.read("trial.bindings.json"), edited);
+    desktop.click("Replace it");
+    QCOMPARE(desktop.read("trial.bindings.json"), written);
+  }
+
+  void typingLosesNoFamilyOrPrior() {
+    Desktop desktop;
+    beginModelOf(desktop, desktop.write("trial.csv", trial));
+    select(desktop, "outcome", "count");
+    select(desktop, "family", "student");
+    turnTo(desktop, "builderTabs", "Priors");
+    EVENTUALLY(desktop.lines("priors").contains("nu|"));
+    desktop.clickLine("priors", "sigma");
+    desktop.fill("prior", "exponential(3)\r");
+    for (const QByteArray text : {"count/365 ~ 1", "arm ~ 1", "count ~ 1"}) {
+      desktop.fill("formula", text);
+      EVENTUALLY(desktop.read("trial.stan").contains(text));
+      const QByteArray program = desktop.read("trial.stan");
+      QCOMPARE(program.contains("Family: student") && program.contains("exponential(3)"),
+               text.startsWith("count"));
+    }
+  }
+
   void theWelcomePageBeginsWithATable() {
     Desktop desktop;
     desktop.start();

@@ -131,14 +131,7 @@ void BuilderPage::connectParts() {
     rewrite(0);
   });
   connect(run_, &QPushButton::clicked, this, [this] { perform(Command::Run); });
-  connect(handOver_, &QPushButton::clicked, this, [this] {
-    try {
-      file_.handOver();
-      reopen();
-    } catch (const Error& error) {
-      banner_->present(Tone::Error, tr("The program cannot be changed."), fromUtf8(error.what()));
-    }
-  });
+  connect(handOver_, &QPushButton::clicked, this, &BuilderPage::handOver);
   connect(&monitor_, &RunMonitor::changed, this, &BuilderPage::followRun);
   connect(&monitor_, &RunMonitor::failed, this, [this](const QString& folder, const QString& message) {
     if (folder == bar_->run()) banner_->present(Tone::Error, tr("The run failed."), message);
@@ -179,7 +172,7 @@ void BuilderPage::catchUp() {
       table_.reset();
       picks_ =
           formula::picksOf(request_.formulas.empty() ? "" : request_.formulas[0]).value_or(formula::Picks());
-      suggestedFor_ = {picks_.outcome, picks_.hasTrials};
+      suggestedFor_ = picks_;
       editor_->setFormulas(std::vector(request_.formulas));
       editor_->document()->clearUndoRedoStacks();
       return readTable();
@@ -246,21 +239,32 @@ void BuilderPage::followText() {
   rewrite(typingPauseMs);
 }
 
-/// A family that the user chose, and priors on its scale, last as long as the outcome does.
+/// The family and the priors stay for as long as the outcome keeps any of its columns, and come back with it.
 void BuilderPage::suggestFamily() {
-  const TableFacts::Column* outcome = table_->find(picks_.outcome);
-  if (request_.formulas.empty() || !formula::picksOf(request_.formulas[0]) ||
-      (outcome == nullptr && !picks_.outcome.empty()))
+  const formula::Names& columns = picks_.ofOutcome;
+  if (request_.formulas.empty() || !formula::picksOf(request_.formulas[0]) || columns.empty() ||
+      !std::ranges::all_of(columns,
+                           [this](const std::string& name) { return table_->find(name) != nullptr; }))
     return;
-  const auto [before, hadTrials] = std::exchange(suggestedFor_, {picks_.outcome, picks_.hasTrials});
+  const formula::Picks before = std::exchange(suggestedFor_, picks_);
+  const bool isSame =
+      std::ranges::any_of(columns, [&](const std::string& name) { return before.ofOutcome.contains(name); });
+  if (!isSame) {
+    earlier_[before.ofOutcome] = request_;
+    formula::Request chosen;
+    if (const TableFacts::Column* outcome = table_->find(picks_.outcome))
+      chosen.family = outcome->family.family;
+    if (earlier_.contains(columns)) chosen = earlier_.at(columns);
+    chosen.formulas = request_.formulas;
+    chosen.table = request_.table;
+    request_ = std::move(chosen);
+  }
   const formula::Family* family = formula::findFamily(request_.family);
-  const bool lacksTrials = family == nullptr || family->support != formula::Support::Successes;
-  if (before == picks_.outcome && (hadTrials || !picks_.hasTrials || !lacksTrials)) return;
-  request_.family =
-      picks_.hasTrials ? "binomial" : (outcome != nullptr ? outcome->family.family : "gaussian");
-  request_.link.clear();
-  request_.priors.clear();
-  request_.dropIncompleteRows = false;
+  if (picks_.hasTrials && !(isSame && before.hasTrials) &&
+      (family == nullptr || family->support != formula::Support::Successes)) {
+    request_.family = "binomial";
+    request_.link.clear();
+  }
 }
 
 void BuilderPage::rewrite(int delayMs) {
@@ -302,16 +306,42 @@ void BuilderPage::present(const std::shared_ptr<const formula::Model>& model) {
   } else {
     if (program_->code() != fromUtf8(model->program)) program_->replaceCode(fromUtf8(model->program));
     if (!fitted_ || fitted_->program != model->program) trial_->fit(fitted_ = model);
-    try {
-      file_.save(*model);
-      isSound_ = true;
-    } catch (const Error& error) {
-      banner_->present(Tone::Error, tr("The model was not saved."), fromUtf8(error.what()));
-      if (!ModelFile::accepts(path())) catchUp();
-    }
+    save(model, false);
   }
   followRun();
   if (std::exchange(wantsRun_, false) && isSound_) perform(Command::Run);
+}
+
+void BuilderPage::save(const std::shared_ptr<const formula::Model>& model, bool replacesBindings) {
+  try {
+    if (replacesBindings || !file_.wouldLoseBindings(*model)) {
+      file_.save(*model);
+      isSound_ = true;
+      return followRun();
+    }
+    banner_->present(
+        Tone::Warning,
+        tr("%1 differs from what the formula gives: it was edited, or the table has changed. The fit "
+           "below does not use it, and nothing is saved until you choose.")
+            .arg(fileNameOf(inputs()[1])));
+    banner_->addButton(tr("Keep it, and edit as Stan"), [this] { handOver(); });
+    banner_->addButton(tr("Replace it"), [this] {
+      if (fitted_) save(fitted_, true);
+      rewrite(0);
+    });
+  } catch (const Error& error) {
+    banner_->present(Tone::Error, tr("The model was not saved."), fromUtf8(error.what()));
+    catchUp();
+  }
+}
+
+void BuilderPage::handOver() {
+  try {
+    file_.handOver();
+    reopen();
+  } catch (const Error& error) {
+    banner_->present(Tone::Error, tr("The program cannot be changed."), fromUtf8(error.what()));
+  }
 }
 
 void BuilderPage::showMessages(const formula::Model& model) {

@@ -48,6 +48,8 @@ private:
   void rewrite(int delayMs);
   void write();
   void present(const std::shared_ptr<const formula::Model>& model);
+  void save(const std::shared_ptr<const formula::Model>& model, bool replacesBindings);
+  void handOver();
   void showMessages(const formula::Model& model);
   void followRun();
   void reopen();
@@ -55,8 +57,9 @@ private:
   RunMonitor& monitor_;
   ModelFile file_;
   formula::Request request_;
-  formula::Picks picks_;                       ///< Of the last formula that could be read.
-  std::pair<std::string, bool> suggestedFor_;  ///< The outcome, and whether it has trials.
+  formula::Picks picks_;  ///< Of the last formula that could be read.
+  formula::Picks suggestedFor_;
+  std::map<formula::Names, formula::Request> earlier_;  ///< What was chosen for outcomes that have been left.
   std::shared_ptr<const TableFacts> table_;
   std::shared_ptr<const formula::Model> fitted_;
   bool isSound_ = false;  ///< The file holds the model of `request_`.

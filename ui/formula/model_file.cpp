@@ -1,16 +1,27 @@
 #include "ui/formula/model_file.h"
 
+#include <QCryptographicHash>
 #include <QDir>
 #include <QFileInfo>
 
 #include "core/base/files.h"
 #include "core/formula/outline.h"
+#include "ui/common/file_memory.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
 namespace {
 
 constexpr qint64 mostBytes = qint64{4} << 20U;
+
+constexpr auto writtenKey = "writtenBindings";
+
+/// Of all but the table's file and how it is read, which a builder keeps.
+QByteArray digestOf(run::Bindings bindings) {
+  bindings.files.clear();
+  return QCryptographicHash::hash(QByteArray::fromStdString(run::formatBindings(bindings, "bindings.json")),
+                                  QCryptographicHash::Sha256);
+}
 
 }  // namespace
 
@@ -45,24 +56,36 @@ formula::Request ModelFile::read() {
   std::optional<formula::Header> header = formula::readHeader(program);
   if (!header || header->isEdited) throw Error(path_.filename().string() + " has been edited as Stan");
   const std::filesystem::path file = run::bindingsFileOf(path_);
-  bindings_ = run::parseBindings(readText(file), file);
+  std::string text = readText(file);
+  bindings_ = run::parseBindings(text, file);
   if (bindings_.files.size() != 1) throw Error(file.filename().string() + " does not name one table");
   program_ = std::move(program);
+  bindingsText_ = std::move(text);
   header->request.table = bindings_.files.front();
   return header->request;
 }
 
 bool ModelFile::hasChanged() const {
-  return isFile(path_) && readText(path_) != program_;
+  const std::filesystem::path bindings = run::bindingsFileOf(path_);
+  return (isFile(path_) && readText(path_) != program_) ||
+         (isFile(bindings) && readText(bindings) != bindingsText_);
+}
+
+bool ModelFile::wouldLoseBindings(const formula::Model& model) const {
+  const QByteArray kept = digestOf(bindings_);
+  return kept != digestOf({}) && kept != digestOf(model.bindings) &&
+         kept != FileMemory(fromPath(path_)).value(writtenKey).toByteArray();
 }
 
 void ModelFile::save(const formula::Model& model) {
   if (hasChanged()) throw Error(path_.filename().string() + " has been changed elsewhere");
-  if (model.program == program_ && model.bindings == bindings_ && isFile(path_)) return;
-  formula::saveModel(model, path_,
-                     {true, [&model] { return formats::Paths{model.bindings.files.at(0).path}; }});
-  program_ = model.program;
-  bindings_ = model.bindings;
+  const std::filesystem::path bindings = run::bindingsFileOf(path_);
+  if (model.program != program_ || model.bindings != bindings_ || !isFile(path_) || !isFile(bindings)) {
+    formula::saveModel(model, path_,
+                       {true, [&model] { return formats::Paths{model.bindings.files.at(0).path}; }});
+    read();
+  }
+  FileMemory(fromPath(path_)).setValue(writtenKey, digestOf(bindings_));
 }
 
 void ModelFile::handOver() {

@@ -18,8 +18,10 @@ public:
   static QString create(const run::BoundFile& table, const QString& folder);
 
   formula::Request read();
-  /// Whether the program is no longer what this last read or wrote.
+  /// Whether either file is no longer what this last read or wrote.
   [[nodiscard]] bool hasChanged() const;
+  /// Whether saving would lose choices in the bindings that no builder is known to have written.
+  [[nodiscard]] bool wouldLoseBindings(const formula::Model& model) const;
   /// Refuses if it has changed.
   void save(const formula::Model& model);
   /// Marks it as edited, so that it opens as Stan from now on.
@@ -28,6 +30,7 @@ public:
 private:
   std::filesystem::path path_;
   std::string program_;
+  std::string bindingsText_;
   run::Bindings bindings_;
 };
 

@@ -32,6 +32,7 @@ struct PriorFormula {
   const lang::Expression* expression;
   std::vector<Cell> cells{};
   bool isApart = true;
+  double leastWeight = 0;
 };
 
 /// What one lane of a scope holds.
@@ -306,6 +307,7 @@ private:
           formulas_.try_emplace(expression.span.begin, PriorFormula{&expression}).first->second;
       formula.cells.push_back(term.piece.cell);
       formula.isApart = formula.isApart && isApart;
+      formula.leastWeight = std::min(formula.leastWeight, term.piece.weight);
     }
     return true;
   }
@@ -336,9 +338,22 @@ private:
                            [this](Cell cell) { return parameters_.contains(cell.bits()); });
     }
     const std::vector<std::uint32_t> covered = passes::inputsOf(graph_, variates);
+    // A normaliser depends on all that its density does. A few observations stand for the rest.
+    constexpr std::size_t tried = 8;
+    std::vector<std::vector<std::uint32_t>> wholes;
+    for (std::size_t i = 0; i < observed.size(); i += observed.size() / tried + 1)
+      wholes.push_back(passes::inputsOf(graph_, {&observed[i].term.piece.cell, 1}));
     for (const auto& [begin, formula] : formulas_) {
-      if (formula.isApart && flow_.of(*formula.expression).empty()) continue;
-      if (std::ranges::includes(covered, passes::inputsOf(graph_, formula.cells)))
+      const std::vector<std::uint32_t> inputs = passes::inputsOf(graph_, formula.cells);
+      const bool isOfData = !formula.isApart || !flow_.of(*formula.expression).empty();
+      const bool mayCount = formula.leastWeight == std::floor(formula.leastWeight) &&
+                            formula.leastWeight <= (observed.size() == 1 ? -1 : -2);
+      const auto isWithin = [&](const auto& whole) {
+        return !whole.empty() && std::ranges::includes(inputs, whole);
+      };
+      if ((isOfData || mayCount) && std::ranges::any_of(wholes, isWithin))
+        refuse(formula, "it depends on all the parameters of an observation");
+      if (isOfData && std::ranges::includes(covered, inputs))
         refuse(formula, "it depends on data and its parameters have priors of their own");
     }
   }

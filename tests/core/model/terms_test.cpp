@@ -232,7 +232,14 @@ private slots:
     // A Poisson process's integral, a normal's scale, and a truncation's mass.
     VERIFY_ERROR(termsOf("target += a + b * y; target += -exp(a) * expm1(5 * b) / b;"), "is a formula too");
     VERIFY_ERROR(termsOf("target += -0.5 * square((y - a) / s); target += -N * log(s);"), "is a formula too");
-    VERIFY_ERROR(termsOf("y ~ normal(a, s); target += -N * log(Phi(a / s));"), "priors of their own");
+    VERIFY_ERROR(termsOf("y ~ normal(a, s); target += -N * log(Phi(a / s));"), "all the parameters");
+    VERIFY_ERROR(termsOf("y ~ normal(p, s); target += -N * log(Phi(p / s));"), "all the parameters");
+    VERIFY_ERROR(termsOf("y ~ normal(p * x, s); target += -sum(log(Phi(p * x / s)));"), "all the parameters");
+    VERIFY_ERROR(termsOf("y ~ normal(a, s); target += -N * log(s);"), "priors of their own");
+    VERIFY_ERROR(
+        Terms(testing::modelOf(programOf("y ~ normal(a, s); target += -12 * log(Phi(a / s));"), data)),
+        "all the parameters");
+    QCOMPARE(termsOf("y ~ gamma(p, s); target += -2.5 * log(p + s);").priors().size(), 4U);
     QCOMPARE(termsOf("y ~ normal(a, s); target += -N * square(p - x[c[1]]);").priors().size(), 4U);
   }
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "core/base/numbers.h"
+#include "core/lang/argument_names.h"
 #include "core/lang/lexer.h"
 #include "core/lang/stan_library.h"
 #include "core/lang/type_names.h"
@@ -68,7 +70,8 @@ public:
     const auto own = functions_.find(normalisedName(name));
     std::vector<std::string> all = own != functions_.end() ? own->second : std::vector<std::string>();
     if (const stanlib::Function* builtin = stanlib::findFunction(name)) {
-      for (const stanlib::Signature& signature : builtin->signatures) all.push_back(signature.text);
+      for (const stanlib::Signature& signature : builtin->signatures)
+        all.push_back(withArgumentNames(name, signature.text));
     }
     return all;
   }
@@ -146,7 +149,13 @@ public:
     result_.choices.push_back({std::string(name), signatures.empty() ? "" : signatures.front()});
   }
 
-  Completions take() { return std::move(result_); }
+  /// Those from here on go by their names as they are offered, so that `normal` comes before `normal_id_glm`.
+  void sortRest() { sortedFrom_ = result_.choices.size(); }
+
+  Completions take() {
+    std::ranges::sort(std::span(result_.choices).subspan(sortedFrom_), {}, &Completion::name);
+    return std::move(result_);
+  }
 
 private:
   bool isNew(std::string_view name) { return name.starts_with(prefix_) && seen_.emplace(name).second; }
@@ -156,6 +165,7 @@ private:
   bool isAfterTilde_;
   std::set<std::string> seen_;
   Completions result_;
+  std::size_t sortedFrom_ = 0;
 };
 
 bool isOpener(std::string_view word) {
@@ -180,7 +190,71 @@ std::optional<CallHelp> helpFor(const Context& context, std::size_t name, std::s
   return help.signatures.empty() ? std::nullopt : std::optional(std::move(help));
 }
 
+/// The tokens from `first` up to one of `ends` outside brackets, without spaces. Moves `first` to that one.
+std::string readUpTo(const Context& context, std::size_t& first, std::string_view ends) {
+  std::string text;
+  for (std::size_t depth = 0; first < context.tokens().size(); ++first) {
+    const std::string_view word = context.word(first);
+    if (depth == 0 && (isCloser(word) || ends.find(word) != std::string_view::npos)) break;
+    depth += isOpener(word) ? 1 : 0;
+    depth -= isCloser(word) ? 1 : 0;
+    text += word;
+  }
+  return text;
+}
+
+/// From the first statement that has the variable. False if one is no number.
+bool readBounds(const Context& context, std::string_view variable, WrittenPrior& prior) {
+  std::size_t name = 0;
+  while (name < context.tokens().size() && context.word(name) != "parameters") ++name;
+  while (name < context.tokens().size() && context.word(name) != variable) ++name;
+  for (std::size_t i = name; i-- > 0 && context.word(i) != ";" && context.word(i) != "{";) {
+    if (context.word(i) != "lower" && context.word(i) != "upper") continue;
+    std::size_t value = i + 2;
+    const std::optional<double> bound = parseDouble(readUpTo(context, value, ",>"));
+    if (!bound) return false;
+    (context.word(i) == "lower" ? prior.lower : prior.upper) = *bound;
+  }
+  return true;
+}
+
 }  // namespace
+
+std::optional<WrittenPrior> priorAt(std::string_view text, std::size_t position) {
+  const Context context(text);
+  const std::vector<Token>& tokens = context.tokens();
+  const auto endsStatement = [&](std::size_t i) {
+    return context.word(i) == ";" || context.word(i) == "{" || context.word(i) == "}";
+  };
+  auto first = static_cast<std::size_t>(
+      std::ranges::find_if(tokens, [&](const Token& token) { return token.span.end > position; }) -
+      tokens.begin());
+  if (first == tokens.size() || tokens[first].span.begin > position + 1) return std::nullopt;
+  while (first > 0 && !endsStatement(first - 1)) --first;
+  for (std::size_t i = first; i < tokens.size() && !endsStatement(i); ++i) {
+    const std::string_view name = context.word(i);
+    const bool isCall = name.ends_with("_lpdf") || name.ends_with("_lupdf");
+    if (!isCall && context.word(i - 1) != "~") continue;
+    std::size_t next = i + 2;
+    WrittenPrior prior;
+    // The variate stands before the bar, or between any loop's head and the tilde.
+    if (context.word(first) == "for") {
+      first += 2;
+      readUpTo(context, first, ")");
+      ++first;
+    }
+    std::size_t start = isCall ? next : first;
+    const std::string_view variable = context.word(start);
+    prior.variate = readUpTo(context, start, isCall ? "|" : "~");
+    if (isCall) next = start + 1;
+    prior.text = std::string(isCall ? name.substr(0, name.rfind('_')) : name) + '(' +
+                 readUpTo(context, next, ";") + ')';
+    const bool isPlain = prior.variate == variable || prior.variate.starts_with(std::string(variable) + '[');
+    if (!isPlain || context.word(next + 1) == "T" || !readBounds(context, variable, prior)) break;
+    return prior;
+  }
+  return std::nullopt;
+}
 
 Completions complete(std::string_view before) {
   const Context context(before);
@@ -201,6 +275,7 @@ Completions complete(std::string_view before) {
     if (!type.word.starts_with("complex")) offers.addWord(type.word, "type");
   }
   for (const std::string_view keyword : keywords) offers.addWord(keyword, "keyword");
+  offers.sortRest();
   for (const stanlib::Function& function : stanlib::allFunctions()) {
     if (isStanFunction(function.name)) offers.addFunction(function.name);
   }

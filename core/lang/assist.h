@@ -2,6 +2,7 @@
 
 // What an editor offers while a program is typed. It reads tokens only, so the text need not be valid.
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,17 @@ struct CallHelp {
 /// The innermost call of a known function that `before` ends in, with its signatures that have enough
 /// arguments.
 std::optional<CallHelp> describeCall(std::string_view before);
+
+/// A density of one variable, or of its elements, as a statement spells it.
+struct WrittenPrior {
+  std::string variate;
+  std::string text;          ///< Without the variate, as after `~`: `normal(0,1)`.
+  double lower = -HUGE_VAL;  ///< The variable's bounds, if they are declared as numbers.
+  double upper = HUGE_VAL;
+};
+
+/// That of the statement at `position`, unless its variable has a bound that is no plain number.
+std::optional<WrittenPrior> priorAt(std::string_view text, std::size_t position);
 
 /// The arguments of such a signature, as views of it.
 std::vector<std::string_view> argumentsOf(std::string_view signature);

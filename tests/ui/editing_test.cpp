@@ -70,7 +70,7 @@ private slots:
     QCOMPARE(names.topLevelItemCount(), 1);
     type(editor, "\n(3, inv_");
     QVERIFY(!names.isHidden() && !signatures.isHidden());
-    QVERIFY(signatures.text().contains("student_t(reals, <b"));
+    QVERIFY(signatures.text().contains("student_t(reals degrees_of_freedom, <b"));
     QTest::keyClick(&editor, Qt::Key_Down);
     const QString chosen = names.currentItem()->text(0);
     type(editor, "\t(0.5), 1)");

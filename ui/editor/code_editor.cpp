@@ -10,6 +10,7 @@
 #include "ui/editor/assistant.h"
 #include "ui/editor/editing.h"
 #include "ui/editor/highlighter.h"
+#include "ui/editor/prior_tip.h"
 
 namespace credence::ui {
 
@@ -152,7 +153,13 @@ bool CodeEditor::viewportEvent(QEvent* event) {
   if (event->type() != QEvent::ToolTip) return QPlainTextEdit::viewportEvent(event);
   const auto* help = static_cast<QHelpEvent*>(event);
   const Mark* mark = firstMarkOn(cursorForPosition(help->pos()).block());
-  QToolTip::showText(help->globalPos(), plainToolTip(mark != nullptr ? mark->message : QString()), this);
+  QString tip = plainToolTip(mark != nullptr ? mark->message : QString());
+  const QTextCursor at = cursorForPosition(help->pos());
+  if (mark == nullptr && assistant_ != nullptr && !at.atBlockEnd()) {
+    tip =
+        priorTip(code().toStdString(), code().left(at.position()).toStdString().size(), devicePixelRatioF());
+  }
+  QToolTip::showText(help->globalPos(), tip, this);
   return true;
 }
 

@@ -99,10 +99,25 @@ private slots:
                           "simplex_unconstrain", "sin", "singular_values", "sinh", "size"}));
     QCOMPARE(offered("functions { real caustic_lpdf(real y) { } } model { real cause; y ~ cau"),
              (QStringList{"caustic", "cauchy"}));
+    QCOMPARE(offered("model { y ~ norm"), (QStringList{"normal", "normal_id_glm"}));
     QCOMPARE(complete("model { y ~ cau").typed, 3U);
     for (const char* text : {"// si", "/* si", "print(\"si", "x = 1e5", "x = ff"})
       QVERIFY2(offered(text).isEmpty(), text);
     QVERIFY(offered("").contains("parameters"));
+  }
+
+  void aPriorIsReadFromItsStatement() {
+    const std::string program =
+        R"(data { real top; } parameters { vector<lower=-1, upper=2.5>[2] b; real<upper=top> u;
+      real<lower=0> s; } model { for (k in 1:2) b[k] ~ normal(-1, 2e1); u ~ cauchy(0, 1);
+      target += student_t_lpdf(s | 3, 0, 5) - log(0.5); log(s) ~ logistic(0, 1); s ~ gamma(2, 1) T[1, ]; })";
+    const auto at = [&](const char* word) { return priorAt(program, program.find(word)); };
+    const WrittenPrior looped = at("normal").value();
+    QVERIFY(looped.variate == "b[k]" && looped.text == "normal(-1,2e1)" && looped.lower == -1 &&
+            looped.upper == 2.5);
+    const WrittenPrior added = at("target").value();
+    QVERIFY(added.text == "student_t(3,0,5)" && added.lower == 0 && std::isinf(added.upper));
+    for (const char* word : {"cauchy", "logistic", "gamma", "vector"}) QVERIFY2(!at(word), word);
   }
 
   void callsAreDescribed() {
@@ -110,12 +125,14 @@ private slots:
       const auto help = describeCall(before);
       return help ? help->name + help->signatures.front() + " " + std::to_string(help->argument) : "nothing";
     };
-    QCOMPARE(described("model { y ~ normal(exp(a[1, 2]), (b + [1, "), "normal(reals, reals) 1");
+    QCOMPARE(described("model { y ~ normal(exp(a[1, 2]), (b + [1, "),
+             "normal(reals location, reals scale) 1");
     QCOMPARE(described("model { target += normal_lupdf(y | 0, "),
-             "normal_lupdf(reals, reals, reals) => real 2");
+             "normal_lupdf(reals variate, reals location, reals scale) => real 2");
     QCOMPARE(described("functions { array[] real f(data  vector x,\n tuple(int, real) k) { f(x, "),
              "f(data vector x, tuple(int, real) k) => array[] real 1");
-    QCOMPARE(described("model { rep_matrix(x, 2, "), "rep_matrix(real, int, int) => matrix 2");
+    QCOMPARE(described("model { rep_matrix(x, 2, "),
+             "rep_matrix(real value, int rows, int columns) => matrix 2");
     for (const char* text : {"", "(", "exp(1)", "if (", "exp(1; x", "exp( // "})
       QCOMPARE(described(text), "nothing");
     QCOMPARE(argumentsOf("(vector f(vector, ...), array[,] real x, ...) => int"),

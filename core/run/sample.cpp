@@ -47,6 +47,9 @@ std::optional<Recipe> recipeFor(const InputFiles& files, const Inputs& inputs) {
     for (const BoundVariable& variable : inputs.variables) {
       if (variable.file.empty() || absolutePath(variable.file).parent_path() != *folder) continue;
       own.bindings.variables[variable.name] = earlier->bindings.variables[variable.name];
+      own.files.erase(variable.name);
+      own.files.insert(earlier->files.extract(variable.name));
+      own.typed.insert(earlier->typed.extract(variable.name));
       if (auto scaling = earlier->scalings.extract(variable.name))
         own.scalings[variable.name] = scaling.mapped();
     }

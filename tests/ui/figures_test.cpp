@@ -4,6 +4,7 @@
 #include <QLineEdit>
 #include <QListWidget>
 #include <QProcess>
+#include <QTabBar>
 #include <QTableView>
 #include <QTest>
 #include <QTextBrowser>
@@ -220,6 +221,35 @@ private slots:
     QVERIFY(pdf.startsWith("%PDF") && pdf.count("/Type /Page\n") > 2);
   }
 
+  void aModelsRunsShareATabUnlessItIsPinned() {
+    Desktop desktop;
+    desktop.write("t.csv", "y\n1\n2\n");
+    desktop.write(
+        "m.bindings.json",
+        R"({"credence_bindings": 1, "files": [{"path": "t.csv"}], "variables": {"s": {"value": 2}}})");
+    const QString program = desktop.write(
+        "m.stan", "data { int N; vector[N] y; real s; } parameters { real m; } model { y ~ normal(m, s); }");
+    desktop.start({program});
+    const auto run = [&](const QString& name) {
+      desktop.window().open(program);
+      desktop.click("run");
+      EVENTUALLY(desktop.currentTab() == name && desktop.shows("drawMore"));
+    };
+    run("m-1");
+    run("m-2");
+    QCOMPARE(desktop.tabs(), QStringList({"m.stan", "m-2"}));
+    desktop.choose("Pin or Unpin Tab");
+    run("m-3");
+    QCOMPARE(desktop.tabs(), QStringList({"m.stan", "m-2", "m-3"}));
+    desktop.get<QTabBar>("tables").setCurrentIndex(2);
+    EVENTUALLY(desktop.get<QTableView>("facts").model()->index(1, 1).data() == "t.csv, s = 2");
+    QVERIFY(QDir(desktop.path(".")).mkdir("old"));
+    desktop.window().open(desktop.write("old/m.stan", ""));
+    QCOMPARE(desktop.currentTab(), "m.stan (old)");
+    desktop.choose("Close Other Tabs");
+    QCOMPARE(desktop.tabs(), QStringList({"m-2", "m.stan"}));
+  }
+
   void helpOpensThePageForWhatIsInFront() {
     Desktop desktop;
     desktop.start({sample(desktop, "fit")});
@@ -231,8 +261,9 @@ private slots:
     QVERIFY(text.toPlainText().startsWith("Make figures and reports"));
     const auto& pages = desktop.get<QListWidget>("manualPages");
     const QDir docs(CREDENCE_SOURCE_DIR "/docs");
-    EVENTUALLY(static_cast<uint>(pages.count()) == QDir(docs.filePath("guide"), "*.md").count() +
-                                                       QDir(docs.filePath("reference"), "*.md").count());
+    EVENTUALLY(pages.count() > 0);
+    QCOMPARE(static_cast<uint>(pages.count()),
+             QDir(docs.filePath("guide"), "*.md").count() + QDir(docs.filePath("reference"), "*.md").count());
     const int all = pages.count();
     desktop.fill("manualSearch", "rootogram");
     QVERIFY(pages.count() > 0 && pages.count() < all / 2);

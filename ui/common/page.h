@@ -48,6 +48,8 @@ signals:
   void stateChanged();
   void openRequested(const QString& path);
   void closeRequested();
+  /// It holds work that would be lost if another page took its place.
+  void pinRequested();
 
 protected:
   void paintEvent(QPaintEvent* event) override;

@@ -16,7 +16,7 @@ constexpr auto sharedStyle = R"(
 .muted { color: #555d6a } .warning { color: #a15c00 } .failure { color: #c92f35 }
 .doubtful { color: #a15c00; font-weight: 600 }
 table { border-collapse: collapse } th, td { padding: 2px 6px; vertical-align: top }
-th { font-weight: 600; border-top: 1px solid #1d222b; border-bottom: 1px solid #1d222b }
+th, td.whole { white-space: nowrap } th { font-weight: 600; border-top: 1px solid #1d222b; border-bottom: 1px solid #1d222b }
 td.last { border-bottom: 1px solid #1d222b } pre, .code { font-family: 'DejaVu Sans Mono', monospace; white-space: pre-wrap }
 )";
 

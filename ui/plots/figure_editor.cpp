@@ -164,7 +164,8 @@ FigureEditor::FigureEditor(FigureEdits& edits)
   content->setLayout(form_);
   form_->setContentsMargins(margin, gap, margin, margin);
   form_->setVerticalSpacing(gap - 2);
-  form_->addRow(tr("Title"), makeField<std::string>("figureTitle", &FigureStyle::title, readText, writeText));
+  setFocusProxy(makeField<std::string>("figureTitle", &FigureStyle::title, readText, writeText));
+  form_->addRow(tr("Title"), focusProxy());
   addSize();
   xLabel_ = addAxis(tr("Horizontal axis"), "x", &FigureStyle::x);
   yLabel_ = addAxis(tr("Vertical axis"), "y", &FigureStyle::y);

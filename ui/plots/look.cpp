@@ -8,6 +8,17 @@
 namespace credence::ui {
 namespace {
 
+QString oneLine(const QString& text) {
+  QString line = text.left(1000);
+  for (QChar& character : line) {
+    const QChar::Category category = character.category();
+    if (category == QChar::Other_Control || category == QChar::Separator_Line ||
+        category == QChar::Separator_Paragraph || character.isNonCharacter())
+      character = ' ';
+  }
+  return line;
+}
+
 void recolour(Theme& colours, FigureStyle::Palette palette) {
   // Tol's bright scheme, ColorBrewer's Dark2, and greys.
   static constexpr std::array<std::array<QRgb, 8>, 3> palettes{
@@ -29,6 +40,7 @@ void recolour(Theme& colours, FigureStyle::Palette palette) {
 Look::Look(const Theme& theme, Medium drawnOn, double dotsPerPixel, const FigureStyle& finish, QFont font)
     : colours(theme), style(finish), medium(drawnOn), dots(dotsPerPixel) {
   if (style.palette != FigureStyle::Palette::Standard) recolour(colours, style.palette);
+  style.title = oneLine(QString::fromStdString(style.title)).toStdString();
   if (!style.font.empty()) font.setFamily(QString::fromStdString(style.font));
   // Hinted widths would not hold at another scale, and coloured fringes suit one screen only.
   font.setHintingPreference(QFont::PreferVerticalHinting);
@@ -77,14 +89,7 @@ double widthOf(const QString& text, const QFont& font) {
 }
 
 QString shortened(const QString& text, const QFont& font, double width) {
-  QString line = text.left(1000);
-  for (QChar& character : line) {
-    const QChar::Category category = character.category();
-    if (category == QChar::Other_Control || category == QChar::Separator_Line ||
-        category == QChar::Separator_Paragraph || character.isNonCharacter())
-      character = ' ';
-  }
-  return QFontMetricsF(font).elidedText(line, Qt::ElideMiddle, width + 1);
+  return QFontMetricsF(font).elidedText(oneLine(text), Qt::ElideMiddle, width + 1);
 }
 
 }  // namespace credence::ui

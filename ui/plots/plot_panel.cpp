@@ -158,6 +158,7 @@ void PlotPanel::setEditing(bool isEditing) {
   }
   showSheet();
   emit editingChanged(isEditing);
+  if (isEditing) editor_->setFocus();
 }
 
 void PlotPanel::addButton(QWidget* button) {

@@ -1,5 +1,6 @@
 #include "ui/plots/styling.h"
 
+#include <QObject>
 #include <QRegularExpression>
 #include <algorithm>
 
@@ -34,6 +35,17 @@ void showOuterLabels(Sheet& sheet, Axis Figure::*which) {
   }
 }
 
+bool reachesBelowZero(const Figure& figure, Axis Figure::*which) {
+  const auto hasNegative = [](const std::vector<double>& values) {
+    return std::ranges::any_of(values, [](double value) { return value < 0; });
+  };
+  return std::ranges::any_of(figure.series, [&](const Series& series) {
+    const bool isAcross = which == &Figure::x;
+    return hasNegative(isAcross ? series.x : series.y) ||
+           (series.isSideways == isAcross && hasNegative(series.low));
+  });
+}
+
 void restyle(Sheet& sheet, Axis Figure::*which, const formats::AxisStyle& style) {
   for (Figure& figure : sheet.figures) {
     if (figure.isEmpty()) continue;
@@ -41,7 +53,10 @@ void restyle(Sheet& sheet, Axis Figure::*which, const formats::AxisStyle& style)
     if (!style.label.empty()) axis.label = fromUtf8(style.label);
     if (style.lower) axis.lower = style.lower;
     if (style.upper) axis.upper = style.upper;
-    axis.isLog = axis.isLog || (style.isLog && axis.ticks.empty() && !figure.heatMap);
+    if (style.isLog && !axis.isLog && axis.ticks.empty() && !figure.heatMap) {
+      axis.isLog = true;
+      if (reachesBelowZero(figure, which)) figure.note = QObject::tr("negative values left out");
+    }
     if (style.lines.empty()) continue;
     Series& rules =
         figure.series.emplace_back(Series{.style = Series::Style::Rules, .ink = {Ink::Role::Muted}});

@@ -74,9 +74,10 @@ MainWindow::MainWindow(const QStringList& paths)
   for (const QString& path : TracePage::joinChains(paths)) open(path);
   followTabs();
   connect(&monitor_, &RunMonitor::moved, this, &MainWindow::followRun);
-  connect(sidebar_, &Sidebar::openRequested, this, &MainWindow::open);
+  connect(sidebar_, &Sidebar::openRequested, this, &MainWindow::openInPlace);
   connect(tabs_, &PageTabs::stateChanged, this,
           [this] { setWindowModified(tabs_->current() != nullptr && tabs_->current()->isModified()); });
+  connect(tabs_, &PageTabs::pinned, this, &MainWindow::saveSession);
   connect(tabs_, &PageTabs::currentChanged, this, &MainWindow::followTabs, Qt::QueuedConnection);
 }
 
@@ -117,9 +118,25 @@ Page* MainWindow::open(const QString& path) {
   // Runs open by themselves, and would soon push everything else off the list.
   if (isRestored_ && !isBlank && kind != &runKind()) rememberRecent(place);
   Page* page = kind->open(place, monitor_);
-  connect(page, &Page::openRequested, this, &MainWindow::open);
+  connect(page, &Page::openRequested, this, &MainWindow::openInPlace);
   tabs_->add(page, icon(kind->iconName));
   return page;
+}
+
+void MainWindow::openInPlace(const QString& path) {
+  const std::vector<Page*> before = tabs_->pages();
+  Page* page = open(path);
+  const auto modelOf = [this](const Page& one) {
+    const run::RunInfo* run = monitor_.find(one.path());
+    const bool isRun = run != nullptr && run->hasRecord() && dynamic_cast<const TracePage*>(&one) != nullptr;
+    // A run of the prior is read beside the posterior's.
+    return isRun ? std::optional(std::pair(run->programFile, run->settings.priorOnly)) : std::nullopt;
+  };
+  if (page == nullptr || std::ranges::count(before, page) > 0 || !modelOf(*page)) return;
+  const auto old = std::ranges::find_if(before, [&](const Page* other) {
+    return !PageTabs::isPinned(*other) && modelOf(*other) == modelOf(*page);
+  });
+  if (old != before.end()) tabs_->replace(*old, page);
 }
 
 Page* MainWindow::openFigure(const QString& file) {
@@ -249,9 +266,9 @@ void MainWindow::followRun(const QString& from, const QString& to) {
   for (Page* page : tabs_->pages()) {
     if (page->path() != from) continue;
     const QString front = tabs_->current()->path();
-    if (Page* renamed = to.isEmpty() ? nullptr : open(to))
-      tabs_->tabBar()->moveTab(tabs_->indexOf(renamed), tabs_->indexOf(page));
-    tabs_->closePage(page);
+    Page* renamed = to.isEmpty() ? nullptr : open(to);
+    tabs_->setPinned(renamed, PageTabs::isPinned(*page));
+    renamed != nullptr ? tabs_->replace(page, renamed) : tabs_->closePage(page);
     if (front != from) tabs_->raise(front);
   }
   saveSession();
@@ -279,6 +296,8 @@ void MainWindow::restoreSession() {
       open(path);
     }
   }
+  for (Page* page : tabs_->pages())
+    tabs_->setPinned(page, settings.value("pinned").toStringList().contains(page->path()));
   // Opening a program may have moved the sidebar.
   showFolder();
   tabs_->raise(settings.value("current").toString());
@@ -290,13 +309,16 @@ void MainWindow::saveSession() const {
   settings.beginGroup("session");
   QStringList paths;
   QStringList ofArrays;
+  QStringList pinned;
   for (const Page* page : tabs_->pages()) {
+    if (PageTabs::isPinned(*page)) pinned << page->path();
     if (dynamic_cast<const ArrayPage*>(page) != nullptr) ofArrays << QString::number(paths.size());
     paths << page->path();
   }
   settings.setValue("array_tabs", ofArrays);
   settings.setValue("folder", sidebar_->folder());
   settings.setValue("tabs", paths);
+  settings.setValue("pinned", pinned);
   settings.setValue("current", paths.value(tabs_->currentIndex()));
   if (!isVisible()) return;
   settings.setValue("geometry", saveGeometry());

@@ -42,6 +42,8 @@ protected:
   void dropEvent(QDropEvent* event) override;
 
 private:
+  /// A run takes the tab of an earlier one of its model, unless that is pinned.
+  void openInPlace(const QString& path);
   /// On the page of its trace.
   Page* openFigure(const QString& file);
   void runExample(const QString& name);

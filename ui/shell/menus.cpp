@@ -69,6 +69,9 @@ public:
     menu_->addSeparator();
     add(tr("&Close Tab"), keysFor(QKeySequence::Close, "Ctrl+W"),
         [tabs = tabs_] { tabs->closePage(tabs->current()); });
+    add(tr("Close O&ther Tabs"), {}, [tabs = tabs_] { tabs->closeOthers(tabs->current()); });
+    add(tr("&Pin or Unpin Tab"), {},
+        [tabs = tabs_] { tabs->setPinned(tabs->current(), !PageTabs::isPinned(*tabs->current())); });
     add(tr("&Quit"), keysFor(QKeySequence::Quit, "Ctrl+Q"), [w = window_] {
       w->close();
     })->setMenuRole(QAction::QuitRole);

@@ -1,8 +1,10 @@
 #include "ui/shell/page_tabs.h"
 
 #include <QDir>
+#include <QMenu>
 #include <QMessageBox>
 #include <QMouseEvent>
+#include <QPointer>
 #include <QSettings>
 #include <QSplitter>
 #include <QTabBar>
@@ -10,9 +12,29 @@
 
 #include "ui/common/page.h"
 #include "ui/common/text.h"
+#include "ui/theme/icons.h"
 
 namespace credence::ui {
 namespace {
+
+constexpr auto pinnedProperty = "isPinned";
+constexpr auto iconProperty = "kindIcon";
+
+/// As much of the end of its folder as tells a page from the others of its title. Empty if there are none.
+QString folderTellingApart(const Page& page, const std::vector<Page*>& all) {
+  const auto endOf = [](const Page& one, qsizetype parts) {
+    return QFileInfo(one.path()).path().section('/', -parts);
+  };
+  const auto isLike = [&](const Page* other, qsizetype parts) {
+    return other->path() != page.path() && other->title() == page.title() &&
+           (parts == 0 || endOf(*other, parts) == endOf(page, parts));
+  };
+  qsizetype parts = 0;
+  while (parts < page.path().count('/') &&
+         std::ranges::any_of(all, [&](const Page* other) { return isLike(other, parts); }))
+    ++parts;
+  return parts == 0 ? QString() : endOf(page, parts);
+}
 
 /// Each kind of page opens with its dividers where the user last dragged them.
 void rememberDividers(Page& page) {
@@ -33,6 +55,8 @@ PageTabs::PageTabs() {
   setElideMode(Qt::ElideNone);
   tabBar()->setSelectionBehaviorOnRemove(QTabBar::SelectPreviousTab);
   tabBar()->installEventFilter(this);
+  tabBar()->setContextMenuPolicy(Qt::CustomContextMenu);
+  connect(tabBar(), &QWidget::customContextMenuRequested, this, &PageTabs::showMenu);
   connect(this, &QTabWidget::tabCloseRequested, this, [this](int index) { closePage(pageAt(index)); });
   connect(this, &QTabWidget::currentChanged, this, &PageTabs::stateChanged);
 }
@@ -41,9 +65,13 @@ void PageTabs::add(Page* page, const QIcon& icon) {
   const int index = addTab(page, icon, {});
   if (QDir::isAbsolutePath(page->path()))
     setTabToolTip(index, plainToolTip(QDir::toNativeSeparators(page->path())));
-  refreshTab(page);
+  refreshTabs();
   rememberDividers(*page);
-  connect(page, &Page::stateChanged, this, [this, page] { refreshTab(page); });
+  connect(page, &Page::stateChanged, this, [this, page] {
+    refreshTabs();
+    if (page == current()) emit stateChanged();
+  });
+  connect(page, &Page::pinRequested, this, [this, page] { setPinned(page, true); });
   connect(page, &Page::closeRequested, this, [this, page] { closePage(page); });
   // Not by its path, which a view of the same file as arrays shares.
   setCurrentWidget(page);
@@ -76,6 +104,30 @@ void PageTabs::closePage(Page* page) {
   page->disconnect(this);
   removeTab(indexOf(page));
   page->deleteLater();
+  refreshTabs();
+}
+
+void PageTabs::replace(Page* old, Page* page) {
+  tabBar()->moveTab(indexOf(page), indexOf(old));
+  closePage(old);
+}
+
+bool PageTabs::isPinned(const Page& page) {
+  return page.property(pinnedProperty).toBool();
+}
+
+void PageTabs::setPinned(Page* page, bool isPinned) {
+  if (page == nullptr || PageTabs::isPinned(*page) == isPinned) return;
+  page->setProperty(pinnedProperty, isPinned);
+  if (isPinned) page->setProperty(iconProperty, tabIcon(indexOf(page)));
+  setTabIcon(indexOf(page), isPinned ? icon("pin") : page->property(iconProperty).value<QIcon>());
+  emit pinned();
+}
+
+void PageTabs::closeOthers(const Page* kept) {
+  for (Page* page : pages()) {
+    if (page != kept && !isPinned(*page)) closePage(page);
+  }
 }
 
 bool PageTabs::settle(Page* page) {
@@ -108,10 +160,26 @@ Page* PageTabs::pageAt(int index) const {
   return qobject_cast<Page*>(widget(index));
 }
 
-void PageTabs::refreshTab(Page* page) {
-  const QString caption = plainCaption(page->title()) + (page->isModified() ? " •" : "");
-  if (tabText(indexOf(page)) != caption) setTabText(indexOf(page), caption);
-  if (page == current()) emit stateChanged();
+void PageTabs::refreshTabs() {
+  const std::vector<Page*> all = pages();
+  for (Page* page : all) {
+    const QString folder = folderTellingApart(*page, all);
+    const QString caption = plainCaption(page->title() + (folder.isEmpty() ? folder : " (" + folder + ')')) +
+                            (page->isModified() ? " •" : "");
+    if (tabText(indexOf(page)) != caption) setTabText(indexOf(page), caption);
+  }
+}
+
+void PageTabs::showMenu(QPoint point) {
+  const QPointer<Page> page = pageAt(tabBar()->tabAt(point));
+  if (!page) return;
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  menu->addAction(isPinned(*page) ? tr("Unpin") : tr("Pin"), page,
+                  [this, page] { setPinned(page, !isPinned(*page)); });
+  menu->addAction(tr("Close"), page, [this, page] { closePage(page); });
+  menu->addAction(tr("Close Others"), page, [this, page] { closeOthers(page); })->setEnabled(count() > 1);
+  menu->popup(tabBar()->mapToGlobal(point));
 }
 
 }  // namespace credence::ui

@@ -4,7 +4,6 @@
 #include <QDir>
 
 #include "core/analysis/derived.h"
-#include "core/base/files.h"
 #include "core/base/text/display.h"
 #include "core/formats/traces/registry.h"
 #include "core/run/kept_figures.h"
@@ -110,8 +109,9 @@ std::vector<Element> elementsMatching(const trace::Group& posterior, std::span<c
 }
 
 Names namesOf(const FigureSpec& figure) {
-  const std::filesystem::path file = run::namesFileOf(figure.traces.front().front());
-  return isFile(file) ? formats::readNames(file) : figure.names;
+  Names names = formats::readNames(run::namesFileOf(figure.traces.front().front()));
+  names.given.insert(figure.names.given.begin(), figure.names.given.end());
+  return names;
 }
 
 Picture drawFigure(const FigureSpec& figure, const Names& names, std::vector<std::string>& warnings,

@@ -23,7 +23,7 @@ std::vector<PlotSource> openSources(const FigureSpec& figure, std::vector<std::s
 std::vector<Element> elementsMatching(const trace::Group& posterior, std::span<const std::string> patterns,
                                       std::string_view origin, std::vector<std::string>& warnings);
 
-/// The names of the model of its first trace, or the figure's own if that has no file of them.
+/// The names of the model of its first trace, and the figure's own for what that does not name.
 Names namesOf(const FigureSpec& figure);
 
 /// Its sheet has no figures if the plot cannot be made, and then its caption says why.

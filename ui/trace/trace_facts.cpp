@@ -6,17 +6,29 @@
 
 #include "core/analysis/derived.h"
 #include "core/base/files.h"
+#include "core/run/binding/recipe.h"
 #include "core/run/folder/run_info.h"
 #include "ui/common/text.h"
 
 namespace credence::ui {
 namespace {
 
+/// The files that the data came from, whatever named them, and then the values that were typed.
+QStringList originsOf(const run::RunInfo& run) {
+  const run::Recipe recipe = run::readRecipe(run.folder).value_or(run::Recipe());
+  QStringList origins;
+  for (const auto& [variable, file] : recipe.files) origins << fromUtf8(file);
+  origins.removeDuplicates();
+  for (const auto& [variable, value] : recipe.typed) origins << fromUtf8(variable + " = " + value);
+  if (!origins.isEmpty()) return origins;
+  for (const std::filesystem::path& file : run.dataFiles) origins << fromPath(file.filename());
+  return origins;
+}
+
 TraceFacts factsOf(const run::RunInfo& run) {
   const run::Settings& settings = run.settings;
   const infer::SamplerOptions& sampler = settings.sampler;
-  QStringList files;
-  for (const std::filesystem::path& file : run.dataFiles) files << fromPath(file.filename());
+  const QStringList files = originsOf(run);
   QStringList stepSizes;
   for (const run::ChainProgress& chain : run.progress.chains) stepSizes << formatNumber(chain.stepSize);
   QStringList options;

@@ -22,6 +22,9 @@ void TracePage::connectFigures() {
     if (awaitedFigure_) showFigure(*std::exchange(awaitedFigure_, std::nullopt));
   });
   connect(&plots_->edits(), &FigureEdits::renamed, this, &TracePage::keepNames);
+  connect(&plots_->edits().history(), &QUndoStack::canUndoChanged, this, [this](bool hasEdits) {
+    if (hasEdits) emit pinRequested();
+  });
   connect(&feed_, &TraceFeed::plotting, plots_, &TracePlots::awaitSheet);
   connect(plots_, &TracePlots::cancelled, &feed_, &TraceFeed::cancelPlot);
 }
@@ -50,10 +53,10 @@ void TracePage::showFigure(const FigureSpec& figure) {
   if (observed_ != nullptr) observed_->choose(figure.observed);
   plots_->setSource(feed_.source());
   plots_->showFigure(figure);
-  if (plots_->edits().names().given.empty() && !isFile(run::namesFileOf(toPath(path())))) {
-    plots_->edits().setNames(figure.names);
-    tables_->setNames(figure.names);
-  }
+  Names names = plots_->edits().names();
+  names.given.insert(figure.names.given.begin(), figure.names.given.end());
+  plots_->edits().setNames(names);
+  tables_->setNames(names);
   selection_->setChoice(figure.draws, figure.interval);
   choosePlots();
 }

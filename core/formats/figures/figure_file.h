@@ -67,7 +67,7 @@ struct FigureSpec {
   std::filesystem::path data{};
   std::map<std::string, std::string> options{};  ///< Of the kind, under their names in `credence plot`.
   FigureStyle style{};
-  Names names{};  ///< For where the model's own cannot be found.
+  Names names{};  ///< The model's own come before these.
 };
 
 /// Its paths come out absolute. Throws Error if the file is damaged, or of a later version.

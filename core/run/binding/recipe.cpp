@@ -21,6 +21,8 @@ Recipe recipeOf(std::span<const BoundVariable> variables) {
   for (const BoundVariable& variable : variables) {
     recipe.bindings.variables[variable.name] = variable.recipe;
     if (!variable.scalings.empty()) recipe.scalings[variable.name] = variable.scalings;
+    if (!variable.file.empty()) recipe.files[variable.name] = variable.file.filename().string();
+    if (variable.source == "typed") recipe.typed[variable.name] = variable.preview;
   }
   return recipe;
 }
@@ -29,7 +31,9 @@ void writeRecipe(const std::filesystem::path& runFolder, const Recipe& recipe) {
   const std::filesystem::path file = runFolder / formats::run_files::recipe;
   Json json{{"credence_recipe", recipeVersion},
             {"bindings", formats::parseJson(formatBindings(recipe.bindings, file), file.string())},
-            {"scalings", Json::object()}};
+            {"scalings", Json::object()},
+            {"files", recipe.files},
+            {"typed", recipe.typed}};
   for (const auto& [name, columns] : recipe.scalings) {
     for (const auto& [mean, sd] : columns) json["scalings"][name].push_back({{"mean", mean}, {"sd", sd}});
   }
@@ -48,6 +52,8 @@ std::optional<Recipe> readRecipe(const std::filesystem::path& runFolder) {
       for (const Json& column : columns)
         recipe.scalings[name].push_back({column.at("mean"), column.at("sd")});
     }
+    json.value("files", Json::object()).get_to(recipe.files);
+    json.value("typed", Json::object()).get_to(recipe.typed);
     return recipe;
   } catch (const Json::exception& error) {
     throw Error(fmt::format("{} is damaged: {}", file.string(), error.what()));

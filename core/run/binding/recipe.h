@@ -8,6 +8,9 @@ namespace credence::run {
 struct Recipe {
   Bindings bindings{};  ///< With no files.
   std::map<std::string, std::vector<Scaling>, std::less<>> scalings{};
+  /// By variable: the name of the file that it was read from, or the value that was typed for it.
+  std::map<std::string, std::string> files{};
+  std::map<std::string, std::string> typed{};
 };
 
 Recipe recipeOf(std::span<const BoundVariable> variables);

@@ -52,7 +52,9 @@ void addDensities(Figure& figure, const PlotRequest& request, std::span<const Qu
                   double height, bool isOutlined) {
   for (std::size_t row = 0; row < all.size(); ++row) {
     const std::vector<Sample> samples = byTrace(request, all[row]);
-    Figure own = all[row].isWhole ? integerBarsOf({}, samples, 40) : curvesOf({}, samples, false);
+    const std::vector<double> values = pool(samples);
+    const bool varies = std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
+    Figure own = all[row].isWhole && varies ? integerBarsOf({}, samples, 40) : curvesOf({}, samples, false);
     if (!own.note.isEmpty() && own.note != QObject::tr("constant"))
       figure.note = QObject::tr("far strays left out");
     double peak = 0;

@@ -157,6 +157,7 @@ private:
       Row& cells = rows.emplace_back();
       for (const formats::ResultCell& cell : row)
         cells.push_back({fromUtf8(cell.shown), cell.isDoubtful ? "doubtful" : ""});
+      if (!cells.empty()) cells.front().look = "whole";
     }
     add(tableOf(rows, 1));
     if (!table.capNote.empty()) add(element("p", fromUtf8(table.capNote), "muted caption"));
@@ -168,8 +169,9 @@ private:
       const QString reason = attempt([&] {
         const FigureSpec figure = formats::readFigure(file);
         std::vector<std::string> warnings;
-        Picture picture = drawFigure(figure, report_.names.given.empty() ? namesOf(figure) : report_.names,
-                                     warnings, stop_);
+        Names names = report_.names;
+        names.given.merge(namesOf(figure).given);
+        Picture picture = drawFigure(figure, names, warnings, stop_);
         if (picture.sheet->figures.empty()) throw Error(picture.sheet->caption.toStdString());
         // In a paper the title goes in the caption.
         const QString title = fromUtf8(std::exchange(picture.style.title, {}));
@@ -263,7 +265,14 @@ private:
         choice.picked.emplace_back(row.variable, row.element);
     }
     if (!kind.needsIntegers && choice.picked.empty()) {
-      for (const stats::SummaryRow* row : stats::worstRows(assessment.summary, most))
+      // A program may give one quantity several names.
+      stats::Summary distinct = assessment.summary;
+      std::set<std::pair<double, double>> seen;
+      std::erase_if(distinct.rows, [&](const stats::SummaryRow& row) {
+        return !kind.isList && std::isfinite(row.sd) &&
+               (row.sd == 0 || !seen.emplace(row.mean, row.q50).second);
+      });
+      for (const stats::SummaryRow* row : stats::worstRows(distinct, most))
         choice.picked.emplace_back(row->variable, row->element);
     }
     const QString reason = attempt([&] {

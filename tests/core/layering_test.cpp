@@ -68,6 +68,28 @@ private slots:
     QVERIFY2(violations.isEmpty(), qPrintable(violations.join('\n')));
   }
 
+  /// The linker would take one's destructor for both, and say nothing.
+  void noTwoHeadersDefineOneType() {
+    static const QRegularExpression space("^namespace ([\\w:]+)", QRegularExpression::MultilineOption);
+    static const QRegularExpression type("^(?:class|struct) (\\w+)(?: final)?(?: :[^;{]*)? \\{",
+                                         QRegularExpression::MultilineOption);
+    QSet<QString> seen;
+    for (const QString folder : {"/core", "/ui", "/app"}) {
+      QDirIterator headers(CREDENCE_SOURCE_DIR + folder, {"*.h"}, QDir::Files, QDirIterator::Subdirectories);
+      while (headers.hasNext()) {
+        QFile file(headers.next());
+        QVERIFY(file.open(QIODevice::ReadOnly));
+        const QString text = QString::fromUtf8(file.readAll());
+        for (const QRegularExpressionMatch& match : type.globalMatch(text)) {
+          const QString name = space.match(text).captured(1) + "::" + match.captured(1);
+          QVERIFY2(!seen.contains(name), qPrintable(name));
+          seen << name;
+        }
+      }
+    }
+    QVERIFY(seen.contains("credence::ui::Worker"));
+  }
+
   void catchesEachKindOfViolation() {
     for (const QString included :
          {"\"core/stats/summary.h\"", "<core/run/run.h>", "\"ui/shell/shell.h\"", "<QString>",

@@ -15,7 +15,7 @@
 #include "ui/formula/outcome_form.h"
 #include "ui/formula/prior_panel.h"
 #include "ui/formula/table_facts.h"
-#include "ui/formula/trial_view.h"
+#include "ui/formula/trial_fit_view.h"
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_monitor.h"
 
@@ -57,7 +57,7 @@ BuilderPage::BuilderPage(const QString& path, RunMonitor& monitor)
       messages_(makeColumn(nullptr, 0, gap / 2)),
       outcome_(new OutcomeForm),
       terms_(new TermList),
-      trial_(new TrialView),
+      trial_(new TrialFitView),
       priors_(new PriorPanel),
       program_(new CodeEditor(CodeEditor::Language::Expressions)),
       body_(new QWidget) {

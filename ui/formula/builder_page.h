@@ -19,7 +19,7 @@ class OutcomeForm;
 class PriorPanel;
 class RunBar;
 class RunMonitor;
-class TrialView;
+class TrialFitView;
 
 /// Builds a model from a table's columns, and shows its program and its fit as it changes. Each sound model
 /// is saved at once.
@@ -73,7 +73,7 @@ private:
   QVBoxLayout* messages_;
   OutcomeForm* outcome_;
   TermList* terms_;
-  TrialView* trial_;
+  TrialFitView* trial_;
   PriorPanel* priors_;
   CodeEditor* program_;
   QWidget* body_;

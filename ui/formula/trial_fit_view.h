@@ -14,9 +14,9 @@ class PlotPanel;
 class StatusLine;
 
 /// The fit of a model that is being built. Each replaces the last, and none is kept.
-class TrialView : public QWidget {
+class TrialFitView : public QWidget {
 public:
-  TrialView();
+  TrialFitView();
 
   void fit(std::shared_ptr<const formula::Model> model);
   /// Ends any fit and takes the results away, for this reason.

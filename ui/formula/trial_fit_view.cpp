@@ -1,4 +1,4 @@
-#include "ui/formula/trial_view.h"
+#include "ui/formula/trial_fit_view.h"
 
 #include <QComboBox>
 #include <QGridLayout>
@@ -28,7 +28,7 @@ protected:
 
 }  // namespace
 
-TrialView::TrialView()
+TrialFitView::TrialFitView()
     : status_(new StatusLine("fitStatus", true)),
       answers_(new EffectsPanel),
       plots_(makeComboBox()),
@@ -58,7 +58,7 @@ TrialView::TrialView()
   });
 }
 
-void TrialView::fit(std::shared_ptr<const formula::Model> model) {
+void TrialFitView::fit(std::shared_ptr<const formula::Model> model) {
   withdraw(tr("Fitting…"));
   fitter_.start([model = std::move(model)](const std::stop_token& stop) { return fitIfSmall(*model, stop); },
                 [this](TrialFit fit) { present(std::move(fit)); },
@@ -68,7 +68,7 @@ void TrialView::fit(std::shared_ptr<const formula::Model> model) {
                 });
 }
 
-void TrialView::withdraw(const QString& reason) {
+void TrialFitView::withdraw(const QString& reason) {
   fitter_.cancel();
   status_->present(Tone::Quiet, reason);
   // They fade and stay, so that the page keeps still while a formula is typed.
@@ -77,7 +77,7 @@ void TrialView::withdraw(const QString& reason) {
   veil_->raise();
 }
 
-void TrialView::present(TrialFit fit) {
+void TrialFitView::present(TrialFit fit) {
   fit_ = std::move(fit);
   body_->setVisible(fit_.source.trace != nullptr);
   body_->setEnabled(true);
@@ -100,7 +100,7 @@ void TrialView::present(TrialFit fit) {
   draw();
 }
 
-void TrialView::draw() {
+void TrialFitView::draw() {
   const TrialFit::Plot& chosen = fit_.plots.at(static_cast<std::size_t>(plots_->currentIndex()));
   drawer_.start(
       [kind = findPlotKind(chosen.kind), check = chosen.check,

@@ -36,6 +36,7 @@ DataPage::DataPage(const QString& path)
   sheets_->setAccessibleName(tr("Sheet"));
   sheets_->setPlaceholderText(tr("Choose a sheet"));
   sheets_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  filter_->setAccessibleName(tr("Filter the rows"));
   filter_->setClearButtonEnabled(true);
   filter_->setMinimumWidth(26 * fontMetrics().horizontalAdvance('0'));
   filter_->setToolTip(plainToolTip(

@@ -64,9 +64,7 @@ public:
 
   // At the last state.
   [[nodiscard]] double scale(std::size_t element) const {
-    const double value = coefficients_.values()[level_.elements[element].scale];
-    // Where the program takes another path, that need be no fault of the point.
-    return value == 0 && level_.isCentred ? 1 : value;
+    return coefficients_.values()[level_.elements[element].scale];
   }
   [[nodiscard]] double sharpness() const { return coefficients_.values()[level_.sharpness]; }
   /// The mean degree, from 0 to 1.

@@ -14,11 +14,13 @@ namespace {
 constexpr std::size_t fewestDraws = 15;
 constexpr std::size_t mostDraws = 300;
 constexpr std::size_t mostValues = std::size_t{1} << 19U;
-/// A scale whose logarithm has a larger standard deviation makes a funnel, which is worth any cost.
+/// A scale whose logarithm has a larger standard deviation makes a funnel, which is worth any affordable map.
 constexpr double funnelSpread = 0.12;
 /// Draws that have not been down a funnel may show no gain.
 constexpr double leastFunnelGain = 0.8;
 constexpr double leastWorth = 1.1;
+/// The most that all maps may cost, in leapfrog steps without them. A dearer one is not even fitted.
+constexpr double mostSteps = 20;
 
 /// For each slot, the standard deviation of the draws times that of the gradients. It is 1 for an independent
 /// normal and otherwise more; the sum is the least Fisher divergence that a diagonal metric leaves.
@@ -162,8 +164,7 @@ void Reparameterisation::fitLevel(std::size_t index, States& states) {
   const auto total = [this](std::span<const double> couplings) {
     return std::accumulate(couplings.begin(), couplings.first(dimension()).end(), 0.0);
   };
-  const double step = model_.estimatedNanoseconds() + 60 + 2 * static_cast<double>(dimension());
-  const auto priceOf = [step](const LevelMap& map) {
+  const auto priceOf = [step = stepNanoseconds()](const LevelMap& map) {
     return std::sqrt(1 + map.estimatedNanoseconds() / step);
   };
   for (LevelMap& map : level.maps) map.assign(Sites(map.level()));
@@ -177,6 +178,7 @@ void Reparameterisation::fitLevel(std::size_t index, States& states) {
   double bestWorth = leastWorth;
   for (std::size_t choice = 0; choice < level.maps.size(); ++choice) {
     LevelMap& map = level.maps[choice];
+    if (!isAffordable(map, index)) break;
     const SiteFit fit(map, states, known);
     if (choice == 0 && fit.scaleSpread() > funnelSpread) bestWorth = leastFunnelGain / priceOf(map);
     if (std::ranges::all_of(inputs, [&](std::uint32_t i) { return before[i] < bestWorth * priceOf(map); }))
@@ -197,6 +199,18 @@ void Reparameterisation::fitLevel(std::size_t index, States& states) {
   states = std::move(best);
 }
 
+double Reparameterisation::stepNanoseconds() const {
+  return model_.estimatedNanoseconds() + 60 + 2 * static_cast<double>(dimension());
+}
+
+/// Together with the maps that the levels after `index` have chosen.
+bool Reparameterisation::isAffordable(const LevelMap& map, std::size_t index) const {
+  double nanoseconds = map.estimatedNanoseconds();
+  for (const Treated& later : std::span(levels_).subspan(index + 1))
+    nanoseconds += later.isOn ? later.map().estimatedNanoseconds() : 0;
+  return nanoseconds <= mostSteps * stepNanoseconds();
+}
+
 /// If the slots are many, it keeps those that are most tied to others.
 KnownSlots Reparameterisation::knownBefore(std::size_t index, std::span<const double> couplings) const {
   const std::size_t size = levels_[index].map().effectSlots().size();
@@ -204,11 +218,13 @@ KnownSlots Reparameterisation::knownBefore(std::size_t index, std::span<const do
   std::vector<double> ranks(couplings.begin(), couplings.end());
   for (std::size_t k = 0; k < levels_.size(); ++k) {
     const LevelMap& map = levels_[k].map();
+    // To read effects that are no coordinates is to run their map.
+    const bool isKnown = k < index && (map.level().isCentred || isAffordable(levels_[k].maps[0], index));
     for (std::size_t i = 0; i < map.effectSlots().size(); ++i) {
       const double rank = std::exchange(ranks[map.level().elements[i].coordinate], 0);
-      ranks[map.effectSlots()[i]] = k < index ? rank : 0;
+      ranks[map.effectSlots()[i]] = isKnown ? rank : 0;
     }
-    if (k < index && map.effectSlots().size() == size) known.parallel.push_back(map.effectSlots());
+    if (isKnown && map.effectSlots().size() == size) known.parallel.push_back(map.effectSlots());
   }
   for (std::uint32_t slot = 0; slot < ranks.size(); ++slot) {
     if (ranks[slot] > 0) known.shared.push_back(slot);

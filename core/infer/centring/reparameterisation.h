@@ -50,6 +50,8 @@ private:
 
   double forward(std::span<const double> point);
   void fitLevel(std::size_t index, States& states);
+  [[nodiscard]] double stepNanoseconds() const;
+  [[nodiscard]] bool isAffordable(const LevelMap& map, std::size_t index) const;
   [[nodiscard]] KnownSlots knownBefore(std::size_t index, std::span<const double> couplings) const;
   [[nodiscard]] bool isReadAfter(std::size_t index) const;
   void listActive();

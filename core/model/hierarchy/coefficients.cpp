@@ -42,8 +42,10 @@ std::shared_ptr<const exec::Plan> planOf(ir::Computation& computation, const pas
   return std::make_shared<exec::Plan>(exec::makePlan(computation, false));
 }
 
+constexpr double largest = 1e100;
+
 bool isUsable(double value) {
-  return std::abs(value) < 1e100;
+  return std::abs(value) < largest;
 }
 
 }  // namespace
@@ -84,7 +86,8 @@ Coefficients::Evaluator::~Evaluator() = default;
 void Coefficients::Evaluator::evaluate(std::span<const double> point) {
   std::ranges::transform(source_.inputs_, arguments_.begin(), [&](std::uint32_t i) { return point[i]; });
   forward_->outputs(arguments_, results_);
-  std::ranges::transform(results_, values_.begin(), [](double x) { return isUsable(x) ? x : 1; });
+  std::ranges::transform(results_, values_.begin(),
+                         [](double x) { return std::isnan(x) ? 1 : std::clamp(x, -largest, largest); });
   std::fill_n(adjoints(), values_.size(), 0.0);
 }
 

@@ -28,7 +28,7 @@ public:
     Evaluator(Evaluator&&) noexcept;
     ~Evaluator();
 
-    /// A value that is not finite, or whose square might not be, gives 1.
+    /// Clamps the values, so that their squares are finite. NaN gives 1, and leaves the program to reject.
     void evaluate(std::span<const double> point);
     [[nodiscard]] const double* values() const { return values_.data(); }
     /// One for each value, and 0 after `evaluate`.

@@ -6,9 +6,12 @@
 #include "core/interpret/terms/term_logger.h"
 #include "core/ir/arrange.h"
 #include "core/ir/matrix.h"
+#include "core/ir/retracing.h"
 #include "core/model/hierarchy/affine.h"
+#include "core/model/hierarchy/continuity.h"
 #include "core/model/hierarchy/priors.h"
 #include "core/model/prepared_model.h"
+#include "core/passes/finiteness.h"
 #include "core/passes/slice.h"
 
 namespace credence::model {
@@ -76,9 +79,9 @@ public:
     }
   }
 
-  Draft finish(std::size_t output, ir::Cells sinks) {
+  Draft finish(std::size_t output, ir::Cells sinks, const std::vector<bool>& isVital) {
     Draft draft{output, !centred_.empty()};
-    draft.effects = draft.isCentred ? std::move(centred_) : scaledEffects(sinks);
+    draft.effects = draft.isCentred ? std::move(centred_) : scaledEffects(sinks, isVital);
     // What an element is linked to is an element too. Links lead backwards, so this meets those that it adds.
     for (auto entry = draft.effects.end(); entry != draft.effects.begin();) {
       for (const auto& [parent, slope] : (--entry)->second.location.slopes) {
@@ -114,14 +117,18 @@ private:
   }
 
   /// Of a program that is not centred: what it makes of each standard innovation.
-  std::map<std::uint32_t, Effect> scaledEffects(ir::Cells sinks) {
+  std::map<std::uint32_t, Effect> scaledEffects(ir::Cells sinks, const std::vector<bool>& isVital) {
     if (standard_.size() < 2) return {};
     std::map<std::uint32_t, Affine> rows;
+    const passes::Finiteness finiteness(recorder_.graph());
     const auto isStandard = [this](const auto& slope) { return standard_.contains(slope.first); };
     for (const Cell cell : forms_.scaledUnknowns(sinks)) {
       const std::optional<Affine> form = forms_.of(cell);
-      if (form && !form->slopes.empty() && std::ranges::all_of(form->slopes, isStandard) &&
-          form->slopes.rbegin()->second.isReference())
+      if (!form || form->slopes.empty() || !std::ranges::all_of(form->slopes, isStandard) ||
+          !form->slopes.rbegin()->second.isReference())
+        continue;
+      // Under a condition, the program may well accept a point at which the scale is NaN.
+      if (cell.node() < isVital.size() && (isVital[cell.node()] || finiteness.holds({&cell, 1})))
         rows.emplace(form->slopes.rbegin()->first, *form);
     }
     std::map<std::uint32_t, Effect> effects;
@@ -204,10 +211,8 @@ bool addElements(Level& level, Draft& draft, bool linksAll,
 
 class Finder {
 public:
-  /// With a point, decisions on the parameters go as they do there.
-  Finder(const PreparedModel& model, std::span<const double> point)
-      : model_(model), recorder_(model.inputCount(), {.select = point.empty()}) {
-    if (!point.empty()) recorder_.traceAt(point);
+  explicit Finder(const PreparedModel& model)
+      : model_(model), recorder_(model.inputCount(), {.select = true}) {
     interpret::Interpreter interpreter(*model.program, model.data, model.settings());
     for (std::size_t i = 0; i < model.outputs.size() && model.outputs[i].role == Output::Role::Parameter; ++i)
       owners_.insert(owners_.end(), interpreter.freeSizeOf(*model.outputDeclarations[i]), i);
@@ -220,6 +225,7 @@ public:
     interpreter.run(lang::Block::TransformedParameters);
     interpreter.run(lang::Block::Model);
     log_ = logger.finish();
+    isVital_ = vitalNodes(recorder_.graph(), log_);
   }
 
   std::vector<Level> find() {
@@ -236,8 +242,10 @@ public:
     const auto areKnown = [&](const std::vector<std::uint32_t>& coordinates) {
       return std::ranges::none_of(coordinates, [&](std::uint32_t i) { return isPending[i]; });
     };
-    Cell noise = observationScale(log_);
-    if (!areKnown(passes::inputsOf(recorder_.graph(), {&noise, 1}))) noise = Cell(1.0);
+    Cell noise = observationScale(log_, isVital_);
+    if (!areKnown(passes::inputsOf(recorder_.graph(), {&noise, 1})) ||
+        continuityOf(recorder_.graph(), {&noise, 1}, model_.options.passes) == Continuity::Jumps)
+      noise = Cell(1.0);
 
     std::vector<Level> levels;
     while (!drafts.empty()) {
@@ -280,10 +288,19 @@ private:
       for (const std::uint32_t i : passes::inputsOf(recorder_.graph(), scales)) isUnknown[i] = false;
       Drafter drafter(recorder_, std::move(isUnknown));
       for (const Prior& prior : own) drafter.add(prior);
-      Draft draft = drafter.finish(output, sinks);
-      if (!draft.effects.empty() && drafts.size() < mostLevels) drafts.push_back(std::move(draft));
+      Draft draft = drafter.finish(output, sinks, isVital_);
+      if (!draft.effects.empty() && drafts.size() < mostLevels && isContinuous(draft))
+        drafts.push_back(std::move(draft));
     }
     return drafts;
+  }
+
+  [[nodiscard]] bool isContinuous(const Draft& draft) const {
+    // The links of a program that is not centred are quotients by its scales, which must not rest at zero.
+    const auto isLinked = [](const auto& entry) { return !entry.second.location.slopes.empty(); };
+    const bool divides = !draft.isCentred && std::ranges::any_of(draft.effects, isLinked);
+    return continuityOf(recorder_.graph(), draft.cells(), model_.options.passes) >=
+           (divides ? Continuity::Sound : Continuity::Bends);
   }
 
   void addLevel(Draft& draft, Cell noise, std::vector<Level>& levels) {
@@ -316,6 +333,7 @@ private:
   const PreparedModel& model_;
   ir::Recorder recorder_;
   interpret::TermLog log_;
+  std::vector<bool> isVital_;        ///< By node of the program.
   std::vector<std::size_t> owners_;  ///< The output that each coordinate belongs to.
 };
 
@@ -324,25 +342,18 @@ private:
 std::vector<Level> findHierarchy(const Model& model) {
   const PreparedModel& prepared = *model.prepared_;
   if (!mayHaveHierarchy(*prepared.program)) return {};
-  // A program whose shape depends on its parameters is traced at the first of some points that it accepts.
-  std::vector<double> point;
-  simd::Random random(0);
-  for (int attempt = 0; attempt <= 20; ++attempt) {
-    try {
-      return Finder(prepared, point).find();
-    } catch (const Cancelled&) {
-      throw;
-    } catch (const ir::NeedsPoint&) {
-      point.resize(prepared.inputCount());
-    } catch (const interpret::Rejected&) {
-      if (point.empty()) break;
-    } catch (const Error&) {
-      // The program's own coordinates will do.
-      if (point.empty()) break;
-    }
-    for (double& coordinate : point) coordinate = 0.1 * attempt * (2 * random.uniform() - 1) + 0.01;
+  try {
+    return Finder(prepared).find();
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const ir::NeedsPoint&) {
+    // A trace at one point does not tell which cells its decisions chose, so none can be trusted elsewhere.
+    return {};
+  } catch (const interpret::Rejected&) {
+    return {};
+  } catch (const Error&) {
+    return {};  // The program's own coordinates will do.
   }
-  return {};
 }
 
 }  // namespace credence::model

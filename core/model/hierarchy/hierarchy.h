@@ -48,7 +48,8 @@ struct Level {
   std::shared_ptr<const Level> dense{};
 };
 
-/// No level's coefficients depend on its own elements, nor on those of a later level.
+/// No level's coefficients depend on its own elements, nor on those of a later level. They are continuous
+/// wherever the program accepts a point.
 std::vector<Level> findHierarchy(const Model& model);
 
 }  // namespace credence::model

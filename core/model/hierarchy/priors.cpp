@@ -135,12 +135,12 @@ std::vector<Prior> findPriors(ir::Recorder& recorder, const interpret::TermLog& 
   return priors;
 }
 
-Cell observationScale(const interpret::TermLog& log) {
+Cell observationScale(const interpret::TermLog& log, const std::vector<bool>& isVital) {
   std::optional<Cell> shared;
   for (const DensityCall& call : log.calls) {
     const bool hasScale =
         (isLocationScale(call.family) && !call.family.starts_with("multi")) || call.family == "normal_id_glm";
-    if (!hasScale || !call.sources || !call.arguments[0].isConstant()) continue;
+    if (!hasScale || !isVital[call.node] || !call.sources || !call.arguments[0].isConstant()) continue;
     for (const Cell cell : call.arguments.back().cells()) {
       if (cell != shared.value_or(cell)) return Cell(1.0);
       shared = cell;

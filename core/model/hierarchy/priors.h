@@ -22,7 +22,7 @@ bool mayHaveHierarchy(const lang::Program& program);
 /// Those that are terms of the target in their own right: no part of a mixture, and under no condition.
 std::vector<Prior> findPriors(ir::Recorder& recorder, const interpret::TermLog& log);
 
-/// The scale that all the observations with a scale share; 1 if there is none.
-ir::Cell observationScale(const interpret::TermLog& log);
+/// The scale that all the vital observations with a scale share; 1 if there is none.
+ir::Cell observationScale(const interpret::TermLog& log, const std::vector<bool>& isVital);
 
 }  // namespace credence::model

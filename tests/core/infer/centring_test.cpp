@@ -70,8 +70,9 @@ const std::vector<Case> cases{
      "0.01))"
      " * z, 0.1);",
      "z scaled 6 15", 6},
-    {"traced at each point", "vector[6] x;",
-     "real t = tau; while (t > 1) t /= 2; x ~ normal(mu, tau * (t > 0));", "x centred 6 0", 6},
+    {"a scale that bends", "vector[6] x;", "x ~ normal(mu, fmax(tau, 0.01));", "x centred 6 0", 6},
+    {"not centred, under a condition", "vector[6] z;",
+     "z ~ std_normal(); if (mu > -99) y ~ normal(tau * z, 0.1);", "z scaled 6 0", 6},
     {"a vector of two parameters", "vector[3] a; vector[3] b;",
      "for (j in 1:3) [a[j], b[j]] ~ multi_normal([mu, 0], [[2, 1], [1, 1]] * tau^2); y[:3] ~ normal(a + b, "
      "0.5);",
@@ -80,6 +81,18 @@ const std::vector<Case> cases{
     {"bounded", "vector<lower=0>[6] x;", "x ~ normal(mu, tau);", ""},
     {"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | mu, tau), normal_lpdf(x | 0, 9));", ""},
     {"under a condition", "real x;", "if (mu > 0) x ~ normal(0, mu); else x ~ std_normal();", ""},
+    {"a scale that a traced decision chose", "vector[6] x;",
+     "real s = tau * exp(sort_asc([mu, tau])[1] / 99); if (mu > -1) s *= 1 + sqrt(mu + 1); x ~ normal(0, s);",
+     ""},
+    {"a scale that a loop chose", "vector[6] x;", "real s = tau; while (s > 1) s /= 2; x ~ normal(mu, s);",
+     ""},
+    {"a scale that jumps", "vector[6] x;", "x ~ normal(0, mu > 0 ? tau : 9 * tau);", ""},
+    {"a location that jumps", "vector[6] x;", "x ~ normal(floor(mu), tau);", ""},
+    {"a factor that may be NaN", "vector[6] z;", "z ~ std_normal(); if (mu > 0) y ~ normal(log(mu) * z, 1);",
+     ""},
+    {"a NaN that is hidden", "vector[6] z;", "z ~ std_normal(); y ~ normal(fmax(log(mu) * z, -9), 1);", ""},
+    {"a linked factor that rests at zero", "matrix[2, 3] z;",
+     "to_vector(z) ~ std_normal(); y ~ normal(to_vector([[fmax(mu, 0), 0], [tau, tau]] * z), 1);", ""},
     {"each the scale of the other", "real a; real b;",
      "a ~ normal(0, exp(b / 9)); b ~ normal(0, exp(a / 9));", "b centred 1 0"},
 };
@@ -201,6 +214,50 @@ private slots:
       }
       QVERIFY(unbroken.centring().back().has_value());
     }
+  }
+
+  void hasNoWall_data() {
+    QTest::addColumn<QString>("model");
+    QTest::newRow("noise under a condition")
+        << "x ~ normal(0, tau); if (mu > 0) y ~ normal(x, 3 + sqrt(mu));";
+    QTest::newRow("noise that jumps") << "x ~ normal(0, tau); y ~ normal(x, mu > 0 ? 1 : 2);";
+    QTest::newRow("a huge scale") << "x ~ normal(0, 1e100 * exp(mu));";
+  }
+  void hasNoWall() {
+    QFETCH(const QString, model);
+    const Fixture fixture({"", "vector[6] x;", model.toStdString().c_str(), ""});
+    const model::Level& level = fixture.levels.at(0);
+    model::Coefficients::Evaluator coefficients(level.coefficients);
+    for (const std::uint32_t which : {level.sharpness, level.elements[0].scale}) {
+      const auto at = [&](double mu) {
+        coefficients.evaluate(Values(fixture.model.dimension(), mu));
+        return coefficients.values()[which];
+      };
+      VERIFY_NEAR(at(1e-12) / at(-1e-12), 1, 1e-5, "ratio");
+    }
+  }
+
+  void reachesBothSidesOfADecision() {
+    Fixture fixture({"", "vector[8] x;",
+                     "real s = 5 * tau^0.6 * exp(sort_asc([mu, tau])[1] / 1000);"
+                     "if (mu > -3) s *= 1 + 0.1 * sqrt(mu + 3); x ~ normal(0, s);",
+                     ""});
+    Sampler sampler = fixture.started();
+    constexpr int draws = 20'000;
+    double below = 0;
+    for (int i = -300; i < draws; ++i) {
+      sampler.step();
+      if (i >= 0 && sampler.point().position[0] < -3) ++below;
+    }
+    VERIFY_NEAR(below / draws, 0.0668, 0.015, "the normal's mass below -1.5");
+  }
+
+  void leavesADearMapAlone() {
+    Fixture fixture({"", "vector[60] x;",
+                     "real m = 0; for (t in 1:60) { x[t] ~ normal(m, tau); m = 0.5 * m + 0.3 * x[t]; }", ""});
+    Sampler sampler = fixture.started();
+    while (sampler.iterations() < 300) sampler.step();
+    QVERIFY(sampler.centring() == std::vector<std::optional<double>>(1));
   }
 
   void leavesAWellKnownScaleAlone() {

@@ -21,7 +21,7 @@ bool mayHideNaN(const ir::Graph& graph, ir::NodeId id) {
   if (op == nullptr) return false;
   const ops::Course course = ops::courseOf(*op);
   return course == ops::Course::Selects || course == ops::Course::Jumps || course == ops::Course::Joins ||
-         bends(*op);
+         bends(*op) || isOneOf(*op, {"loop"});
 }
 
 }  // namespace
@@ -64,9 +64,9 @@ Continuity continuityOf(const ir::Graph& graph, ir::Cells cells, const passes::P
     if (isBare[id] && op != &ops::op<"exp">())
       sliced.graph.forEachInput(id, [&](ir::NodeId input) { isBare[input] = true; });
     if (op == nullptr) continue;
-    // Eigenvectors change their signs and their order.
+    // Eigenvectors change their signs and their order, and a compiled loop makes decisions.
     if (ops::courseOf(*op) == ops::Course::Jumps ||
-        isOneOf(*op, {"symmetric_eigen", "singular_decomposition"}))
+        isOneOf(*op, {"symmetric_eigen", "singular_decomposition", "loop"}))
       return Continuity::Jumps;
     if (isBare[id] && bends(*op)) worst = Continuity::Bends;
   }

@@ -220,11 +220,16 @@ public:
     std::ranges::transform(order, owners_.begin(),
                            [declared = owners_](std::uint32_t i) { return declared[i]; });
     interpreter.settings().recorder = &recorder_;
-    interpret::TermLogger logger(interpreter, false);
+    // Loops that parameters end must be compiled, which cannot be done while terms are logged.
+    interpret::LoopPolicy policy{.compilesLongLoops = false, .needed = model.loopPolicy.needed};
+    interpreter.settings().loops = policy.needed.empty() ? nullptr : &policy;
+    std::optional<interpret::TermLogger> logger;
+    if (policy.needed.empty()) logger.emplace(interpreter, false);
     interpreter.bindParameters(recorder_.parameters(), model.dimension);
     interpreter.run(lang::Block::TransformedParameters);
+    if (!logger) logger.emplace(interpreter, false);
     interpreter.run(lang::Block::Model);
-    log_ = logger.finish();
+    log_ = logger->finish();
     isVital_ = vitalNodes(recorder_.graph(), log_);
   }
 

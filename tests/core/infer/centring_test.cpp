@@ -70,6 +70,9 @@ const std::vector<Case> cases{
      "0.01))"
      " * z, 0.1);",
      "z scaled 6 15", 6},
+    {"beside a loop that parameters end",
+     "vector[6] x; } transformed parameters { real s = tau; while (s > 1) s /= 2;",
+     "x ~ normal(mu, tau); mu ~ normal(s, 9);", "x centred 6 0", 6},
     {"a scale that bends", "vector[6] x;", "x ~ normal(mu, fmax(tau, 0.01));", "x centred 6 0", 6},
     {"not centred, under a condition", "vector[6] z;",
      "z ~ std_normal(); if (mu > -99) y ~ normal(tau * z, 0.1);", "z scaled 6 0", 6},
@@ -86,6 +89,8 @@ const std::vector<Case> cases{
      ""},
     {"a scale that a loop chose", "vector[6] x;", "real s = tau; while (s > 1) s /= 2; x ~ normal(mu, s);",
      ""},
+    {"a scale that a compiled loop chose",
+     "vector[6] x; } transformed parameters { real s = tau; while (s > 1) s /= 2;", "x ~ normal(mu, s);", ""},
     {"a scale that jumps", "vector[6] x;", "x ~ normal(0, mu > 0 ? tau : 9 * tau);", ""},
     {"a location that jumps", "vector[6] x;", "x ~ normal(floor(mu), tau);", ""},
     {"a factor that may be NaN", "vector[6] z;", "z ~ std_normal(); if (mu > 0) y ~ normal(log(mu) * z, 1);",

@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/text/display.h"
 #include "core/stats/approximation.h"
+#include "core/stats/loo_error.h"
 #include "core/stats/psis.h"
 #include "core/stats/series.h"
 #include "core/trace/prior.h"
@@ -21,6 +22,12 @@ const trace::Group* likelihoodGroup(const trace::Trace& trace) {
   if (group != nullptr && !group->variables.empty()) return group;
   group = trace.find(trace::posteriorGroup);
   return group != nullptr && group->find(trace::stanLikelihood) != nullptr ? group : nullptr;
+}
+
+std::vector<trace::ElementRange> observationsIn(const trace::Group& group,
+                                                std::vector<std::string> patterns) {
+  if (patterns.empty() && group.name == trace::posteriorGroup) patterns.emplace_back(trace::stanLikelihood);
+  return trace::selectElements(group, patterns);
 }
 
 /// For an approximation's own draws, the logs of their weights, which add up to 1. Otherwise empty.
@@ -202,9 +209,7 @@ Loo estimateLoo(const trace::Trace& trace, const trace::Selection& selection, co
   const std::vector<trace::DrawSlice> slices = equalSlices(trace, selection, &loo.warnings);
   if (slices.empty()) throw Error("there are no draws to estimate LOO from");
   if (!covers(*group, slices)) throw Error("the log likelihood has fewer draws than the posterior");
-  std::vector<std::string> patterns = selection.patterns;
-  if (patterns.empty() && group->name == trace::posteriorGroup) patterns.emplace_back(trace::stanLikelihood);
-  const std::vector<trace::ElementRange> ranges = trace::selectElements(*group, patterns);
+  const std::vector<trace::ElementRange> ranges = observationsIn(*group, selection.patterns);
   const std::size_t count = countElements(ranges);
   if (count == 0)
     throw Error(selection.patterns.empty() ? "the log likelihood is empty" : "no log likelihood matches");
@@ -230,6 +235,23 @@ Loo estimateLoo(const trace::Trace& trace, const trace::Selection& selection, co
   loo.outcomes = outcomesOf(trace, ranges);
   addWarnings(ranges, loo);
   return loo;
+}
+
+double monteCarloErrorOfElpd(const trace::Trace& trace, const std::stop_token& stop) {
+  const std::vector<trace::DrawSlice> slices = equalSlices(trace, {}, nullptr);
+  const std::size_t draws = trace::countDraws(slices);
+  std::vector<double> ratios = ratiosToPosterior(trace, slices);
+  ratios.resize(draws, -std::log(static_cast<double>(draws)));
+  std::vector<double> weights(draws);
+  std::vector<double> influences(draws);
+  forEachSeries(observationsIn(*likelihoodGroup(trace), {}), slices, {.threads = 1, .stop = stop},
+                [&](const ElementSeries& series) {
+                  std::ranges::transform(ratios, series.values, weights.begin(), std::minus());
+                  const double total = logSumExp(weights);
+                  for (std::size_t i = 0; i < draws; ++i)
+                    influences[i] += std::exp(ratios[i]) - std::exp(weights[i] - total);
+                });
+  return static_cast<double>(draws) * Estimator(slices.size(), slices.front().count)(influences).mcseMean;
 }
 
 void requireComparable(const Loo& one, const Loo& other) {

@@ -13,6 +13,7 @@
 #include "core/sweep/executors/executor.h"
 #include "core/sweep/executors/slurm.h"
 #include "core/sweep/folder/input_copies.h"
+#include "core/sweep/search/name_check.h"
 #include "core/sweep/spec/named_files.h"
 #include "core/sweep/takeover.h"
 #include "core/sweep/trials/command_trial.h"
@@ -68,7 +69,10 @@ public:
         control_(control),
         secondsBefore_(sweep_.seconds) {
     dismissWorkers(sweep_);
-    ledger_.emplace(sweep_.folder, spec_, [this](const Trial& trial) { pilot_.note(trial); });
+    ledger_.emplace(sweep_.folder, spec_, [this](const Trial& trial) {
+      pilot_.note(trial);
+      names_.note(trial);
+    });
   }
 
   void checkVersion(const std::stop_token& stop) {
@@ -131,6 +135,7 @@ private:
   Status drive(const std::stop_token& stop) {
     try {
       for (Clock::time_point next{}; !stop.stop_requested() && !isOutOfTime() && executor_->advance(stop);) {
+        names_.check(control_.warn);
         if (control_.detaches && executor_->canDetach() && !stop.stop_requested()) return Status::Detached;
         if (Clock::now() < next) continue;
         publish();
@@ -194,6 +199,7 @@ private:
   std::uint64_t settledBefore_ = 0;
   std::string ending_;
   Pilot pilot_{sweep_, spec_};
+  NameCheck names_{spec_};
   std::optional<Ledger> ledger_;
   std::unique_ptr<Executor> executor_;
 };

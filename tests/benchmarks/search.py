@@ -129,7 +129,7 @@ def compare_times(options: argparse.Namespace) -> bool:
 
 def compare_pruning(options: argparse.Namespace) -> bool:
     """Real sweeps of the same 60 trials. An epoch counts if it was printed, also after its trial was pruned."""
-    pruning: Config = {"pruning": {"method": "asha", "step": "epoch", "grace": options.grace, "max_step": EPOCHS}}
+    pruning: Config = {"pruning": {"method": "asha", "step": "epoch"}}
     extras: list[Config] = [{}, pruning]
     shares, gaps = [], []
     with tempfile.TemporaryDirectory() as name:
@@ -163,7 +163,6 @@ def main() -> int:
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--asha-seeds", type=int, default=5)
-    parser.add_argument("--grace", type=int, default=9, help="the first rung, in epochs")
     parser.add_argument("--record", type=Path, help="keeps Optuna's and the random results for the next time")
     parser.add_argument("--bin", type=lambda text: Path(text).resolve(), default=HERE.parents[1] / "build/bin")
     options = parser.parse_args()

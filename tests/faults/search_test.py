@@ -2,6 +2,7 @@
 """Objectives, guided search, pruning, limits and priors as axes, through real sweeps."""
 
 import json
+import statistics
 import unittest
 
 from workbench import Workbench
@@ -122,6 +123,47 @@ class SearchTest(Sweeps):
         self.assertEqual((self.numbers(result, "best"), result["pruned"], result["failed"]), ([5], 3, 0))
         self.assertFalse((self.folder / "overslept").exists())
 
+    def test_asha_judges_only_what_it_should(self):
+        usual = reports(epoch="e", loss="x")
+        sparse = f'if (e % 2) print "{{ \\"loss\\": null }}"; else {{ {usual} }}'
+        late = reports(epoch="e", loss="(x == 2 && e >= 9 ? 0 : x)")
+        # Each trial's status, or the rung at which it is pruned.
+        for name, epochs, body, values, keys, ends in [
+            ("null is no loss", 11, sparse, [3, 2, 4, 1], {}, ["done", "done", 1, "done"]),
+            ("the last step is a rung", 9, reports(epoch="e", loss="(e < 9 ? -x : x)"), [1, 2], {}, ["done"] * 2),
+            ("one report", 1, usual, [1, 2, 3], {"grace": 1}, ["done"] * 3),
+            ("a crash", 10, usual + "if (x == 2 && e == 2) exit 1", [5, 2, 4, 3], {}, ["done", "failed", "done", "done"]),
+            ("a slow start", 81, late, [1, 2, 3], {}, ["done", "done", 9]),
+            ("a longer one", 200, usual, [1, 2], {}, ["done", 27]),
+            ("a stated length", 10, usual, [1, 2], {"max_step": 30}, ["done", 3]),
+            ("a stated grace", 81, late, [1, 2], {"grace": 2}, ["done", 2]),
+        ]:
+            with self.subTest(name):
+                run = awk(f"for (e = 1; e <= {epochs}; ++e) {{ {body} }}", "x")
+                pruning = {"method": "asha", "step": "epoch"} | keys
+                trials = self.sweep(run=run, space=listed(x=values), objective=LOSS, pruning=pruning)["trials"]
+                self.assertEqual([trial["metrics"].get("pruned_at", trial["status"]) for trial in trials], ends)
+                self.assertNotIn(None, [trial["metrics"]["loss"] for trial in trials])
+
+    def test_a_guided_search_holds_its_values_across_a_grid(self):
+        spec = {"run": BOWL, "space": SQUARE | listed(g=[1, 2, 3]), "objective": LOSS, "search": "tpe"}
+        trials = self.sweep(**spec, num_samples=8, constant_grid_search=True)["trials"]
+        points = [(trial["config"]["x"], trial["config"]["y"]) for trial in trials]
+        self.assertEqual([trial["config"]["g"] for trial in trials], [1, 2, 3] * 8)
+        self.assertEqual(points, [point for point in dict.fromkeys(points) for _ in range(3)])
+
+    def test_a_small_space_is_used_up_before_any_repeat(self):
+        spec = {"run": BOWL, "space": {name: {"choice": [1, 2, 3, 4]} for name in "xy"}, "objective": LOSS}
+        for method in ("tpe", "gp"):
+            trials = self.sweep(**spec, search=method, num_samples=17, points_to_evaluate=[{"y": 1, "x": 2}])["trials"]
+            self.assertEqual(len({(trial["config"]["x"], trial["config"]["y"]) for trial in trials[:16]}), 16)
+
+    def test_the_seconds_of_a_command_are_an_objective(self):
+        """The first trial joins the best whatever it takes, so patience cannot end with it."""
+        objective = {"metric": "seconds", "mode": "min"}
+        result = self.sweep(run={"command": ["true"]}, space=listed(x=[1, 2]), objective=objective, patience=1)
+        self.assertEqual(result["done"], 2)
+
     def test_limits_finish_a_sweep(self):
         spec = {"run": awk(reports(loss="x"), "x"), "space": listed(x=[5, 6, 4, 4, 7, 1]), "objective": LOSS}
         for result in (self.sweep(**spec, patience=2), self.resumed()):
@@ -136,6 +178,7 @@ class SearchTest(Sweeps):
 
     def test_mistakes_are_refused(self):
         spec = {"run": BOWL, "space": SQUARE}
+        counting = {"run": awk(reports(epoch="1", loss="1")), "objective": LOSS, "num_samples": 50}
         for change, message in [
             ({"search": "tpe"}, "search: it needs an objective"),
             ({"search": "bayes"}, "random, sobol, tpe or gp"),
@@ -144,6 +187,8 @@ class SearchTest(Sweeps):
             ({"objective": [LOSS] * 2, "pruning": {"method": "asha"}}, "one objective"),
             ({"objective": LOSS, "pruning": {"method": "asha", "reduction": 1}}, "pruning/reduction"),
             ({"objective": LOSS, "patience": 0}, "patience: expected at least 1"),
+            ({"objective": LOSS | {"metric": "losss"}, "num_samples": 50}, "did you mean 'loss'"),
+            (counting | {"pruning": {"method": "asha", "step": "epcoh"}}, "did you mean 'epoch'"),
             ({"time_budget": -1}, "time_budget: expected a number above 0"),
         ]:
             with self.subTest(message):
@@ -160,6 +205,10 @@ class PriorAxesTest(Sweeps):
         for prior, priors, means in [
             ("mu ~ normal(0, 1);", {"mu": listed(**{"2": [0.5, 100]})}, [1.25, 2.5]),
             ("mu ~ normal(-1, 1 / 2.0);", {"mu": {"1": {"grid_search": [5, -5]}, "3": 2}}, [3.75, -1.25]),
+            ("mu ~ normal(0, 4 / 2);", {"mu": listed(**{"2": [1, 1.0001]})}, [1.25, 1.25]),
+            ("mu ~ normal(0, 4 / sum(rep_vector(1, 9)));", {"mu": {"2": 1, "4": 2}}, [1.25]),
+            ("mu ~ normal /* ( */ (0, // :)\n 1 /* ) */);", whole, [-1.25, 2]),
+            ("target += normal_lpdf(mu // a | b)\n | 0, 1);", whole, [-1.25, 2]),
             ("mu ~ cauchy((3), 1) T[-50,];", whole, [-1.25, 2]),
             ("target += cauchy_lpdf(mu | 3, 1) - cauchy_lccdf(-50 | 3, 1);", {"mu": "normal(-5, 0.5)"}, [-1.25]),
             ("target += std_normal_lupdf(mu);", whole, [-1.25, 2]),
@@ -189,6 +238,15 @@ class PriorAxesTest(Sweeps):
         message = self.fail_with(*self.words(spec | {"space": listed(formula=["y ~ z", "y ~ w"])}))
         self.assertIn("space/formula/grid_search/1", message)
 
+    def test_the_error_of_elpd_is_its_spread_over_seeds(self):
+        spec = self.model("mu ~ normal(0, 1);", {}, objective={"metric": "loo_elpd", "mode": "max"})
+        spec["space"] |= {"data": {"y": [0.4, 1, 1, 1.6]}, "sampler": listed(seed=list(range(60)))}
+        result = self.sweep(**spec)
+        metrics = [trial["metrics"] for trial in result["trials"]]
+        spread = statistics.stdev(each["loo_elpd"] for each in metrics)
+        self.assertAlmostEqual(statistics.mean(each["loo_elpd_mcse"] for each in metrics) / spread, 1, delta=0.25)
+        self.assertIn("may be noise", result["headline"])
+
     def test_a_model_has_objectives(self):
         priors = {"mu": listed(**{"1": [-3, 2.5, 6]})}
         result = self.sweep(**self.model("mu ~ normal(0, 1);", priors, objective={"metric": "loo_elpd", "mode": "max"}))
@@ -205,6 +263,8 @@ class PriorAxesTest(Sweeps):
             (listed(mu=["normal(0, 1)", "norml(0, 1)"]), {}, "norml"),
             ({"mu": {"2": "wide"}}, {}, "expected a finite number"),
             ({}, {"objective": {"metric": "mu", "mode": "min"}}, "a slash, and mean"),
+            ({}, {"objective": {"metric": "elpd_loo", "mode": "max"}}, 'no metric "elpd_loo"'),
+            ({}, {"objective": {"metric": "mu/mean", "mode": "max", "error": "mu/mcs"}}, 'no metric "mu/mcs"'),
             ({}, {"objective": LOSS, "pruning": {"method": "asha"}}, "cannot be pruned"),
         ]:
             with self.subTest(message):

@@ -17,14 +17,22 @@ public:
 
   /// `metrics` has taken in `report`. False once the trial is to end.
   bool allows(const Json& report, Json& metrics);
+  /// Once it is done, which tells the others how long a trial is.
+  void finish() const;
+  /// Once it has failed: what cannot win must not end others.
+  void withdraw() const;
 
 private:
-  [[nodiscard]] bool passes(int rung, double loss) const;
+  [[nodiscard]] double stepOf(int rung) const;
+  [[nodiscard]] bool isJudgedAt(int rung) const;
+  [[nodiscard]] std::vector<double> othersIn(std::string_view board) const;
+  void post(std::string_view board, double value) const;
 
   const SearchPlan& plan_;
   std::filesystem::path folder_;
   std::uint64_t trial_;
   double reports_ = 0;
+  double step_ = 0;
   int nextRung_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "core/array/named_arrays.h"
 #include "core/sweep/search/proposal.h"
 #include "core/sweep/search/pruner.h"
+#include "core/sweep/spec/fresh_config.h"
 
 namespace credence::sweep {
 namespace {
@@ -33,6 +34,19 @@ void scalarise(std::span<Entry> entries, simd::Random& random) {
     const double a = share(std::get<2>(entry.order), std::get<2>(first.order), std::get<2>(last.order));
     const double b = share(entry.second, last.second, first.second);
     std::get<2>(entry.order) = std::max(weight * a, (1 - weight) * b) + 0.001 * (a + b);
+  }
+}
+
+/// Copies the values that lie in no grid.
+void holdValues(const Node& node, const Json& from, Json& into) {
+  if (node.axes.empty()) into = from;
+  if (node.axes.empty() || node.isPick()) return;
+  for (std::size_t i = 0; i < node.children.size(); ++i) {
+    if (node.kind == Node::Kind::List) {
+      holdValues(*node.children[i], from.at(i), into.at(i));
+    } else {
+      holdValues(*node.children[i], from.at(node.keys[i]), into.at(node.keys[i]));
+    }
   }
 }
 
@@ -75,7 +89,24 @@ void Searcher::note(const Trial& trial) {
 
 Json Searcher::suggest(std::uint64_t index) const {
   const Part& part = spec_.parts().front();
-  simd::Random random(mix(part.key, index));
+  const Node& space = *part.samples.back().space;
+  const std::uint64_t gridPoint = (index - part.starts.back()) % space.points;
+  const auto isRepeat = [this](const Json& config) {
+    const Point point = spec_.coordinates().pointOf(config);
+    return std::ranges::any_of(
+        known_, [&point](const auto& known) { return array::sameNumbers(known.second.point, point); });
+  };
+  Json config = propose(index, gridPoint);
+  if (isRepeat(config)) config = freshConfig(spec_, index, isRepeat).value_or(config);
+  if (part.holdsDraws && gridPoint > 0) {
+    if (const Variant first = spec_.variant(index - gridPoint); first.isChosen)
+      holdValues(space, *first.config, config);
+  }
+  return config;
+}
+
+Json Searcher::propose(std::uint64_t index, std::uint64_t gridPoint) const {
+  simd::Random random(mix(spec_.parts().front().key, index));
   std::vector<Entry> entries;
   std::array<std::size_t, 4> counts{};
   for (const auto& [trial, known] : known_) {
@@ -93,7 +124,7 @@ Json Searcher::suggest(std::uint64_t index) const {
     std::ranges::stable_sort(entries, {}, &Entry::order);
   }
   Evidence evidence{.coordinates = spec_.coordinates(),
-                    .gridPoint = (index - part.starts.back()) % part.samples.back().space->points,
+                    .gridPoint = gridPoint,
                     .ranked = measured + pruned,
                     .running = running,
                     .seeksFront = spec_.search().objectives.size() > 1};
@@ -104,9 +135,9 @@ Json Searcher::suggest(std::uint64_t index) const {
                                            : std::get<2>(entry.order));
     evidence.points.push_back(entry.point);
   }
-  const auto propose =
+  const auto method =
       spec_.search().method == SearchPlan::Method::Gp ? proposeByGaussianProcess : proposeByTpe;
-  return spec_.coordinates().configAt(propose(evidence, random), evidence.gridPoint);
+  return spec_.coordinates().configAt(method(evidence, random), gridPoint);
 }
 
 }  // namespace credence::sweep

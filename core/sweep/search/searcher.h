@@ -20,6 +20,8 @@ public:
   [[nodiscard]] std::uint64_t sinceImprovement() const { return sinceImprovement_; }
 
 private:
+  [[nodiscard]] Json propose(std::uint64_t index, std::uint64_t gridPoint) const;
+
   using Losses = std::array<double, 2>;  ///< The second is 0 with one objective.
   enum class Standing : std::uint8_t { Measured, Pruned, Failed, Running };
   struct Known {

@@ -41,7 +41,8 @@ Pruning readPruning(const Field& field) {
   static_cast<void>(field["method"].among(pruningMethods));
   Pruning pruning;
   if (const Field step = field["step"]) pruning.step = step.text();
-  if (const Field grace = field["grace"]) pruning.grace = above(grace, 0);
+  // Without one, the pruner goes by the length of a trial.
+  pruning.grace = field["grace"] ? above(field["grace"], 0) : NAN;
   if (const Field reduction = field["reduction"]) pruning.reduction = reduction.finite();
   if (pruning.reduction < 1.5) field["reduction"].failExpecting("1.5 or more");
   if (const Field last = field["max_step"]) pruning.last = above(last, 0);
@@ -69,8 +70,6 @@ SearchPlan readSearchPlan(const Field& spec) {
   if (const Field search = spec["search"]) {
     plan.method = static_cast<SearchPlan::Method>(search.among(SearchPlan::methodNames));
     if (plan.isGuided()) requireObjective(search);
-    if (const Field holds = spec["constant_grid_search"]; plan.isGuided() && holds && holds.truth())
-      holds.fail("a guided search chooses each trial's values anew");
   }
   if (const Field pruning = spec["pruning"]) {
     requireObjective(pruning);

@@ -16,6 +16,7 @@
 #include "core/base/text/words.h"
 #include "core/formats/json/scanner.h"
 #include "core/sweep/spec/coordinates.h"
+#include "core/sweep/spec/fresh_config.h"
 
 namespace credence::sweep {
 namespace {
@@ -144,6 +145,20 @@ void appendTagValue(std::string& tag, const Json& value) {
   tag.append(text.data(), static_cast<std::size_t>(end - text.data()));
 }
 
+/// One of the trials with which a guided search begins, after its presets.
+Json openingConfig(const Spec& spec, std::uint64_t index) {
+  std::vector<Json> earlier;
+  const auto isRepeat = [&earlier](const Json& config) {
+    return std::ranges::any_of(earlier, [&config](const Json& other) { return isSame(config, other); });
+  };
+  for (std::uint64_t trial = 0; trial <= index; ++trial) {
+    earlier.push_back(trial < spec.parts().front().starts.back()
+                          ? *spec.variant(trial).config
+                          : freshConfig(spec, trial, isRepeat).value_or(spec.evenConfig(trial)));
+  }
+  return earlier.back();
+}
+
 }  // namespace
 
 std::vector<const Node*> Part::nodesAt(std::string_view path) const {
@@ -257,8 +272,10 @@ Variant Spec::variant(std::uint64_t index) const {
     return {index, chosen ? chosen : std::make_shared<const Json>(Json::object()), &part, &sample,
             chosen != nullptr};
   }
-  if (coordinates_ && index >= part.starts.back())
-    return {index, std::make_shared<const Json>(evenConfig(index)), &part, &sample};
+  if (coordinates_ && index >= part.starts.back()) {
+    Json config = search_.isGuided() ? openingConfig(*this, index) : evenConfig(index);
+    return {index, std::make_shared<const Json>(std::move(config)), &part, &sample};
+  }
   const std::uint64_t points = sample.space->points;
   const std::uint64_t offset = index - *start;
   const std::uint64_t draw = part.holdsDraws ? position + offset / points : index - part.starts.front();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "core/base/files.h"
 #include "core/base/folder_lock.h"
@@ -75,6 +76,16 @@ std::optional<Json> parseReport(std::string_view line) {
   return std::nullopt;
 }
 
+/// A null says that nothing was measured this time, so the earlier value stays.
+void takeIn(Json& known, const Json& reported) {
+  if (known.is_object() && reported.is_object()) {
+    Json earlier = std::exchange(known, Json::object());
+    for (const auto& [key, value] : reported.items()) takeIn(known[key] = std::move(earlier[key]), value);
+  } else if (!reported.is_null()) {
+    known = reported;
+  }
+}
+
 /// A file that appears with its first byte, and stops growing at largestLog.
 class Log {
 public:
@@ -136,7 +147,7 @@ public:
     if (!report || isPruned_) return;
     reports_.append(formats::dumpJson(*report) + "\n");
     for (const auto& [key, value] : report->items()) {
-      if (metrics_.size() < mostMetrics || metrics_.contains(key)) metrics_[key] = value;
+      if (metrics_.size() < mostMetrics || metrics_.contains(key)) takeIn(metrics_[key], value);
     }
     isPruned_ = pruner_ != nullptr && !pruner_->allows(*report, metrics_);
   }

@@ -202,15 +202,23 @@ void checkPriors(const Part& part, const Programs& programs) {
 
 void checkObjectives(const Spec& spec, std::span<const std::string> outputs) {
   static constexpr std::array figures{"mean"sv, "sd"sv, "q5"sv, "q50"sv, "q95"sv, "mcse"sv};
-  for (const Objective& objective : spec.search().objectives) {
-    const std::string& metric = objective.metric;
+  static constexpr std::array ofTheFit{"seconds"sv,        "divergences"sv, "max_r_hat"sv,     "min_ess"sv,
+                                       "ess_per_second"sv, "gradients"sv,   "draws"sv,         "lp"sv,
+                                       "pareto_k"sv,       "loo_elpd"sv,    "loo_elpd_mcse"sv, "loo_se"sv,
+                                       "loo_p"sv,          "loo_max_k"sv,   "loo_high_k"sv};
+  const auto require = [&](const std::string& metric) {
     const bool isOfOutput = std::ranges::count(outputs, metric.substr(0, metric.find_first_of("[/"))) > 0;
     const bool hasFigure = std::ranges::count(figures, metric.substr(metric.rfind('/') + 1)) > 0;
-    if (metric.find('/') == std::string::npos ? !isOfOutput : isOfOutput && hasFigure) continue;
+    if ((isOfOutput && hasFigure) || std::ranges::count(ofTheFit, metric) > 0) return;
     throw KeyError("objective",
                    fmt::format("a trial has no metric \"{}\"; for a quantity of the program, write its "
-                               "name, a slash, and {}",
-                               printable(metric), listOf(figures)));
+                               "name, a slash, and {}; for the fit, {}",
+                               printable(metric), listOf(figures), listOf(ofTheFit)));
+  };
+  for (const Objective& objective : spec.search().objectives) {
+    require(objective.metric);
+    // The default need not exist.
+    if (objective.error != objective.metric + "_mcse") require(objective.error);
   }
 }
 

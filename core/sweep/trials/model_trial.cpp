@@ -14,7 +14,7 @@
 #include "core/run/binding/saved_data.h"
 #include "core/run/chains/in_memory.h"
 #include "core/stats/doubts.h"
-#include "core/stats/loo.h"
+#include "core/stats/loo_error.h"
 #include "core/stats/series.h"
 #include "core/stats/summary.h"
 #include "core/sweep/calibration/ranks.h"
@@ -119,6 +119,11 @@ void addQuantities(const Spec& spec, const Runnable& runnable, const trace::Grou
   }
 }
 
+bool needsLoo(const Spec& spec) {
+  return std::ranges::any_of(spec.search().objectives,
+                             [](const Objective& objective) { return objective.metric.starts_with("loo_"); });
+}
+
 /// From the program's terms, for an objective that needs LOO.
 void addLogLikelihood(const model::Model& model, trace::Trace& trace) {
   const model::Terms terms(model);
@@ -179,6 +184,7 @@ Measured measure(const Spec& spec, const Runnable& runnable, const run::Settings
                       {"loo_p", figure(loo.p)},
                       {"loo_max_k", figure(loo.maxK)},
                       {"loo_high_k", loo.countHighK()}});
+      if (needsLoo(spec)) metrics["loo_elpd_mcse"] = figure(stats::monteCarloErrorOfElpd(trace, work.stop));
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
@@ -220,8 +226,7 @@ Json runModelTrial(const SweepInfo& sweep, const Spec& spec, const Variant& vari
     // Each trial is charged for what it shares, so that their times can be compared.
     sampled.progress.seconds.prepare += prepared->seconds;
   }
-  const auto needsLoo = [](const Objective& objective) { return objective.metric.starts_with("loo_"); };
-  if (std::ranges::any_of(spec.search().objectives, needsLoo) && !stats::hasLogLikelihood(sampled.trace))
+  if (needsLoo(spec) && !stats::hasLogLikelihood(sampled.trace))
     addLogLikelihood(prepared->model, sampled.trace);
   Measured measured = measure(spec, runnable, settings, sampled.trace, sampled.progress, work);
   if (!keeps && keep.rule == Rule::Doubtful && measured.isDoubtful) keepDraws();

@@ -24,6 +24,21 @@ std::string withoutSpaces(std::string_view text) {
   return join(split(text, " \t\n"), "");
 }
 
+/// Spaces take their place, so that spans hold.
+std::string withoutComments(std::string text) {
+  for (std::size_t at = 0; (at = text.find_first_of("\"/", at)) != std::string::npos; ++at) {
+    if (text[at] == '"') {
+      at = std::min(text.find('"', at + 1), text.size());
+    } else if (text[at + 1] == '/' || text[at + 1] == '*') {
+      const std::string_view closer = text[at + 1] == '/' ? "\n" : "*/";
+      const std::size_t end =
+          std::min(text.find(closer, at + 2), text.size() - closer.size()) + closer.size();
+      text.replace(at, end - at, end - at, ' ');
+    }
+  }
+  return text;
+}
+
 /// Indices are no numbers of a prior.
 void collectNumbers(const Expression& expression, std::vector<PriorStatement::Number>& numbers) {
   const auto* call = std::get_if<Call>(&expression.node);
@@ -40,7 +55,7 @@ void collectNumbers(const Expression& expression, std::vector<PriorStatement::Nu
 
 class Finder {
 public:
-  explicit Finder(const lang::Program& program) : text_(program.source.text) {
+  explicit Finder(const lang::Program& program) : text_(withoutComments(program.source.text)) {
     for (const lang::Block block : {lang::Block::Parameters, lang::Block::TransformedParameters})
       std::ranges::copy(lang::declarationsOf(program, block), std::back_inserter(parameters_));
     for (const lang::Block block : {lang::Block::TransformedParameters, lang::Block::Model}) {
@@ -119,10 +134,10 @@ private:
   }
 
   [[nodiscard]] std::string between(std::size_t begin, std::size_t end) const {
-    return std::string(trim(text_.substr(begin, end - begin)));
+    return std::string(trim(std::string_view(text_).substr(begin, end - begin)));
   }
 
-  std::string_view text_;
+  std::string text_;
   std::vector<const lang::Declaration*> parameters_;
   std::map<std::string, int> counts_;
 };
@@ -141,7 +156,8 @@ void replaceWhole(const PriorStatement& prior, const Field& value, Edits& edits)
   }
 }
 
-void replaceNumbers(const PriorStatement& prior, const Field& values, Edits& edits) {
+/// `asReals` gets the other spelling of each integer that may be part of a division.
+void replaceNumbers(const PriorStatement& prior, const Field& values, Edits& edits, Edits& asReals) {
   const std::size_t count = prior.uses[0].numbers.size();
   for (const auto& member : values.value->items()) {
     const Field value = values[member.key()];
@@ -154,10 +170,20 @@ void replaceNumbers(const PriorStatement& prior, const Field& values, Edits& edi
       // A real stays one, or a division might become one of integers.
       const bool staysWhole =
           number.isInteger && wholeOf(*value.value) && std::abs(value.finite()) < INT32_MAX;
-      const std::string text = staysWhole ? std::to_string(value.whole()) : spell(value.finite());
-      edits[number.span.begin] = {number.span.end, value.finite() < 0 ? '(' + text + ')' : text};
+      const auto edit = [&](const std::string& text) {
+        return std::pair(number.span.end, value.finite() < 0 ? '(' + text + ')' : text);
+      };
+      edits[number.span.begin] = edit(staysWhole ? std::to_string(value.whole()) : spell(value.finite()));
+      if (staysWhole && prior.text.find('/') != std::string::npos)
+        asReals[number.span.begin] = edit(spell(value.finite()));
     }
   }
+}
+
+std::shared_ptr<const lang::Program> compileEdited(const lang::Program& program, const Edits& edits) {
+  lang::Source source{program.source.name, program.source.text};
+  for (const auto& [begin, edit] : edits) source.text.replace(begin, edit.first - begin, edit.second);
+  return lang::compile(source);
 }
 
 }  // namespace
@@ -168,6 +194,7 @@ std::vector<PriorStatement> priorsOf(const lang::Program& program) {
 
 std::shared_ptr<const lang::Program> withPriors(const lang::Program& program, const Field& priors) {
   Edits edits;
+  Edits asReals;
   for (const PriorStatement& prior : priorsOf(program)) {
     const Field value = priors[prior.name];
     if (!value) continue;
@@ -175,12 +202,22 @@ std::shared_ptr<const lang::Program> withPriors(const lang::Program& program, co
       value.failExpecting(
           fmt::format("a distribution, or numbers by their place in {}, as in {}/1", prior.text, value.path));
     }
-    (value.value->is_object() ? replaceNumbers : replaceWhole)(prior, value, edits);
+    value.value->is_object() ? replaceNumbers(prior, value, edits, asReals)
+                             : replaceWhole(prior, value, edits);
   }
-  lang::Source source{program.source.name, program.source.text};
-  for (const auto& [begin, edit] : edits) source.text.replace(begin, edit.first - begin, edit.second);
+  // A division of integers would round, so 3 would not lie beside 3.001.
+  for (const auto& [begin, real] : asReals) {
+    Edits tried = edits;
+    tried[begin] = real;
+    try {
+      compileEdited(program, tried);
+      edits = std::move(tried);
+    } catch (const lang::ProgramError&) {
+      // Only an integer may stand there.
+    }
+  }
   try {
-    return lang::compile(source);
+    return compileEdited(program, edits);
   } catch (const lang::ProgramError& error) {
     priors.fail(error.what());
   }

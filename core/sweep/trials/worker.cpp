@@ -85,6 +85,7 @@ public:
       trial.error = error.what();
     }
     trial.seconds = secondsSince(began);
+    if (trial.status == TrialStatus::Failed) Pruner(spec_.search(), sweep_.folder, index).withdraw();
     deliver(sweep_.folder, trial);
   }
 
@@ -98,9 +99,11 @@ private:
       return TrialStatus::Done;
     }
     Pruner pruner(spec_.search(), sweep_.folder, variant.index);
-    return runCommandTrial(variant, sweep_.specFile.parent_path(),
-                           trialFolder(sweep_.folder, spec_.id(variant.index)), stop,
-                           spec_.search().pruning ? &pruner : nullptr, metrics);
+    const TrialStatus status = runCommandTrial(variant, sweep_.specFile.parent_path(),
+                                               trialFolder(sweep_.folder, spec_.id(variant.index)), stop,
+                                               spec_.search().pruning ? &pruner : nullptr, metrics);
+    if (status == TrialStatus::Done) pruner.finish();
+    return status;
   }
 
   SweepInfo sweep_;

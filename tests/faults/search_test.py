@@ -132,7 +132,7 @@ class SearchTest(Sweeps):
             ("null is no loss", 11, sparse, [3, 2, 4, 1], {}, ["done", "done", 1, "done"]),
             ("the last step is a rung", 9, reports(epoch="e", loss="(e < 9 ? -x : x)"), [1, 2], {}, ["done"] * 2),
             ("one report", 1, usual, [1, 2, 3], {"grace": 1}, ["done"] * 3),
-            ("a crash", 10, usual + "if (x == 2 && e == 2) exit 1", [5, 2, 4, 3], {}, ["done", "failed", "done", "done"]),
+            ("a crash", 10, usual + "if (x == 2) exit 1", [5, 2, 4, 3], {}, ["done", "failed", "done", "done"]),
             ("a slow start", 81, late, [1, 2, 3], {}, ["done", "done", 9]),
             ("a longer one", 200, usual, [1, 2], {}, ["done", 27]),
             ("a stated length", 10, usual, [1, 2], {"max_step": 30}, ["done", 3]),

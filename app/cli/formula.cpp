@@ -9,6 +9,7 @@
 #include "core/base/text/display.h"
 #include "core/base/text/lists.h"
 #include "core/base/text/words.h"
+#include "core/formula/specification.h"
 #include "core/run/named_files.h"
 
 namespace credence::cli {
@@ -31,6 +32,61 @@ std::string tableOf(std::span<const formula::Prior> priors) {
                      fmt::format("{:.4g}", curve.q95)});
   }
   return alignedTable(lines);
+}
+
+[[noreturn]] void refuse(const std::string& origin, std::string_view key, const std::string& name,
+                         std::string_view remedy) {
+  throw Error(
+      fmt::format(R"({} sets "{}" for {}, which a formula does not take from it. Remove that, and {})",
+                  origin, key, printable(name), printable(remedy, 400)));
+}
+
+void compareChoices(const run::Bindings& given, const run::Bindings& own, const std::string& name,
+                    const std::string& origin) {
+  const run::VariableChoice& variable = own.variables.at(name);
+  const std::string column = formula::quoteName(variable.from[0]);
+  for (const auto& [theirs, choice] : given.variables) {
+    const bool isOfColumn = choice.from.empty() ? formula::findColumn(theirs, variable.from).has_value()
+                                                : choice.from == variable.from;
+    if ((!isOfColumn && theirs != name) ||
+        std::ranges::count(own.variables, choice, [](const auto& entry) { return entry.second; }) > 0)
+      continue;
+    if (choice.standardize) refuse(origin, "standardize", theirs, fmt::format("write scale({})", column));
+    if (choice.indices && !variable.indices)
+      refuse(origin, "indices", theirs, fmt::format("write factor({})", column));
+    if (!choice.values.empty()) refuse(origin, "values", theirs, "write them with ifelse()");
+    if (!choice.value.empty()) refuse(origin, "value", theirs, "put the values in the table");
+    if (!isOfColumn && !choice.from.empty())
+      refuse(origin, "from", theirs, "name that column in the formula");
+  }
+}
+
+/// Of a bindings file, a formula takes only the table. Throws Error if the file says anything else of the
+/// model's columns than the model does, and gives a warning for each list of labels that it cannot place.
+std::vector<std::string> compare(run::Bindings given, const run::Bindings& own, const std::string& origin) {
+  for (const auto& [name, variable] : own.variables) {
+    if (variable.from.empty()) continue;
+    compareChoices(given, own, name, origin);
+    const auto levels = own.labels.find("N_" + name);
+    if (levels == own.labels.end()) continue;
+    for (const std::string& key : {levels->first, name, variable.from[0]}) {
+      auto listed = given.labels.extract(key);
+      if (listed.empty()) continue;
+      std::erase_if(listed.mapped(),
+                    [&](const auto& level) { return std::ranges::count(levels->second, level) == 0; });
+      if (listed.mapped() == levels->second) continue;
+      refuse(origin, "labels", key,
+             fmt::format(R"(write factor({}, levels = c("{}")))", formula::quoteName(variable.from[0]),
+                         fmt::join(listed.mapped(), R"(", ")")));
+    }
+  }
+  std::vector<std::string> warnings;
+  for (const auto& [key, labels] : given.labels) {
+    if (!own.labels.contains(key))
+      warnings.push_back(
+          fmt::format("the labels of {} in {} are of no factor in the formula", printable(key), origin));
+  }
+  return warnings;
 }
 
 class Formula final : public Command {
@@ -57,7 +113,9 @@ public:
 
   ExitStatus run(const Context& context) override {
     const formula::Model model = formula::writeModel(request_, *openTable(context), context.stop);
-    const std::vector<std::string> warnings = report(model);
+    std::vector<std::string> warnings = report(model);
+    for (std::string& warning : compare(given_, model.bindings, data_.string()))
+      printWarning(warnings.emplace_back(std::move(warning)));
     if (!model.unusedPriors.empty()) {
       throw Error(fmt::format("no prior is called {}; there are {}", printable(model.unusedPriors[0]),
                               printable(join(model.priors, ", ", &formula::Prior::name), 600)));
@@ -121,14 +179,16 @@ private:
     run::DataFilePtr file = run::openDataFile(request_.table, work);
     if (!file->bindings) return file;
     if (file->bindings->files.size() != 1) throw Error(fmt::format("{} must list one table", file->origin));
-    request_.table = file->bindings->files[0];
-    request_.dropIncompleteRows = request_.dropIncompleteRows || file->bindings->dropIncompleteRows;
+    given_ = *file->bindings;
+    request_.table = given_.files[0];
+    request_.dropIncompleteRows = request_.dropIncompleteRows || given_.dropIncompleteRows;
     if (!sheet_.empty()) request_.table.csv.sheet = sheet_;
     return run::openDataFile(request_.table, work);
   }
 
   formula::Request request_;
   std::filesystem::path data_;
+  run::Bindings given_;
   std::string sheet_;
   std::filesystem::path output_;
   bool overwrite_ = false;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/analysis/new_groups.h"
+#include "core/array/column_type.h"
 #include "core/formats/json/document.h"
 #include "core/formats/stan_data/stan_json.h"
 #include "core/interpret/terms/term_logger.h"
@@ -116,6 +117,15 @@ bool isPredictor(const lang::Program& program, lang::Slot slot) {
                                   isDensityOfIt) != nullptr;
 }
 
+/// One outcome may be a predictor of another.
+std::set<std::string> withoutPredictors(std::set<std::string> outcomes, const lang::Program& program) {
+  if (outcomes.size() == 1) return outcomes;
+  for (const lang::Declaration* data : lang::declarationsOf(program, lang::Block::Data)) {
+    if (outcomes.contains(data->name) && isPredictor(program, data->slot)) outcomes.erase(data->name);
+  }
+  return outcomes;
+}
+
 /// The variables of a formula that have no bearing on a prediction.
 std::set<std::string> needlessIn(const formula::Outline& outline) {
   const std::set idle{Role::Outcome, Role::Censoring, Role::Weight};
@@ -148,6 +158,67 @@ std::set<std::string> fixedAxesOf(const lang::Program& program,
     if (outcomes.contains(variable.name) && !variable.axes.empty()) axes.erase(variable.axes[0].key);
   }
   return axes;
+}
+
+/// Where the values count days, dates that the run has not seen count on from the same day.
+void addNewDates(run::TextValues& values, const run::Match& match) {
+  std::set<double> shifts;
+  for (const auto& [text, value] : values) {
+    const std::optional<double> days = array::daysOfIsoDate(text);
+    if (!days) return;
+    shifts.insert(value - *days);
+  }
+  if (values.size() < 2 || *shifts.rbegin() - *shifts.begin() > 1e-6) return;
+  for (const std::size_t entry : match.entries) {
+    for (const array::Spelling& spelling : match.file->table->columns[entry].spellings) {
+      if (const auto days = array::daysOfIsoDate(spelling.text))
+        values.emplace(spelling.text, *days + *shifts.begin());
+    }
+  }
+}
+
+/// Reads each new table as the tables were that its variables came from.
+void readAsOriginal(std::vector<run::DataFilePtr>& files, const std::vector<run::DataVariable>& variables,
+                    run::Bindings& bindings, const run::Recipe& recipe, const WorkOptions& work) {
+  const std::vector<run::Match> matches = run::matchVariables(variables, bindings, files);
+  std::vector<run::DataFilePtr> read;
+  for (const run::DataFilePtr& file : files) {
+    run::Reading reading;
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      if (matches[i].file != file.get() || !file->table) continue;
+      const std::string& name = variables[i].name;
+      if (recipe.readings.contains(name)) reading.merge(recipe.readings.at(name));
+      addNewDates(bindings.variables[name].values, matches[i]);
+    }
+    read.push_back(run::readLike(file, reading, work));
+  }
+  files = std::move(read);
+}
+
+/// A row that lacks only what a prediction does not need is to be kept. Such a variable is given no source.
+void keepRowsWithoutOutcomes(const std::vector<run::DataVariable>& variables,
+                             const std::vector<run::Match>& matches, const std::set<std::string>& needless,
+                             run::Bindings& bindings) {
+  std::vector<std::size_t> needed;
+  std::vector<std::size_t> others;
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    if (matches[i].file != nullptr && matches[i].file->table && !variables[i].axes.empty())
+      (needless.contains(variables[i].name) ? others : needed).push_back(i);
+  }
+  bindings.dropIncompleteRows = bindings.dropIncompleteRows && !needed.empty();
+  for (const std::size_t other : others) {
+    const run::DataFile* file = matches[other].file;
+    for (std::size_t row = 0; bindings.dropIncompleteRows && row < file->table->rowCount(); ++row) {
+      const auto lacks = [&](std::size_t i) {
+        return matches[i].file == file && std::ranges::any_of(matches[i].entries, [&](std::size_t entry) {
+                 return file->table->columns[entry].isAbsent(row);
+               });
+      };
+      if (!lacks(other) || std::ranges::any_of(needed, lacks)) continue;
+      bindings.variables[variables[other].name] = {.value = "null"};
+      break;
+    }
+  }
 }
 
 /// New data, before it is bound.
@@ -274,11 +345,13 @@ NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe,
   const std::vector<run::DataVariable> variables = run::describeDataBlock(program);
   const std::set<std::string> outcomes = outline ? needlessIn(*outline) : outcomesOf(fit);
   run::Bindings chosen;
-  const std::vector<run::DataFilePtr> files = run::openInputs(program, given, chosen, work);
+  std::vector<run::DataFilePtr> files = run::openInputs(program, given, chosen, work);
   run::Bindings bindings = recipe ? recipe->bindings : run::Bindings();
   if (std::ranges::none_of(files, [](const run::DataFilePtr& file) { return file->table.has_value(); }))
     bindings.variables.clear();
   bindings.merge(chosen);
+  if (recipe) readAsOriginal(files, variables, bindings, *recipe, work);
+  const std::set<std::string> needless = outline ? outcomes : withoutPredictors(outcomes, program);
 
   const std::set<std::string> fixedAxes = fixedAxesOf(program, variables, outcomes);
   NewData result{{.program = original.program}};
@@ -297,6 +370,7 @@ NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe,
       result.renewedAxes.insert(variable.axes[0].key);
   }
   if (isGiven.empty()) throw Error("the new data has none of the program's variables");
+  keepRowsWithoutOutcomes(variables, matches, needless, bindings);
 
   const std::set<std::string> groupAxes = axesOfGroups(original, variables, fixedAxes, outcomes);
   result.wider = original;
@@ -307,9 +381,7 @@ NewData bindNewData(const Fit& fit, const std::optional<run::Recipe>& recipe,
   for (std::size_t i = 0; i < variables.size(); ++i) {
     const std::string& name = variables[i].name;
     const run::BoundVariable& variable = bound.variables[i];
-    // One outcome may be a predictor of another.
-    if (outcomes.contains(name) && !variable.problem.empty() &&
-        (outline || outcomes.size() == 1 || !isPredictor(program, variables[i].declaration->slot))) {
+    if (needless.contains(name) && !variable.problem.empty()) {
       result.standIns.insert(name);
     } else if (!variable.problem.empty() && !variable.isKnockOn) {
       throw lang::ProgramError(program.source,

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/analysis/categories.h"
 #include "core/analysis/kept_summaries.h"
 #include "core/analysis/new_data.h"
 #include "core/analysis/new_groups.h"
@@ -10,6 +11,7 @@
 #include "core/lang/walk.h"
 #include "core/run/binding/data_block.h"
 #include "core/trace/approximation.h"
+#include "core/trace/prior.h"
 
 namespace credence::analysis {
 namespace {
@@ -118,6 +120,49 @@ void addReplicates(const Fit& fit, const Fit& original, const std::set<std::stri
   }
 }
 
+/// The outcome's labels, or else the texts that its numbers stand for, or else those numbers.
+std::vector<std::string> levelsOf(const Fit& fit, const run::Bindings& recipe, const std::string& outcome,
+                                  std::size_t count) {
+  std::vector<std::string> keys{outcome};
+  for (const run::DataVariable& variable : run::describeDataBlock(*fit.inputs().program)) {
+    if (variable.name == outcome && !variable.indexes.empty()) keys.push_back(variable.indexes[0].key);
+  }
+  std::vector<std::string> levels;
+  for (const std::string& key : keys) {
+    if (fit.inputs().labels.contains(key)) levels = fit.inputs().labels.at(key);
+  }
+  const auto choice = recipe.variables.find(outcome);
+  const run::TextValues texts = choice == recipe.variables.end() ? run::TextValues() : choice->second.values;
+  while (levels.size() < count) {
+    const std::size_t code = levels.size() + 1;
+    const auto text =
+        std::ranges::find(texts, static_cast<double>(code), &run::TextValues::value_type::second);
+    levels.push_back(text == texts.end() ? std::to_string(code) : text->first);
+  }
+  levels.resize(count);
+  return levels;
+}
+
+void addProbabilities(const Fit& fit, const Fit& original, const run::Bindings& recipe,
+                      const std::stop_token& stop, trace::Trace& result) {
+  for (std::size_t i = 0; i < fit.terms().observed().size(); ++i) {
+    const model::Observed& observed = fit.terms().observed()[i];
+    const std::string name = observed.name + "_prob";
+    if (result.posterior().find(name) != nullptr ||
+        result.posterior().find(observed.name + "_mean") == nullptr ||
+        !hasCategories(*fit.inputs().program, observed.name))
+      continue;
+    attempt(result.warnings, [&] {
+      trace::Variable variable =
+          categoryProbabilities(fit, observed, fit.predicted(i, Prediction::Mean), stop);
+      trace::Dimension& categories = variable.dimensions.back();
+      categories.labels = levelsOf(original, recipe, observed.name, categories.size);
+      variable.name = name;
+      result.groups.front().variables.push_back(std::move(variable));
+    });
+  }
+}
+
 }  // namespace
 
 trace::Variable regenerated(const Fit& fit) {
@@ -132,8 +177,8 @@ trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) 
   if (draws.lengths.empty() || draws.lengths[0] == 0) throw Error("the run has no draws yet");
   NewData data{original.inputs()};
   const std::optional<run::Recipe> recipe = run::readRecipe(request.run);
-  std::optional<formula::Outline> outline =
-      formula::outlineOf(*original.inputs().program, recipe.value_or(run::Recipe()).bindings);
+  const run::Bindings bindings = recipe.value_or(run::Recipe()).bindings;
+  std::optional<formula::Outline> outline = formula::outlineOf(*original.inputs().program, bindings);
   if (outline && outline->header.isEdited) outline.reset();
   if (request.data.hasData()) {
     data = bindNewData(original, recipe, outline, request.data, work);
@@ -150,6 +195,10 @@ trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) 
   if (const auto approximation = trace::approximationOf(original.trace())) {
     result.attributes.merge(approximation->attributes());
     result.warnings.push_back("the predictions rest on " + approximation->describe());
+  }
+  if (trace::isPrior(original.trace())) {
+    result.attributes.emplace(trace::priorAttribute, "true");
+    result.warnings.emplace_back("the predictions are from the prior, which has not seen the data");
   }
   run::Settings settings = original.settings();
   // A stand-in, or a few given outcomes, may reach no density, as a zero in a hurdle does not.
@@ -168,7 +217,10 @@ trace::Trace predict(const PredictionRequest& request, const WorkOptions& work) 
     });
   }
   addQuantities(fit, data.standIns, data.grownAxes, result);
-  attempt(result.warnings, [&] { addReplicates(fit, original, data.standIns, result); });
+  attempt(result.warnings, [&] {
+    addReplicates(fit, original, data.standIns, result);
+    addProbabilities(fit, original, bindings, work.stop, result);
+  });
   if (result.posterior().variables.empty())
     throw Error(fmt::format("there is nothing to predict: {}", result.warnings.empty()
                                                                    ? "the program has no observations"

@@ -68,6 +68,15 @@ std::vector<std::string> orderGiven(const Node& list, const std::vector<std::str
   return order;
 }
 
+/// The levels of a column of text that spells numbers, which R sorts as any other text.
+array::Factor factorOfText(Column column) {
+  for (array::Spelling& spelling : column.spellings) {
+    if (spelling.kind == array::CellKind::Number) spelling.kind = array::CellKind::Text;
+  }
+  std::ranges::fill(column.numbers, std::nan(""));
+  return array::factorOf(column);
+}
+
 bool fitsInt(double value) {
   return isExactInteger(value) && std::abs(value) < 0x1p31;
 }
@@ -75,7 +84,11 @@ bool fitsInt(double value) {
 }  // namespace
 
 Frame::Frame(const Request& request, const run::DataFile& file, std::span<const Use> uses, Draft& draft)
-    : draft_(draft), names_(file.names), table_(std::shared_ptr<void>(), &*file.table) {
+    : draft_(draft),
+      names_(file.names),
+      table_(std::shared_ptr<void>(), &*file.table),
+      declaresText_(file.format && file.format != formats::TableFormat::Xlsx &&
+                    file.format != formats::TableFormat::Ods) {
   for (const Use& use : uses) {
     const std::optional<std::size_t> position = findColumn(use.name->text, names_);
     if (!position)
@@ -233,12 +246,20 @@ Categories Frame::levelsOf(const Node& node) const {
   }
   const Column& cells = column(call);
   array::Factor factor = array::factorOf(cells);
+  const ColumnType type = array::typeOf(cells);
+  bool isByValue = true;
+  if (declaresText_ && type == ColumnType::Category && cells.settings.levels.empty() &&
+      !cells.codes.empty() && !cells.firstText() && std::ranges::min(cells.codes) > 0) {
+    array::Factor ofText = factorOfText(cells);
+    isByValue = ofText.levels == factor.levels;
+    factor = std::move(ofText);
+  }
   // A level may occur only in rows that are left out.
   std::vector<double> moved(factor.levels.size() + 1);
   for (const std::uint32_t row : rows_) moved[factor.indices[row]] = 1;
-  const ColumnType type = array::typeOf(cells);
-  const bool areNumbers =
-      std::ranges::none_of(rows_, [&](std::uint32_t row) { return std::isnan(cells.numbers[row]); });
+  const bool areNumbers = isByValue && std::ranges::none_of(rows_, [&](std::uint32_t row) {
+                            return std::isnan(cells.numbers[row]);
+                          });
   Categories categories{.isOrdered =
                             type != ColumnType::Category || (areNumbers && cells.settings.reference.empty())};
   for (std::size_t i = 1; i < moved.size(); ++i) {

@@ -86,6 +86,7 @@ private:
   Draft& draft_;
   std::span<const std::string> names_;
   std::shared_ptr<const array::Table> table_;
+  bool declaresText_;  ///< The file says which columns are text, whatever they spell.
   std::vector<std::uint32_t> rows_;
   std::string size_;
   std::set<std::size_t> wantedAsInts_;

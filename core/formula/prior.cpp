@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <numeric>
 
 #include "core/base/numbers.h"
@@ -146,6 +147,7 @@ bool readInterval(Prior& prior, std::string_view text) {
 
 double numberOf(const Node& node) {
   if (node.kind == Node::Kind::Number && node.keyword.empty()) return node.number;
+  if (node.isName("pi") && node.keyword.empty()) return std::numbers::pi;
   if (node.text == "-" && node.arguments.size() == 1 && node.keyword.empty())
     return -numberOf(node.arguments[0]);
   throw Error(fmt::format("expected a plain number, but found {}", printable(spell(node))));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 
 #include "core/base/text/display.h"
@@ -275,6 +276,14 @@ private:
   std::size_t count_ = 0;
 };
 
+void makePiConstant(Node& node) {
+  if (node.isName("pi")) {
+    node.kind = Node::Kind::Number;
+    node.number = std::numbers::pi;
+  }
+  for (Node& argument : node.arguments) makePiConstant(argument);
+}
+
 }  // namespace
 
 Specification specify(std::span<const std::string> formulas, std::span<const std::string> columns) {
@@ -282,7 +291,8 @@ Specification specify(std::span<const std::string> formulas, std::span<const std
   std::vector<std::string> dot(columns.begin(), columns.end());
   if (formulas.empty()) throw Mistake({}, "expected a formula, such as y ~ x");
   for (std::size_t i = 0; i < formulas.size(); ++i) {
-    const Node formula = parse(formulas[i], i);
+    Node formula = parse(formulas[i], i);
+    if (std::ranges::count(columns, "pi") == 0) makePiConstant(formula);
     if (!formula.isBinary("~") || formula.arguments[0].isBinary("~"))
       throw Mistake(formula.place, "expected an outcome, one ~ and then the terms, as in y ~ x");
     if (i == 0) {

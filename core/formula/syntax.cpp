@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 
 #include "core/base/numbers.h"
 #include "core/base/text/display.h"
@@ -62,7 +61,7 @@ bool startsNumber(std::string_view text) {
 
 std::optional<double> constantCalled(std::string_view word) {
   if (word == "TRUE" || word == "FALSE") return word == "TRUE" ? 1 : 0;
-  return word == "pi" ? std::optional(std::numbers::pi) : std::nullopt;
+  return std::nullopt;
 }
 
 std::string inQuotes(std::string_view text, char quote) {

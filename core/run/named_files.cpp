@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "core/base/files.h"
-#include "core/base/platform/file.h"
 #include "core/base/text/words.h"
 #include "core/lang/includes.h"
+#include "core/run/binding/reading.h"
 #include "core/run/folder/run_record.h"
 
 namespace credence::run {
@@ -28,13 +28,6 @@ struct Expanded : lang::Source {
   }
 };
 
-/// Spares reading a large table again.
-bool mayBeJson(const fs::path& file) {
-  std::string start(256, '\0');
-  start.resize(platform::File(file, platform::File::Mode::Read).readSome(start));
-  return start.find('{') != std::string::npos;
-}
-
 void addFilesBehind(const fs::path& path, bool isProgram, Paths& files, const Paths& includePaths = {}) {
   if (std::ranges::count(files, path) > 0) return;
   files.push_back(path);
@@ -46,10 +39,8 @@ void addFilesBehind(const fs::path& path, bool isProgram, Paths& files, const Pa
     } else if (isFile(path) && isProgram) {
       const Expanded program(loadSource(path, includePaths));
       for (const auto& piece : program.pieces) files.emplace_back(piece.file->name);
-    } else if (isFile(path) && mayBeJson(path)) {
-      const std::string text = readText(path);
-      if (!looksLikeBindings(text)) return;
-      for (const BoundFile& file : parseBindings(text, path).files) files.push_back(file.path);
+    } else if (const std::optional<Bindings> bindings = bindingsIn(path)) {
+      for (const BoundFile& file : bindings->files) files.push_back(file.path);
     }
   } catch (const Error&) {
     // Whoever needs the file says what is wrong with it.

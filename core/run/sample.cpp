@@ -38,7 +38,10 @@ std::optional<fs::path> runKeeping(const fs::path& file) {
 
 /// Data from another run was made by that run's recipe.
 std::optional<Recipe> recipeFor(const InputFiles& files, const Inputs& inputs) {
-  Recipe own = recipeOf(inputs.variables);
+  Bindings given;
+  for (const fs::path& file : files.data) given.merge(bindingsIn(file).value_or(Bindings{.files = {{file}}}));
+  given.merge(files.choices);
+  Recipe own = recipeOf(inputs.variables, given.files);
   for (const fs::path& file : files.data) {
     const std::optional<fs::path> folder = runKeeping(file);
     if (!folder) continue;
@@ -49,6 +52,7 @@ std::optional<Recipe> recipeFor(const InputFiles& files, const Inputs& inputs) {
       own.bindings.variables[variable.name] = earlier->bindings.variables[variable.name];
       own.files.erase(variable.name);
       own.files.insert(earlier->files.extract(variable.name));
+      own.readings.insert(earlier->readings.extract(variable.name));
       own.typed.insert(earlier->typed.extract(variable.name));
       if (auto scaling = earlier->scalings.extract(variable.name))
         own.scalings[variable.name] = scaling.mapped();

@@ -1,6 +1,7 @@
 #include "core/analysis/effects/draw_values.h"
 
 #include "core/trace/approximation.h"
+#include "core/trace/prior.h"
 
 namespace credence::analysis {
 
@@ -41,6 +42,7 @@ Answer blankAnswer(const Fit& fit, const std::string& note) {
   Answer answer{{.chainIds = fit.trace().chainIds, .groups = {{posterior.name, posterior.lengths}}},
                 caveatOf(fit) + note};
   if (approximation) answer.trace.attributes.merge(approximation->attributes());
+  if (trace::isPrior(fit.trace())) answer.trace.attributes.emplace(trace::priorAttribute, "true");
   return answer;
 }
 

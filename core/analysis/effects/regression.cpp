@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/analysis/categories.h"
 #include "core/analysis/kept_summaries.h"
 #include "core/analysis/parameter_draws.h"
 #include "core/analysis/predict.h"
@@ -284,10 +285,11 @@ std::vector<trace::Variable> Regression::means(array::NamedArrays data, const st
   if (weights_.empty() && variableWith(Role::Weight) != nullptr)
     throw Error("the probabilities of categories need weights that are a column of their own");
   std::vector<trace::Variable> probabilities;
-  while (probabilities.size() < categories_.size()) {
-    fill(Role::Outcome, static_cast<double>(probabilities.size() + 1));
-    probabilities.push_back(mapped(fitFor(data, kept, stop)->logLikelihood().variables.at(0),
-                                   [](double value) { return std::exp(value); }));
+  const std::unique_ptr<const Fit> fit = fitFor(std::move(data), kept, stop);
+  for (std::size_t category = 1; category <= categories_.size(); ++category) {
+    probabilities.push_back(
+        mapped(logLikelihoodOfCategory(*fit, variableWith(Role::Outcome)->name, category, stop),
+               [](double value) { return std::exp(value); }));
   }
   return probabilities;
 }

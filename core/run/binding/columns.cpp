@@ -123,6 +123,9 @@ Content contentOf(const Column& column) {
     isNumeric.push_back(kind == CellKind::Number || (kind == CellKind::Text && isAmount(text)) ? 1 : 0);
     allTruths = allTruths && (kind == CellKind::Missing || truthOf(text) || toLowerAscii(text) == "nan");
   }
+  // A workbook's numbers have no spellings.
+  for (std::size_t row = 0; allTruths && row < column.codes.size(); ++row)
+    allTruths = column.codes[row] != 0 || column.isAbsent(row);
   if (allTruths) return Content::Truths;
   std::size_t present = 0;
   std::size_t numeric = 0;

@@ -12,17 +12,19 @@ namespace {
 
 using formats::Json;
 
-constexpr int recipeVersion = 1;
+constexpr int recipeVersion = 2;
 
 }  // namespace
 
-Recipe recipeOf(std::span<const BoundVariable> variables) {
+Recipe recipeOf(std::span<const BoundVariable> variables, std::span<const BoundFile> files) {
   Recipe recipe;
   for (const BoundVariable& variable : variables) {
     recipe.bindings.variables[variable.name] = variable.recipe;
     if (!variable.scalings.empty()) recipe.scalings[variable.name] = variable.scalings;
     if (!variable.file.empty()) recipe.files[variable.name] = variable.file.filename().string();
     if (variable.source == "typed") recipe.typed[variable.name] = variable.preview;
+    if (Reading reading = readingOf(variable, files); reading != Reading{})
+      recipe.readings[variable.name] = std::move(reading);
   }
   return recipe;
 }
@@ -36,6 +38,10 @@ void writeRecipe(const std::filesystem::path& runFolder, const Recipe& recipe) {
             {"typed", recipe.typed}};
   for (const auto& [name, columns] : recipe.scalings) {
     for (const auto& [mean, sd] : columns) json["scalings"][name].push_back({{"mean", mean}, {"sd", sd}});
+  }
+  for (const auto& [name, reading] : recipe.readings) {
+    Json& entry = json["readings"][name] = {{"missing", reading.missing}, {"numbers", reading.numbers}};
+    if (reading.decimalMark != 0) entry["decimal_mark"] = std::string(1, reading.decimalMark);
   }
   replaceFile(file, formats::dumpJson(json, 2) + '\n');
 }
@@ -54,6 +60,13 @@ std::optional<Recipe> readRecipe(const std::filesystem::path& runFolder) {
     }
     json.value("files", Json::object()).get_to(recipe.files);
     json.value("typed", Json::object()).get_to(recipe.typed);
+    const Json readings = json.value("readings", Json::object());
+    for (const auto& [name, entry] : readings.items()) {
+      Reading& reading = recipe.readings[name];
+      entry.at("missing").get_to(reading.missing);
+      entry.at("numbers").get_to(reading.numbers);
+      if (entry.contains("decimal_mark")) reading.decimalMark = entry.at("decimal_mark") == "," ? ',' : '.';
+    }
     return recipe;
   } catch (const Json::exception& error) {
     throw Error(fmt::format("{} is damaged: {}", file.string(), error.what()));

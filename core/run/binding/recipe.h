@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/binding/bind.h"
+#include "core/run/binding/reading.h"
 
 namespace credence::run {
 
@@ -11,9 +11,11 @@ struct Recipe {
   /// By variable: the name of the file that it was read from, or the value that was typed for it.
   std::map<std::string, std::string> files{};
   std::map<std::string, std::string> typed{};
+  std::map<std::string, Reading> readings{};  ///< By variable, where the user said anything of its table.
 };
 
-Recipe recipeOf(std::span<const BoundVariable> variables);
+/// `files` are those that they were bound from. Throws Error.
+Recipe recipeOf(std::span<const BoundVariable> variables, std::span<const BoundFile> files);
 void writeRecipe(const std::filesystem::path& runFolder, const Recipe& recipe);
 /// Nothing if the run keeps none. Throws Error if it is damaged or of a newer format.
 std::optional<Recipe> readRecipe(const std::filesystem::path& runFolder);

@@ -22,6 +22,7 @@ attr(odd, ".internal.selfref") <- new("externalptr")
 fit <- lm(mpg ~ wt, mtcars[1:3, ])
 compiled <- compiler::cmpfun(function(x) for (i in x) print(i + 1))
 save(fit, compiled, odd, trial, file = "two.RData", compress = "xz")
+saveRDS(data.frame(y = c(1.5, 2, 4, 3, 7, 5), ch = c("2", "1", "10")), "numerals.rds")
 saveRDS(list(N = 3), "list.rds")
 saveRDS(data.frame(row = 1:2e8), "long.rds")
 

@@ -23,6 +23,35 @@ QList<double> stretchesOf(const std::vector<double>& shares, const std::vector<i
   return stretches;
 }
 
+/// Hides and returns the label that all of several panels have on one axis. Empty if they differ.
+QString takeCommonLabel(Sheet& sheet, Axis Figure::*which) {
+  const auto isAlike = [&](const Figure& one) {
+    return (one.*which).label == (sheet.figures.front().*which).label;
+  };
+  const auto isShown = [&](const Figure& one) { return (one.*which).showsLabel; };
+  if (sheet.figures.size() < 2 || !std::ranges::all_of(sheet.figures, isAlike) ||
+      std::ranges::none_of(sheet.figures, isShown))
+    return {};
+  for (Figure& figure : sheet.figures) (figure.*which).showsLabel = false;
+  return (sheet.figures.front().*which).label.trimmed();
+}
+
+/// Centred on `at`, which is on its baseline.
+void drawLabel(QPainter& painter, const Look& look, const QString& label, QPointF at, double angle,
+               double room) {
+  if (label.isEmpty()) return;
+  const QString text = shortened(label, look.label, room);
+  painter.save();
+  painter.translate(at);
+  painter.rotate(angle);
+  painter.setFont(look.label);
+  painter.setPen(look.colours.text);
+  anchorText(painter, Qt::AlignHCenter);
+  painter.drawText(QPointF(-widthOf(text, look.label) / 2, 0), text);
+  anchorText(painter, Qt::AlignLeft);
+  painter.restore();
+}
+
 /// A to Z, and then AA.
 QString letterOf(int index) {
   return (index >= 26 ? letterOf(index / 26 - 1) : QString()) + QChar('A' + index % 26);
@@ -242,8 +271,17 @@ void drawPicture(QCPPainter& painter, const Picture& picture, const Look& look) 
   painter.translate(0, isBelow ? size.height() - legend.height() - 4 : top);
   legend.draw(painter);
   painter.restore();
-  SheetPlot plot(picture.sheet, picture.views, look);
-  plot.layOut(size, {0, top + (isBelow ? 0 : legend.height()), 0, isBelow ? legend.height() + 2 : 0});
+  constexpr int labelRoom = 18;
+  const auto sheet = std::make_shared<Sheet>(*picture.sheet);
+  const QString across = takeCommonLabel(*sheet, &Figure::x);
+  const QString up = takeCommonLabel(*sheet, &Figure::y);
+  const QMargins margins(up.isEmpty() ? 0 : labelRoom, top + (isBelow ? 0 : legend.height()), 0,
+                         (isBelow ? legend.height() + 2 : 0) + (across.isEmpty() ? 0 : labelRoom));
+  const QRect plots = QRect({}, size).marginsRemoved(margins);
+  drawLabel(painter, look, across, QPointF(plots.center().x(), plots.bottom() + 12), 0, plots.width());
+  drawLabel(painter, look, up, QPointF(labelRoom - 2, plots.center().y()), -90, plots.height());
+  SheetPlot plot(sheet, picture.views, look);
+  plot.layOut(size, margins);
   for (std::size_t i = 0; i < picture.sheet->figures.size(); ++i) plot.drawFigure(painter, i);
 }
 

@@ -208,7 +208,7 @@ private slots:
     const QString html = desktop.read("r.html");
     for (const char* text :
          {"We ran 4 chains of the No-U-Turn sampler", "(seed 7)", "No transition diverged",
-          "of 3 observations", "slope[2]</td>", "Figure 1.</strong> My ridges", ">m ~ normal(0, 2);</td>",
+          "of the 3 observations", "slope[2]</td>", "Figure 1.</strong> My ridges", ">m ~ normal(0, 2);</td>",
           "&lt;i&gt;wide", "y is observed on line 6", "credence-cli sample", "Hoffman, M. D."})
       QVERIFY2(html.contains(text), text);
     QVERIFY(!html.contains(">m</td>") && !html.contains("Pathfinder"));

@@ -31,7 +31,8 @@ QString priorTip(std::string_view program, std::size_t position, double pixelRat
                         .isDark = &theme() == &darkTheme()};
   const QString words = QObject::tr("%1: 90% between %2 and %3")
                             .arg(fromUtf8(written->variate), formatNumber(curve.q5), formatNumber(curve.q95));
-  return QString(R"(<p>%1</p><img width="%2" height="%3" src="data:image/png;base64,%4">)")
+  return QString(
+             R"(<p style="white-space: pre">%1<br><img width="%2" height="%3" src="data:image/png;base64,%4"></p>)")
       .arg(words.toHtmlEscaped(), QString::number(picture.size().width()),
            QString::number(picture.size().height()),
            QString::fromLatin1(encode(picture, PlotFormat::Png).toBase64()));

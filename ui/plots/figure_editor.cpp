@@ -265,6 +265,7 @@ void FigureEditor::addNames() {
   form_->addRow(head);
   names_->setHorizontalHeaderLabels({tr("Label"), tr("Shown as")});
   table_->setAccessibleName(tr("Names"));
+  table_->setTextElideMode(Qt::ElideMiddle);
   table_->setSelectionMode(QAbstractItemView::SingleSelection);
   table_->setEditTriggers(QAbstractItemView::AllEditTriggers);
   table_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);

@@ -72,7 +72,7 @@ void Pruner::withdraw() const {
 
 double Pruner::stepOf(int rung) const {
   const Pruning& pruning = plan_.pruning.value();
-  return (std::isnan(pruning.grace) ? 1 : pruning.grace) * std::pow(pruning.reduction, rung);
+  return pruning.grace.value_or(1) * std::pow(pruning.reduction, rung);
 }
 
 /// Not where this report may be the trial's last, nor before the default first rung.
@@ -83,7 +83,7 @@ bool Pruner::isJudgedAt(int rung) const {
   std::ranges::sort(lengths);
   const double length = lengths[lengths.size() / 2];
   return step_ < length &&
-         (!std::isnan(pruning.grace) || stepOf(rung) * std::sqrt(pruning.reduction) >= usualGrace * length);
+         (pruning.grace || stepOf(rung) * std::sqrt(pruning.reduction) >= usualGrace * length);
 }
 
 std::vector<double> Pruner::othersIn(std::string_view board) const {

@@ -42,7 +42,7 @@ Pruning readPruning(const Field& field) {
   Pruning pruning;
   if (const Field step = field["step"]) pruning.step = step.text();
   // Without one, the pruner goes by the length of a trial.
-  pruning.grace = field["grace"] ? above(field["grace"], 0) : NAN;
+  if (field["grace"]) pruning.grace = above(field["grace"], 0);
   if (const Field reduction = field["reduction"]) pruning.reduction = reduction.finite();
   if (pruning.reduction < 1.5) field["reduction"].failExpecting("1.5 or more");
   if (const Field last = field["max_step"]) pruning.last = above(last, 0);

@@ -22,8 +22,8 @@ struct Objective {
 
 /// Asynchronous successive halving (Li and others, 2020).
 struct Pruning {
-  std::string step{};            ///< The metric that counts a trial's progress. Empty to count its reports.
-  double grace = 1;              ///< The first rung.
+  std::string step{};             ///< The metric that counts a trial's progress. Empty to count its reports.
+  std::optional<double> grace{};  ///< The first rung. By default it follows the length of a trial.
   double reduction = 3;          ///< Each rung is so many times the last, and one trial in so many passes it.
   std::optional<double> last{};  ///< No rung lies at or past this step.
 };

@@ -103,7 +103,7 @@ QString methodsOf(const Report& report) {
     sentences
         << tr("Leave-one-out cross-validation by Pareto-smoothed importance sampling (Vehtari et al., "
               "2017) gave an expected log predictive density of %1 (standard error %2); the Pareto k was "
-              "above %3 for %4 of %5 observations.")
+              "above %3 for %4 of the %5 observations.")
                .arg(formatFixed(loo->elpd, 1), formatFixed(loo->se, 1), formatFixed(loo->highestGoodK, 2),
                     loo->countHighK() == 0 ? tr("none") : formatCount(loo->countHighK()),
                     formatCount(loo->paretoK.size()));

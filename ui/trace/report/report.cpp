@@ -40,12 +40,21 @@ QString tableOf(const std::vector<Row>& rows, std::size_t firstNumber) {
     }
     html += &row == rows.data() ? "</tr></thead>\n" : "</tr>\n";
   }
+  // Of two columns, the first only names the second.
+  if (rows.front().size() == 2) html.insert(html.indexOf("<th ") + 3, R"( width="25%")");
   return html + "</table></div>";
 }
 
 QString figureOf(double value) {
   return value == std::round(value) && std::abs(value) < 1e15 ? formatFixed(value, 0)
                                                               : formatNumber(value, 4);
+}
+
+/// A reader on paper cannot see which interval was chosen.
+QString legendOf(const PlotKind& kind, stats::IntervalChoice interval) {
+  if (kind.id != "forest" && kind.id != "half-eye") return kind.help;
+  return QObject::tr("Each dot is a median, on its %1 and its %2.")
+      .arg(fromUtf8(stats::describe({interval.kind, 0.5})), fromUtf8(stats::describe(interval)));
 }
 
 class Composer {
@@ -175,7 +184,7 @@ private:
         if (picture.sheet->figures.empty()) throw Error(picture.sheet->caption.toStdString());
         // In a paper the title goes in the caption.
         const QString title = fromUtf8(std::exchange(picture.style.title, {}));
-        const QString remark = kindOf(figure).help + (' ' + picture.sheet->caption);
+        const QString remark = legendOf(kindOf(figure), figure.interval) + ' ' + picture.sheet->caption;
         addPicture(std::move(picture), title.isEmpty() ? kindOf(figure).title : title, remark);
       });
       if (!reason.isEmpty()) add(element("p", fromPath(file.stem()) + ": " + reason, "warning"));
@@ -288,7 +297,7 @@ private:
                      : tr("Some of the quantities.");
       const FigureStyle style{.height = sheet->figures.size() == 1 && !kind.isList ? 2.75 : 0};
       addPicture({.sheet = styled(sheet, {}, report_.names), .style = style}, kind.title,
-                 kind.help + (' ' + remark));
+                 legendOf(kind, request.interval) + ' ' + remark);
     });
     if (!reason.isEmpty()) add(element("p", kind.title + (": " + reason), "muted"));
   }

@@ -12,6 +12,7 @@
 #define CREDENCE_OPS_ELEMENTWISE_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
 #include <utility>
 

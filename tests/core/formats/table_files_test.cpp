@@ -53,7 +53,7 @@ class TableFilesTest : public QObject {
   testing::ScratchRun scratch_;
 
   fs::path zip(const std::map<std::string, std::string>& parts) {
-    const fs::path path = scratch_.path("made");
+    fs::path path = scratch_.path("made");
     removePath(path);
     std::vector<formats::ZipInput> inputs;
     for (const auto& [name, content] : parts)

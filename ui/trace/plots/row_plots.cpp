@@ -47,7 +47,31 @@ void addIntervals(Figure& figure, const PlotRequest& request, std::span<const Qu
   }
 }
 
-/// Stands each row's densities on its line, with their peak at `height`.
+/// Stands densities on the line at `base`, with their peak `height` above it.
+void standOn(double base, double height, std::span<Series> densities) {
+  double peak = 0;
+  for (const Series& series : densities)
+    peak = std::max(peak, series.y.empty() ? 0 : std::ranges::max(series.y));
+  for (Series& series : densities) {
+    for (double& y : series.y) y = base - height * y / peak;
+    series.base = base;
+    if (series.style == Style::Intervals)
+      std::tie(series.low, series.high) = std::pair(series.y, std::vector{base});
+    if (series.style == Style::Bars) series.opacity = 0.45;
+    if (series.style == Style::Curve) series.weight = 0.7;
+  }
+}
+
+Series areaUnder(const Series& curve, double opacity) {
+  return {.style = Style::Band,
+          .name = curve.name,
+          .ink = curve.ink,
+          .x = curve.x,
+          .low = curve.y,
+          .high = std::vector(curve.y.size(), curve.base),
+          .opacity = opacity};
+}
+
 void addDensities(Figure& figure, const PlotRequest& request, std::span<const QuantityDraws> all,
                   double height, bool isOutlined) {
   for (std::size_t row = 0; row < all.size(); ++row) {
@@ -57,26 +81,10 @@ void addDensities(Figure& figure, const PlotRequest& request, std::span<const Qu
     Figure own = all[row].isWhole && varies ? integerBarsOf({}, samples, 40) : curvesOf({}, samples, false);
     if (!own.note.isEmpty() && own.note != QObject::tr("constant"))
       figure.note = QObject::tr("far strays left out");
-    double peak = 0;
-    for (const Series& series : own.series)
-      peak = std::max(peak, series.y.empty() ? 0 : std::ranges::max(series.y));
-    const auto base = static_cast<double>(row);
+    standOn(static_cast<double>(row), height, own.series);
     for (Series& series : own.series) {
-      for (double& y : series.y) y = base - height * y / peak;
-      series.base = base;
-      if (series.style == Style::Intervals)
-        std::tie(series.low, series.high) = std::pair(series.y, std::vector{base});
-      if (series.style == Style::Bars) series.opacity = 0.45;
-      if (series.style == Style::Curve) {
-        figure.series.push_back({.style = Style::Band,
-                                 .name = series.name,
-                                 .ink = series.ink,
-                                 .x = series.x,
-                                 .low = series.y,
-                                 .high = std::vector(series.y.size(), base),
-                                 .opacity = samples.size() > 1 ? 0.25 : 0.35});
-        series.weight = 0.7;
-      }
+      if (series.style == Style::Curve)
+        figure.series.push_back(areaUnder(series, samples.size() > 1 ? 0.25 : 0.35));
       if (isOutlined || series.style != Style::Curve) figure.series.push_back(std::move(series));
     }
   }

@@ -256,45 +256,48 @@ private:
                               std::move(picture)});
   }
 
+  /// The user's rows, unless a diagnostic has doubtful ones to show. Its advice says which.
+  [[nodiscard]] PlotChoice choiceFor(const PlotKind& kind) const {
+    stats::Summary summary = report_.assessment->summary;
+    const bool hasDoubts = std::ranges::any_of(summary.rows, [&](const stats::SummaryRow& row) {
+      return stats::doubtsAbout(row, summary.chains).any();
+    });
+    // A page has room for only a few traces.
+    const std::size_t most =
+        kind.isList ? kind.usualQuantities : std::min(kind.usualQuantities, mostDiagnosed);
+    PlotChoice choice{.advice = tr("Some of the quantities.")};
+    if (!report_.rows.empty() && (kind.isList || !hasDoubts)) {
+      for (const stats::SummaryRow& row : std::span(report_.rows).first(std::min(most, report_.rows.size())))
+        choice.picked.emplace_back(row.variable, row.element);
+      return choice;
+    }
+    // A program may give one quantity several names.
+    std::set<std::pair<double, double>> seen;
+    std::erase_if(summary.rows, [&](const stats::SummaryRow& row) {
+      return !kind.isList && std::isfinite(row.sd) &&
+             (row.sd == 0 || !seen.emplace(row.mean, row.q50).second);
+    });
+    for (const stats::SummaryRow* row : stats::worstRows(summary, most))
+      choice.picked.emplace_back(row->variable, row->element);
+    if (hasDoubts) choice.advice = tr("Some of the quantities, among them the most doubtful.");
+    return choice;
+  }
+
   void addPlot(std::string_view id) {
     if (stop_.stop_requested()) throw Cancelled();
     const PlotKind& kind = *findPlotKind(id);
     const stats::Assessment& assessment = *report_.assessment;
     PlotRequest request{.sources = {report_.source}, .interval = assessment.summary.interval, .stop = stop_};
     if (assessment.loo) request.loo = {report_.assessment, &*assessment.loo};
-    const bool hasDoubts = std::ranges::any_of(assessment.summary.rows, [&](const stats::SummaryRow& row) {
-      return stats::doubtsAbout(row, assessment.summary.chains).any();
-    });
-    // A page has room for only a few traces.
-    const std::size_t most =
-        kind.isList ? kind.usualQuantities : std::min(kind.usualQuantities, mostDiagnosed);
-    PlotChoice choice;
-    if (!kind.needsIntegers && (kind.isList || !hasDoubts)) {
-      for (const stats::SummaryRow& row : std::span(report_.rows).first(std::min(most, report_.rows.size())))
-        choice.picked.emplace_back(row.variable, row.element);
-    }
-    if (!kind.needsIntegers && choice.picked.empty()) {
-      // A program may give one quantity several names.
-      stats::Summary distinct = assessment.summary;
-      std::set<std::pair<double, double>> seen;
-      std::erase_if(distinct.rows, [&](const stats::SummaryRow& row) {
-        return !kind.isList && std::isfinite(row.sd) &&
-               (row.sd == 0 || !seen.emplace(row.mean, row.q50).second);
-      });
-      for (const stats::SummaryRow* row : stats::worstRows(distinct, most))
-        choice.picked.emplace_back(row->variable, row->element);
-    }
+    const PlotChoice choice = kind.needsIntegers ? PlotChoice() : choiceFor(kind);
     const QString reason = attempt([&] {
       const auto sheet = std::make_shared<const Sheet>(drawPlot(kind, request, choice));
       if (sheet->figures.empty()) {
         if (id == "ppc" && fit_) add(element("p", sheet->caption, "muted"));
         return;
       }
-      QString remark = sheet->caption;
-      if (!choice.picked.empty() && choice.picked.size() < assessment.summary.rows.size())
-        remark = hasDoubts && (!kind.isList || report_.rows.empty())
-                     ? tr("Some of the quantities, among them the most doubtful.")
-                     : tr("Some of the quantities.");
+      const bool isPart = !choice.picked.empty() && choice.picked.size() < assessment.summary.rows.size();
+      const QString remark = isPart ? choice.advice : sheet->caption;
       const FigureStyle style{.height = sheet->figures.size() == 1 && !kind.isList ? 2.75 : 0};
       addPicture({.sheet = styled(sheet, {}, report_.names), .style = style}, kind.title,
                  legendOf(kind, request.interval) + ' ' + remark);

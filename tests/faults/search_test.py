@@ -5,7 +5,7 @@ import json
 import statistics
 import unittest
 
-from workbench import Workbench
+from workbench import ROOT, Workbench
 
 LOSS = {"metric": "loss", "mode": "min"}
 SQUARE = {"x": {"uniform": [-1, 1]}, "y": {"loguniform": [0.01, 100]}}
@@ -237,6 +237,50 @@ class PriorAxesTest(Sweeps):
         self.succeed("summary", self.folder / "out/trials" / result["best"])
         message = self.fail_with(*self.words(spec | {"space": listed(formula=["y ~ z", "y ~ w"])}))
         self.assertIn("space/formula/grid_search/1", message)
+
+    def built(self, table, formulas, *options, name="m"):
+        """What `run` says of a program that is written from these."""
+        self.succeed("formula", *formulas, "--data", table, "--output", self.folder / f"{name}.stan", *options)
+        return {"model": f"{name}.stan", "data": f"{name}.bindings.json", "keep_draws": True}
+
+    def gappy(self):
+        rows = "".join(f"{x},{x % 3 if x != 4 else ''},{9 + 2 * x + (-1) ** x}\n" for x in range(20))
+        (self.folder / "t.csv").write_text("x,z,y\n" + rows)
+        return self.folder / "t.csv"
+
+    def test_formulas_keep_the_rest_of_a_built_model(self):
+        own, simpler = ["y ~ x + z", "sigma ~ x"], ["y ~ z"]
+        common = "--family", "student", "--link", "log", "--drop-incomplete", "--prior", "b[z]=normal(0, 0.3)"
+        run = self.built(self.gappy(), own, *common, "--prior", "b[x]=normal(0, 0.7)")
+        self.built(self.gappy(), simpler, *common, name="simpler")
+        result = self.sweep(run=run, space=listed(formula=[own, simpler[0]]))
+        for trial, name in zip(result["trials"], ("m.stan", "simpler.stan"), strict=True):
+            kept = self.folder / "out/trials" / trial["id"] / "model.stan"
+            self.assertEqual(kept.read_text(), (self.folder / name).read_text())
+
+    def test_formulas_read_the_sheet_of_a_built_model(self):
+        run = self.built(ROOT / "tests/data/tables/book.xlsx", ["u ~ 1"], "--sheet", "Sites")
+        trial = self.sweep(run=run, space=listed(formula=["u ~ 1"]))["trials"][0]
+        kept = self.folder / "out/trials" / trial["id"] / "model.stan"
+        self.assertEqual(kept.read_text(), (self.folder / "m.stan").read_text())
+
+    def test_formulas_lose_nothing_of_a_built_model_silently(self):
+        run = self.built(self.gappy(), ["y ~ x + z"], "--drop-incomplete")
+        spec = {"run": run, "space": listed(formula=["y ~ x + z", "y ~ x"])}
+        self.assertIn("different incomplete rows", self.finished(0, self.words(spec), {}).stderr)
+        for change, message in (
+            ({"objective": {"metric": "loo_elpd", "mode": "max"}}, "different incomplete rows"),
+            ({"run": run | {"family": "student"}}, "run/family"),
+            ({"space": spec["space"] | {"data": {"N": 3}}}, "space/data"),
+        ):
+            self.assertIn(message, self.fail_with(*self.words(spec | change)))
+        bindings = json.loads((self.folder / run["data"]).read_text())
+        bindings["variables"]["x"] = {"from": "x", "standardize": True}
+        (self.folder / run["data"]).write_text(json.dumps(bindings))
+        self.assertIn("it was edited", self.fail_with(*self.words(spec)))
+        program = self.folder / run["model"]
+        program.write_text(program.read_text().replace("normal(", "cauchy(", 1))
+        self.assertIn("edited as Stan", self.fail_with(*self.words(spec)))
 
     def test_the_error_of_elpd_is_its_spread_over_seeds(self):
         spec = self.model("mu ~ normal(0, 1);", {}, objective={"metric": "loo_elpd", "mode": "max"})

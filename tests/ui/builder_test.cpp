@@ -3,7 +3,11 @@
 #include <QAbstractItemView>
 #include <QApplication>
 #include <QComboBox>
+#include <QContextMenuEvent>
 #include <QDialog>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QTabBar>
@@ -228,6 +232,35 @@ private slots:
       QCOMPARE(program.contains("Family: student") && program.contains("exponential(3)"),
                text.startsWith("count"));
     }
+  }
+
+  void theFormulaIsSweptFromItsMenu() {
+    Desktop desktop;
+    beginModelOf(desktop, desktop.write("trial.csv", trial));
+    const auto sweep = [&desktop] {
+      QWidget* text = desktop.get<QPlainTextEdit>("formula").viewport();
+      QContextMenuEvent click(QContextMenuEvent::Mouse, {5, 5}, text->mapToGlobal(QPoint(5, 5)));
+      QApplication::sendEvent(text, &click);
+      QWidget* menu = QApplication::activePopupWidget();
+      QVERIFY(menu != nullptr && menu->actions().at(0)->text() == "Sweep the Formula");
+      menu->actions().at(0)->trigger();
+      menu->close();
+    };
+    desktop.fill("formula", "count ~ arm + `body mass`");
+    EVENTUALLY(desktop.shows("dropRows"));
+    sweep();
+    QVERIFY(!QFileInfo::exists(desktop.path("trial.sweep.json")));
+
+    desktop.click("dropRows");
+    EVENTUALLY(desktop.read("trial.stan").contains("Incomplete rows"));
+    sweep();
+    const QJsonDocument spec = QJsonDocument::fromJson(desktop.read("trial.sweep.json"));
+    QCOMPARE(spec["run"]["model"].toString(), "trial.stan");
+    QCOMPARE(spec["space"]["formula"]["grid_search"].toArray(),
+             QJsonArray({"count ~ arm + `body mass`", "count ~ `body mass`", "count ~ arm"}));
+    EVENTUALLY(desktop.text("specStatus").startsWith("3 trials"));
+    desktop.click("run");
+    EVENTUALLY(desktop.text("status").startsWith("Finished") && !desktop.text("sweepFinding").isEmpty());
   }
 
   void theWelcomePageBeginsWithATable() {

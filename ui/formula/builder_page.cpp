@@ -18,6 +18,7 @@
 #include "ui/formula/trial_fit_view.h"
 #include "ui/runs/run_bar.h"
 #include "ui/runs/run_monitor.h"
+#include "ui/sweep/prior_menu.h"
 
 namespace credence::ui {
 namespace {
@@ -115,6 +116,13 @@ void BuilderPage::connectParts() {
   rest_.setSingleShot(true);
   connect(&rest_, &QTimer::timeout, this, &BuilderPage::write);
   connect(editor_, &QPlainTextEdit::textChanged, this, &BuilderPage::followText);
+  offerFormulaSweep(
+      *this, *editor_, [this] { return request_.formulas; },
+      [this] {
+        if (!isSound_)
+          throw Error(tr("The model is not saved yet. Settle its messages first.").toStdString());
+        return true;
+      });
   connect(terms_, &TermList::edited, this, &BuilderPage::edit);
   connect(outcome_, &OutcomeForm::edited, this, &BuilderPage::edit);
   connect(outcome_, &OutcomeForm::familyChosen, this,

@@ -6,6 +6,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text/lists.h"
+#include "core/formula/picks.h"
 #include "core/lang/ast.h"
 #include "core/lang/compile.h"
 #include "ui/common/text.h"
@@ -44,6 +45,49 @@ Offers offersAt(const QString& file, const QString& code, int position) {
   return offers;
 }
 
+/// The formulas as they are, and then without each predictor or group of the outcome's in turn.
+Offers offersFor(std::vector<std::string> formulas) {
+  const std::optional<formula::Picks> picks = formulas.empty() ? std::nullopt : formula::picksOf(formulas[0]);
+  if (!picks) return {};
+  const std::string whole = formulas[0];
+  sweep::Json values = sweep::Json::array();
+  const auto add = [&](const std::string& first) {
+    formulas[0] = first;
+    const sweep::Json value = formulas.size() == 1 ? sweep::Json(first) : sweep::Json(formulas);
+    if (std::find(values.begin(), values.end(), value) == values.end()) values.push_back(value);
+  };
+  add(whole);
+  for (const std::string& column : picks->predictors) add(formula::withTerm(whole, {column}, false));
+  for (const auto& [group, slopes] : picks->groups) add(formula::withGroup(whole, group, false));
+  return {{QObject::tr("Sweep the Formula"), {"formula", "grid_search", sweep::typedList(values)}}};
+}
+
+void offerSweeps(Page& page, QPlainTextEdit& editor, std::function<Offers(int position)> offers,
+                 std::function<bool()> save) {
+  editor.setContextMenuPolicy(Qt::CustomContextMenu);
+  QObject::connect(&editor, &QWidget::customContextMenuRequested, &page,
+                   [&page, &editor, offers = std::move(offers), save = std::move(save)](QPoint point) {
+                     QMenu* menu = editor.createStandardContextMenu(point);
+                     menu->setAttribute(Qt::WA_DeleteOnClose);
+                     const QPoint onScreen = editor.viewport()->mapToGlobal(point);
+                     QAction* first = menu->actions().value(0);
+                     for (const auto& [words, offered] : offers(editor.cursorForPosition(point).position())) {
+                       auto* action = new QAction(plainCaption(words), menu);
+                       QObject::connect(
+                           action, &QAction::triggered, &page, [&page, save, onScreen, row = offered] {
+                             try {
+                               if (save()) emit page.openRequested(createSpec(page.path(), {}, {row}));
+                             } catch (const Error& error) {
+                               QToolTip::showText(onScreen, plainToolTip(fromUtf8(error.what())));
+                             }
+                           });
+                       menu->insertAction(first, action);
+                     }
+                     menu->insertSeparator(first);
+                     menu->popup(onScreen);
+                   });
+}
+
 }  // namespace
 
 std::string valuesAround(double value) {
@@ -67,29 +111,16 @@ std::vector<sweep::SpaceRow> rowsFor(const sweep::PriorStatement& prior) {
 }
 
 void offerPriorSweeps(Page& page, CodeEditor& editor, std::function<bool()> save) {
-  editor.setContextMenuPolicy(Qt::CustomContextMenu);
-  QObject::connect(&editor, &QWidget::customContextMenuRequested, &page,
-                   [&page, &editor, save = std::move(save)](QPoint point) {
-                     QMenu* menu = editor.createStandardContextMenu(point);
-                     menu->setAttribute(Qt::WA_DeleteOnClose);
-                     const QPoint onScreen = editor.viewport()->mapToGlobal(point);
-                     QAction* first = menu->actions().value(0);
-                     for (const auto& [words, offered] :
-                          offersAt(page.path(), editor.code(), editor.cursorForPosition(point).position())) {
-                       auto* action = new QAction(plainCaption(words), menu);
-                       QObject::connect(
-                           action, &QAction::triggered, &page, [&page, save, onScreen, row = offered] {
-                             try {
-                               if (save()) emit page.openRequested(createSpec(page.path(), {}, {row}));
-                             } catch (const Error& error) {
-                               QToolTip::showText(onScreen, plainToolTip(fromUtf8(error.what())));
-                             }
-                           });
-                       menu->insertAction(first, action);
-                     }
-                     menu->insertSeparator(first);
-                     menu->popup(onScreen);
-                   });
+  const auto offers = [&page, &editor](int position) {
+    return offersAt(page.path(), editor.code(), position);
+  };
+  offerSweeps(page, editor, offers, std::move(save));
+}
+
+void offerFormulaSweep(Page& page, QPlainTextEdit& editor, std::function<std::vector<std::string>()> formulas,
+                       std::function<bool()> save) {
+  offerSweeps(
+      page, editor, [formulas = std::move(formulas)](int) { return offersFor(formulas()); }, std::move(save));
 }
 
 }  // namespace credence::ui

@@ -57,34 +57,42 @@ KeepDraws readKeepDraws(const Field& field) {
   return keep;
 }
 
-Runnable readRunnable(const Field& field) {
-  Runnable run;
-  if (const Field command = field["command"]) {
-    if (field["model"]) field.fail("give a model or a command, not both");
-    field.allowOnly(commandKeys);
-    if (!command.value->is_array() || command.value->empty()) {
-      command.failExpecting(R"(a list of the program and its arguments, as in ["python3", "train.py"])");
-    }
-    for (const Field& word : command.entries()) {
-      run.command.push_back(word.value->is_number() ? toPlainText(*word.value) : word.text());
-    }
-  } else {
-    std::vector<std::string_view> keys(modelKeys.begin(), modelKeys.end());
-    keys.push_back("command");
-    field.allowOnly(keys);
-    if (const Field model = field["model"]) run.model = model.text();
-    if (const Field data = field["data"]) run.data = data.texts();
-    if (const Field folders = field["include_paths"]) run.includePaths = folders.texts();
-    if (const Field quantities = field["quantities"]) run.quantities = quantities.texts();
-    if (const Field keep = field["keep_draws"]) run.keepDraws = readKeepDraws(keep);
-    if (const Field calibrate = field["calibrate"]) {
-      calibrate.allowOnly(calibrationKeys);
-      if (field["keep_draws"]) field["keep_draws"].fail("a calibration keeps no draws");
-      Calibration& calibration = run.calibration.emplace();
-      if (const Field fit = calibrate["fit"]) calibration.fit = fit.text();
-      if (const Field observed = calibrate["observed"]) calibration.observed = observed.texts();
-    }
+Runnable readCommandRun(const Field& field) {
+  if (field["model"]) field.fail("give a model or a command, not both");
+  field.allowOnly(commandKeys);
+  const Field command = field["command"];
+  if (!command.value->is_array() || command.value->empty()) {
+    command.failExpecting(R"(a list of the program and its arguments, as in ["python3", "train.py"])");
   }
+  Runnable run;
+  for (const Field& word : command.entries()) {
+    run.command.push_back(word.value->is_number() ? toPlainText(*word.value) : word.text());
+  }
+  return run;
+}
+
+Runnable readModelRun(const Field& field) {
+  std::vector<std::string_view> keys(modelKeys.begin(), modelKeys.end());
+  keys.push_back("command");
+  field.allowOnly(keys);
+  Runnable run;
+  if (const Field model = field["model"]) run.model = model.text();
+  if (const Field data = field["data"]) run.data = data.texts();
+  if (const Field folders = field["include_paths"]) run.includePaths = folders.texts();
+  if (const Field quantities = field["quantities"]) run.quantities = quantities.texts();
+  if (const Field keep = field["keep_draws"]) run.keepDraws = readKeepDraws(keep);
+  if (const Field calibrate = field["calibrate"]) {
+    calibrate.allowOnly(calibrationKeys);
+    if (field["keep_draws"]) field["keep_draws"].fail("a calibration keeps no draws");
+    Calibration& calibration = run.calibration.emplace();
+    if (const Field fit = calibrate["fit"]) calibration.fit = fit.text();
+    if (const Field observed = calibrate["observed"]) calibration.observed = observed.texts();
+  }
+  return run;
+}
+
+Runnable readRunnable(const Field& field) {
+  Runnable run = field["command"] ? readCommandRun(field) : readModelRun(field);
   if (const Field limit = field["time_limit"]) {
     if (limit.finite() <= 0) limit.failExpecting("a positive number of seconds");
     run.timeLimit = std::min(limit.finite(), longestTimeLimit);
@@ -97,7 +105,10 @@ void readFormula(const Field& run, Part& part) {
     if (run["family"]) run["family"].fail("it belongs with a formula, and there is none");
     return;
   }
-  if (run["model"] || !part.nodesAt("model").empty()) run.fail("give a model or a formula, not both");
+  if (!part.nodesAt("model").empty()) run.fail("with a formula, the space cannot pick the model");
+  if (run["model"] && run["family"]) run["family"].fail("the model gives the family; leave out one of them");
+  if (const std::vector<const Node*> data = part.nodesAt("data"); !data.empty())
+    throw KeyError(data.front()->place, "a formula takes all its data from the table");
   if (run["calibrate"]) run["calibrate"].fail("it needs a program; write one with `formula`");
   if (part.run->data.size() != 1) run["data"].failExpecting("the one table that the formula reads");
   FormulaModel& model = part.run->formula.emplace();

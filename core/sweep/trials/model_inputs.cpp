@@ -238,13 +238,30 @@ std::vector<std::pair<std::string, std::string>> namedPrograms(const Part& part)
   return programs;
 }
 
-Programs programsOfFormulas(const Part& part, const Locate& locate, const std::stop_token& stop) {
+run::InputFiles formulaFilesOf(const Runnable& runnable, const Locate& locate) {
+  return {.program = runnable.model.empty() ? std::filesystem::path() : locate(runnable.model),
+          .data = {locate(runnable.data.front())}};
+}
+
+void reportOtherRows(const Spec& spec, const std::string& place, std::vector<std::string>& warnings) {
+  const std::string problem =
+      "the formulas leave out different incomplete rows, so their loo figures cannot be compared; remove "
+      "those "
+      "rows from the table to fit all to the same";
+  if (needsLoo(spec)) throw KeyError(place, problem);
+  warnings.push_back(place + ": " + problem);
+}
+
+Programs programsOfFormulas(const Spec& spec, const Part& part, const Locate& locate,
+                            const std::stop_token& stop, std::vector<std::string>& warnings) {
+  const FormulaBase base(part, formulaFilesOf(*part.run, locate), {.stop = stop});
   Programs programs;
+  std::set<std::vector<std::size_t>> dropped;
   const auto add = [&](const Json& formulas, const std::string& place) {
     try {
-      programs.push_back(
-          formulaInputs(*part.run->formula, {&formulas}, locate(part.run->data.front()), {.stop = stop})
-              .program);
+      const formula::Model model = base.write({&formulas});
+      programs.push_back(base.inputsOf(model).program);
+      dropped.insert(base.droppedRows(model));
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
@@ -255,6 +272,7 @@ Programs programsOfFormulas(const Part& part, const Locate& locate, const std::s
   for (const Node* node : part.nodesAt("formula")) {
     for (std::uint64_t point = 0; point < node->points; ++point) add(resolve(*node, point, 0), node->place);
   }
+  if (dropped.size() > 1) reportOtherRows(spec, joinPath(part.place, "space/formula"), warnings);
   return programs;
 }
 
@@ -328,7 +346,7 @@ run::InputFiles inputFilesOf(const Variant& variant, const Locate& locate,
   const Runnable& runnable = variant.part->run.value();
   const Field config{variant.config.get()};
   run::InputFiles files{.includePaths = std::move(includePaths)};
-  if (runnable.formula) return {.data = {locate(runnable.data.front())}};
+  if (runnable.formula) return formulaFilesOf(runnable, locate);
   files.program = locate(config["model"] || runnable.model.empty() ? config["model"].text() : runnable.model);
   if (!program.empty()) files.program = locate(program);
   for (const std::string& name : runnable.data) files.data.push_back(locate(name));
@@ -345,13 +363,21 @@ run::InputFiles inputFilesOf(const Variant& variant, const Locate& locate,
 }
 
 run::Inputs inputsOf(const Variant& variant, const run::InputFiles& files, const WorkOptions& work) {
-  const std::optional<FormulaModel>& formula = variant.part->run.value().formula;
-  run::Inputs inputs =
-      formula ? formulaInputs(*formula, Field{variant.config.get()}["formula"], files.data.front(), work)
-              : run::loadInputs(files, work);
+  run::Inputs inputs;
+  if (variant.part->run.value().formula) {
+    const FormulaBase base(*variant.part, files, work);
+    inputs = base.inputsOf(base.write(Field{variant.config.get()}["formula"]));
+  } else {
+    inputs = run::loadInputs(files, work);
+  }
   if (const Field priors = Field{variant.config.get()}["priors"])
     inputs.program = withPriors(*inputs.program, priors);
   return inputs;
+}
+
+bool needsLoo(const Spec& spec) {
+  return std::ranges::any_of(spec.search().objectives,
+                             [](const Objective& objective) { return objective.metric.starts_with("loo_"); });
 }
 
 std::vector<std::string> programsOf(const Part& part) {
@@ -373,8 +399,10 @@ void checkModels(const Spec& spec, const Part& part, const Locate& locate, const
   }
   DeclaredData declared;
   std::vector<std::string> outputs;
-  Programs compiled = part.run->formula ? programsOfFormulas(part, locate, stop) : Programs();
-  const auto programs = namedPrograms(part);
+  Programs compiled = part.run->formula ? programsOfFormulas(spec, part, locate, stop, warnings) : Programs();
+  auto programs = namedPrograms(part);
+  // No trial runs the program that formulas start from.
+  if (part.run->formula) programs.clear();
   if (programs.empty() && compiled.empty())
     throw KeyError(joinPath(part.place, "run"), "give a model, a formula or a command");
   for (const auto& [name, place] : programs) {

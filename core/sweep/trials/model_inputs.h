@@ -34,6 +34,9 @@ std::vector<std::filesystem::path> includePathsOf(const Part& part, const Locate
 /// The variables that a draw holds.
 std::vector<std::string> outputNames(const lang::Program& program);
 
+/// Whether an objective is one of LOO's figures.
+bool needsLoo(const Spec& spec);
+
 /// Every program that the part's trials may run.
 std::vector<std::string> programsOf(const Part& part);
 

@@ -119,11 +119,6 @@ void addQuantities(const Spec& spec, const Runnable& runnable, const trace::Grou
   }
 }
 
-bool needsLoo(const Spec& spec) {
-  return std::ranges::any_of(spec.search().objectives,
-                             [](const Objective& objective) { return objective.metric.starts_with("loo_"); });
-}
-
 /// From the program's terms, for an objective that needs LOO.
 void addLogLikelihood(const model::Model& model, trace::Trace& trace) {
   const model::Terms terms(model);

@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QPointer>
 #include <QProcess>
 #include <QTabBar>
 #include <QTableView>
@@ -248,6 +249,21 @@ private slots:
     QCOMPARE(desktop.currentTab(), "m.stan (old)");
     desktop.choose("Close Other Tabs");
     QCOMPARE(desktop.tabs(), QStringList({"m-2", "m.stan"}));
+  }
+
+  void plotsOutliveAChangeOfTheme() {
+    Desktop desktop;
+    desktop.start({sample(desktop, "fit")});
+    EVENTUALLY(desktop.shows("plots"));
+    auto& view = desktop.get<ui::PlotView>();
+    const QPointer<QWidget> plot = view.findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly);
+    QVERIFY(plot);
+    for (const auto& [entry, theme] :
+         {std::pair("Dark Theme", &ui::darkTheme()), {"Light Theme", &ui::lightTheme()}}) {
+      desktop.choose(entry);
+      if (theme == &ui::darkTheme()) QVERIFY(plot);
+      EVENTUALLY(view.grab().toImage().pixelColor(1, 1) == theme->surface);
+    }
   }
 
   void helpOpensThePageForWhatIsInFront() {

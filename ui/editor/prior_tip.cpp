@@ -18,6 +18,9 @@ QString priorTip(std::string_view program, std::size_t position, double pixelRat
   } catch (const Error&) {
     return {};
   }
+  if (curve.x.empty())
+    return plainToolTip(QObject::tr("%1: this prior spans too many orders of magnitude to be drawn")
+                            .arg(fromUtf8(written->variate)));
   const Series area{.style = Series::Style::Band,
                     .x = curve.x,
                     .low = std::vector<double>(curve.x.size()),

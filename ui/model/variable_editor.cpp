@@ -109,7 +109,8 @@ void VariableEditor::listSources() {
   add({}, tr("Match by name, or infer"));
   add({Source::Kind::Typed}, tr("Type a value"));
   // A single number that nothing gives, such as a prior's scale, is most likely to be typed.
-  const bool isLacking = !variable_.hasValue && !variable_.isKnockOn && variable_.file.empty();
+  const bool isLacking =
+      !variable_.hasValue && (!variable_.isKnockOn || files_.empty()) && variable_.file.empty();
   if (variable_.rank == 0 && isLacking && choice_.from.empty()) source_->setCurrentIndex(1);
   for (std::size_t file = 0; file < files_.size(); ++file) {
     const FileReport& report = files_[file];

@@ -227,7 +227,9 @@ void PlotView::resizeEvent(QResizeEvent* /*event*/) {
 }
 
 void PlotView::changeEvent(QEvent* event) {
-  if (event->type() == QEvent::PaletteChange || event->type() == QEvent::StyleChange) rebuild();
+  // Qt is walking a list of all widgets, the plot among them, so that must outlive this call.
+  if (event->type() == QEvent::PaletteChange || event->type() == QEvent::StyleChange)
+    QMetaObject::invokeMethod(this, &PlotView::rebuild, Qt::QueuedConnection);
 }
 
 void PlotView::leaveEvent(QEvent* /*event*/) {

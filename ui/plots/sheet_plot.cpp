@@ -160,7 +160,8 @@ void FigureRect::draw(QCPPainter* painter) {
   }
   if (figure_.note.isEmpty()) return;
   const double room = width() - widthOf(title, look_.title) - 12;
-  if (room <= std::min(60.0, widthOf(figure_.note, look_.small))) return;
+  // Half a number would mislead.
+  if (room <= std::min(120.0, widthOf(figure_.note, look_.small))) return;
   const QString note = shortened(figure_.note, look_.small, room);
   painter->setFont(look_.small);
   painter->setPen(look_.colours.muted);

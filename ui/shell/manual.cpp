@@ -88,13 +88,13 @@ private:
     if (isHeading) format.setBottomMargin(gap);
     if (isCode) format.setBackground(theme().panel);
     format.setNonBreakableLines(false);
-    format.setLineHeight(block.text() == QChar::ObjectReplacementCharacter ? 100 : 115,
+    format.setLineHeight(isCode || block.text() == QChar::ObjectReplacementCharacter ? 100 : 115,
                          QTextBlockFormat::ProportionalHeight);
     QTextCursor(block).setBlockFormat(format);
     for (const QTextLayout::FormatRange& range : block.textFormats()) {
       QTextCharFormat added;
       if (range.format.isImageFormat()) added.setProperty(QTextFormat::ImageWidth, widestPicture);
-      if (range.format.isAnchor()) added.setForeground(theme().accent);
+      if (range.format.isAnchor()) added.setForeground(theme().type);
       if (isCode || range.format.fontFixedPitch()) {
         added.setFontFamilies({codeFont().family()});
         added.setFontPointSize(0.95 * font().pointSizeF());

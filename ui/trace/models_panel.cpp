@@ -52,7 +52,7 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
       progress_(new ProgressStrip("modelsProgress")) {
   setManualPage(*this, "guide/cross-validation.md");
   rows_->setHorizontalHeaderLabels({tr("Model"), tr("elpd"), tr("SE"), tr("Difference"), tr("Its SE"),
-                                    tr("Weight"), tr("p"), tr("High k"), tr("Note")});
+                                    tr("Weight"), tr("p"), tr("High k"), "  " + tr("Note")});
   rows_->horizontalHeaderItem(0)->setTextAlignment(Qt::AlignLeft | Qt::AlignVCenter);
   rows_->horizontalHeaderItem(noteColumn)->setTextAlignment(Qt::AlignLeft | Qt::AlignVCenter);
   table_->setAccessibleName(tr("Models"));
@@ -91,7 +91,7 @@ ModelsPanel::ModelsPanel(QString path, RunMonitor& monitor)
   QScrollArea* below = makeScrollArea(details_);
   QSplitter* sides = makeSplitter(Qt::Vertical, {table_, below});
   sides->setSizes({2000, 1000});
-  below->setMinimumHeight(2 * fontMetrics().height());
+  below->setMinimumHeight(2 * fontMetrics().lineSpacing() + gap);
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(controls);
   column->addWidget(saver_);
@@ -313,7 +313,7 @@ void ModelsPanel::fillRow(int row, std::size_t index, const Place& place) {
     cells[5] = fixed(standing->weight, 2);
   }
   notes.removeAll(QString());
-  cells[noteColumn] = notes.value(0).section('\n', 0, 0);
+  cells[noteColumn] = "  " + notes.value(0).section('\n', 0, 0);
   for (int column = 0; column <= noteColumn; ++column) {
     auto* item = new QStandardItem(cells[column]);
     item->setToolTip(plainToolTip(column == noteColumn ? cells[column] : entry.path));
@@ -371,7 +371,7 @@ void ModelsPanel::offerExports() {
   std::vector<formats::ComparedModel> models;
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const Validation& validation = shownOf(entries_[i]).validation;
-    if (!entries_[i].isChosen || !validation) continue;
+    if (!entries_[i].isChosen || !validation || !isComparable(entries_[i])) continue;
     models.push_back({fileNameOf(entries_[i].path).toStdString(), validation->loo(),
                       places_.size() == entries_.size() ? places_[i].standing : std::nullopt});
   }

@@ -35,6 +35,7 @@ ObservedPanel::ObservedPanel(QString path)
   row->addWidget(names_, 1);
   row->addStretch(1);
   auto* content = new QWidget;
+  content->setProperty("role", "surface");
   QVBoxLayout* column = makeColumn(content, margin, gap);
   column->addWidget(choice);
   column->addWidget(text_);

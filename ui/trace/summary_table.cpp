@@ -27,7 +27,8 @@ public:
 
   [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
     const QFontMetrics metrics(index.column() == 0 ? option.font : digits_);
-    return {std::min(widestLabel, metrics.horizontalAdvance(index.data().toString()) + 2 * padding + gap + 2),
+    return {std::min(widestLabel, metrics.horizontalAdvance(index.data().toString()) + 2 * padding +
+                                      (index.column() == 0 ? gap + 2 : 2)),
             metrics.height()};
   }
 
@@ -122,7 +123,7 @@ private:
       const QString title = table_->model()->headerData(column, Qt::Horizontal).toString();
       needed_[column] =
           std::max({needed_[column], content,
-                    header->fontMetrics().horizontalAdvance(title) + 4 * padding + (column == 0 ? gap : 0)});
+                    header->fontMetrics().horizontalAdvance(title) + 3 * padding + (column == 0 ? gap : 0)});
       spare -= needed_[column];
     }
     for (int column = 0; column < header->count(); ++column) {

@@ -63,7 +63,7 @@ TraceTables::TraceTables()
   settings->horizontalHeader()->hide();
   settings->horizontalHeader()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
   settings->horizontalHeader()->setStretchLastSection(true);
-  settings->setStyleSheet("QTableView::item { padding-left: 13px; }");
+  settings->setStyleSheet("QTableView { padding-left: 13px; }");
   QSplitter* details = makeSplitter(Qt::Horizontal, {settings, program_});
   details->setSizes({1000, 1200});
 

@@ -1,6 +1,8 @@
 #include "ui/trace/verdict_panel.h"
 
 #include <QProgressBar>
+#include <QScrollArea>
+#include <algorithm>
 #include <array>
 
 #include "ui/common/help.h"
@@ -22,11 +24,17 @@ VerdictPanel::VerdictPanel()
       cancel_(makeButton(tr("Cancel"), {}, "cancelSummary")),
       restart_(makeButton(tr("Summarise"), {}, "restartSummary")),
       more_(makeButton({}, {}, "moreFindings")),
-      column_(makeColumn(this, 0, gap - 2)) {
+      column_(makeColumn(new QWidget, 0, gap - 2)),
+      scroller_(makeScrollArea(column_->parentWidget())) {
   setManualPage(*this, "reference/diagnostics.md");
   setProperty("role", "bar");
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
-  column_->setContentsMargins(margin, gap + 2, margin, gap + 2);
+  QVBoxLayout* whole = makeColumn(this, 0, gap - 2);
+  whole->setContentsMargins(margin, gap + 2, margin, gap + 2);
+  scroller_->setObjectName("findings");
+  scroller_->setAccessibleName(tr("Findings"));
+  scroller_->setProperty("role", "surface");
+  scroller_->widget()->setProperty("role", "surface");
   headline_->findChild<QLabel*>()->setProperty("role", "strong");
   size_->setObjectName("size");
   progress_->setObjectName("summaryProgress");
@@ -36,7 +44,8 @@ VerdictPanel::VerdictPanel()
   top->addStrut(cancel_->sizeHint().height());
   for (QWidget* part : std::initializer_list<QWidget*>{size_, progress_, cancel_, restart_, more_})
     top->addWidget(part);
-  column_->addLayout(top);
+  whole->addLayout(top);
+  whole->addWidget(scroller_);
   connect(cancel_, &QPushButton::clicked, this, &VerdictPanel::cancelled);
   connect(restart_, &QPushButton::clicked, this, &VerdictPanel::restarted);
   connect(more_, &QPushButton::clicked, this, [this] {
@@ -100,6 +109,19 @@ void VerdictPanel::showFindings() {
                          finding.remedy != stats::Remedy::Nuts);
     offered << remedy;
   }
+  scroller_->setVisible(shown > 0);
+  fitFindings();
+}
+
+void VerdictPanel::resizeEvent(QResizeEvent* /*event*/) {
+  fitFindings();
+}
+
+void VerdictPanel::fitFindings() {
+  for (const Row& row : rows_) row.widget->layout()->invalidate();
+  column_->invalidate();
+  scroller_->setFixedHeight(
+      std::clamp(column_->heightForWidth(width() - 2 * margin), 0, window()->height() / 4));
 }
 
 void VerdictPanel::addRow() {

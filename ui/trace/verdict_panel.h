@@ -9,6 +9,7 @@
 class QLabel;
 class QProgressBar;
 class QPushButton;
+class QScrollArea;
 class QVBoxLayout;
 
 namespace credence::ui {
@@ -40,6 +41,9 @@ signals:
   void remedyChosen(const credence::stats::Finding& finding);
   void plotChosen(const credence::stats::Finding& finding);
 
+protected:
+  void resizeEvent(QResizeEvent* event) override;
+
 private:
   struct Row {
     QWidget* widget;
@@ -51,6 +55,8 @@ private:
 
   void addRow();
   void showFindings();
+  /// Findings scroll where they would take over a quarter of the window.
+  void fitFindings();
 
   stats::Verdict verdict_;
   Offer offer_;
@@ -62,7 +68,8 @@ private:
   QPushButton* cancel_;
   QPushButton* restart_;
   QPushButton* more_;
-  QVBoxLayout* column_;
+  QVBoxLayout* column_;  ///< Of the findings.
+  QScrollArea* scroller_;
   std::vector<Row> rows_;
 };
 

@@ -66,7 +66,7 @@ TrialFit fitIfSmall(const formula::Model& model, const std::stop_token& stop) {
     throw Error("cannot create a temporary folder: " + held->folder.errorString().toStdString());
   const std::filesystem::path program = toPath(held->folder.filePath("model.stan"));
   formula::saveModel(model, program, {});
-  run::NewRun request{.inputs = {program, {run::bindingsFileOf(program)}},
+  run::NewRun request{.inputs = run::InputFiles{program, {run::bindingsFileOf(program)}},
                       .settings = builderSettings(),
                       .folder = toPath(held->folder.filePath("fit"))};
   const run::Inputs inputs = run::loadInputs(request.inputs, {.stop = stop});

@@ -39,8 +39,9 @@ void forEachDraw(
 Answer blankAnswer(const Fit& fit, const std::string& note) {
   const trace::Group& posterior = fit.trace().posterior();
   const auto approximation = trace::approximationOf(fit.trace());
-  Answer answer{{.chainIds = fit.trace().chainIds, .groups = {{posterior.name, posterior.lengths}}},
-                caveatOf(fit) + note};
+  Answer answer{
+      trace::Trace{.chainIds = fit.trace().chainIds, .groups = {{posterior.name, posterior.lengths}}},
+      caveatOf(fit) + note};
   if (approximation) answer.trace.attributes.merge(approximation->attributes());
   if (trace::isPrior(fit.trace())) answer.trace.attributes.emplace(trace::priorAttribute, "true");
   return answer;

@@ -1,5 +1,7 @@
 #include "core/analysis/effects/draw_values.h"
 
+#include <algorithm>
+
 #include "core/trace/approximation.h"
 #include "core/trace/prior.h"
 

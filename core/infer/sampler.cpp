@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/infer/centring/reparameterisation.h"
+#include "core/infer/lbfgs.h"
 
 namespace credence::infer {
 namespace {
@@ -38,10 +39,6 @@ std::unique_ptr<Adaptation> makeAdaptation(const Target& target, const SamplerOp
       break;
   }
   return nullptr;
-}
-
-bool allFinite(std::span<const double> values) {
-  return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
 }
 
 }  // namespace
@@ -88,11 +85,10 @@ bool Sampler::startAt(std::span<const double> position, Heat heat, std::span<con
   CREDENCE_ASSERT(position.size() == point_.position.size() && iterations_ == 0);
   const auto place = [this](Point& point, std::span<const double> at) {
     std::ranges::copy(at, point.position.data());
-    point.logDensity = target_.logDensity(at, point.gradient.values());
     ++gradients_;
+    return evaluate(target_, point);
   };
-  place(point_, position);
-  if (!std::isfinite(point_.logDensity) || !allFinite(point_.gradient.values())) return false;
+  if (!place(point_, position)) return false;
   if (adaptation_) adaptation_->begin(point_, metric_);
   if (takesHeat_) heat_ = heat;
   if (heat_ == Heat::Tried) place(home_, refuge.empty() ? position : refuge);

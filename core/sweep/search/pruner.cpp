@@ -48,7 +48,8 @@ bool Pruner::allows(const Json& report, Json& metrics) {
   // A report that is past several rungs stands for the last of them.
   while (stepOf(nextRung_) <= step) ++nextRung_;
   const int rung = nextRung_ - 1;
-  const double loss = std::isfinite(objective.lossIn(report)) ? objective.lossIn(report) : HUGE_VAL;
+  const double reported = objective.lossIn(report);
+  const double loss = std::isfinite(reported) ? reported : HUGE_VAL;
   const std::vector<double> others = othersIn(std::to_string(rung));
   post(std::to_string(rung), loss);
   const auto better =

@@ -5,6 +5,8 @@ find_package(fmt REQUIRED)
 # Only its headers are used; see simd/targets.h.
 find_path(hwy_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_path(lbfgspp_INCLUDE_DIR LBFGS.h REQUIRED)
+# The loader is not linked; see device/opencl.h.
+find_path(opencl_INCLUDE_DIR CL/opencl.hpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -17,7 +19,7 @@ list(FILTER sources EXCLUDE REGEX "/api/[^/]+$")
 add_library(credence_core STATIC ${sources})
 target_include_directories(credence_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(credence_core SYSTEM PRIVATE ${hdf5_INCLUDE_DIRS} ${codecs_INCLUDE_DIRS} ${hwy_INCLUDE_DIR}
-  ${lbfgspp_INCLUDE_DIR})
+  ${lbfgspp_INCLUDE_DIR} ${opencl_INCLUDE_DIR})
 target_link_libraries(credence_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE $<LINK_ONLY:asmjit::asmjit> Boost::headers Eigen3::Eigen ${CMAKE_DL_LIBS})

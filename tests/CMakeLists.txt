@@ -34,6 +34,11 @@ target_compile_definitions(credence_test_support PUBLIC
 set_source_files_properties(support/python.cpp PROPERTIES COMPILE_DEFINITIONS CREDENCE_PYTHON="${CREDENCE_PYTHON}")
 target_precompile_headers(credence_test_support PRIVATE ${PROJECT_SOURCE_DIR}/core/precompiled.h <QTest>)
 
+add_library(opencl_faults MODULE mocks/opencl_faults.cpp)
+target_include_directories(opencl_faults SYSTEM PRIVATE ${opencl_INCLUDE_DIR})
+set_target_properties(opencl_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(credence_test_support opencl_faults)
+
 credence_add_tests(core credence_test_support)
 foreach(name core_infer_sampler_test core_passes_passes_test)
   add_test(NAME ${name}_on_baseline COMMAND ${name})

@@ -6,9 +6,10 @@
 namespace {
 
 /// A folder of core/ may include itself and those before it.
-const QStringList layers{"base",    "simd", "array",     "ops",   "ir",       "passes",  "exec",
-                         "stanlib", "lang", "interpret", "model", "trace",    "stats",   "formats",
-                         "infer",   "run",  "formula",   "sweep", "analysis", "profile", "api"};
+const QStringList layers{"base",   "device",   "simd",    "array", "ops",       "ir",
+                         "passes", "exec",     "stanlib", "lang",  "interpret", "model",
+                         "trace",  "stats",    "formats", "infer", "run",       "formula",
+                         "sweep",  "analysis", "profile", "api"};
 
 /// What is wrong with one include in `file`, a path from the root. Empty if nothing is.
 QString judge(const QString& file, const QString& included, bool quoted) {

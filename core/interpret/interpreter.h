@@ -51,6 +51,7 @@ public:
     TermLogger* terms = nullptr;  ///< Takes the terms in place of the target.
     bool jacobian = true;
     bool compile = false;  ///< The loops that turn out to be long, on numbers.
+    bool lanes = false;    ///< For the independent passes of a compiled loop.
     bool native = true;
     LoopPolicy* loops = nullptr;  ///< Lets a trace keep loops as loops.
   };

@@ -16,6 +16,8 @@ struct LoopReport {
   bool isCompiled = false;
   std::size_t compiledIterations = 0;  ///< As far as the data decide them.
   std::string refusal;                 ///< Completes "it was not compiled because", if that was tried.
+  bool isInLanes = false;
+  std::string whyNoLanes;  ///< Completes "they do not run side by side, because", if it holds other loops.
 };
 
 }  // namespace credence::interpret

@@ -75,6 +75,7 @@ struct PreparedModel {
             .scalarIntegers = integers.scalars,
             .jacobian = options.jacobian,
             .compile = options.passes.compile,
+            .lanes = options.passes.lanes,
             .native = options.passes.native};
   }
 

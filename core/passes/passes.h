@@ -11,6 +11,7 @@ struct Passes {
   bool vectorise = true;   ///< Trace a loop of independent rows once.
   bool select = true;      ///< Trace both arms of a branch on parameters, and generated quantities.
   bool compile = true;     ///< Trace any other long loop once too, and keep it as a loop.
+  bool lanes = true;       ///< Run the independent passes of such a loop side by side.
   bool native = true;      ///< Turn scalar programs into machine code.
   bool share = true;       ///< Make equal nodes one.
   bool simplify = true;    ///< Apply the algebra tables.
@@ -33,6 +34,7 @@ struct PassName {
 inline constexpr auto passNames = std::to_array<PassName>({{"vectorise", &Passes::vectorise},
                                                            {"select", &Passes::select},
                                                            {"compile", &Passes::compile},
+                                                           {"lanes", &Passes::lanes},
                                                            {"native", &Passes::native},
                                                            {"share", &Passes::share},
                                                            {"simplify", &Passes::simplify},

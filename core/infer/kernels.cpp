@@ -1,6 +1,8 @@
 #include "core/infer/kernels.h"
 
 #include "core/infer/vector.h"
+
+#define CREDENCE_FOUR_LANES
 #include "core/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE

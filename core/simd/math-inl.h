@@ -47,28 +47,30 @@ HWY_INLINE Pack powerOfTwo(hn::Vec<decltype(bitsTag)> exponent) {
 }
 
 /// exp(x - k log 2) - 1, for the integer k nearest to x / log 2.
-HWY_INLINE Pack expm1OfRemainder(Pack x, Pack k) {
+template <class V>
+HWY_INLINE V expm1OfRemainder(V x, V k) {
   // The first part of log 2 ends in zeros, so that its product with k is exact.
-  const Pack r = mulAdd(k, -1.9082149292705877e-10, mulAdd(k, -0x1.62e42feep-1, x));
-  const Pack r2 = r * r;
-  const Pack r4 = r2 * r2;
-  const Pack low = mulAdd(mulAdd(0.008333333333330062, r, 0.04166666666662413), r2,
-                          mulAdd(0.16666666666666669, r, 0.5000000000000001));
-  const Pack middle = mulAdd(mulAdd(2.7557268459997064e-06, r, 2.4801521295954376e-05), r2,
-                             mulAdd(0.00019841269863053618, r, 0.0013888888917213717));
-  const Pack high = mulAdd(2.510038549551032e-08, r, 2.7620088445409746e-07);
+  const V r = mulAdd(k, -1.9082149292705877e-10, mulAdd(k, -0x1.62e42feep-1, x));
+  const V r2 = r * r;
+  const V r4 = r2 * r2;
+  const V low = mulAdd(mulAdd(0.008333333333330062, r, 0.04166666666662413), r2,
+                       mulAdd(0.16666666666666669, r, 0.5000000000000001));
+  const V middle = mulAdd(mulAdd(2.7557268459997064e-06, r, 2.4801521295954376e-05), r2,
+                          mulAdd(0.00019841269863053618, r, 0.0013888888917213717));
+  const V high = mulAdd(2.510038549551032e-08, r, 2.7620088445409746e-07);
   return mulAdd(mulAdd(mulAdd(high, r4, middle), r4, low), r2, r);
 }
 
 /// log(1 + f) for 1 + f between 1 / sqrt(2) and sqrt(2), as 2 atanh(s) with s = f / (2 + f). Since 2 s is
 /// f - s f, the rounding of s touches only a correction.
-HWY_INLINE Pack logNearOne(Pack f) {
-  const Pack s = f / (2.0 + f);
-  const Pack z = s * s;
-  const Pack z2 = z * z;
-  const Pack low = mulAdd(mulAdd(0.22222211130259878, z, 0.2857142862600327), z2,
-                          mulAdd(0.39999999999899444, z, 0.666666666666667));
-  const Pack high = mulAdd(0.14616585424888623, z2, mulAdd(0.15331710618210773, z, 0.18182889455674947));
+template <class V>
+HWY_INLINE V logNearOne(V f) {
+  const V s = f / (2.0 + f);
+  const V z = s * s;
+  const V z2 = z * z;
+  const V low = mulAdd(mulAdd(0.22222211130259878, z, 0.2857142862600327), z2,
+                       mulAdd(0.39999999999899444, z, 0.666666666666667));
+  const V high = mulAdd(0.14616585424888623, z2, mulAdd(0.15331710618210773, z, 0.18182889455674947));
   return mulAdd(mulAdd(mulAdd(high, z2 * z2, low), z, -f), s, f);
 }
 

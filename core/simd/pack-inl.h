@@ -10,6 +10,7 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
 #include <cmath>
 
 #include "core/simd/lanes.h"
@@ -73,22 +74,41 @@ HWY_INLINE double abs(double x) { return std::abs(x); }
 HWY_INLINE double sqrt(double x) { return std::sqrt(x); }
 // clang-format on
 
-/// Applies a scalar function lane by lane, for functions with no vector form.
-template <class F>
-HWY_INLINE Pack eachLane(F function, Pack x) {
-  HWY_ALIGN double lanes[laneCount];  // NOLINT(*-avoid-c-arrays)
-  store(x, lanes);
-  for (double& lane : lanes) lane = function(lane);
+/// Writes nothing past `count` values, which another thread may own.
+HWY_INLINE void storeFirst(Pack pack, std::size_t count, double* to) {
+  hn::BlendedStore(pack.raw, firstLanes(count).raw, Tag(), to);
+}
+
+/// Reads nothing past `count` values, and gives zeros there.
+HWY_INLINE Pack loadFirst(const double* from, std::size_t count) {
+  if constexpr (laneCount >= 4) return hn::MaskedLoad(firstLanes(count).raw, Tag(), from);
+  double lanes[laneCount]{};  // NOLINT(*-avoid-c-arrays)
+  for (std::size_t i = 0; i < laneCount && i < count; ++i) lanes[i] = from[i];
   return load(lanes);
 }
 
+/// Applies a scalar function lane by lane, for functions with no vector form. A lane that repeats the one
+/// before, as those past the last row do, costs no call.
 template <class F>
 HWY_INLINE Pack eachLane(F function, Pack x, Pack y) {
-  HWY_ALIGN double lanes[2][laneCount];  // NOLINT(*-avoid-c-arrays)
+  HWY_ALIGN double lanes[3][laneCount];  // NOLINT(*-avoid-c-arrays)
   store(x, lanes[0]);
   store(y, lanes[1]);
-  for (std::size_t i = 0; i < laneCount; ++i) lanes[0][i] = function(lanes[0][i], lanes[1][i]);
-  return load(lanes[0]);
+  const auto repeats = [](const double* lane) {
+    return std::bit_cast<std::uint64_t>(lane[0]) == std::bit_cast<std::uint64_t>(lane[-1]);
+  };
+  double found = 0;
+  for (std::size_t i = 0; i < laneCount; ++i) {
+    if (i == 0 || !repeats(lanes[0] + i) || !repeats(lanes[1] + i))
+      found = function(lanes[0][i], lanes[1][i]);
+    lanes[2][i] = found;
+  }
+  return load(lanes[2]);
+}
+
+template <class F>
+HWY_INLINE Pack eachLane(F function, Pack x) {
+  return eachLane([function](double lane, double /*same*/) { return function(lane); }, x, x);
 }
 
 template <class F>

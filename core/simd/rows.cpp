@@ -93,11 +93,10 @@ HWY_INLINE void dotColumns(const double* matrix, std::size_t stride, std::size_t
     for (std::size_t k = 0; k < Width; ++k)
       totals[k] = mulAdd(load(matrix + k * stride + i), factor, totals[k]);
   }
-  const Mask rest = firstLanes(rows - i);
-  const Pack factor = load(vector + i);
+  const Pack factor = loadFirst(vector + i, rows - i);
 #pragma GCC unroll 4
   for (std::size_t k = 0; k < Width; ++k)
-    result[k] += sumOfLanes(totals[k] + zeroUnless(rest, load(matrix + k * stride + i) * factor));
+    result[k] += sumOfLanes(totals[k] + loadFirst(matrix + k * stride + i, rows - i) * factor);
 }
 
 void addTransposed(const double* matrix, std::size_t stride, std::size_t rows, std::size_t columns,

@@ -18,7 +18,7 @@ struct RowKernels {
   /// result = matrix * vector, for a matrix whose columns start `stride` apart.
   void (*multiply)(const double* matrix, std::size_t stride, std::size_t rows, std::size_t columns,
                    const double* vector, double* result);
-  /// result += matrix' * vector.
+  /// result += matrix' * vector. It needs no padding.
   void (*addTransposed)(const double* matrix, std::size_t stride, std::size_t rows, std::size_t columns,
                         const double* vector, double* result);
 };

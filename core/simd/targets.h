@@ -1,8 +1,14 @@
 #pragma once
 
 // Include before any Highway header. Each target costs a compilation of every kernel, so only those that can
-// be tested are built, whatever -march says: AVX2 on x86, and what every processor of its architecture has.
-#define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_SSE2 | HWY_BASELINE_NEON | HWY_BASELINE_SCALAR))
+// be tested are built, whatever -march says: AVX-512 and AVX2 on x86, and what every processor of its
+// architecture has. A file whose rows are padded to four values defines CREDENCE_FOUR_LANES first.
+#define CREDENCE_NARROW_TARGETS (HWY_AVX2 | HWY_SSE2 | HWY_BASELINE_NEON | HWY_BASELINE_SCALAR)
+#ifdef CREDENCE_FOUR_LANES
+#define HWY_DISABLED_TARGETS (~CREDENCE_NARROW_TARGETS)
+#else
+#define HWY_DISABLED_TARGETS (~(CREDENCE_NARROW_TARGETS | HWY_AVX3))
+#endif
 
 #include <hwy/detect_targets.h>
 
@@ -14,13 +20,12 @@
 
 namespace credence::simd {
 
-/// Whether the CPU has all that Highway's AVX2 target uses, and the environment does not forbid it.
-bool usesAvx2();
-
-/// `avx2` is null where that target is not built.
-template <class Kernel, class Wider>
-Kernel chooseKernel(Kernel baseline, Wider avx2) {
+/// A kernel is null where its target is not built.
+template <class Kernel, class Wider, class Widest>
+Kernel chooseKernel(Kernel baseline, Wider avx2, Widest avx512) {
   const Kernel wider = avx2;
+  const Kernel widest = avx512;
+  if (widest != nullptr && usesAvx512()) return widest;
   return wider != nullptr && usesAvx2() ? wider : baseline;
 }
 
@@ -28,5 +33,6 @@ Kernel chooseKernel(Kernel baseline, Wider avx2) {
 
 // Highway's own dispatch lives in its shared library, which spends 5 ms on timing its clock when it is
 // loaded. That is a fifth of a short run, so only its headers are used.
-#define CREDENCE_DISPATCH(function) \
-  (::credence::simd::chooseKernel(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function)))
+#define CREDENCE_DISPATCH(function)                                                          \
+  (::credence::simd::chooseKernel(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), \
+                                  HWY_CHOOSE_AVX3(function)))

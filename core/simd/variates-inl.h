@@ -16,8 +16,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace credence::simd::HWY_NAMESPACE {
 
-static_assert(maxLanes <= LaneRandom::lanes, "a step of the streams must fill whole packs");
-
 /// A request for `count` draws, no more than a tile holds. Each function below fills padded `results`.
 struct Draws {
   LaneRandom& random;
@@ -31,10 +29,13 @@ struct Draws {
 /// In each lane, exactly what Random::uniform gives.
 HWY_NOINLINE inline Run uniforms(Draws draws, double* results) {
   const auto stage = draws.stage("uniform bits");
-  const hn::RebindToUnsigned<Tag> tag;
+  const hn::CappedTag<double, LaneRandom::lanes> reals;
+  const hn::RebindToUnsigned<decltype(reals)> tag;
   auto& words = draws.random.words;
-  const auto exponentOfOne = hn::BitCast(tag, Pack(1.0).raw);
-  for (std::size_t lane = 0; lane < LaneRandom::lanes; lane += laneCount) {
+  const auto exponentOfOne = hn::BitCast(tag, hn::Set(reals, 1.0));
+  // A pack may be wider than a step of the streams.
+  if (laneCount > LaneRandom::lanes && draws.count > 0) store(0.5, results + padded(draws.count) - laneCount);
+  for (std::size_t lane = 0; lane < LaneRandom::lanes; lane += hn::Lanes(tag)) {
     auto a = hn::LoadU(tag, &words[0][lane]);
     auto b = hn::LoadU(tag, &words[1][lane]);
     auto c = hn::LoadU(tag, &words[2][lane]);
@@ -48,8 +49,8 @@ HWY_NOINLINE inline Run uniforms(Draws draws, double* results) {
       a = hn::Xor(a, d);
       c = hn::Xor(c, shifted);
       d = hn::RotateRight<64 - 45>(d);
-      const Pack oneToTwo = hn::BitCast(Tag(), hn::Or(hn::ShiftRight<12>(bits), exponentOfOne));
-      store(oneToTwo - (1 - 0x1p-53), results + i + lane);
+      const auto oneToTwo = hn::BitCast(reals, hn::Or(hn::ShiftRight<12>(bits), exponentOfOne));
+      hn::StoreU(hn::Sub(oneToTwo, hn::Set(reals, 1 - 0x1p-53)), reals, results + i + lane);
     }
     hn::StoreU(a, tag, &words[0][lane]);
     hn::StoreU(b, tag, &words[1][lane]);
@@ -110,16 +111,18 @@ HWY_NOINLINE inline Run normals(Draws draws, Tile& results) {
   const auto stage = draws.stage("normal transform");
   constexpr std::size_t step = 2 * LaneRandom::lanes;
   const std::size_t half = (draws.count + step - 1) / step * LaneRandom::lanes;
-  double* first = results.values;
-  double* second = first + half;
-  logsOf(draws.of(half), uniforms(draws.of(2 * half), first), first);
-  for (std::size_t i = 0; i < half; i += laneCount) {
-    const Pack radius = sqrt(-2.0 * load(first + i));
-    const Direction direction = directionOf(mulAdd(load(second + i), 4.0, -2.0));
-    store(radius * direction.cosine, first + i);
-    store(radius * direction.sine, second + i);
+  Tile tile;
+  const Run logs = logUniforms(draws.of(half), tile.values);
+  const Run angles = uniforms(draws.of(half), tile.values + padded(half));
+  // Backwards, since the last pack of cosines may reach into the place of the sines.
+  for (std::size_t i = (half + laneCount - 1) / laneCount * laneCount; i > 0;) {
+    i -= laneCount;
+    const Pack radius = sqrt(-2.0 * logs.at(i));
+    const Direction direction = directionOf(mulAdd(angles.at(i), 4.0, -2.0));
+    store(radius * direction.cosine, results.values + i);
+    store(radius * direction.sine, results.values + half + i);
   }
-  return {first};
+  return {results.values};
 }
 
 HWY_NOINLINE inline Run cauchies(Draws draws, double* results) {

@@ -25,7 +25,7 @@ void solveSmall(Input matrix, Triangle triangle, std::size_t n, Output right, st
     const std::size_t i = isLower ? step : n - 1 - step;
     const std::size_t first = isLower ? 0 : i + 1;
     const double inverse = isUnit ? 1 : 1 / matrix(i, i);
-    const bool isWide = columns >= simd::maxLanes;
+    const bool isWide = columns >= 4;
     if (isWide && step > 0)
       addProduct(right.from(i, 0), -1, matrix.from(i, first), right.from(first, 0).read(),
                  {1, step, columns});
@@ -77,7 +77,7 @@ void multiply(double* result, Input a, Input b, Sizes sizes) {
 }
 
 void solveTriangular(Input matrix, Triangle triangle, std::size_t n, Output right, std::size_t columns) {
-  if (n <= (columns < simd::maxLanes ? smallSize : 7)) return solveSmall(matrix, triangle, n, right, columns);
+  if (n <= (columns < 4 ? smallSize : 7)) return solveSmall(matrix, triangle, n, right, columns);
   const std::size_t top = splitOf(n);
   const std::size_t bottom = n - top;
   const Output lower = right.from(top, 0);

@@ -58,10 +58,6 @@ using LibraryFunction = Family<Arity, true, false>;
 template <int Arity>
 using CostlyFunction = Family<Arity, true, true>;
 
-inline constexpr TestRange anyRange{};
-inline constexpr TestRange positiveRange{0.2, 4};
-inline constexpr TestRange fractionRange{0.05, 0.95};
-
 /// A formula that has only `both`.
 template <class F, std::size_t... I>
 struct AllAtOnce : CostlyPrimitive<sizeof...(I)> {
@@ -109,6 +105,13 @@ public:
   }
 
   [[nodiscard]] HWY_INLINE Pack at(std::size_t row) const { return load(values_ + (row & mask_)); }
+
+  /// With `Repeats`, the lanes past the last row repeat it, so that they send no formula down a slow path.
+  template <bool Repeats>
+  [[nodiscard]] HWY_INLINE Pack within(std::size_t row, Rows rows) const {
+    if (!Repeats || HWY_LIKELY(row + laneCount <= rows.count)) return at(row);
+    return select(firstLanes(rows.count - row), at(row), values_[(rows.count - 1) & mask_]);
+  }
 
   HWY_INLINE void addAdjoint(std::size_t row, Pack adjoint) {
     total_ = total_ + adjoint;
@@ -169,7 +172,7 @@ struct Kernels<F, std::index_sequence<I...>> {
     double copies[arity][laneCount];
     const Stream streams[] = {Stream(arguments[I], rows, copies[I])...};
     for (std::size_t row = 0; row < rows.count; row += laneCount)
-      store(F::value(streams[I].at(row)...), results + row);
+      store(F::value(streams[I].template within<F::isCostly>(row, rows)...), results + row);
   }
 
   HWY_INLINE static void push(Stream* streams, std::size_t row, const Partials<Pack, arity>& slopes,
@@ -216,7 +219,9 @@ struct Kernels<F, std::index_sequence<I...>> {
         const Pack adjoint = withinRows(load(adjoints + row), row, rows);
         // The arm that a select passed over often has no use in a whole pack.
         if (all(adjoint == 0.0)) continue;
-        push(streams, row, F::partials(streams[I].at(row)..., load(results + row)), adjoint);
+        push(streams, row,
+             F::partials(streams[I].template within<F::isCostly>(row, rows)..., load(results + row)),
+             adjoint);
       }
       (streams[I].finish(arguments[I]), ...);
     } else {
@@ -264,7 +269,7 @@ struct Kernels<F, std::index_sequence<I...>> {
     const Stream weightStream(weights, rows, copies[arity]);
     for (; row < rows.count; row += laneCount) {
       const Pack weight = withinRows(weightStream.at(row), row, rows);
-      const Pack x[] = {streams[I].at(row)...};
+      const Pack x[] = {streams[I].template within<F::isCostly>(row, rows)...};
       const Partials<Pack, arity + 1> found = both(x);
       total = total + zeroWhere(weight == 0.0, weight * found.of[0]);
       push(streams, row, {found.of[I + 1]...}, weight);

@@ -152,9 +152,9 @@ struct NormalQuantile : CostlyPrimitive<1> {
 
 // NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not compiled for the target
 
-/// The formula of a function of simd/special/functions.h, which takes one lane at a time.
+/// A function of simd/special/functions.h, which takes one lane at a time.
 template <OpName Name, auto Function, TestRange... Ranges>
-struct LaneByLane : CostlyPrimitive<sizeof...(Ranges)> {
+struct LaneByLane {
   static constexpr const char* name = Name.text;
   static constexpr std::array ranges{Ranges...};
   static constexpr std::size_t count = sizeof...(Ranges);
@@ -168,7 +168,7 @@ struct LaneByLane : CostlyPrimitive<sizeof...(Ranges)> {
     return call(x, slopes, std::make_index_sequence<count>());
   }
 
-  static Pack evaluate(const Pack* x, Pack* slopes) {
+  HWY_NOINLINE static Pack evaluate(const Pack* x, Pack* slopes) {
     double lanes[count][laneCount];
     double results[laneCount];
     for (std::size_t k = 0; k < count; ++k) store(x[k], lanes[k]);
@@ -176,25 +176,11 @@ struct LaneByLane : CostlyPrimitive<sizeof...(Ranges)> {
       double arguments[count];
       double found[count]{};
       for (std::size_t k = 0; k < count; ++k) arguments[k] = lanes[k][lane];
-      results[lane] = evaluate(arguments, slopes == nullptr ? nullptr : found);
+      results[lane] = evaluate(arguments, found);
       for (std::size_t k = 0; k < count; ++k) lanes[k][lane] = found[k];
     }
-    for (std::size_t k = 0; slopes != nullptr && k < count; ++k) slopes[k] = load(lanes[k]);
+    for (std::size_t k = 0; k < count; ++k) slopes[k] = load(lanes[k]);
     return load(results);
-  }
-
-  template <class V, class... Rest>
-  static V value(V first, Rest... rest) {
-    const V x[] = {first, rest...};
-    return evaluate(x, nullptr);
-  }
-
-  template <class V, class... Rest>
-  static Partials<V, count> partials(V first, Rest... restAndResult) {
-    const V x[] = {first, restAndResult...};
-    Partials<V, count> slopes{};
-    evaluate(x, slopes.of);
-    return slopes;
   }
 
   template <class V>
@@ -216,8 +202,6 @@ struct QuickOr : TwoForms<F, I...> {
     return Slow::both(x);
   }
 };
-
-constexpr TestRange shapeRange{0.3, 20};
 
 struct ReducedLogGamma
     : QuickOr<ReducedLogGamma,
@@ -286,14 +270,6 @@ struct LogDelayedTail
 
 // NOLINTEND(*-avoid-c-arrays)
 
-constexpr TestRange orderRange{0, 4};
-constexpr TestRange countRange{1, 9};
-constexpr TestRange spreadRange{0.05, 0.3};
-
-template <OpName Name, auto Function>
-using Wiener = LaneByLane<Name, Function, TestRange{0.2, 2}, TestRange{0.8, 2}, TestRange{0.3, 0.7}, anyRange,
-                          spreadRange, spreadRange, spreadRange>;
-
 }  // namespace
 
 void addProbabilityOps(std::vector<OpDefinition>& all) {
@@ -301,36 +277,6 @@ void addProbabilityOps(std::vector<OpDefinition>& all) {
             NormalQuantile, ReducedLogGamma, ReducedLogBeta, LogRisingFactorial,
             LogDelayedTail<false, "log_delayed_normal_cdf", simd::logDelayedNormalCdf>,
             LogDelayedTail<true, "log_delayed_normal_ccdf", simd::logDelayedNormalCcdf>>(all);
-  defineAll<LaneByLane<"log_gamma_p", simd::logGammaP, shapeRange, shapeRange>,
-            LaneByLane<"log_gamma_q", simd::logGammaQ, shapeRange, shapeRange>,
-            LaneByLane<"log_incomplete_beta", simd::logIncompleteBeta, shapeRange, shapeRange, anyRange>,
-            LaneByLane<"inv_inc_beta", simd::inverseIncompleteBeta, shapeRange, shapeRange, fractionRange>,
-            LaneByLane<"log_bessel_i", simd::logBesselI, orderRange, TestRange{0.3, 50}>,
-            LaneByLane<"bessel_i", simd::besselI, orderRange, anyRange>,
-            LaneByLane<"bessel_j", simd::besselJ, orderRange, anyRange>,
-            LaneByLane<"bessel_k", simd::besselK, orderRange, TestRange{1, 6}>,
-            LaneByLane<"bessel_y", simd::besselY, orderRange, TestRange{1, 6}>,
-            LaneByLane<"owens_t", simd::owensT, anyRange, anyRange>,
-            LaneByLane<"lambert_w0", simd::lambertW0, TestRange{-0.3, 5}>,
-            LaneByLane<"lambert_wm1", simd::lambertWm1, TestRange{-0.3, -0.05}>,
-            LaneByLane<"trigamma", simd::trigammaWithSlope, shapeRange>,
-            LaneByLane<"normal_quantile_of_log", simd::normalQuantileOfLog, TestRange{-8, -0.1}>,
-            LaneByLane<"rising_factorial", simd::risingFactorial, anyRange, orderRange>>(all);
-  defineAll<LaneByLane<"log_student_cdf", simd::logStudentCdf, anyRange, shapeRange>,
-            LaneByLane<"log_skew_normal_cdf", simd::logSkewNormalCdf, anyRange, anyRange>,
-            LaneByLane<"log_beta_binomial", simd::logBetaBinomialMass, countRange, countRange, shapeRange,
-                       shapeRange>,
-            LaneByLane<"log_von_mises_cdf", simd::logVonMisesCdf, anyRange, anyRange, shapeRange>,
-            LaneByLane<"log_beta_binomial_tail", simd::logBetaBinomialTail, countRange, TestRange{9, 20},
-                       shapeRange, shapeRange>,
-            LaneByLane<"log_beta_negative_binomial_cdf", simd::logBetaNegativeBinomialCdf, countRange,
-                       shapeRange, positiveRange, shapeRange>,
-            LaneByLane<"log_beta_negative_binomial_ccdf", simd::logBetaNegativeBinomialCcdf, countRange,
-                       shapeRange, positiveRange, shapeRange>,
-            LaneByLane<"log_passage_density", simd::logPassageDensity, fractionRange, fractionRange>,
-            Wiener<"log_wiener_density", simd::logWienerDensity>,
-            Wiener<"log_wiener_cdf", simd::logWienerCdf>, Wiener<"log_wiener_ccdf", simd::logWienerCcdf>>(
-      all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

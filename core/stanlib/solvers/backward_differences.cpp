@@ -3,6 +3,7 @@
 // its sensitivities are corrected together, by one Newton matrix.
 
 #include "core/ops/kernels/lu.h"
+#define CREDENCE_FOUR_LANES
 #include "core/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -37,7 +37,8 @@ private:
 
 /// The width of the rows that hold a value and so many derivatives.
 constexpr std::size_t widthFor(std::size_t directions) {
-  return simd::padded(1 + directions);
+  constexpr std::size_t pack = exec::scalar::Program::packSize;
+  return (directions + pack) / pack * pack;
 }
 
 /// Evaluates a callback and its derivatives, for one thread. The callback is traced once, or if it branches

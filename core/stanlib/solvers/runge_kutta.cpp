@@ -2,6 +2,7 @@
 // and Wanner, "Solving Ordinary Differential Equations I", II.5 and II.6). Steps are sized by the rule that
 // Stan's ode_rk45 has from Boost.Odeint, so that a loose tolerance gives the same answer in both.
 
+#define CREDENCE_FOUR_LANES
 #include "core/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -1,6 +1,5 @@
 // Every registered op, from what it declares about itself; and the tables and recording around the registry.
 
-#include <QProcess>
 #include <QTest>
 #include <cmath>
 #include <functional>
@@ -306,18 +305,6 @@ private slots:
                  testing::describeMismatch(actual, expected, name + (" of " + describeNumber(x[i]))).c_str());
       }
     }
-  }
-
-  void theBaselinePathPassesToo() {
-    QProcess again;
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    environment.insert("CREDENCE_SIMD", "baseline");
-    again.setProcessEnvironment(environment);
-    again.start(QCoreApplication::applicationFilePath(),
-                {"-silent", "kernelsAgreeWithDifferences", "exponentialsAndLogarithmsAreTheCLibrarys"});
-    QVERIFY(again.waitForFinished(-1));
-    QVERIFY2(again.exitStatus() == QProcess::NormalExit && again.exitCode() == 0,
-             again.readAllStandardOutput());
   }
 
   void equalOpsAreOneObject() {

@@ -1,6 +1,5 @@
 #include "core/simd/samplers.h"
 
-#include <QProcess>
 #include <QTest>
 #include <bit>
 #include <boost/math/special_functions/beta.hpp>
@@ -267,6 +266,28 @@ private slots:
     }
   }
 
+  /// Recorded with four lanes. Stored runs resume, so a stream must not change, with the width or otherwise.
+  void streamsAreTheSameAtEveryWidth() {
+    const std::tuple<const char*, std::size_t, double> recorded[] = {
+        {"normal", 2, 1074651.940021117},
+        {"gamma", 2, 41252.633411169038},
+        {"student_t", 3, 15054583.280140387},
+        {"neg_binomial_2", 2, 1257417},
+    };
+    const Numbers numbers{2.5, 30, 1.5};
+    const std::vector<BatchParameter> parameters{{&numbers[0]}, {&numbers[1]}, {&numbers[2]}};
+    for (const auto& [name, arity, expected] : recorded) {
+      LaneRandom random(7);
+      double total = 0;
+      for (const std::size_t count : {3, 12, 21, 36, 1001}) {
+        Numbers draws(padded(count));
+        samplerOf(name)(random, std::span(parameters).first(arity), {draws.data(), count});
+        for (std::size_t i = 0; i < count; ++i) total += draws[i] * static_cast<double>(i + 1);
+      }
+      VERIFY_NEAR(total, expected, 1e-12, name);
+    }
+  }
+
   void transformsAreAccurateToRounding() {
     for (std::uint64_t stream = 0; stream < 100; ++stream) {
       const LaneRandom random(1, stream);
@@ -457,19 +478,11 @@ private slots:
     VERIFY_FIT(dependence(bins, draws[0], draws[0], 1), "neighbours");
   }
 
-  /// A process settles its instruction set once, so the other one needs a process of its own.
-  void allHoldsOnTheBaseline() {
-    if (qEnvironmentVariable("CREDENCE_SIMD") == "baseline") {
-      QVERIFY(instructionSet() != "AVX2");
-      return;
-    }
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    environment.insert("CREDENCE_SIMD", "baseline");
-    QProcess again;
-    again.setProcessEnvironment(environment);
-    again.start(QCoreApplication::applicationFilePath(), {});
-    QVERIFY(again.waitForFinished(-1));
-    QVERIFY2(again.exitStatus() == QProcess::NormalExit && again.exitCode() == 0, again.readAll());
+  void theEnvironmentCapsTheInstructionSet() {
+    const QString wish = qEnvironmentVariable("CREDENCE_SIMD");
+    QVERIFY(wish != "baseline" || !usesAvx2());
+    QVERIFY(wish.isEmpty() || !usesAvx512());
+    QCOMPARE(instructionSet() == "AVX-512", usesAvx512());
   }
 };
 

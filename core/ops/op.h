@@ -49,6 +49,8 @@ struct ElementwiseKernels {
   double (*term)(KernelArguments, Rows, const KernelArgument& weights) = nullptr;
   /// Writes the code of the value, and then of each partial. Null if the code has to call `step`.
   void (*write)(std::span<const symbolic::Symbol> arguments, symbolic::Symbol* found) = nullptr;
+  /// The same for a device, where machine code does better to call `step`. A rare arm may be `unwritten`.
+  decltype(write) writeLong = nullptr;
 };
 
 /// A block op in one workspace, if its backward rule needs more of the forward pass than the results.

@@ -158,10 +158,11 @@ HWY_INLINE double log1mExp(double x) {
 }
 
 /// One logarithm serves both forms; the second term restores what rounding 1 - exp(x) lost.
-HWY_INLINE Pack log1mExp(Pack x) {
-  const Mask isNear = x > -std::numbers::ln2;
-  const Pack small = expOfNegative(x);
-  const Pack rest = select(isNear, -expm1(x), 1.0 - small);
+template <class V>
+HWY_INLINE V log1mExp(V x) {
+  const auto isNear = x > -std::numbers::ln2;
+  const V small = expOfNegative(x);
+  const V rest = select(isNear, -expm1(x), 1.0 - small);
   return log(rest) + zeroWhere(isNear, (1.0 - rest - small) / rest);
 }
 

@@ -101,7 +101,7 @@ struct Remainder : LibraryFunction<2> {
   static constexpr std::array ranges{anyRange, positiveRange};
   template <class V>
   static V value(V a, V b) {
-    return eachLane([](double x, double y) { return std::fmod(x, y); }, a, b);
+    return fmod(a, b);
   }
   template <class V>
   static Partials<V, 2> partials(V a, V b, V result) {
@@ -317,7 +317,7 @@ struct Floor : LibraryFunction<1> {
   static constexpr auto name = "floor";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::floor(lane); }, x);
+    return floor(x);
   }
   template <class V>
   static Partials<V, 1> partials(V /*x*/, V /*result*/) {
@@ -329,7 +329,7 @@ struct Ceil : LibraryFunction<1> {
   static constexpr auto name = "ceil";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::ceil(lane); }, x);
+    return ceil(x);
   }
   template <class V>
   static Partials<V, 1> partials(V /*x*/, V /*result*/) {
@@ -341,7 +341,7 @@ struct Round : LibraryFunction<1> {
   static constexpr auto name = "round";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::round(lane); }, x);
+    return round(x);
   }
   template <class V>
   static Partials<V, 1> partials(V /*x*/, V /*result*/) {
@@ -353,7 +353,7 @@ struct Trunc : LibraryFunction<1> {
   static constexpr auto name = "trunc";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::trunc(lane); }, x);
+    return trunc(x);
   }
   template <class V>
   static Partials<V, 1> partials(V /*x*/, V /*result*/) {

@@ -321,8 +321,8 @@ struct LogMix : TwoForms<LogMix, 0, 1, 2> {
 void addDensityOps(std::vector<OpDefinition>& all) {
   defineAllInline<NormalKernel, NormalScaleKernel, CauchyKernel, LogisticKernel, UniformKernel,
                   BernoulliKernel, BernoulliLogitKernel, PoissonLogKernel>(all);
-  defineAll<BinomialLogitKernel, BinomialProbitKernel, MultiplyLog1m, GammaKernel, ShareKernel, BetaKernel,
-            LogMix>(all);
+  defineAllPrintable<BinomialLogitKernel, BinomialProbitKernel, MultiplyLog1m, GammaKernel, ShareKernel,
+                     BetaKernel, LogMix>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

@@ -29,6 +29,19 @@ using namespace simd::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
 using simd::infinity;
 using simd::notANumber;
 
+// An overload for packs, where core/simd has one, is preferred to these.
+// clang-format off
+#define CREDENCE_OF_ONE(name) \
+  template <class V> HWY_INLINE V name(V x) { return eachLane([](double a) { return std::name(a); }, x); }
+#define CREDENCE_OF_TWO(name) \
+  template <class V> HWY_INLINE V name(V x, V y) { \
+    return eachLane([](double a, double b) { return std::name(a, b); }, x, y); \
+  }
+CREDENCE_LIBRARY_FUNCTIONS(CREDENCE_OF_ONE, CREDENCE_OF_TWO)
+#undef CREDENCE_OF_ONE
+#undef CREDENCE_OF_TWO
+// clang-format on
+
 template <class V, std::size_t N>
 struct Partials {
   V of[N];
@@ -297,6 +310,12 @@ OpDefinition define() {
 template <class... Formulas>
 void defineAll(std::vector<OpDefinition>& all) {
   (all.push_back(define<Formulas>()), ...);
+}
+
+/// For formulas that a device's kernel can hold.
+template <class... Formulas>
+void defineAllPrintable(std::vector<OpDefinition>& all) {
+  ((all.emplace_back(define<Formulas>()).elementwise.writeLong = Kernels<Formulas>::write), ...);
 }
 
 /// For formulas that need no more than a Symbol has. A compiled loop holds their code, and calls the others.

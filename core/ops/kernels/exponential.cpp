@@ -191,7 +191,7 @@ struct Power : CostlyPrimitive<2> {
   static constexpr std::array ranges{positiveRange, anyRange};
   template <class V>
   static V value(V base, V exponent) {
-    return eachLane([](double x, double y) { return std::pow(x, y); }, base, exponent);
+    return pow(base, exponent);
   }
   template <class V>
   static Partials<V, 2> partials(V base, V exponent, V result) {
@@ -204,7 +204,7 @@ struct Power : CostlyPrimitive<2> {
 }  // namespace
 
 void addExponentialOps(std::vector<OpDefinition>& all) {
-  defineAll<Log1mExp>(all);
+  defineAllPrintable<Log1mExp>(all);
   defineAllInline<Exp, Expm1, Log, Log1p, Log1pExp, InverseLogit, LogInverseLogit, Logit, Tanh, LogAddExp,
                   MultiplyLog, Power>(all);
 }

@@ -232,10 +232,20 @@ struct PickKernels {
     return total;
   }
 
+  static void write(std::span<const Symbol> x, Symbol* found) {
+    found[0] = notANumber;
+    found[1] = 0.0;
+    for (std::size_t k = 1; k < x.size(); ++k) {
+      const auto isChosen = x[0] >= static_cast<double>(k) && x[0] < static_cast<double>(k + 1);
+      found[0] = select(isChosen, x[k], found[0]);
+      found[k + 1] = zeroUnless(isChosen, 1.0);
+    }
+  }
+
   static OpDefinition define() {
     return {.name = "pick",
             .arity = finitary,
-            .elementwise = {real, nullptr, step, forward, backward, term},
+            .elementwise = {real, nullptr, step, forward, backward, term, nullptr, write},
             .testRanges = {{1.01, 2.99}, anyRange}};
   }
 };

@@ -183,6 +183,11 @@ struct LaneByLane {
     return load(results);
   }
 
+  static Symbol evaluate(const Symbol* /*x*/, Symbol* slopes) {
+    if (slopes != nullptr) std::fill_n(slopes, count, symbolic::unwritten());
+    return symbolic::unwritten();
+  }
+
   template <class V>
   static Partials<V, count + 1> both(const V* x) {
     Partials<V, count + 1> found{};
@@ -273,10 +278,10 @@ struct LogDelayedTail
 }  // namespace
 
 void addProbabilityOps(std::vector<OpDefinition>& all) {
-  defineAll<LogGamma, Digamma, LogBeta, Erfc, NormalCdf, LogNormalCdf, LogNormalBetween, LogDelayedNormal,
-            NormalQuantile, ReducedLogGamma, ReducedLogBeta, LogRisingFactorial,
-            LogDelayedTail<false, "log_delayed_normal_cdf", simd::logDelayedNormalCdf>,
-            LogDelayedTail<true, "log_delayed_normal_ccdf", simd::logDelayedNormalCcdf>>(all);
+  defineAllPrintable<LogGamma, Digamma, LogBeta, Erfc, NormalCdf, LogNormalCdf, LogNormalBetween,
+                     LogDelayedNormal, NormalQuantile, ReducedLogGamma, ReducedLogBeta, LogRisingFactorial,
+                     LogDelayedTail<false, "log_delayed_normal_cdf", simd::logDelayedNormalCdf>,
+                     LogDelayedTail<true, "log_delayed_normal_ccdf", simd::logDelayedNormalCcdf>>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

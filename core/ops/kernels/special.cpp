@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "core/ops/kernels/elementwise-inl.h"
+#include "core/simd/special/gamma-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace credence::ops::HWY_NAMESPACE {
@@ -16,11 +17,11 @@ struct Sin : CostlyFunction<1> {
   static constexpr auto name = "sin";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::sin(lane); }, x);
+    return sin(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
-    return {eachLane([](double lane) { return std::cos(lane); }, x)};
+    return {cos(x)};
   }
 };
 
@@ -28,11 +29,11 @@ struct Cos : CostlyFunction<1> {
   static constexpr auto name = "cos";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::cos(lane); }, x);
+    return cos(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
-    return {-eachLane([](double lane) { return std::sin(lane); }, x)};
+    return {-sin(x)};
   }
 };
 
@@ -41,7 +42,7 @@ struct Tan : CostlyFunction<1> {
   static constexpr std::array ranges{TestRange{-1.2, 1.2}};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::tan(lane); }, x);
+    return tan(x);
   }
   template <class V>
   static Partials<V, 1> partials(V /*x*/, V result) {
@@ -54,7 +55,7 @@ struct Asin : CostlyFunction<1> {
   static constexpr std::array ranges{fractionRange};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::asin(lane); }, x);
+    return asin(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -67,7 +68,7 @@ struct Acos : CostlyFunction<1> {
   static constexpr std::array ranges{fractionRange};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::acos(lane); }, x);
+    return acos(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -79,7 +80,7 @@ struct Atan : CostlyFunction<1> {
   static constexpr auto name = "atan";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::atan(lane); }, x);
+    return atan(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -91,11 +92,11 @@ struct Sinh : CostlyFunction<1> {
   static constexpr auto name = "sinh";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::sinh(lane); }, x);
+    return sinh(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
-    return {eachLane([](double lane) { return std::cosh(lane); }, x)};
+    return {cosh(x)};
   }
 };
 
@@ -103,11 +104,11 @@ struct Cosh : CostlyFunction<1> {
   static constexpr auto name = "cosh";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::cosh(lane); }, x);
+    return cosh(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
-    return {eachLane([](double lane) { return std::sinh(lane); }, x)};
+    return {sinh(x)};
   }
 };
 
@@ -115,7 +116,7 @@ struct Asinh : CostlyFunction<1> {
   static constexpr auto name = "asinh";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::asinh(lane); }, x);
+    return asinh(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -128,7 +129,7 @@ struct Acosh : CostlyFunction<1> {
   static constexpr std::array ranges{TestRange{1.2, 4}};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::acosh(lane); }, x);
+    return acosh(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -141,7 +142,7 @@ struct Atanh : CostlyFunction<1> {
   static constexpr std::array ranges{fractionRange};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::atanh(lane); }, x);
+    return atanh(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -154,7 +155,7 @@ struct Cbrt : CostlyFunction<1> {
   static constexpr std::array ranges{positiveRange};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::cbrt(lane); }, x);
+    return cbrt(x);
   }
   template <class V>
   static Partials<V, 1> partials(V /*x*/, V result) {
@@ -167,7 +168,7 @@ struct Log2 : CostlyFunction<1> {
   static constexpr std::array ranges{positiveRange};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::log2(lane); }, x);
+    return log2(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -180,7 +181,7 @@ struct Log10 : CostlyFunction<1> {
   static constexpr std::array ranges{positiveRange};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::log10(lane); }, x);
+    return log10(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -192,7 +193,7 @@ struct Exp2 : CostlyFunction<1> {
   static constexpr auto name = "exp2";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::exp2(lane); }, x);
+    return exp2(x);
   }
   template <class V>
   static Partials<V, 1> partials(V /*x*/, V result) {
@@ -204,7 +205,7 @@ struct Erf : CostlyFunction<1> {
   static constexpr auto name = "erf";
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::erf(lane); }, x);
+    return erf(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V /*result*/) {
@@ -217,11 +218,11 @@ struct Gamma : CostlyFunction<1> {
   static constexpr std::array ranges{positiveRange};
   template <class V>
   static V value(V x) {
-    return eachLane([](double lane) { return std::tgamma(lane); }, x);
+    return tgamma(x);
   }
   template <class V>
   static Partials<V, 1> partials(V x, V result) {
-    return {result * eachLane(simd::digamma, x)};
+    return {result * digamma(x)};
   }
 };
 
@@ -230,7 +231,7 @@ struct Atan2 : CostlyFunction<2> {
   static constexpr std::array ranges{anyRange, positiveRange};
   template <class V>
   static V value(V y, V x) {
-    return eachLane([](double a, double b) { return std::atan2(a, b); }, y, x);
+    return atan2(y, x);
   }
   template <class V>
   static Partials<V, 2> partials(V y, V x, V /*result*/) {
@@ -244,7 +245,7 @@ struct Hypot : CostlyFunction<2> {
   static constexpr std::array ranges{anyRange, positiveRange};
   template <class V>
   static V value(V x, V y) {
-    return eachLane([](double a, double b) { return std::hypot(a, b); }, x, y);
+    return hypot(x, y);
   }
   template <class V>
   static Partials<V, 2> partials(V x, V y, V result) {
@@ -255,8 +256,8 @@ struct Hypot : CostlyFunction<2> {
 }  // namespace
 
 void addSpecialOps(std::vector<OpDefinition>& all) {
-  defineAll<Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh, Cbrt, Log2, Log10, Exp2, Erf,
-            Gamma, Atan2, Hypot>(all);
+  defineAllPrintable<Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh, Cbrt, Log2, Log10,
+                     Exp2, Erf, Gamma, Atan2, Hypot>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

@@ -1,5 +1,5 @@
-// The log gamma and log beta functions of packs and doubles, and their slopes. Included once per Highway
-// target.
+// The log gamma and log beta functions of packs, doubles and symbols, and their slopes. Included once per
+// Highway target.
 //
 // Ordinary arguments meet no branch, so the compiler merges the work of a value with that of its slopes.
 // Each polynomial interpolates at Chebyshev's nodes and is within 2e-17 of its function.
@@ -20,19 +20,22 @@ namespace credence::simd::HWY_NAMESPACE {
 
 /// A positive x, prepared for one logarithm. A large one is left to Stirling's series. For a small one,
 /// gamma(x) is gamma(2 + offset) times or over a product, with the offset within 1/2 of zero.
+template <class V>
 class GammaArgument {
 public:
-  HWY_INLINE explicit GammaArgument(Pack x) : isLarge(x >= 6.5), x_(x) {
-    const Pack whole = (x + 0x1.8p52) - 0x1.8p52;
+  using Truth = decltype(V() < V());
+
+  HWY_INLINE explicit GammaArgument(V x) : isLarge(x >= 6.5), x_(x) {
+    const V whole = (x + 0x1.8p52) - 0x1.8p52;
     offset_ = x - whole;
     divides_ = whole < 1.5;
-    const Mask twice = whole < 0.5;
-    Pack product = select(divides_, mulAdd(zeroUnless(twice, x), x, x), 1.0);
+    const auto twice = whole < 0.5;
+    V product = select(divides_, mulAdd(zeroUnless(twice, x), x, x), 1.0);
     productSlope_ = zeroUnless(divides_, mulAdd(zeroUnless(twice, x), 2.0, 1.0));
 #pragma GCC unroll 4
     for (int step = 1; step <= 4; ++step) {
-      const Mask needed = whole > step + 1.5;
-      const Pack factor = select(needed, x - static_cast<double>(step), 1.0);
+      const auto needed = whole > step + 1.5;
+      const V factor = select(needed, x - static_cast<double>(step), 1.0);
       productSlope_ = mulAdd(productSlope_, factor, zeroUnless(needed, product));
       product = product * factor;
     }
@@ -41,34 +44,34 @@ public:
   }
 
   /// log gamma(x) less Stirling's formula, for large x.
-  [[nodiscard]] HWY_INLINE Pack stirlingError() const {
+  [[nodiscard]] HWY_INLINE V stirlingError() const {
     return inverse * powerSeries(inverse * inverse, 0.08333333333333333, -0.0027777777777380146,
                                  0.0007936507665900421, -0.0005952311428421684, 0.000840891399401838,
                                  -0.0018619001080884038, 0.0045368906301007815);
   }
 
   /// log(x) - digamma(x), for large x.
-  [[nodiscard]] HWY_INLINE Pack shortfall() const {
-    const Pack series =
+  [[nodiscard]] HWY_INLINE V shortfall() const {
+    const V series =
         powerSeries(inverse * inverse, 0.0833333333333332, -0.00833333333276881, 0.003968253583742833,
                     -0.004166567710032352, 0.007563487416484688, -0.020294145808169236, 0.056117935628883);
     return inverse * mulAdd(inverse, series, 0.5);
   }
 
   /// These two take the log of `underLog`.
-  [[nodiscard]] HWY_INLINE Pack logGamma(Pack logarithm) const {
-    const Pack series = powerSeries(offset_, 0.42278433509846713, 0.3224670334241132, -0.06735230105319563,
-                                    0.02058080842778338, -0.007385551028935545, 0.002890510330865901,
-                                    -0.0011927539009983087, 0.0005096695196526673, -0.00022315497746292723,
-                                    9.945761692157133e-05, -4.4923727564247656e-05, 2.050601970174762e-05,
-                                    -9.45628851510172e-06, 4.3828545383846665e-06, -1.9743106888421067e-06,
-                                    9.242852225162277e-07, -5.811277768921246e-07, 2.7475390051909663e-07);
+  [[nodiscard]] HWY_INLINE V logGamma(V logarithm) const {
+    const V series = powerSeries(offset_, 0.42278433509846713, 0.3224670334241132, -0.06735230105319563,
+                                 0.02058080842778338, -0.007385551028935545, 0.002890510330865901,
+                                 -0.0011927539009983087, 0.0005096695196526673, -0.00022315497746292723,
+                                 9.945761692157133e-05, -4.4923727564247656e-05, 2.050601970174762e-05,
+                                 -9.45628851510172e-06, 4.3828545383846665e-06, -1.9743106888421067e-06,
+                                 9.242852225162277e-07, -5.811277768921246e-07, 2.7475390051909663e-07);
     return select(isLarge, mulAdd(x_ - 0.5, logarithm - 1.0, stirlingError() + (logSqrtTwoPi - 0.5)),
                   mulAdd(offset_, series, select(divides_, -logarithm, logarithm)));
   }
 
-  [[nodiscard]] HWY_INLINE Pack digamma(Pack logarithm) const {
-    const Pack series = powerSeries(
+  [[nodiscard]] HWY_INLINE V digamma(V logarithm) const {
+    const V series = powerSeries(
         offset_, 0.42278433509846713, 0.6449340668482267, -0.20205690315959446, 0.08232323371105249,
         -0.03692775514332708, 0.017343061990467628, -0.008349277384931816, 0.00407735600617157,
         -0.002008392730204003, 0.0009945784300194591, -0.0004941902550788927, 0.00024605326824719294,
@@ -78,28 +81,30 @@ public:
                   mulAdd(select(divides_, -productSlope_, productSlope_), inverse, series));
   }
 
-  Mask isLarge;
-  Pack underLog;
-  Pack inverse;  ///< Of `underLog`.
+  Truth isLarge;
+  V underLog;
+  V inverse;  ///< Of `underLog`.
 
 private:
-  Pack x_;
-  Pack offset_;
-  Pack productSlope_;
-  Mask divides_{};
+  V x_;
+  V offset_;
+  V productSlope_;
+  Truth divides_{};
 };
 
-HWY_INLINE Pack logGamma(Pack x) {
-  const GammaArgument argument(x);
-  const Pack result = argument.logGamma(log(argument.underLog));
-  const Mask ordinary = x > 0.0 && x < infinity;
+template <class V>
+HWY_INLINE V logGamma(V x) {
+  const GammaArgument<V> argument(x);
+  const V result = argument.logGamma(log(argument.underLog));
+  const auto ordinary = x > 0.0 && x < infinity;
   return HWY_LIKELY(all(ordinary)) ? result : select(ordinary, result, eachLane(simd::logGamma, x));
 }
 
-HWY_INLINE Pack digamma(Pack x) {
-  const GammaArgument argument(x);
-  const Pack result = argument.digamma(log(argument.underLog));
-  const Mask ordinary = x > 0.0 && x < infinity;
+template <class V>
+HWY_INLINE V digamma(V x) {
+  const GammaArgument<V> argument(x);
+  const V result = argument.digamma(log(argument.underLog));
+  const auto ordinary = x > 0.0 && x < infinity;
   return HWY_LIKELY(all(ordinary)) ? result : select(ordinary, result, eachLane(simd::digamma, x));
 }
 
@@ -112,34 +117,35 @@ struct LogBetaParts {
 
 /// With three logarithms. Where an argument is large, the leading terms of Stirling's series are cancelled on
 /// paper.
-HWY_INLINE LogBetaParts<Pack> logBetaParts(Pack a, Pack b) {
-  const Mask inOrder = a < b;
-  const Pack small = select(inOrder, a, b);
-  const Pack large = select(inOrder, b, a);
-  const GammaArgument ofSmall(small);
-  const GammaArgument ofLarge(large);
-  const GammaArgument ofSum(a + b);
-  const Pack ratio = small * ofLarge.inverse;
-  const Pack onePlusRatio = 1.0 + ratio;
+template <class V>
+HWY_INLINE LogBetaParts<V> logBetaParts(V a, V b) {
+  const auto inOrder = a < b;
+  const V small = select(inOrder, a, b);
+  const V large = select(inOrder, b, a);
+  const GammaArgument<V> ofSmall(small);
+  const GammaArgument<V> ofLarge(large);
+  const GammaArgument<V> ofSum(a + b);
+  const V ratio = small * ofLarge.inverse;
+  const V onePlusRatio = 1.0 + ratio;
   // Where their argument is large, these are log(small / sum) and log1p(small / large).
-  const Pack logSmall = log(select(ofSmall.isLarge, small * ofSum.inverse, ofSmall.underLog));
-  const Pack logLarge = log(select(ofLarge.isLarge, onePlusRatio, ofLarge.underLog)) +
-                        zeroUnless(ofLarge.isLarge, (ratio - (onePlusRatio - 1.0)) * large * ofSum.inverse);
-  const Pack logSum = log(ofSum.underLog);
+  const V logSmall = log(select(ofSmall.isLarge, small * ofSum.inverse, ofSmall.underLog));
+  const V logLarge = log(select(ofLarge.isLarge, onePlusRatio, ofLarge.underLog)) +
+                     zeroUnless(ofLarge.isLarge, (ratio - (onePlusRatio - 1.0)) * large * ofSum.inverse);
+  const V logSum = log(ofSum.underLog);
 
-  const Pack smallPart = select(
+  const V smallPart = select(
       ofSmall.isLarge, mulAdd(small - 0.5, logSmall, ofSmall.stirlingError() + logSqrtTwoPi - 0.5 * logSum),
       ofSmall.logGamma(logSmall) + zeroUnless(ofLarge.isLarge, small * (1.0 - logSum)));
-  const Pack rest =
+  const V rest =
       select(ofLarge.isLarge, mulAdd(0.5 - large, logLarge, ofLarge.stirlingError() - ofSum.stirlingError()),
              ofLarge.logGamma(logLarge) - ofSum.logGamma(logSum));
-  const Pack smallSlope =
+  const V smallSlope =
       ofSmall.digamma(logSmall) + select(ofSmall.isLarge, ofSum.shortfall(), -ofSum.digamma(logSum));
-  const Pack largeSlope = select(ofLarge.isLarge, ofSum.shortfall() - ofLarge.shortfall() - logLarge,
-                                 ofLarge.digamma(logLarge) - ofSum.digamma(logSum));
-  const LogBetaParts<Pack> parts{smallPart + rest, select(inOrder, smallSlope, largeSlope),
-                                 select(inOrder, largeSlope, smallSlope)};
-  const Mask ordinary = small > 0.0 && a + b < infinity;
+  const V largeSlope = select(ofLarge.isLarge, ofSum.shortfall() - ofLarge.shortfall() - logLarge,
+                              ofLarge.digamma(logLarge) - ofSum.digamma(logSum));
+  const LogBetaParts<V> parts{smallPart + rest, select(inOrder, smallSlope, largeSlope),
+                              select(inOrder, largeSlope, smallSlope)};
+  const auto ordinary = small > 0.0 && a + b < infinity;
   if (HWY_LIKELY(all(ordinary))) return parts;
   return {select(ordinary, parts.value, eachLane(simd::logBeta, a, b)),
           select(ordinary, parts.firstSlope, eachLane(simd::logBetaSlope, a, b)),

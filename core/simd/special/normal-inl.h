@@ -18,8 +18,9 @@ inline constexpr double normalPeak = std::numbers::inv_sqrtpi / std::numbers::sq
 
 /// Phi(-x) exp(x^2 / 2) for x >= 0. Times x + 5 it is smooth in (x - 5) / (x + 5) out to infinity, and this
 /// polynomial through Chebyshev's nodes is within 2e-17 of it.
-HWY_INLINE Pack scaledNormalTail(Pack x) {
-  const Pack inverse = 1.0 / (x + 5.0);
+template <class V>
+HWY_INLINE V scaledNormalTail(V x) {
+  const V inverse = 1.0 / (x + 5.0);
   return inverse * powerSeries(mulAdd(-10.0, inverse, 1.0), 0.769193049750063, -0.6653825028900568,
                                0.49530561596998063, -0.31353315667128584, 0.16502036617018967,
                                -0.06911863870695671, 0.02079506680331947, -0.002993376760347635,
@@ -32,10 +33,11 @@ HWY_INLINE Pack scaledNormalTail(Pack x) {
 }
 
 /// exp(factor x^2) for a negative power of two. A fused multiplication restores what rounding x^2 lost.
-HWY_INLINE Pack bell(Pack x, double factor) {
-  const Pack size = select(abs(x) > 64.0, 64.0, x);
-  const Pack square = size * size;
-  const Pack height = exp(factor * square);
+template <class V>
+HWY_INLINE V bell(V x, double factor) {
+  const V size = select(abs(x) > 64.0, 64.0, x);
+  const V square = size * size;
+  const V height = exp(factor * square);
   return mulAdd(factor * mulAdd(size, size, -square), height, height);
 }
 
@@ -43,13 +45,15 @@ HWY_INLINE double bell(double x, double factor) {
   return std::exp(factor * x * x);
 }
 
-HWY_INLINE Pack normalCdf(Pack x) {
-  const Pack tail = scaledNormalTail(abs(x)) * bell(x, -0.5);
+template <class V>
+HWY_INLINE V normalCdf(V x) {
+  const V tail = scaledNormalTail(abs(x)) * bell(x, -0.5);
   return select(x > 0.0, 1.0 - tail, tail);
 }
 
-HWY_INLINE Pack erfc(Pack x) {
-  const Pack tail = 2.0 * scaledNormalTail(std::numbers::sqrt2 * abs(x)) * bell(x, -1.0);
+template <class V>
+HWY_INLINE V erfc(V x) {
+  const V tail = 2.0 * scaledNormalTail(std::numbers::sqrt2 * abs(x)) * bell(x, -1.0);
   return select(x > 0.0, tail, 2.0 - tail);
 }
 
@@ -59,13 +63,14 @@ struct LogNormalCdfParts {
   V slope;
 };
 
-HWY_INLINE LogNormalCdfParts<Pack> logNormalCdfParts(Pack x) {
-  const Mask above = x > 0.0;
-  const Pack scaled = scaledNormalTail(abs(x));
-  const Pack height = bell(x, -0.5);
-  const Pack tail = scaled * height;
-  const Pack underLog = select(above, 1.0 - tail, scaled);
-  const Pack inverse = 1.0 / underLog;
+template <class V>
+HWY_INLINE LogNormalCdfParts<V> logNormalCdfParts(V x) {
+  const auto above = x > 0.0;
+  const V scaled = scaledNormalTail(abs(x));
+  const V height = bell(x, -0.5);
+  const V tail = scaled * height;
+  const V underLog = select(above, 1.0 - tail, scaled);
+  const V inverse = 1.0 / underLog;
   // Above zero, the second term restores what rounding 1 - tail lost.
   return {log(underLog) + select(above, (1.0 - underLog - tail) * inverse, -0.5 * x * x),
           normalPeak * inverse * select(above, height, 1.0)};
@@ -78,11 +83,12 @@ struct LogNormalTails {
 };
 
 /// Those of x and of -x, for x >= 0.
-HWY_INLINE LogNormalTails<Pack> logNormalTails(Pack x) {
-  const Pack scaled = scaledNormalTail(x);
-  const Pack height = bell(x, -0.5);
-  const Pack rest = 1.0 - scaled * height;
-  const Pack inverse = 1.0 / rest;
+template <class V>
+HWY_INLINE LogNormalTails<V> logNormalTails(V x) {
+  const V scaled = scaledNormalTail(x);
+  const V height = bell(x, -0.5);
+  const V rest = 1.0 - scaled * height;
+  const V inverse = 1.0 / rest;
   return {{log(rest) + (1.0 - rest - scaled * height) * inverse, normalPeak * inverse * height},
           {log(scaled) - 0.5 * x * x, normalPeak / scaled}};
 }

@@ -13,16 +13,16 @@ HWY_BEFORE_NAMESPACE();
 namespace credence::simd::HWY_NAMESPACE {
 
 /// The coefficients start with the constant. The higher ones run as two chains, which halves the latency.
-template <class... Higher>
-HWY_INLINE Pack powerSeries(Pack x, double constant, Higher... higher) {
+template <class V, class... Higher>
+HWY_INLINE V powerSeries(V x, double constant, Higher... higher) {
   constexpr std::size_t count = sizeof...(Higher);
   const double coefficients[] = {higher...};  // NOLINT(*-avoid-c-arrays)
-  const Pack square = x * x;
-  Pack chains[2];  // NOLINT(*-avoid-c-arrays)
+  const V square = x * x;
+  V chains[2];  // NOLINT(*-avoid-c-arrays)
 #pragma GCC unroll 32
   for (std::size_t step = 0; step < count; ++step) {
     const std::size_t i = count - 1 - step;
-    chains[i % 2] = step < 2 ? Pack(coefficients[i]) : mulAdd(chains[i % 2], square, coefficients[i]);
+    chains[i % 2] = step < 2 ? V(coefficients[i]) : mulAdd(chains[i % 2], square, coefficients[i]);
   }
   return mulAdd(mulAdd(chains[1], x, chains[0]), x, constant);
 }

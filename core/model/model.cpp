@@ -93,6 +93,10 @@ double Model::estimatedNanoseconds() const {
   return prepared_->densityPlan ? prepared_->densityPlan->estimatedNanoseconds : ofTracing;
 }
 
+const DeviceUse& Model::deviceUse() const {
+  return prepared_->deviceUse;
+}
+
 std::string Model::describeGraph() const {
   if (prepared_->densityPlan) return prepared_->trace(std::nullopt).density.describe();
   const std::string heading = "The program branches on parameters. Where they are all 0.5, ";

@@ -37,6 +37,8 @@ struct ModelOptions {
   /// With this, even if it is empty, the log density has all of its constants.
   std::optional<LeftOut> leftOut{};
   bool jacobian = true;  ///< Without it, the density is that of the declared scale.
+  /// A choice as in core/device/devices.h. Its failures are a device::DeviceError, here or in logDensity.
+  std::string device = "auto";
 };
 
 /// A variable that each draw holds.
@@ -55,6 +57,7 @@ struct Output {
   std::size_t coordinates = 0;
 };
 
+struct DeviceUse;
 struct Level;
 struct PreparedModel;
 
@@ -73,6 +76,7 @@ public:
   [[nodiscard]] std::size_t drawSize() const;
   /// A rough time for one gradient, from the size of its plan. It is the same on every machine.
   [[nodiscard]] double estimatedNanoseconds() const;
+  [[nodiscard]] const DeviceUse& deviceUse() const;
   /// The graph of the log density after the passes, for people.
   [[nodiscard]] std::string describeGraph() const;
 

@@ -5,6 +5,7 @@
 #include "core/exec/plan.h"
 #include "core/interpret/draws.h"
 #include "core/interpret/interpreter.h"
+#include "core/model/device_use.h"
 #include "core/model/model.h"
 #include "core/passes/discrete/conditional.h"
 #include "core/passes/optimise.h"
@@ -111,6 +112,9 @@ struct PreparedModel {
   /// points.
   std::shared_ptr<const exec::Plan> densityPlan{};
   std::shared_ptr<const exec::Plan> outputPlan{};
+  /// The same density with its large stages on a device, or null. At a fault, `densityPlan` has the answer.
+  std::shared_ptr<const exec::Plan> devicePlan{};
+  DeviceUse deviceUse{};
   ir::Origin openDecision = 0;         ///< Where they decide it, if they do.
   interpret::LoopPolicy loopPolicy{};  ///< That gave the plans.
   bool prints = false;

@@ -9,36 +9,23 @@
 #include <utility>
 #include <variant>
 
+#include "core/array/accelerator.h"
 #include "core/array/blocks.h"
+#include "core/array/spread.h"
 #include "core/array/values.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
 
-// A lane is the values that share a mean: all of them, or those along the axis at one position of the others.
-// Each is measured from its own first value, in tiles that are summed twice while they are in the cache.
-// Tiles and blocks are then merged by the pairwise formula of Chan, Golub and LeVeque.
+// Each lane is measured from its own first value, in tiles that are summed twice while they are in the cache.
+// Tiles and blocks are then merged.
 namespace credence::array {
 namespace {
 
 using Axis = std::optional<std::size_t>;
+using AcceleratorPtr = std::shared_ptr<Accelerator>;
 
 constexpr std::size_t tileLength = 1024;
 constexpr std::size_t mostLanesKept = std::size_t{1} << 20U;
-
-template <class Real>
-struct Spread {
-  Real count = 0;
-  Real mean = 0;
-  Real squares = 0;  ///< Of the distances from the mean.
-
-  void merge(const Spread& other) {
-    const Real share = other.count / (count + other.count);
-    const Real gap = other.mean - mean;
-    mean += gap * share;
-    squares += other.squares + gap * gap * count * share;
-    count += other.count;
-  }
-};
 
 /// Eight sums in a fixed order, which the compiler may keep in vector registers.
 template <class Real, class Value, class Term>
@@ -53,18 +40,6 @@ Real sumOf(std::span<const Value> values, Term term) {
   for (const Real sum : sums) total += sum;
   return total;
 }
-
-/// A box as outer x length x inner elements, with its lanes running along the middle.
-struct Fold {
-  std::size_t outer = 1;
-  std::size_t length = 1;
-  std::size_t inner = 1;
-
-  Fold(const Region& box, Axis axis) {
-    for (std::size_t i = 0; i < box.size(); ++i)
-      (!axis || i == *axis ? length : i < *axis ? outer : inner) *= box[i].count;
-  }
-};
 
 /// A box's values as floats if they are stored so, and otherwise as doubles.
 class Values {
@@ -97,8 +72,12 @@ Region firstOfLanes(Region region, Axis axis) {
 template <class Real>
 class Scales {
 public:
-  Scales(const Dataset& source, const Region& region, Axis axis, const WorkOptions& work)
-      : lanes_(firstOfLanes(region, axis)), axis_(axis), origins_(source.read(lanes_).toDoubles()) {
+  Scales(const Dataset& source, const Region& region, Axis axis, const WorkOptions& work,
+         AcceleratorPtr accelerator = {})
+      : lanes_(firstOfLanes(region, axis)),
+        axis_(axis),
+        accelerator_(std::move(accelerator)),
+        origins_(source.read(lanes_).toDoubles()) {
     const std::vector<Spread<Real>> spreads = measure(source, region, work);
     for (const Spread<Real>& spread : spreads) {
       means_.push_back(spread.mean);
@@ -126,6 +105,9 @@ public:
   void apply(const Region& box, const Value* in, Result* out) const {
     const Fold fold(box, axis_);
     const std::vector<std::size_t> lanes = lanesOf(box);
+    if constexpr (isDouble) {
+      if (accelerator_) return applyOnDevice(fold, lanes, in, out);
+    }
     for (std::size_t outer = 0; outer < fold.outer; ++outer) {
       if (fold.inner == 1) {
         scaleRun(lanes[outer], in + outer * fold.length, out + outer * fold.length, fold.length);
@@ -141,6 +123,39 @@ public:
   }
 
 private:
+  static constexpr bool isDouble = std::is_same_v<Real, double>;
+
+  template <class Value, class Result>
+  void applyOnDevice(const Fold& fold, std::span<const std::size_t> lanes, const Value* in,
+                     Result* out) const {
+    std::vector<Accelerator::Scale> scales;
+    for (const std::size_t lane : lanes) scales.push_back({origins_[lane], means_[lane], sds_[lane]});
+    // A device may flush the smallest floats to zero, but no double.
+    std::vector<double> values(in, in + fold.size());
+    accelerator_->scale(values.data(), fold, scales);
+    std::ranges::transform(values, out, [](double value) { return static_cast<Result>(value); });
+  }
+
+  template <class Value>
+  void measureBox(const Value* values, const Fold& fold, std::span<const std::size_t> lanes,
+                  std::span<Spread<Real>> spreads) const {
+    if constexpr (isDouble) {
+      if (accelerator_) {
+        std::vector<double> origins;
+        for (const std::size_t lane : lanes) origins.push_back(origins_[lane]);
+        return accelerator_->measure(std::vector<double>(values, values + fold.size()).data(), fold, origins,
+                                     spreads);
+      }
+    }
+    for (std::size_t lane = 0; lane < lanes.size(); lane += fold.inner, values += fold.length * fold.inner) {
+      if (fold.inner > 1) {
+        measureRows(values, fold, &lanes[lane], &spreads[lane]);
+      } else {
+        spreads[lane] = measureRun(std::span(values, fold.length), origins_[lanes[lane]]);
+      }
+    }
+  }
+
   template <class Value, class Result>
   void scaleRun(std::size_t lane, const Value* in, Result* out, std::size_t count) const {
     const Real origin = origins_[lane];
@@ -218,19 +233,11 @@ private:
     const auto measureBlock = [&](std::size_t number, std::size_t worker) {
       Region box = blocks.region(number);
       for (std::size_t i = 0; i < box.size(); ++i) box[i].first += region[i].first;
-      const Fold fold(box, axis_);
       Scratch& own = scratch[worker];
       own.lanes = lanesOf(box);
       own.spreads.assign(own.lanes.size(), {});
       own.values.read(source, box, [&](const auto* values) {
-        for (std::size_t lane = 0; lane < own.lanes.size();
-             lane += fold.inner, values += fold.length * fold.inner) {
-          if (fold.inner > 1) {
-            measureRows(values, fold, &own.lanes[lane], &own.spreads[lane]);
-          } else {
-            own.spreads[lane] = measureRun(std::span(values, fold.length), origins_[own.lanes[lane]]);
-          }
-        }
+        measureBox(values, Fold(box, axis_), own.lanes, own.spreads);
       });
     };
     parallelInOrder(blocks.size(), limited, measureBlock, [&](std::size_t, std::size_t worker) {
@@ -242,6 +249,7 @@ private:
 
   Region lanes_;
   Axis axis_;
+  AcceleratorPtr accelerator_;
   std::vector<double> origins_;
   std::vector<Real> means_;  ///< From the origins.
   std::vector<Real> sds_;
@@ -283,11 +291,12 @@ void diagnose(const Dataset& source, Region lane, Axis axis, const WorkOptions& 
                    axis ? fmt::format(" along [{}]", fmt::join(place, ", ")) : "", formatExact(first)));
 }
 
-AnyScales measureScales(const Dataset& source, const Region& region, Axis axis, const WorkOptions& work) {
+AnyScales measureScales(const Dataset& source, const Region& region, Axis axis, const WorkOptions& work,
+                        const AcceleratorPtr& accelerator) {
   // Below this, the squares have lost digits to underflow.
   constexpr double leastSd = 1e-140;
   {
-    Scales<double> scales(source, region, axis, work);
+    Scales<double> scales(source, region, axis, work, accelerator);
     const auto lane = scales.firstDoubtful(leastSd);
     if (!lane) return scales;
     diagnose(source, *lane, axis, work);
@@ -314,18 +323,19 @@ DatasetInfo normalizedInfo(const DatasetInfo& source, Axis wholeAxis) {
 
 class NormalizedDataset final : public Dataset {
 public:
-  NormalizedDataset(DatasetPtr source, Axis axis, std::optional<AnyScales> scales)
+  NormalizedDataset(DatasetPtr source, Axis axis, std::optional<AnyScales> scales, AcceleratorPtr accelerator)
       : Dataset(normalizedInfo(source->info(), scales ? std::nullopt : axis)),
         source_(std::move(source)),
         axis_(axis),
-        scales_(std::move(scales)) {}
+        scales_(std::move(scales)),
+        accelerator_(std::move(accelerator)) {}
 
 private:
   void fetch(const Region& region, std::span<std::byte> out) const override {
     if (scales_) return apply(*scales_, region, out);
     Region lanes = region;
     lanes[*axis_] = {0, shape()[*axis_]};
-    apply(measureScales(*source_, lanes, axis_, {.threads = 1}), region, out);
+    apply(measureScales(*source_, lanes, axis_, {.threads = 1}, accelerator_), region, out);
   }
 
   void apply(const AnyScales& scales, const Region& region, std::span<std::byte> out) const {
@@ -344,11 +354,13 @@ private:
   DatasetPtr source_;
   Axis axis_;
   std::optional<AnyScales> scales_;
+  AcceleratorPtr accelerator_;
 };
 
 }  // namespace
 
-Normalized normalize(DatasetPtr source, std::optional<int> axis, const WorkOptions& work) {
+Normalized normalize(DatasetPtr source, std::optional<int> axis, const WorkOptions& work,
+                     const AcceleratorPtr& accelerator) {
   const Shape& shape = source->shape();
   if (source->isText() || isComplex(source->dtype()))
     fail(*source, fmt::format("it holds {}, not real numbers", typeName(source->info())));
@@ -363,10 +375,11 @@ Normalized normalize(DatasetPtr source, std::optional<int> axis, const WorkOptio
   std::optional<AnyScales> scales;
   std::optional<Moments> moments;
   if (!along || elementCount(shape) / shape[*along] <= mostLanesKept) {
-    scales = measureScales(*source, wholeRegion(shape), along, work);
+    scales = measureScales(*source, wholeRegion(shape), along, work, accelerator);
     moments = std::visit([](const auto& chosen) { return chosen.only(); }, *scales);
   }
-  return {std::make_shared<NormalizedDataset>(std::move(source), along, std::move(scales)), moments};
+  return {std::make_shared<NormalizedDataset>(std::move(source), along, std::move(scales), accelerator),
+          moments};
 }
 
 }  // namespace credence::array

@@ -7,6 +7,8 @@
 
 namespace credence::array {
 
+class Accelerator;
+
 struct Moments {
   double mean = 0;
   double sd = 0;  ///< Of the population: the sum of squares is divided by n.
@@ -22,7 +24,9 @@ struct Normalized {
 /// threads.
 ///
 /// Takes one pass over the source now, unless there are too many means to keep: then each read works out its
-/// own. Values that are constant or not finite are an Error that names the place.
-Normalized normalize(DatasetPtr source, std::optional<int> axis, const WorkOptions& work = {});
+/// own. Values that are constant or not finite are an Error that names the place. With an `accelerator`, it
+/// does the arithmetic, except for values whose squares lie beyond a double's range.
+Normalized normalize(DatasetPtr source, std::optional<int> axis, const WorkOptions& work = {},
+                     const std::shared_ptr<Accelerator>& accelerator = {});
 
 }  // namespace credence::array

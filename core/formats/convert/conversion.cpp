@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "core/array/accelerator.h"
 #include "core/array/blocks.h"
 #include "core/array/slice.h"
 #include "core/array/values.h"
@@ -56,7 +57,8 @@ public:
       : asked_(conversion),
         work_(work),
         destination_(conversion.destination, {.overwrite = true}),
-        format_(chooseFormat()) {}
+        format_(chooseFormat()),
+        accelerator_(array::Accelerator::open(conversion.device)) {}
 
   ConversionResult run() {
     const ArraySource source = open(asked_.source, asked_.sheet);
@@ -69,6 +71,10 @@ public:
     destination_.write(
         [&](const fs::path& path) { format_->container ? writeContainer(path, mode) : writeTable(path); });
     result_.format = format_;
+    result_.device = accelerator_ ? accelerator_->worker() : device::cpu;
+    if (accelerator_ && result_.device == device::cpu)
+      result_.notes.push_back(asked_.device +
+                              " was not used: only normalising and building a table run on a device");
     return std::move(result_);
   }
 
@@ -150,7 +156,9 @@ private:
     }
     std::vector<array::DatasetPtr> columns;
     for (const Item& item : items_) columns.push_back(item.open());
-    items_ = {{"", [matrix = stackColumns(columns, asked_.source.string())] { return matrix; }}};
+    items_ = {{"", [matrix = stackColumns(columns, asked_.source.string(), accelerator_.get())] {
+                 return matrix;
+               }}};
   }
 
   void settleNames() {
@@ -230,7 +238,7 @@ private:
 
   array::DatasetPtr prepare(const Item& item, const WorkOptions& work) {
     if (work.stop.stop_requested()) throw Cancelled();
-    const auto [dataset, moments] = applyTransforms(item.open(), asked_.transforms, work);
+    const auto [dataset, moments] = applyTransforms(item.open(), asked_.transforms, work, accelerator_);
     result_.arrays.push_back({item.name, array::typeName(dataset->info()), dataset->shape(), moments});
     return dataset;
   }
@@ -277,13 +285,14 @@ private:
       if (items_[i].spelling && !asked_.transforms.normalize)
         columns.back().dataset = applyTransforms(items_[i].spelling, asked_.transforms).dataset;
     }
-    writeFlatTable(path, columns, partOf(work_, measured, 1));
+    writeFlatTable(path, columns, partOf(work_, measured, 1), accelerator_.get());
   }
 
   const Conversion& asked_;
   const WorkOptions& work_;
   Destination destination_;
   const ArrayOutputFormat* format_;
+  std::shared_ptr<array::Accelerator> accelerator_;
   std::vector<Item> items_;
   std::vector<std::pair<std::string, array::Attributes>> groups_;
   ConversionResult result_{};
@@ -309,7 +318,8 @@ fs::path suggestOutput(const fs::path& source, std::string_view ending) {
 }
 
 array::Normalized applyTransforms(array::DatasetPtr dataset, const Transforms& transforms,
-                                  const WorkOptions& work) {
+                                  const WorkOptions& work,
+                                  const std::shared_ptr<array::Accelerator>& accelerator) {
   if (!transforms.slice.empty()) {
     try {
       dataset = array::sliced(dataset, array::parseSlice(transforms.slice, dataset->shape()));
@@ -317,7 +327,7 @@ array::Normalized applyTransforms(array::DatasetPtr dataset, const Transforms& t
       throw Error(fmt::format("{}: {}", dataset->info().origin, error.what()));
     }
   }
-  return transforms.normalize ? array::normalize(dataset, transforms.axis, work)
+  return transforms.normalize ? array::normalize(dataset, transforms.axis, work, accelerator)
                               : array::Normalized{dataset, std::nullopt};
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/array/normalize.h"
+#include "core/device/devices.h"
 #include "core/formats/arrays/containers.h"
 #include "core/formats/output/destination.h"
 
@@ -38,7 +39,8 @@ struct Transforms {
 };
 
 array::Normalized applyTransforms(array::DatasetPtr dataset, const Transforms& transforms,
-                                  const WorkOptions& work = {});
+                                  const WorkOptions& work = {},
+                                  const std::shared_ptr<array::Accelerator>& accelerator = {});
 
 struct Conversion {
   std::filesystem::path source{};
@@ -52,8 +54,9 @@ struct Conversion {
   Transforms transforms{};
   Encoding encoding{};
   bool overwrite = false;
-  ListInputs spared{};  ///< What else must not be replaced, beside the sources.
-  std::string sheet{};  ///< Of a source that is a workbook.
+  ListInputs spared{};                     ///< What else must not be replaced, beside the sources.
+  std::string sheet{};                     ///< Of a source that is a workbook.
+  std::string device = device::automatic;  ///< For normalising, and for laying out a table.
 };
 
 struct WrittenArray {
@@ -67,6 +70,7 @@ struct ConversionResult {
   const ArrayOutputFormat* format = nullptr;
   std::vector<WrittenArray> arrays{};
   std::vector<std::string> notes{};
+  std::string device{};  ///< The one that did the work.
 };
 
 /// After an Error or Cancelled the destination is as it was. The source is never changed, unless it is also

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
+#include "core/array/accelerator.h"
 #include "core/array/blocks.h"
 #include "core/array/values.h"
 #include "core/base/platform/file.h"
@@ -26,16 +28,44 @@ void appendText(std::string& out, std::string_view text) {
     appendCsvText(out, text);
 }
 
-void formatRows(std::span<const NamedDataset> columns, array::Range rows, std::string& out) {
+/// Where a column's cells lie in a block of rows.
+struct Cells {
+  const array::Array* numbers = nullptr;
+  std::size_t first = 0;
+  std::size_t stride = 1;
+};
+
+/// Has the device lay the columns of each type out by rows, in `matrices`.
+void arrangeByRows(std::span<array::FlatValues> values, array::Accelerator& accelerator,
+                   std::map<array::DType, array::Array>& matrices, std::span<Cells> cells) {
+  std::map<array::DType, std::vector<std::size_t>> types;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i].texts.empty()) types[values[i].numbers.dtype()].push_back(i);
+  }
+  for (const auto& [type, members] : types) {
+    std::vector<array::Array> columns;
+    for (const std::size_t i : members) columns.push_back(std::move(values[i].numbers));
+    const array::Array& matrix =
+        matrices.emplace(type, array::sideBySide(columns, &accelerator)).first->second;
+    for (std::size_t k = 0; k < members.size(); ++k) cells[members[k]] = {&matrix, k, members.size()};
+  }
+}
+
+void formatRows(std::span<const NamedDataset> columns, array::Range rows, array::Accelerator* accelerator,
+                std::string& out) {
   std::vector<array::FlatValues> values;
   for (const NamedDataset& column : columns) values.push_back(array::readFlat(*column.dataset, rows));
+  std::vector<Cells> cells;
+  for (const array::FlatValues& column : values) cells.push_back({&column.numbers});
+  std::map<array::DType, array::Array> matrices;
+  if (accelerator != nullptr) arrangeByRows(values, *accelerator, matrices, cells);
   out.clear();
   for (std::size_t row = 0; row < rows.count; ++row) {
-    for (const array::FlatValues& column : values) {
-      if (column.texts.empty()) {
-        array::appendElement(out, column.numbers, row);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (values[i].texts.empty()) {
+        array::appendElement(out, *cells[i].numbers, cells[i].first + row * cells[i].stride);
       } else {
-        appendText(out, column.texts[row]);
+        appendText(out, values[i].texts[row]);
       }
       out += ',';
     }
@@ -46,7 +76,7 @@ void formatRows(std::span<const NamedDataset> columns, array::Range rows, std::s
 }  // namespace
 
 void writeFlatTable(const std::filesystem::path& path, std::span<const NamedDataset> columns,
-                    const WorkOptions& work) {
+                    const WorkOptions& work, array::Accelerator* accelerator) {
   CREDENCE_ASSERT(!columns.empty());
   const NamedDataset& first = columns.front();
   const std::size_t rows = array::elementCount(first.dataset->shape());
@@ -78,7 +108,7 @@ void writeFlatTable(const std::filesystem::path& path, std::span<const NamedData
     array::parallelInOrder(
         blocks.size(), limited,
         [&](std::size_t block, std::size_t worker) {
-          formatRows(columns, blocks.region(block).front(), texts[worker]);
+          formatRows(columns, blocks.region(block).front(), accelerator, texts[worker]);
         },
         [&](std::size_t, std::size_t worker) { append(texts[worker]); });
     file.close();

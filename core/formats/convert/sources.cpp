@@ -9,6 +9,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/array/accelerator.h"
 #include "core/array/dataset_tree.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -258,21 +259,20 @@ ArraySource openArrays(const fs::path& path, const WorkOptions& work, const std:
   return {openContainer(path), ""};
 }
 
-array::DatasetPtr stackColumns(const std::vector<array::DatasetPtr>& columns, std::string origin) {
-  const std::size_t rows = array::elementCount(columns.front()->shape());
-  std::vector<double> values(rows * columns.size());
-  bool whole = true;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i]->isText()) {
+array::DatasetPtr stackColumns(const std::vector<array::DatasetPtr>& columns, std::string origin,
+                               array::Accelerator* accelerator) {
+  const bool whole =
+      std::ranges::all_of(columns, [](const auto& column) { return column->dtype() == DType::Int64; });
+  std::vector<array::Array> values;
+  for (const array::DatasetPtr& column : columns) {
+    if (column->isText()) {
       throw Error(fmt::format(
           "{}: this column holds text, so it cannot be part of a matrix; name the columns to keep",
-          columns[i]->info().origin));
+          column->info().origin));
     }
-    whole = whole && columns[i]->dtype() == DType::Int64;
-    const std::vector<double> column = columns[i]->readAll().toDoubles();
-    for (std::size_t row = 0; row < rows; ++row) values[row * columns.size() + i] = column[row];
+    values.push_back(arrayOf(whole, column->shape(), column->readAll().toDoubles()));
   }
-  return array::inMemory(arrayOf(whole, {rows, columns.size()}, values), {.origin = std::move(origin)});
+  return array::inMemory(array::sideBySide(values, accelerator), {.origin = std::move(origin)});
 }
 
 }  // namespace credence::formats

@@ -10,6 +10,10 @@
 #include "core/array/container.h"
 #include "core/base/parallel.h"
 
+namespace credence::array {
+class Accelerator;
+}
+
 namespace credence::formats {
 
 /// Any file that holds arrays, seen as a container.
@@ -32,6 +36,7 @@ ArraySource openArrays(const std::filesystem::path& path, const WorkOptions& wor
                        const std::string& sheet = {});
 
 /// Columns of numbers side by side, in memory. Throws Error for text.
-array::DatasetPtr stackColumns(const std::vector<array::DatasetPtr>& columns, std::string origin);
+array::DatasetPtr stackColumns(const std::vector<array::DatasetPtr>& columns, std::string origin,
+                               array::Accelerator* accelerator = nullptr);
 
 }  // namespace credence::formats

@@ -23,16 +23,12 @@ public:
   void declare(Options& options) override {
     options.argument("RUN", path_, "A run folder");
     declareOwn(options);
-    options.add("--level", "SHARE", interval_.level, "The probability inside the interval [0.9]");
-    options.flag("--hdi", isHdi_, "Give the highest-density interval, not the equal-tailed one");
+    declareInterval(options, interval_);
     draws_.declare(options);
     output_.declare(options);
   }
 
   ExitStatus run(const Context& context) override {
-    if (!(interval_.level > 0 && interval_.level < 1))
-      throw UsageError("--level must lie between 0 and 1, as 0.95 does");
-    if (isHdi_) interval_.kind = stats::IntervalChoice::Kind::HighestDensity;
     output_.check(context, {path_});
     selection_ = draws_.open(path_).second;
     work_ = draws_.work(context, "Computing");
@@ -91,7 +87,6 @@ protected:
 private:
   DrawOptions draws_;
   TableOptions output_;
-  bool isHdi_ = false;
 };
 
 class Effects final : public Question {

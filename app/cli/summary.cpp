@@ -113,16 +113,12 @@ public:
     options.flag("--keep", keeps_, "Keep the quantities of --derive with the run");
     options.add("--forget", "NAME", forgotten_, "Remove a derived quantity that the run keeps");
     draws_.declare(options);
-    options.add("--level", "SHARE", interval_.level, "The probability inside the interval [0.9]");
-    options.flag("--hdi", isHdi_, "Give the highest-density interval, not the equal-tailed one");
+    declareInterval(options, interval_);
     table_.declare(options);
   }
 
   ExitStatus run(const Context& context) override {
-    if (!(interval_.level > 0 && interval_.level < 1))
-      throw UsageError("--level must lie between 0 and 1, as 0.95 does");
     table_.check(context, paths_);
-    if (isHdi_) interval_.kind = stats::IntervalChoice::Kind::HighestDensity;
     const std::filesystem::path& path = paths_.front();
     auto [trace, selection] = draws_.open(paths_);
     if (keeps_ && derived_.empty()) throw UsageError("--keep needs --derive");
@@ -178,7 +174,6 @@ private:
   std::vector<std::string> patterns_;
   DrawOptions draws_;
   stats::IntervalChoice interval_;
-  bool isHdi_ = false;
   TableOptions table_;
 };
 

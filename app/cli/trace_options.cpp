@@ -26,6 +26,18 @@ WorkOptions DrawOptions::work(const Context& context, std::string_view activity)
   return workWithStatus(activity, threads, context.stop);
 }
 
+void declareInterval(Options& options, stats::IntervalChoice& interval) {
+  options.add(
+      {"--level", "SHARE", "The probability inside the interval [0.9]", [&interval](const std::string& text) {
+         parseValue(text, interval.level);
+         if (!(interval.level > 0 && interval.level < 1))
+           throw UsageError("it must lie between 0 and 1, as 0.95 does");
+       }});
+  options.add(
+      {"--hdi", "", "Give the highest-density interval, not the equal-tailed one",
+       [&interval](const std::string&) { interval.kind = stats::IntervalChoice::Kind::HighestDensity; }});
+}
+
 Json jsonFigure(double value) {
   return std::isnan(value) ? Json() : Json(value);
 }

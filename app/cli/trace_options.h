@@ -7,6 +7,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "core/base/parallel.h"
+#include "core/stats/intervals.h"
 #include "core/trace/request.h"
 
 namespace credence::cli {
@@ -25,6 +26,9 @@ struct DrawOptions {
   trace::DrawRequest request;
   std::uint64_t threads = 0;
 };
+
+/// --level and --hdi.
+void declareInterval(Options& options, stats::IntervalChoice& interval);
 
 /// An undefined figure is null.
 Json jsonFigure(double value);

@@ -66,6 +66,7 @@ std::unique_ptr<Command> makeSweepDraws();
 std::unique_ptr<Command> makeSweepWorker();
 std::unique_ptr<Command> makeShow();
 std::unique_ptr<Command> makeConvert();
+std::unique_ptr<Command> makeDevices();
 std::unique_ptr<Command> makeProfileDistributions();
 std::unique_ptr<Command> makeProfileModel();
 

@@ -29,7 +29,8 @@ std::vector<std::unique_ptr<Command>> makeCommands() {
                           makeSweepDraws,
                           makeSweepWorker,
                           makeProfileDistributions,
-                          makeProfileModel})
+                          makeProfileModel,
+                          makeDevices})
     commands.push_back(make());
   return commands;
 }

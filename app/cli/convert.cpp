@@ -25,13 +25,15 @@ std::string toJson(const formats::Conversion& asked, const formats::ConversionRe
   }
   return jsonLine({{"output", asked.destination.string()},
                    {"format", result.format->id},
+                   {"device", result.device},
                    {"arrays", arrays},
                    {"warnings", result.notes}});
 }
 
 std::string toText(const formats::Conversion& asked, const formats::ConversionResult& result) {
   std::string text =
-      fmt::format("Wrote {} ({})\n", printable(asked.destination.string(), 400), result.format->name);
+      fmt::format("Wrote {} ({}){}\n", printable(asked.destination.string(), 400), result.format->name,
+                  result.device == device::cpu ? "" : " with " + result.device);
   for (const formats::WrittenArray& written : result.arrays) {
     text += fmt::format("  {}{}{}, {}", printable(written.path, 200), written.path.empty() ? "" : ": ",
                         written.type, array::describeShape(written.shape));
@@ -75,11 +77,14 @@ public:
                  }});
     declareEncoding(options);
     options.add("--threads", "N", threads_, "Use this many threads [all cores]");
+    declareDevice(options, asked_.device, "Where normalising and building a table run");
     trace_.declare(options);
   }
 
   ExitStatus run(const Context& context) override {
     if (!hasArrayOptions() && trace_.applies(asked_.source, asked_.destination, asked_.format)) {
+      if (device::resolve(asked_.device) != device::cpu)
+        printWarning(asked_.device + " is not used: a whole trace is only copied");
       return trace_.run(asked_.source, asked_.destination, asked_.format, asked_.overwrite, context);
     }
     checkUsage();

@@ -10,6 +10,7 @@
 #include "core/base/files.h"
 #include "core/base/text/display.h"
 #include "core/base/text/words.h"
+#include "core/device/devices.h"
 #include "core/formats/arrays/containers.h"
 #include "core/formats/traces/registry.h"
 #include "core/formats/traces/trace_output.h"
@@ -76,6 +77,7 @@ ExitStatus TraceConversion::run(const fs::path& source, const fs::path& destinat
   printResult(context.json
                   ? jsonLine({{"output", destination.string()},
                               {"format", output->id},
+                              {"device", device::cpu},
                               {"draws", lengths},
                               {"warnings", warnings}})
                   : fmt::format("Wrote {} ({})\n", printable(destination.string(), 400), output->name));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <new>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -7,8 +8,10 @@
 #include "app/cli/console.h"
 #include "app/cli/parser.h"
 #include "core/base/platform/this_process.h"
+#include "core/base/text/display.h"
 #include "core/lang/diagnostic.h"
 #include "core/run/chains/initial_point.h"
+#include "core/run/sample.h"
 
 namespace credence::cli {
 namespace {
@@ -33,6 +36,14 @@ Json placeOf(const lang::ProgramError& error) {
           {"message", error.diagnostic().message}};
 }
 
+ExitStatus failOnDevice(const Context& context, const device::DeviceError& error, std::string_view advice) {
+  constexpr std::array kinds{"missing", "no_float64", "memory", "compile", "lost"};
+  fail(context, ExitStatus::Failure, "error: ", error.what(),
+       {{"device_failure", kinds.at(static_cast<std::size_t>(error.failure))}});
+  printMessage(advice);
+  return ExitStatus::Failure;
+}
+
 ExitStatus runCommandLine(int count, const char* const* arguments) {
   Context context{.stop = platform::catchInterrupts(static_cast<int>(ExitStatus::Interrupted))};
   try {
@@ -50,6 +61,12 @@ ExitStatus runCommandLine(int count, const char* const* arguments) {
   } catch (const run::NoStart& error) {
     return fail(context, ExitStatus::Failure, "error: ", error.what(),
                 error.cause ? placeOf(*error.cause) : Json::object());
+  } catch (const run::DeviceFailedInRun& error) {
+    return failOnDevice(context, error,
+                        "The draws so far are kept. To go on with the CPU: credence-cli resume " +
+                            shellWord(error.folder.string()) + " --device cpu");
+  } catch (const device::DeviceError& error) {
+    return failOnDevice(context, error, "Nothing was changed. To use the CPU, give --device cpu.");
   } catch (const std::bad_alloc&) {
     return fail(context, ExitStatus::Failure, "error: ", "there is not enough memory");
   } catch (const std::exception& error) {

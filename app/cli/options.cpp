@@ -10,6 +10,7 @@
 #include "core/base/numbers.h"
 #include "core/base/text/display.h"
 #include "core/base/text/lists.h"
+#include "core/device/devices.h"
 
 namespace credence::cli {
 namespace {
@@ -59,6 +60,20 @@ std::size_t parseChoice(std::string_view text, std::span<const std::string_view>
   const auto found = std::find(choices.begin(), choices.end(), text);
   if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
   throw UsageError(fmt::format("expected one of {}, but got \"{}\"", join(choices, ", "), printable(text)));
+}
+
+void declareDevice(Options& options, std::string& name, std::string_view work) {
+  options.add({"--device", "NAME",
+               fmt::format("{}: auto (default), cpu, or an opencl:N that devices lists", work),
+               [&name](const std::string& choice) {
+                 // It leaves the command's own default, which for `resume` is the run's device.
+                 if (choice == device::automatic) return;
+                 try {
+                   name = device::resolve(choice);
+                 } catch (const Error& error) {
+                   throw UsageError(error.what());
+                 }
+               }});
 }
 
 }  // namespace credence::cli

@@ -80,4 +80,7 @@ private:
   std::vector<Option> all_;
 };
 
+/// --device, which sets `name` to the device that it stands for.
+void declareDevice(Options& options, std::string& name, std::string_view work);
+
 }  // namespace credence::cli

@@ -12,6 +12,7 @@ public:
     options.add("--draws", "TOTAL", draws_, "Draws per chain, counting those already made");
     declareGoal(options, goal_);
     declareThreads(options, threads_);
+    declareDevice(options, device_, "Where to go on, if not on the run's own device");
   }
 
   ExitStatus run(const Context& context) override {
@@ -19,7 +20,8 @@ public:
     requireUsable({.goal = goal_});
     const auto goal = goal_.isSet() ? std::optional(goal_) : std::nullopt;
     return watchRun(context, threads_, [&](const run::Control& control) {
-      return run::resumeRun(folder_, draws_, control, goal);
+      return run::resumeRun(folder_, draws_, control, goal,
+                            device_.empty() ? std::nullopt : std::optional(device_));
     });
   }
 
@@ -27,6 +29,7 @@ private:
   std::filesystem::path folder_;
   std::optional<std::size_t> draws_;
   run::Goal goal_;
+  std::string device_;
   std::size_t threads_ = 0;
 };
 

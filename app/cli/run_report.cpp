@@ -54,7 +54,7 @@ std::string asText(const run::RunInfo& run, std::string_view verdict) {
   const run::Seconds& seconds = progress.seconds;
   const auto [fewest, most] = std::ranges::minmax(progress.chains, {}, &run::ChainProgress::draws);
   const bool isFinished = run.status == run::Status::Finished;
-  std::string remarks;
+  std::string remarks = run.settings.device == device::cpu ? "" : fmt::format("On {}.\n", run.devices.back());
   for (const std::string& sentence : progress.reparameterised) remarks += sentence + '\n';
   return fmt::format(
       "{} {} chain{} of {}{} draws{} in {} (seed {}).\n"
@@ -76,6 +76,7 @@ std::string asJson(const run::RunInfo& run) {
        {"output", run.folder.string()},
        {"seed", run.settings.seed},
        {"method", nameOf(run.settings.method)},
+       {"device", run.settings.device},
        {"target_met", progress.isGoalMet ? Json(*progress.isGoalMet) : Json()},
        {"prior_only", run.settings.priorOnly},
        {"chains", progress.chains.size()},
@@ -135,6 +136,7 @@ void declareStart(Options& options, run::NewRun& request, std::optional<std::uin
   options.flag("--prior-only", settings.priorOnly, "Leave the likelihood out, and so draw from the prior");
   options.add("--observed", "NAME", settings.observed,
               "Take this data as observed (default: the variates of densities); may be repeated");
+  declareDevice(options, settings.device, "Where large likelihoods run");
 }
 
 ExitStatus watchRun(const Context& context, std::size_t threads,

@@ -19,6 +19,8 @@ std::pair<run::Inputs, run::Settings> readStored(const std::filesystem::path& fo
         fmt::format("{} is no run of Credence's, so its program and data are not known", folder.string()));
   }
   run::Settings settings = run::readRun(folder).settings;
+  // A run may be examined on a machine without its device.
+  settings.device = device::cpu;
   if (!observed.empty()) settings.observed = std::move(observed);
   return {run::loadInputs({folder / run::files::program, {run::SavedData::fileIn(folder)}}, work),
           std::move(settings)};

@@ -22,6 +22,7 @@ run::Settings settingsOf(const SampleOptions& options) {
   settings.sampler.warmup = options.warmup;
   settings.sampler.targetAcceptance = options.targetAcceptance;
   settings.sampler.maxDepth = options.maxDepth;
+  settings.device = device::resolve(options.device);
   return settings;
 }
 

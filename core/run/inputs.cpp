@@ -194,6 +194,7 @@ Inputs loadInputs(const InputFiles& files, const WorkOptions& work) {
   inputs.data = std::move(bound.data);
   inputs.labels = std::move(bound.labels);
   inputs.variables = std::move(bound.variables);
+  inputs.files = std::move(bindings.files);
   inputs.warnings.insert(inputs.warnings.end(), bound.warnings.begin(), bound.warnings.end());
   return inputs;
 }

@@ -46,6 +46,7 @@ struct Inputs {
   std::vector<std::string> warnings{};
   Labels labels{};
   std::vector<BoundVariable> variables{};
+  std::vector<BoundFile> files{};  ///< Those that were opened, and how each was read.
 };
 
 /// Opens the data files, and adds to `bindings` all that they and the options say. Throws Error.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/files.h"
+#include "core/base/text/lists.h"
 #include "core/base/version.h"
 #include "core/formats/stan_data/stan_json.h"
 #include "core/formats/traces/registry.h"
@@ -38,10 +39,7 @@ std::optional<fs::path> runKeeping(const fs::path& file) {
 
 /// Data from another run was made by that run's recipe.
 std::optional<Recipe> recipeFor(const InputFiles& files, const Inputs& inputs) {
-  Bindings given;
-  for (const fs::path& file : files.data) given.merge(bindingsIn(file).value_or(Bindings{.files = {{file}}}));
-  given.merge(files.choices);
-  Recipe own = recipeOf(inputs.variables, given.files);
+  Recipe own = recipeOf(inputs.variables, inputs.files);
   for (const fs::path& file : files.data) {
     const std::optional<fs::path> folder = runKeeping(file);
     if (!folder) continue;
@@ -119,13 +117,15 @@ public:
                   Checkpoints(request.folder, inputs_.program->source.text, data, request.settings));
   }
 
-  RunInfo resume(const fs::path& folder, std::optional<std::size_t> draws, const std::optional<Goal>& goal) {
+  RunInfo resume(const fs::path& folder, std::optional<std::size_t> draws, const std::optional<Goal>& goal,
+                 const std::optional<std::string>& device) {
     // Before the claim, which would leave a lock file in a folder that is no run.
     static_cast<void>(readRecord(folder));
     const FolderClaim claim(folder, stop_);
     RunInfo run = readRecord(folder);
-    const Settings settings = extended(run, draws, goal);
+    Settings settings = extended(run, draws, goal);
     if (run.status == Status::Finished && settings == run.settings) return run;
+    settings.device = device.value_or(settings.device);
 
     prepare(load({folder / files::program, {SavedData::fileIn(folder)}}), keptInitialValues(folder),
             settings);
@@ -184,6 +184,7 @@ private:
                 {.print = [this](std::string_view line) { printed_.add(line); }, .stop = stop_.get_token()});
     job_.emplace(inputs_.program, std::move(model), settings, std::move(initial), work());
     job_->labels = inputs_.labels;
+    job_->settings.device = device_;
   }
 
   void writeInputs(const fs::path& folder) const {
@@ -232,6 +233,13 @@ private:
 
   RunInfo sample(RunInfo run, formats::ZarrTraceWriter trace, Checkpoints checkpoints) {
     run.progress.warnings = inputs_.warnings;
+    if (run.devices.empty() || run.devices.back() != device_) run.devices.push_back(device_);
+    if (run.devices.size() > 1) {
+      run.progress.warnings.push_back(
+          fmt::format("The run went on with another device ({}). Its draws are as valid, but differ from "
+                      "those of an unbroken run.",
+                      join(run.devices, ", then ")));
+    }
     run.progress.seconds.prepare += std::chrono::duration<double>(Clock::now() - began_).count();
     RunWriter writer(std::move(run), *job_, chains_, std::move(trace), std::move(checkpoints), printed_);
     const auto tick = [&] {
@@ -243,6 +251,9 @@ private:
         driveChains(chains_, writer, {control_.threads, stop_, tick});
       } while (extendForGoal(writer));
       writer.finish();
+    } catch (const device::DeviceError& error) {
+      writer.fail(error.what());
+      throw DeviceFailedInRun(error, writer.run().folder);
     } catch (const std::exception& error) {
       writer.fail(error.what());
       throw;
@@ -256,6 +267,7 @@ private:
   std::stop_callback<std::function<void()>> forwardStop_;
   PrintLog printed_;
   Inputs inputs_;
+  std::string device_ = device::cpu;  ///< As RunInfo::devices spells it.
   std::optional<Job> job_;
   Chains chains_;
 };
@@ -277,8 +289,8 @@ RunInfo startRun(const NewRun& request, const Control& control) {
 }
 
 RunInfo resumeRun(const fs::path& folder, std::optional<std::size_t> draws, const Control& control,
-                  const std::optional<Goal>& goal) {
-  return Runner(control).resume(folder, draws, goal);
+                  const std::optional<Goal>& goal, const std::optional<std::string>& device) {
+  return Runner(control).resume(folder, draws, goal, device);
 }
 
 }  // namespace credence::run

@@ -33,13 +33,22 @@ struct Control {
   std::function<void(std::string_view)> print{};   ///< Each line that the program prints, one at a time.
 };
 
+/// The device failed while sampling. The run keeps its draws, and can be resumed on any device.
+struct DeviceFailedInRun : device::DeviceError {
+  DeviceFailedInRun(const DeviceError& cause, std::filesystem::path run)
+      : DeviceError(cause), folder(std::move(run)) {}
+
+  std::filesystem::path folder;
+};
+
 /// Returns the run as Finished or Stopped. Bad input throws Error, and an early stop Cancelled, with nothing
 /// changed on disk. A failure while sampling is recorded in the folder, which keeps its draws, and is thrown.
 RunInfo startRun(const NewRun& request, const Control& control = {});
 
 /// Continues a run from its checkpoints, to `draws` per chain if that is given, with the draws that an
-/// unbroken run would have made. `goal` replaces its own. Ends as startRun does.
+/// unbroken run would have made. `goal` and `device` replace its own. Ends as startRun does.
 RunInfo resumeRun(const std::filesystem::path& folder, std::optional<std::size_t> draws = {},
-                  const Control& control = {}, const std::optional<Goal>& goal = {});
+                  const Control& control = {}, const std::optional<Goal>& goal = {},
+                  const std::optional<std::string>& device = {});
 
 }  // namespace credence::run

@@ -35,6 +35,8 @@ void validate(const Settings& settings) {
     throw Error(fmt::format("the target acceptance must be above 0 and below 1, but is {}",
                             sampler.targetAcceptance));
   }
+  if (device::resolve(settings.device) != settings.device)
+    throw Error("the device must be cpu or opencl:N, but is " + settings.device);
   requirePositive("the step size", sampler.stepSize);
   requirePositive("the target ESS", settings.goal.ess);
   requirePositive("the target MCSE", settings.goal.mcse);
@@ -115,6 +117,7 @@ std::vector<std::string> toArguments(const Settings& settings) {
   for (const std::string& name : settings.exclude) add("--exclude", name);
   for (const std::string& name : settings.observed) add("--observed", name);
   if (settings.priorOnly) arguments.emplace_back("--prior-only");
+  addChanged("--device", settings.device, defaults.device);
   std::ranges::move(toArguments(settings.goal), std::back_inserter(arguments));
   return arguments;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/device/devices.h"
 #include "core/infer/options.h"
 
 namespace credence::run {
@@ -50,6 +51,7 @@ struct Settings {
   std::size_t starts = 4;  ///< Of the optimiser, in every method but NUTS.
   bool jacobian = false;   ///< Whether `optimize` includes it. The other methods always do.
   Goal goal{};
+  std::string device = device::cpu;  ///< As device::resolve names it.
 
   [[nodiscard]] bool isNuts() const { return method == MethodKind::Nuts; }
   bool operator==(const Settings&) const = default;

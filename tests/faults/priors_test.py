@@ -131,7 +131,7 @@ class PriorRunsTest(Runs):
             self.answer(*self.sampling(LINE, "--draws", "5", *options))
             record = json.loads((self.folder / "run/run.json").read_text())
             store = json.loads((self.folder / "run/trace.zarr/.zattrs").read_text())
-            self.assertEqual((record["format_version"], store["credence_format"]), (3, version))
+            self.assertEqual((record["format_version"], store["credence_format"]), (4, version))
         record["settings"]["prior_only"] = False
         (self.folder / "run/run.json").write_text(json.dumps(record))
         self.assertIn("edited", self.fail_with("resume", "run", "--draws", "9", cwd=self.folder))

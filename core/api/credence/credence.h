@@ -140,6 +140,7 @@ struct SampleOptions {
   /// Called about four times a second, and at the end, with the share that is done, from any thread but one
   /// at a time.
   std::function<void(double)> progress{};
+  std::string device = "auto";  ///< Or "cpu", or "opencl:N" as `credence-cli devices` lists it.
 };
 
 struct Evaluation {

@@ -28,7 +28,8 @@ std::uint32_t checksumOf(std::string_view bytes) {
   return crc.checksum();
 }
 
-std::uint32_t fingerprintOf(std::string_view program, std::string_view data, const Settings& settings) {
+std::uint32_t fingerprintOf(std::string_view program, std::string_view data, Settings settings) {
+  settings.device = device::cpu;
   const infer::SamplerOptions& sampler = settings.sampler;
   std::string target = settings.priorOnly ? fmt::format(" prior {}", fmt::join(settings.observed, " ")) : "";
   if (!settings.isNuts()) target += fmt::format(" {}", fmt::join(toArguments(settings), " "));

@@ -15,7 +15,8 @@ namespace credence::run {
 class Checkpoints {
 public:
   /// `program` and `data` are the texts in the run folder. A state is refused if they, or any setting but the
-  /// number of draws, have changed since it was saved: its chain would go on in another posterior.
+  /// number of draws and the device, have changed since it was saved: its chain would go on in another
+  /// posterior.
   Checkpoints(const std::filesystem::path& runFolder, std::string_view program, std::string_view data,
               const Settings& settings);
 

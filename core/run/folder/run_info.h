@@ -42,6 +42,8 @@ struct RunInfo {
   std::vector<std::filesystem::path> dataFiles{};  ///< Likewise.
   std::int64_t started = 0;                        ///< Milliseconds since 1970, UTC.
   std::string credenceVersion{};
+  /// Each that has worked on the run, in order: "cpu", or a name, a comma and a description.
+  std::vector<std::string> devices{};
   /// Those of the warnings that a resumed run could not find again, such as of rows that were dropped.
   std::vector<std::string> inputWarnings{};
   Progress progress{};  ///< Renewed about four times a second, after the draws that it counts.

@@ -56,6 +56,7 @@ void visitFields(Settings& settings, auto field) {
   field("target_mcse", settings.goal.mcse);
   field("target_variables", settings.goal.variables);
   field("max_draws", settings.goal.mostDraws);
+  field("device", settings.device);
 }
 
 void visitFields(ChainProgress& chain, auto field) {
@@ -92,6 +93,7 @@ void visitFields(RunInfo& run, auto field) {
   field("started_ms", run.started);
   field("program_file", run.programFile);
   field("data_files", run.dataFiles);
+  field("devices", run.devices);
   field("settings", run.settings);
   field("progress", run.progress);
 }
@@ -160,7 +162,8 @@ void decode(const Json& json, std::string_view key, Value& value) {
 /// Gives an older record the values that were once the only ones.
 void addLaterKeys(Json& json, int version) {
   json.emplace("input_warnings", Json::array());
-  if (json["progress"].is_object())
+  json["devices"] = Json::array({device::cpu});
+  if (version < 3 && json["progress"].is_object())
     json["progress"].update({{"reparameterised", Json::array()}, {"target_met", nullptr}});
   Json& settings = json["settings"];
   if (!settings.is_object()) return;
@@ -168,8 +171,8 @@ void addLaterKeys(Json& json, int version) {
   earlier.sampler.reparameterise = false;
   const Json all = encode(earlier);
   // Each version added its keys at the end.
-  for (auto key = all.find(version == 1 ? "observed" : "reparameterise"); key != all.end(); ++key)
-    settings[key.key()] = *key;
+  const char* first = version < 2 ? "observed" : version < 3 ? "reparameterise" : "device";
+  for (auto key = all.find(first); key != all.end(); ++key) settings[key.key()] = *key;
 }
 
 }  // namespace

@@ -8,8 +8,9 @@
 // run.json.
 namespace credence::run {
 
-/// Version 2 adds `observed` and `prior_only`, and version 3 the method, its goal and reparameterisation.
-inline constexpr int runFormatVersion = 3;
+/// Version 2 adds `observed` and `prior_only`, version 3 the method, its goal and reparameterisation, and
+/// version 4 the device.
+inline constexpr int runFormatVersion = 4;
 
 /// With the status as recorded. Throws Error if the file is missing, damaged or of a newer format.
 RunInfo readRecord(const std::filesystem::path& folder);

@@ -55,8 +55,8 @@ formula::Model FormulaBase::write(const Field& picked) const {
 run::Inputs FormulaBase::inputsOf(const formula::Model& model) const {
   auto program = lang::compile({"the formula's program", model.program});
   run::BoundData bound = run::bindData(*program, model.bindings, {&file_, 1}, {.stop = stop_});
-  return {std::move(program), std::move(bound.data), std::move(bound.warnings), std::move(bound.labels),
-          std::move(bound.variables)};
+  return {std::move(program),      std::move(bound.data),      std::move(bound.warnings),
+          std::move(bound.labels), std::move(bound.variables), {request_.table}};
 }
 
 std::vector<std::size_t> FormulaBase::droppedRows(const formula::Model& model) const {

@@ -61,6 +61,15 @@ constexpr std::array settingTable{
     Setting{"target_mcse", [](Settings& s, const Field& f) { s.goal.mcse = f.finite(); }},
     Setting{"target_variables", [](Settings& s, const Field& f) { s.goal.variables = f.texts(); }},
     Setting{"max_draws", [](Settings& s, const Field& f) { s.goal.mostDraws = f.count(); }, true},
+    Setting{"device",
+            [](Settings& s, const Field& f) {
+              const std::string choice = f.text();
+              try {
+                s.device = device::resolve(choice);
+              } catch (const Error& error) {
+                f.fail(error.what());
+              }
+            }},
     Setting{"exclude", [](Settings& s, const Field& f) { s.exclude = f.texts(); }}};
 
 constexpr std::array sectionKeys{"data"sv, "sampler"sv, "model"sv, "priors"sv, "formula"sv};

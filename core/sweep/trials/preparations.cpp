@@ -21,7 +21,7 @@ std::shared_ptr<const Prepared> Preparations::of(const Variant& variant, const L
   const run::Settings settings = settingsOf(variant);
   // A mode may be of another density.
   rest["sampler"] = settings.method == run::MethodKind::Optimize && !settings.jacobian;
-  const std::string key = spell(rest) + variant.part->place;
+  const std::string key = spell(rest) + settings.device + variant.part->place;
   std::erase_if(recent_, [](const auto& entry) { return entry.second->stop.stop_requested(); });
   const auto known = std::ranges::find(recent_, key, &decltype(recent_)::value_type::first);
   if (known != recent_.end()) return known->second;

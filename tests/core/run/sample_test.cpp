@@ -307,8 +307,8 @@ private slots:
       replaceFile(file, original);
       return message;
     };
-    VERIFY_HOLDS(refusalAfterEdit(record, "\"format_version\": 3", "\"format_version\": 4"),
-                 "format version 4");
+    VERIFY_HOLDS(refusalAfterEdit(record, "\"format_version\": 4", "\"format_version\": 5"),
+                 "format version 5");
     VERIFY_HOLDS(refusalAfterEdit(record, "\"thin\": 1", "\"thin\": -1"), "\"thin\" should be a count");
     VERIFY_HOLDS(refusalAfterEdit(record, "{", ""), "not valid JSON");
     VERIFY_HOLDS(refusalAfterEdit(record, "\"thin\": 1", "\"thin\": 2"), "edited");

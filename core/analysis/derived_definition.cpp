@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/base/text/characters.h"
 #include "core/base/text/display.h"
 #include "core/ir/apply.h"
 #include "core/ir/domain.h"
@@ -21,13 +22,8 @@ using ir::Kind;
 using lang::Expression;
 using lang::inQuotes;
 
-bool isDigit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 bool isOfWord(char c) {
-  return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
-         static_cast<unsigned char>(c) >= 0x80;
+  return isDigit(c) || isLetter(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
 }
 
 /// The text with letters in place of each "label", `name` and word, which may hold dots or Greek or be

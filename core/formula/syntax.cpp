@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/base/numbers.h"
+#include "core/base/text/characters.h"
 #include "core/base/text/display.h"
 #include "core/base/text/lists.h"
 #include "core/base/text/utf8.h"
@@ -46,13 +47,8 @@ constexpr auto operators = std::to_array<Operator>({{"~", 1},
                                                     {":", 9},
                                                     {"^", 11}});
 
-bool isDigit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 bool isOfWord(char c) {
-  return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '.' || c == '_' ||
-         static_cast<unsigned char>(c) >= 0x80;
+  return isDigit(c) || isLetter(c) || c == '.' || c == '_' || static_cast<unsigned char>(c) >= 0x80;
 }
 
 bool startsNumber(std::string_view text) {

@@ -1,5 +1,7 @@
 #include "core/interpret/solver_cache.h"
 
+#include "core/base/hash.h"
+
 namespace credence::interpret {
 namespace {
 
@@ -9,8 +11,7 @@ constexpr std::size_t maxForNumbers = 4096;
 std::uint64_t hashOf(const SolverCache::Key& key) {
   std::uint64_t hash = std::hash<const void*>()(key.call);
   for (const ir::Value& value : key.values) {
-    for (const ir::Cell cell : value.cells())
-      hash = (std::rotl(hash, 29) ^ cell.bits()) * 0x9e3779b97f4a7c15U;
+    for (const ir::Cell cell : value.cells()) hash = mix(hash, cell.bits());
   }
   return hash;
 }

@@ -2,16 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "core/base/hash.h"
 #include "core/ops/failure.h"
 
 namespace credence::ir {
-namespace {
-
-std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
-  return (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15U;
-}
-
-}  // namespace
 
 Graph::Graph(std::size_t dimension, bool share) : nodes_(parameterNode + 1), share_(share) {
   nodes_[parameterNode] = {.size = static_cast<std::uint32_t>(dimension), .form = Node::Form::Parameters};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/text/characters.h"
 #include "core/base/text/utf8.h"
 #include "core/lang/type_names.h"
 
@@ -23,14 +24,6 @@ constexpr auto symbols = std::to_array<std::string_view>(
     {"%/%", ".*=", "./=", ".*", "./", ".^", "+=", "-=", "*=", "/=", "==", "!=", "<=", ">=",
      "&&",  "||",  "{",   "}",  "(",  ")",  "[",  "]",  "<",  ">",  ",",  ";",  "|",  "?",
      ":",   "!",   "-",   "+",  "^",  "'",  "*",  "/",  "%",  "\\", "~",  "="});
-
-bool isDigit(char c) {
-  return c >= '0' && c <= '9';
-}
-
-bool isLetter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 bool isSpace(char c) {
   return c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f';

@@ -9,6 +9,7 @@
 #include "core/array/shape.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
+#include "core/base/text/characters.h"
 #include "core/base/text/display.h"
 #include "core/base/text/places.h"
 
@@ -19,12 +20,8 @@ constexpr int maxDepth = 20;
 /// A few characters, as in `1:1e9`, can ask for any number of values.
 constexpr double maxGeneratedValues = 1e8;
 
-bool isDigit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 bool isWordCharacter(char c) {
-  return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '.' || c == '_';
+  return isDigit(c) || isLetter(c) || c == '.' || c == '_';
 }
 
 bool isQuote(char c) {

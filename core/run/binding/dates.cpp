@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "core/base/numbers.h"
+#include "core/base/text/characters.h"
 #include "core/base/text/words.h"
 
 namespace credence::run {
@@ -41,13 +42,12 @@ std::vector<std::string> fieldsOf(std::string_view text) {
   bool wasDigit = false;
   bool isApart = true;
   for (const char c : toLowerAscii(text)) {
-    const bool isDigit = c >= '0' && c <= '9';
     const bool isMark = "-/.,: "sv.find(c) != std::string_view::npos;
-    if (!isDigit && !isMark && (c < 'a' || c > 'z')) return {};
-    if (!isMark && (isApart || isDigit != wasDigit)) fields.emplace_back();
+    if (!isDigit(c) && !isMark && (c < 'a' || c > 'z')) return {};
+    if (!isMark && (isApart || isDigit(c) != wasDigit)) fields.emplace_back();
     if (!isMark) fields.back() += c;
     isApart = isMark;
-    wasDigit = isDigit;
+    wasDigit = isDigit(c);
   }
   std::erase_if(fields, [](const std::string& field) { return field == "t" || field == "z"; });
   return fields;

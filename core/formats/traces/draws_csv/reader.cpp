@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/files.h"
+#include "core/base/text/characters.h"
 #include "core/base/text/words.h"
 #include "core/formats/tables/csv/foreign_files.h"
 #include "core/formats/traces/columns/draw_table.h"
@@ -31,7 +32,6 @@ std::set<std::string, std::less<>> headerWords(std::string_view text,
   const auto endsField = [](char c) {
     return c == ',' || c == ';' || c == '\t' || c == '|' || c == '"' || c == ' ' || c == '\n';
   };
-  const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
   std::size_t lines = 0;
   for (std::size_t start = 0; start < text.size() && lines < titleLines;) {
     std::size_t end = start;

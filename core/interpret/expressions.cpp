@@ -12,6 +12,7 @@
 #include "core/ir/reduce.h"
 #include "core/ir/retracing.h"
 #include "core/lang/walk.h"
+#include "core/stanlib/distributions/state_space.h"
 
 namespace credence::interpret {
 namespace {
@@ -20,6 +21,7 @@ using ir::Kind;
 using ir::Subscript;
 using ir::Value;
 
+constexpr std::size_t fewestStepsToCompile = 16;
 /// Recursion may use this much of a thread's usual 8 MB, and half of a smaller stack.
 constexpr std::size_t stackLimit = std::size_t{3} << 20U;
 /// Where this thread called its outermost user function. Solvers call functions through interpreters of their
@@ -138,7 +140,17 @@ Value Interpreter::invoke(const lang::Callee& callee, const lang::Call& call, ir
   }
   if (callee.builtin->logJacobian && settings_.jacobian)
     addToTarget(callee.builtin->logJacobian(context, arguments));
-  return callee.builtin->bodies[arguments.size()](context, arguments);
+  const stanlib::Function::Body& body = callee.builtin->bodies[arguments.size()];
+  if (settings_.loops != nullptr && vectorLoop_ == nullptr &&
+      stanlib::stepsInLoop(*callee.builtin, arguments) >= fewestStepsToCompile && mayCompile(&call)) {
+    const auto work = [&](Interpreter& inner) {
+      std::vector<Value> imported;
+      for (const Value& argument : arguments) imported.push_back(inner.staging_->procedure.import(argument));
+      return body(context, imported);
+    };
+    if (Value result; compile(&call, {}, work, &result)) return result;
+  }
+  return body(context, arguments);
 }
 
 std::vector<std::uint8_t> Interpreter::variesOf(const lang::Call& call) const {

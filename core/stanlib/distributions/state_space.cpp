@@ -1,9 +1,12 @@
 // Series with a hidden state: hidden Markov models and the Gaussian dynamic linear model.
 
+#include "core/stanlib/distributions/state_space.h"
+
 #include <fmt/core.h>
 
 #include "core/ir/arrange.h"
 #include "core/ir/matrix.h"
+#include "core/ir/procedure.h"
 #include "core/ir/retracing.h"
 #include "core/stanlib/distributions/families.h"
 
@@ -101,6 +104,36 @@ void requireSemidefinite(const Value& matrix, std::size_t size, std::string_view
   choleskyFactor(fromLowerTriangle(matrix + diagonalMatrix(1e-10 * diagonalOf(matrix) + 1e-100)), subject);
 }
 
+/// The state's mean and covariance, and the log density so far.
+using FilterState = std::array<Value, 3>;
+
+/// For the times from 1 on: as a loop of the procedure, if there is one, and else one after the other.
+void runSteps(Procedure* procedure, std::size_t times, FilterState& state,
+              const std::function<void(const Value&, FilterState&)>& step) {
+  if (procedure == nullptr || state[0].size() == 0) {
+    for (std::size_t time = 1; time <= times; ++time)
+      step(Value::integer(static_cast<std::int64_t>(time)), state);
+    return;
+  }
+  std::array<Procedure::ArrayId, 3> arrays{};
+  for (std::size_t i = 0; i < state.size(); ++i)
+    arrays[i] = procedure->addArray(Procedure::Array::Role::Local, state[i]);
+  const auto store = [&] {
+    for (std::size_t i = 0; i < state.size(); ++i) procedure->store(arrays[i], state[i]);
+  };
+  const auto reload = [&] {
+    for (std::size_t i = 0; i < state.size(); ++i) state[i] = procedure->reload(arrays[i]);
+  };
+  store();
+  procedure->count(procedure->newScope(), 1.0, [&](const Value& time) {
+    reload();
+    step(time.as(Kind::Int), state);
+    store();
+    return equal(time, static_cast<double>(times));
+  });
+  reload();
+}
+
 /// By the Kalman filter. The arguments are y, F, G, V, W, m0 and C0, as in Stan's manual.
 Value dynamicLinearModel(const CallContext& context, Values x) {
   for (const Value& argument : x) require(argument, finite, "an argument");
@@ -119,31 +152,36 @@ Value dynamicLinearModel(const CallContext& context, Values x) {
   Terms terms(context, x[0].size());
   if (x[0].size() == 0 || context.varyingArguments == 0U) return terms.total();
 
-  const Value observations = transposed(x[0]).as(Kind::Vector);
   const Value reading = transposed(design);
-  Value mean = x[5];
-  Value covariance = x[6];
-  std::vector<Value> surprises;
-  std::vector<Value> deviations;
-  for (std::size_t time = 0; time < columnCount(x[0]); ++time) {
+  const auto step = [&](const Value& time, FilterState& state) {
+    auto& [mean, covariance, logDensity] = state;
     mean = multiply(transition, mean);
     covariance = fromLowerTriangle(multiply(multiply(transition, covariance), transposed(transition)) + x[4]);
     const Value cross = multiply(reading, covariance);
     const Value factor =
         choleskyFactor(fromLowerTriangle(multiply(cross, design) + noise), "the forecast's covariance");
     const Value gain = transposed(solveLower(factor, cross));
-    surprises.push_back(solveLower(factor, vectorAt(observations, time) - multiply(reading, mean)));
-    deviations.push_back(diagonalOf(factor));
-    mean = mean + multiply(gain, surprises.back());
+    const Value observed = index(x[0], {Subscript(), Subscript::at(time)});
+    const Value surprise = solveLower(factor, observed - multiply(reading, mean));
+    mean = mean + multiply(gain, surprise);
     covariance = covariance - multiply(gain, transposed(gain));
-  }
-  terms.add(normalKernel(stack(surprises, Kind::Vector), 0.0, 1.0));
-  terms.add(-log(stack(deviations, Kind::Vector)));
+    logDensity = logDensity - sum(0.5 * square(surprise) + log(diagonalOf(factor)));
+  };
+  const auto staged = std::ranges::find_if(x, isStaged);
+  FilterState state{x[5], x[6], 0.0};
+  runSteps(staged != x.end() ? staged->recorder()->procedure : nullptr, columnCount(x[0]), state, step);
+  terms.addOnce(state[2]);
   if (terms.needsConstants()) terms.add(-simd::logSqrtTwoPi);
   return terms.total();
 }
 
 }  // namespace
+
+std::size_t stepsInLoop(const Function& function, Values arguments) {
+  static const std::array filters{findFunction("gaussian_dlm_obs_lpdf"),
+                                  findFunction("gaussian_dlm_obs_lupdf")};
+  return std::ranges::count(filters, &function) > 0 ? columnCount(arguments[0]) : 0;
+}
 
 void addStateSpaceDistributions(Library& library) {
   library.add("hmm_marginal", {"(matrix, matrix, vector) => real"},

@@ -105,7 +105,7 @@ Course courseOf(const Op& applied) {
     add(Course::KeepsSign, {"sum", "sum_in_order", "sum_of", "cumulative_sum", "max", "min", "fmax", "fmin",
                             "maximum", "combine_columns", "matrix_product"});
     add(Course::Jumps, {"less", "less_or_equal", "equal", "floor", "ceil", "round", "trunc", "fmod", "atan2",
-                        "uniform_kernel"});
+                        "uniform_kernel", "sort"});
     add(Course::Joins, {"seam"});
     for (const Selector& selector : selectors()) all.emplace(&selector.op->definition(), Course::Selects);
     return all;

@@ -11,7 +11,9 @@ void optimise(ir::Computation& computation, const Passes& passes) {
   if (passes.sufficient) poolObservations(computation);
   if (passes.linear) combineLinearPredictors(computation, passes);
   if (passes.merge) mergeRows(computation, passes);
+  if (passes.linear) multiplyRowsInPlace(computation, passes);
   if (passes.tile) splitRows(computation, passes);
+  if (passes.scan) scanLogSums(computation, passes);
   if (passes.scan) scanRecurrences(computation, passes);
   if (passes.batch) batch(computation, passes);
 }

@@ -25,10 +25,14 @@ void poolObservations(ir::Computation& computation);
 void combineLinearPredictors(ir::Computation& computation, const Passes& passes);
 /// Computes once the rows of a node that are known to be equal, and adds up their weights.
 void mergeRows(ir::Computation& computation, const Passes& passes);
+/// Reads the rows of two matrices where they lie, if each observation takes the dot product of a pair.
+void multiplyRowsInPlace(ir::Computation& computation, const Passes& passes);
 /// Computes a costly node apart for each reader, if they gather no more rows between them than it has.
 void splitRows(ir::Computation& computation, const Passes& passes);
 /// Runs a chain of scalars x[t] = a[t] x[t - 1] + b[t] as one op, with a and b computed beforehand.
 void scanRecurrences(ir::Computation& computation, const Passes& passes);
+/// Runs the log-sum-exps of a forward algorithm as one op.
+void scanLogSums(ir::Computation& computation, const Passes& passes);
 /// Merges small nodes of one op that can run at the same time.
 void batch(ir::Computation& computation, const Passes& passes);
 

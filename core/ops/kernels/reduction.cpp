@@ -6,7 +6,9 @@
 
 #include "core/base/error.h"
 #include "core/ops/kernels/families.h"
+#include "core/ops/kernels/tabled.h"
 #include "core/simd/rows.h"
+#include "core/simd/special.h"
 
 namespace credence::ops {
 namespace {
@@ -90,6 +92,32 @@ OpDefinition cumulativeSum() {
           .examples = {{{}, {{0.5, -1, 4}}}, {{{"reversed", 1}}, {{0.5, -1, 4}}}}};
 }
 
+void sortForward(const Op& op, KernelArguments x, double* results) {
+  const double sign = op.staticArgument(0) != 0 ? -1 : 1;
+  const auto at = [&](double position) { return x[0].values[static_cast<std::size_t>(position) - 1]; };
+  const std::span positions(results + x[0].size, x[0].size);
+  std::iota(positions.begin(), positions.end(), 1.0);
+  // An arm that is not taken may hold a NaN, which must not break the order.
+  std::ranges::sort(positions, {}, [&](double position) {
+    return std::pair(std::isnan(at(position)) ? simd::infinity : sign * at(position), position);
+  });
+  std::ranges::transform(positions, results, at);
+}
+
+void sortBackward(const Op& /*op*/, KernelArguments x, const double* results, const double* adjoints) {
+  for (std::size_t i = 0; i < x[0].size; ++i)
+    x[0].adjoints[static_cast<std::size_t>(results[x[0].size + i]) - 1] += adjoints[i];
+}
+
+/// The values in order, and then where each was, counting from 1. Ties keep their order.
+OpDefinition sort() {
+  return {.name = "sort",
+          .arity = 1,
+          .statics = {{"descending", 0}},
+          .block = {[](const Op&, Sizes sizes) { return 2 * sizes[0]; }, sortForward, sortBackward},
+          .examples = {{{}, {{0.5, -1, 4, 3}}}, {{{"descending", 1}}, {{0.5, -1, 4, 3}}}}};
+}
+
 void scanForward(const Op& /*op*/, KernelArguments x, double* results) {
   const std::size_t stride = x[0].size == 1 ? 0 : 1;
   double carried = *x[2].values;
@@ -171,7 +199,8 @@ OpDefinition combineColumns() {
 }  // namespace
 
 void addReductionOps(std::vector<OpDefinition>& all) {
-  all.insert(all.end(), {sum(), sumInOrder(), maximum(), cumulativeSum(), affineScan(), combineColumns()});
+  all.insert(all.end(), {sum(), sumInOrder(), maximum(), cumulativeSum(), affineScan(), combineColumns(),
+                         sort(), rowProducts(), logSumScan()});
 }
 
 }  // namespace credence::ops

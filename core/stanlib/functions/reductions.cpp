@@ -36,36 +36,23 @@ Value squaredDistance(Values x) {
   return sum(square(toReal(x[0]) - x[1]));
 }
 
-/// The positions that put the elements in order, counting from 0. The order is decided at the point.
-std::vector<std::size_t> sortedPositions(const Value& x, bool descending) {
+/// The elements in order, and then where each was, counting from 1.
+Value sorted(const Value& x, bool descending) {
   if (x.lanes() > 1) throw NeedsUnrolling("each row sorts a container");
   require(x, anyNumber, "the container");
-  std::vector<std::size_t> positions(x.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  const bool isConstant = x.isConstant();
-  std::ranges::stable_sort(positions, [&](std::size_t a, std::size_t b) {
-    if (descending) std::swap(a, b);
-    if (isConstant) return x.at(a).number() < x.at(b).number();
-    return decided(elementAt(x, a) < elementAt(x, b)).at(0).is(1);
-  });
-  return positions;
+  return x.size() == 0 ? x : applyBlock(op("sort", {{{"descending", descending ? 1 : 0}}}), {toReal(x)});
 }
 
 void addSorting(Library& library, std::string_view direction) {
   const bool descending = direction == "desc";
   library.add(fmt::format("sort_{}", direction),
               {"(array[] int) => array[] int", "(array[] real) => array[] real", "(W) => W"}, [=](Values x) {
-                const auto positions = sortedPositions(x[0], descending);
-                return rearrange(x[0], x[0].kind(), x[0].shape(),
-                                 [&](std::size_t i) { return positions[i]; });
+                const Value values = part(sorted(x[0], descending), 0, Kind::Real, x[0].shape());
+                return x[0].kind() == Kind::Int ? asInteger(values) : values.as(x[0].kind());
               });
   library.add(fmt::format("sort_indices_{}", direction),
               {"(array[] real) => array[] int", "(W) => array[] int"}, [=](Values x) {
-                Value indices(Kind::Int, x[0].shape());
-                std::ranges::transform(
-                    sortedPositions(x[0], descending), indices.write().begin(),
-                    [](std::size_t position) { return Cell(static_cast<double>(position + 1)); });
-                return indices;
+                return asInteger(part(sorted(x[0], descending), x[0].size(), Kind::Real, x[0].shape()));
               });
 }
 
@@ -74,12 +61,11 @@ Value quantiles(Values x) {
   if (x[1].lanes() > 1) throw NeedsUnrolling("each row sorts a container");
   require(x[1], probability, "the probability");
   if (x[0].size() == 0) return Value::filled(Kind::Real, x[1].isScalar() ? Shape() : Shape{0}, 0);
-  const auto positions = sortedPositions(x[0], false);
-  const Value places = toReal(x[1]) * static_cast<double>(positions.size() - 1);
+  const Value ordered = sorted(x[0], false);
+  const Value places = toReal(x[1]) * static_cast<double>(x[0].size() - 1);
   const auto nearest = [&](const Value& ranks) {
-    return rearrange(x[0], Kind::Real, ranks.shape(), [&](std::size_t i) {
-      return positions[static_cast<std::size_t>(ranks.at(i).number())];
-    });
+    return rearrange(ordered, Kind::Real, ranks.shape(),
+                     [&](std::size_t i) { return static_cast<std::size_t>(ranks.at(i).number()); });
   };
   const Value below = decided(apply<"floor">(places));
   const Value share = places - below;
@@ -139,7 +125,7 @@ void addReductions(Library& library) {
                "(array[] real, array[] real) => array[] real", "(W, array[] real) => array[] real"},
               quantiles);
   library.add("rank", {"(array[] real, int) => int", "(W, int) => int"},
-              [](Values x) { return decided(sum(x[0] < index(x[0], {Subscript::at(x[1])}))); });
+              [](Values x) { return asInteger(sum(x[0] < index(x[0], {Subscript::at(x[1])}))); });
   library.add("cumulative_sum",
               {"(array[] int) => array[] int", "(array[] real) => array[] real", "(W) => W"},
               [](Values x) { return cumulativeSum(x[0]); });

@@ -191,7 +191,10 @@ void checkBlock(const OpDefinition& definition, const BlockExample& example) {
   for (std::size_t k = 0; k < sizes.size(); ++k) {
     const double squares =
         std::inner_product(&call.adjoints[k][0], &call.adjoints[k][sizes[k]], call.adjoints[k].begin(), 0.0);
-    QVERIFY2(squares > 1e-4 && squares < infinity, "the example leaves an operand's slopes untested");
+    const bool isTable =
+        k + 1 == sizes.size() && (definition.name == "row_products" || definition.name == "log_sum_scan");
+    QVERIFY2(isTable ? squares == 0 : squares > 1e-4 && squares < infinity,
+             "the example leaves an operand's slopes untested");
     for (std::size_t i = 0; i < sizes[k]; ++i)
       VERIFY_NEAR(call.adjoints[k][i], slopeOf(weighted, call.values[k][i]), 1e-6, instance.describe());
   }

@@ -273,6 +273,81 @@ private slots:
     VERIFY_SAME(logLikOf(model), logLikOf(plain), 1e-7, "log_lik");
   }
 
+  void patternsBecomeOneOp_data() {
+    QTest::addColumn<QString>("op");
+    const auto forward = [](const char* start, const char* entry, const char* after) {
+      return fmt::format(R"(vector[3] g = {}, s;
+        for (t in 1 : 60) {{
+          for (k in 1 : 3) {{
+            array[3] real terms;
+            for (j in 1 : 3) terms[j] = g[j] + {};
+            s[k] = log_sum_exp(terms);
+          }}
+          {}
+        }}
+        target += log_sum_exp(g) + 0.01 * g[3];)",
+                         start, entry, after);
+    };
+    for (const std::string& statements :
+         {forward("u[1]", "u[j, k] + normal_lpdf(sin(t) | u[4, k], 1)", "g = s;"),
+          forward("u[1]", "log_softmax(u[j] * cos(t))[k]", "g = s - square(u[4] - sin(t));"),
+          forward("u[1]", "u[j, k] - t * u[5, k]", "target += log_sum_exp(s); g = s - log_sum_exp(s);"),
+          // States that are impossible, and one whose chance underflows.
+          forward("[0, -1e300, log(0)]'", "(j > k || k > j + 1 ? log(0) : u[j, k]) - 900 * (k == 3)",
+                  "g = s;"),
+          forward("u[1]", "u[j, k] + u[4, k] + u[5, j] * t - u[6, k] + 1", "g = s;")})
+      QTest::newRow(statements.c_str()) << "log_sum_scan";
+    for (const char* statements :
+         {"for (n in 1 : 200) sin(n) ~ cauchy(dot_product(u[first[n]], u[second[n]]), 2);",
+          "for (n in 1 : 200) sin(n) ~ cauchy(w[first[n]] * exp(w)[second[n]]', 2);",
+          "1 ~ cauchy(rows_dot_product(w[first, 2 : 5], w[second, 1 : 4]), 2);"})
+      QTest::newRow(statements) << "row_products";
+    QTest::newRow(
+        "target += sort_desc(w[1]) * sin(sort_asc(w[2]))' + quantile(w[3], 0.35) + "
+        "u[sort_indices_asc(w[4])[2], 1] * rank(w[5], 3);")
+        << "sort";
+    QTest::newRow(
+        "matrix[2, 5000] y = [sin(linspaced_row_vector(5000, 1, 900)), ones_row_vector(5000)];"
+        "y ~ gaussian_dlm_obs(w[:3, :2], 0.3 * w[4 : 6, :3], exp(u[1, :2]), tcrossprod(w[7 : 9]), u[2], "
+        "diag_matrix(exp(u[3])));")
+        << "loop";
+  }
+  void patternsBecomeOneOp() {
+    QFETCH(const QString, op);
+    const std::string text = fmt::format(R"(
+      transformed data {{
+        array[200] int first, second;
+        for (n in 1 : 200) {{ first[n] = 1 + n * 5 % 12; second[n] = 2 + n % 11; }}
+      }}
+      parameters {{ array[12] vector[3] u; matrix[12, 11] w; }}
+      model {{ {} }})",
+                                         QTest::currentDataTag());
+    const Model model = modelOf(text);
+    const Model plain = modelOf(text, "{}", Passes::none());
+    const std::string graph = model.describeGraph();
+    QVERIFY2(graph.find(" = " + op.toStdString()) != std::string::npos, graph.substr(0, 2000).c_str());
+    for (const double phase : {1, 2}) {
+      const Numbers expected = evaluate(plain, pointFor(model, phase));
+      QVERIFY(std::isfinite(expected[0]));
+      VERIFY_SAME(evaluate(model, pointFor(model, phase)), expected, 1e-11, text);
+    }
+  }
+
+  void aScanOfLogSumsKeepsInfinitiesAndNans() {
+    const std::string text = R"(parameters { real a; real b; } model {
+      real x = 0, y = 0;
+      for (t in 1 : 30) { real z = log_sum_exp(x + (t == 20 ? log(a) : a / t), y + b); y = log_sum_exp(x - b, y); x = z; }
+      target += atan(0.01 * x) + atan(0.01 * y); })";
+    const Model model = modelOf(text, "{}", {.compile = false});
+    const Model plain = modelOf(text, "{}", Passes::none());
+    for (const Numbers& point : {Numbers{0, 1}, {-1, 1}, {infinity, 1}, {1e17, 1}, {1, infinity}}) {
+      const double expected = evaluate(plain, point)[0];
+      const double actual = evaluate(model, point)[0];
+      QVERIFY2(actual == expected || std::abs(actual - expected) < 1e-12,
+               fmt::format("{} at {}", actual, fmt::join(point, ", ")).c_str());
+    }
+  }
+
   void observationsThatShareTheirParametersArePooled() {
     for (const char* statement :
          {"y[n] ~ gamma(a, a / m[1]);", "target += n * gamma_lpdf(y[n] | a, a / m[1 + n % 2]);",

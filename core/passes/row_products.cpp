@@ -1,0 +1,105 @@
+// In a factorisation each observation multiplies a row of one matrix by a row of another. Gathering both,
+// column by column, takes several times as long as reading the rows where they lie.
+
+#include "core/passes/rewriter.h"
+
+namespace credence::passes {
+namespace {
+
+using ir::Cell;
+using ir::Graph;
+using ir::NodeId;
+using ir::Operand;
+
+constexpr std::size_t fewestRows = 64;
+constexpr std::size_t fewestProducts = 3;
+
+/// One side of the products in a sum.
+class Factors {
+public:
+  Factors(const Graph& graph, std::span<const Operand> products, std::size_t rows, std::size_t side)
+      : graph_(graph), products_(products), side_(side), classes_(rows) {}
+
+  /// Whether they vary, and many rows have the same ones.
+  bool repeat() {
+    for (std::size_t k = 0; k < products_.size(); ++k) {
+      if (!at(0, k).isReference() ||
+          !classes_.refine(classes_.classOf().size() / 2, [&](std::size_t row) { return at(row, k).bits(); }))
+        return false;
+    }
+    return true;
+  }
+
+  /// The distinct rows, side by side. Sets every second offset.
+  Operand pack(Rewriter& rewriter, std::span<Cell> offsets) const {
+    // Sorted, they are usually a whole node again.
+    std::vector<std::uint32_t> order = classes_.representatives();
+    std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return at(row, 0).bits(); });
+    std::vector<Cell> cells;
+    std::vector<double> starts(order.size());
+    for (const std::uint32_t row : order) {
+      starts[classes_.classOf()[row]] = static_cast<double>(cells.size());
+      for (std::size_t k = 0; k < products_.size(); ++k) cells.push_back(rewriter.translate(at(row, k)));
+    }
+    for (std::size_t row = 0; 2 * row < offsets.size(); ++row)
+      offsets[2 * row + side_] = Cell(starts[classes_.classOf()[row]]);
+    return rewriter.graph().operandFor(cells);
+  }
+
+private:
+  [[nodiscard]] Cell at(std::size_t row, std::size_t k) const {
+    const Cell product = graph_.cellAt(products_[k], row);
+    return graph_.cellAt(graph_.operands(product.node())[side_], product.element());
+  }
+
+  const Graph& graph_;
+  std::span<const Operand> products_;
+  std::size_t side_;
+  ir::RowClasses classes_;
+};
+
+bool addsProducts(const Graph& graph, NodeId id) {
+  const ir::Node& node = graph[id];
+  if (node.op != &ops::op<"sum_of">() || node.size < fewestRows || node.count < fewestProducts) return false;
+  for (const Operand operand : graph.operands(id)) {
+    for (std::size_t row = 0; row < node.size; ++row) {
+      const Cell cell = graph.cellAt(operand, row);
+      if (!cell.isReference() || graph[cell.node()].op != &ops::op<"multiply">()) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+void multiplyRowsInPlace(ir::Computation& computation, const Passes& passes) {
+  const Graph& graph = computation.graph;
+  const std::vector<bool> live = computation.liveNodes();
+  std::unordered_map<NodeId, std::array<Factors, 2>> found;
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    if (!live[id] || !addsProducts(graph, id)) continue;
+    std::array sides{Factors(graph, graph.operands(id), graph[id].size, 0),
+                     Factors(graph, graph.operands(id), graph[id].size, 1)};
+    if (sides[0].repeat() && sides[1].repeat()) found.emplace(id, std::move(sides));
+  }
+  if (found.empty()) return;
+
+  Rewriter rewriter(computation, passes);
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    if (!live[id] || graph[id].op == nullptr) continue;
+    const auto sides = found.find(id);
+    if (sides == found.end()) {
+      rewriter.copy(id);
+      continue;
+    }
+    rewriter.workOn(id);
+    std::vector<Cell> offsets(2 * std::size_t{graph[id].size});
+    const std::array operands{sides->second[0].pack(rewriter, offsets),
+                              sides->second[1].pack(rewriter, offsets), rewriter.graph().operandFor(offsets)};
+    const ops::Op& op = ops::op("row_products", {{{"length", graph[id].count}}});
+    rewriter.move(id, Cell(rewriter.graph().apply(op, operands, graph[id].size), 0));
+  }
+  computation = std::move(rewriter).finish();
+}
+
+}  // namespace credence::passes

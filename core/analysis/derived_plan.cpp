@@ -99,7 +99,7 @@ PartialPlan planOutputs(const ir::Computation& computation, array::Range outputs
   ir::Computation part(std::move(recorder.graph()));
   part.checks = std::move(recorder.checks());
   part.outputs = copied({wanted.begin(), wanted.end()});
-  return {std::make_shared<const exec::Plan>(exec::makePlan(part, false)), inputs};
+  return {std::make_shared<const exec::Plan>(exec::makePlan(part)), inputs};
 }
 
 }  // namespace credence::analysis

@@ -1,5 +1,7 @@
 #include "core/exec/placement.h"
 
+#include <algorithm>
+
 namespace credence::exec {
 namespace {
 
@@ -7,8 +9,30 @@ using ir::Node;
 using ir::NodeId;
 using Mode = Placement::Mode;
 
-/// Up to this size, scalar steps beat a call of a vector kernel and its gathers.
-constexpr std::size_t largestScalarNode = 3;
+/// Up to these sizes, scalar code beats a call of a vector kernel.
+constexpr std::size_t largestCostlyNode = 3;
+constexpr std::size_t largestCheapNode = 10;
+constexpr std::size_t largestMatrix = 100;
+/// It also saves the kernel's gathers, for as long as all of it stays in the instruction cache.
+constexpr std::size_t largestGatheredNode = 64;
+constexpr std::size_t largestSmallGraph = 60;
+
+bool suitsScalars(const ir::Graph& graph, NodeId id) {
+  const Node& node = graph[id];
+  if (node.op == nullptr) return false;
+  const std::span<const ir::Operand> operands = graph.operands(id);
+  if (node.op == &ops::op<"combine_columns">()) return operands[0].size <= largestMatrix;
+  if (node.op == &ops::op<"sum">() || node.op == &ops::op<"sum_in_order">())
+    return operands[0].size <= largestCheapNode;
+  if (!node.op->isElementwise()) return false;
+  if (node.op->definition().isCostly || node.op->elementwise().write == nullptr)
+    return node.size <= largestCostlyNode;
+  const auto isGather = [&](ir::Operand operand) {
+    return operand.first.isReference() && graph[operand.first.node()].form == Node::Form::Gather;
+  };
+  const bool savesGathers = graph.end() <= largestSmallGraph && std::ranges::any_of(operands, isGather);
+  return node.size <= (savesGathers ? largestGatheredNode : largestCheapNode);
+}
 
 bool hasSeparateRows(const Node& node) {
   if (node.form == Node::Form::Gather) return true;
@@ -17,16 +41,18 @@ bool hasSeparateRows(const Node& node) {
 
 class Placer {
 public:
-  Placer(const ir::Computation& computation, bool tile)
+  Placer(const ir::Computation& computation, const PlanOptions& options)
       : computation_(computation),
         graph_(computation.graph),
+        hasScalarCode_(options.hasScalarCode),
         placements_(graph_.end()),
-        wantedWhole_(graph_.end(), !tile) {}
+        wantedWhole_(graph_.end(), !options.tile) {}
 
   std::vector<Placement> run() && {
     for (const ir::Check& check : computation_.checks) {
       const NodeId id = check.cells.first.node();
-      read(id, false, check.cells.size != graph_[id].size || check.signal != ir::Check::Signal::None);
+      const bool isSignal = check.signal != ir::Check::Signal::None;
+      read(id, false, check.cells.size != graph_[id].size || isSignal, isSignal);
     }
     for (const ir::Cell cell : computation_.outputs) readCell(cell, false);
     for (NodeId id = graph_.end() - 1; id > 0; --id) place(id);
@@ -37,14 +63,15 @@ public:
   }
 
 private:
-  void read(NodeId id, bool withAdjoint, bool whole) {
+  void read(NodeId id, bool withAdjoint, bool whole, bool inSlots = true) {
+    placements_[id].needsSlots = placements_[id].needsSlots || inSlots;
     placements_[id].isRead = true;
     placements_[id].hasAdjoint = placements_[id].hasAdjoint || withAdjoint;
     if (whole) wantedWhole_[id] = true;
   }
 
-  void readCell(ir::Cell cell, bool withAdjoint) {
-    if (cell.isReference()) read(cell.node(), withAdjoint, true);
+  void readCell(ir::Cell cell, bool withAdjoint, bool inSlots = true) {
+    if (cell.isReference()) read(cell.node(), withAdjoint, true, inSlots);
   }
 
   NodeId stageOf(NodeId id) {
@@ -58,12 +85,12 @@ private:
     placement.hasAdjoint = placement.hasAdjoint || !computation_.weights[id].empty();
     if (!placement.isRead && !placement.hasAdjoint) return;
     const bool isElementwise = node.op != nullptr && node.op->isElementwise();
-    if (isElementwise && node.size <= largestScalarNode) {
+    if (hasScalarCode_ && suitsScalars(graph_, id)) {
       placement.mode = Mode::Scalars;
-      // Steps read their slots directly, and need no gather.
+      // It reads each cell directly, and needs no gather.
       for (const ir::Operand operand : graph_.operands(id)) {
         for (std::size_t row = 0; row < operand.size; ++row)
-          readCell(graph_.cellAt(operand, row), placement.hasAdjoint);
+          readCell(graph_.cellAt(operand, row), placement.hasAdjoint, false);
       }
       return;
     }
@@ -95,6 +122,7 @@ private:
 
   const ir::Computation& computation_;
   const ir::Graph& graph_;
+  bool hasScalarCode_;
   std::vector<Placement> placements_;
   std::vector<bool> wantedWhole_;
   std::unordered_multimap<NodeId, NodeId> rowReaders_;
@@ -102,8 +130,22 @@ private:
 
 }  // namespace
 
-std::vector<Placement> placeNodes(const ir::Computation& computation, bool tile) {
-  return Placer(computation, tile).run();
+std::vector<Placement> placeNodes(const ir::Computation& computation, const PlanOptions& options) {
+  return Placer(computation, options).run();
+}
+
+double nanosecondsOf(const ir::Graph& graph, NodeId id, Mode mode) {
+  const Node& node = graph[id];
+  if (mode == Mode::Unused || node.form == Node::Form::Constant) return 0;
+  const bool isCostly = node.op != nullptr && node.op->definition().isCostly;
+  if (node.op == nullptr || node.op->isElementwise())
+    return mode == Mode::Scalars ? node.size * (isCostly ? 15 : 1.5) : 15 + node.size * (isCostly ? 3 : 0.7);
+  if (node.op->block().nanoseconds != nullptr) return node.op->block().nanoseconds(*node.op);
+  double values = node.size;
+  for (const ir::Operand operand : graph.operands(id)) values += operand.size;
+  if (mode == Mode::Scalars) return 0.5 * values;
+  if (node.op == &ops::op<"affine_scan">()) return 15 + values;
+  return 15 + values * (node.op->block().forwardRows != nullptr ? 0.25 : 5);
 }
 
 }  // namespace credence::exec

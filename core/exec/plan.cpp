@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/base/error.h"
-#include "core/exec/placement.h"
+#include "core/exec/scalar_code.h"
 #include "core/simd/lanes.h"
 
 namespace credence::exec {
@@ -18,8 +18,8 @@ using Mode = Placement::Mode;
 
 /// Below this mean length, runs cost more than a slot per row.
 constexpr std::size_t shortestMeanRun = 8;
-/// Up to this many terms of one node are seeded one by one.
-constexpr std::size_t fewTerms = 16;
+/// Up to this many terms or checks of one node are left to the scalar code.
+constexpr std::size_t fewCells = 16;
 
 std::uint32_t narrow(std::size_t index) {
   if (index > std::numeric_limits<std::uint32_t>::max())
@@ -27,26 +27,13 @@ std::uint32_t narrow(std::size_t index) {
   return static_cast<std::uint32_t>(index);
 }
 
-double nanosecondsOf(const ir::Graph& graph, NodeId id, Mode mode) {
-  const Node& node = graph[id];
-  if (mode == Mode::Unused || node.form == Node::Form::Constant) return 0;
-  const bool isCostly = node.op != nullptr && node.op->definition().isCostly;
-  if (mode == Mode::Scalars) return node.size * (isCostly ? 20 : 4);
-  if (node.op == nullptr || node.op->isElementwise()) return 15 + node.size * (isCostly ? 3 : 0.7);
-  if (node.op->block().nanoseconds != nullptr) return node.op->block().nanoseconds(*node.op);
-  double values = node.size;
-  for (const ir::Operand operand : graph.operands(id)) values += operand.size;
-  if (node.op == &ops::op<"affine_scan">()) return 15 + values;
-  return 15 + values * (node.op->block().forwardRows != nullptr ? 0.25 : 5);
-}
-
 class Planner {
 public:
-  Planner(const ir::Computation& computation, bool tile)
+  Planner(const ir::Computation& computation, const PlanOptions& options)
       : computation_(computation),
         graph_(computation.graph),
-        tile_(tile),
-        placements_(placeNodes(computation, tile)),
+        options_(options),
+        placements_(placeNodes(computation, options)),
         places_(graph_.end()) {}
 
   Plan run() && {
@@ -68,12 +55,16 @@ public:
     for (const auto& [last, nodes] : stages) addStage(nodes);
     for (const Cell cell : computation_.outputs) plan_.outputs.push_back(slotOf(cell));
 
-    plan_.steps.push_back({nullptr, 0, 0, 0, narrow(plan_.edges.size())});
     plan_.constants.resize(plan_.constants.size() + simd::maxLanes);
     plan_.firstTileSlot = plan_.slotCount = simd::padded(plan_.slotCount);
     for (const Plan::Stage& stage : plan_.stages)
       plan_.slotCount = std::max(plan_.slotCount, plan_.firstTileSlot + stage.tileSlots);
     plan_.slotCount += simd::maxLanes;
+    if (plan_.scalarNodes.empty() && scalarWork_.terms.empty() && scalarWork_.checks.empty())
+      return std::move(plan_);
+    if (plan_.slotCount > ScalarCode::mostSlots)
+      return makePlan(computation_, {.tile = options_.tile, .hasScalarCode = false});
+    plan_.scalarCode = std::make_shared<ScalarCode>(computation_, plan_, scalarWork_, options_.isNative);
     return std::move(plan_);
   }
 
@@ -108,34 +99,20 @@ private:
       places_[id] = addConstant({ir::numbersOf(graph_.cells(id).data()), node.size});
       return;
     }
-    // Kernels write whole packs; steps write one value.
-    const bool bySteps = placements_[id].mode == Mode::Scalars;
-    if (!bySteps) plan_.slotCount = simd::padded(plan_.slotCount);
-    places_[id] = {.offset = plan_.slotCount, .size = node.size};
-    plan_.slotCount += bySteps ? node.size : simd::padded(node.size);
-    if (bySteps) return addSteps(id);
+    if (placements_[id].mode == Mode::Scalars) {
+      plan_.scalarNodes.push_back(id);
+      places_[id] = {.offset = plan_.slotCount, .size = node.size};
+      if (placements_[id].needsSlots) plan_.slotCount += node.size;
+      return;
+    }
+    // Kernels write whole packs.
+    places_[id] = {.offset = simd::padded(plan_.slotCount), .size = node.size};
+    plan_.slotCount = places_[id].offset + simd::padded(node.size);
     plan_.instructions.push_back(instructionFor(id));
   }
 
-  void addSteps(NodeId id) {
-    const Node& node = graph_[id];
-    if (plan_.instructions.empty() || plan_.instructions.back().form != Form::Scalars)
-      plan_.instructions.push_back({.form = Form::Scalars, .hasAdjoint = true, .first = plan_.steps.size()});
-    for (std::size_t row = 0; row < node.size; ++row) {
-      const SlotIndex result = slotOf(Cell(id, row));
-      plan_.steps.push_back({node.op->elementwise().step, narrow(plan_.sources.size()), node.count,
-                             narrow(plan_.partialCount), narrow(plan_.edges.size())});
-      plan_.stepNodes.push_back(id);
-      plan_.sources.push_back(result);
-      for (const ir::Operand operand : graph_.operands(id)) {
-        const Cell cell = graph_.cellAt(operand, row);
-        plan_.sources.push_back(slotOf(cell));
-        if (cell.isReference() && placements_[id].hasAdjoint)
-          plan_.edges.push_back({result, plan_.sources.back(), narrow(plan_.partialCount)});
-        ++plan_.partialCount;
-      }
-    }
-    plan_.instructions.back().last = plan_.steps.size();
+  [[nodiscard]] bool suitsScalarCode(NodeId id, std::size_t cells) const {
+    return placements_[id].mode == Mode::Scalars || (options_.hasScalarCode && cells <= fewCells);
   }
 
   Plan::Instruction instructionFor(NodeId id) {
@@ -202,7 +179,7 @@ private:
     const std::vector<double>& weights = computation_.weights[id];
     const auto isTerm = [](double weight) { return weight != 0; };
     const auto count = static_cast<std::size_t>(std::ranges::count_if(weights, isTerm));
-    if (tile_ && count > fewTerms) {
+    if (count > 0 && !suitsScalarCode(id, count)) {
       const auto first = std::ranges::find_if(weights, isTerm);
       const std::span<const double> span(first,
                                          std::find_if(weights.rbegin(), weights.rend(), isTerm).base());
@@ -211,7 +188,7 @@ private:
       return;
     }
     for (std::size_t i = 0; i < weights.size(); ++i) {
-      if (isTerm(weights[i])) plan_.seeds.push_back({slotOf(Cell(id, i)), weights[i]});
+      if (isTerm(weights[i])) scalarWork_.terms.emplace_back(Cell(id, i), weights[i]);
     }
   }
 
@@ -220,6 +197,10 @@ private:
       const NodeId id = check.cells.first.node();
       if (placements_[id].mode == Mode::Tiled) {
         tiledChecks_.emplace(id, check);
+        continue;
+      }
+      if (check.signal == ir::Check::Signal::None && suitsScalarCode(id, check.cells.size)) {
+        scalarWork_.checks.push_back(check);
         continue;
       }
       const Plan::Check placed{slotOf(check.cells.first), check.cells.size, check.lower, check.upper};
@@ -255,18 +236,20 @@ private:
 
   const ir::Computation& computation_;
   const ir::Graph& graph_;
-  bool tile_;
+  PlanOptions options_;
   std::vector<Placement> placements_;
   std::vector<Plan::Place> places_;  ///< By node.
   std::unordered_map<std::uint64_t, SlotIndex> presets_;
   std::multimap<NodeId, ir::Check> tiledChecks_;
+  ScalarCode::Work scalarWork_{placements_, places_};
   Plan plan_;
 };
 
 }  // namespace
 
 bool isRowByRow(const Plan& plan, std::size_t rows) {
-  if (!plan.instructions.empty() || plan.stages.size() != 1 || plan.stages[0].rows != rows) return false;
+  if (!plan.instructions.empty() || plan.scalarCode || plan.stages.size() != 1 || plan.stages[0].rows != rows)
+    return false;
   const std::vector<Plan::Instruction>& all = plan.stages[0].instructions;
   const auto isOfRows = [&](const Plan::Instruction& one) {
     return one.form == (&one == &all.back() ? Form::Term : Form::Elementwise);
@@ -278,8 +261,16 @@ bool isRowByRow(const Plan& plan, std::size_t rows) {
          });
 }
 
-Plan makePlan(const ir::Computation& computation, bool tile) {
-  return Planner(computation, tile).run();
+Plan makePlan(const ir::Computation& computation, PlanOptions options) {
+  return Planner(computation, options).run();
+}
+
+double estimateNanoseconds(const ir::Computation& computation) {
+  const std::vector<Placement> placements = placeNodes(computation, {});
+  double total = 0;
+  for (NodeId id = ir::Graph::parameterNode; id < placements.size(); ++id)
+    total += nanosecondsOf(computation.graph, id, placements[id].mode);
+  return total;
 }
 
 }  // namespace credence::exec

@@ -3,6 +3,7 @@
 // A computation laid out for running. A slot is a position in a workspace's values, and in its adjoints.
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "core/ops/op.h"
@@ -12,6 +13,8 @@ struct Computation;
 }
 
 namespace credence::exec {
+
+class ScalarCode;
 
 using SlotIndex = std::uint32_t;
 
@@ -29,7 +32,7 @@ struct Plan {
 
   struct Instruction {
     enum class Form : std::uint8_t {
-      Scalars,      ///< `steps` [first, last) forward, and their edges backward.
+      Scalars,      ///< Stands for the scalar code, to an observer.
       GatherSlots,  ///< Row i comes from the slot `sources[first + i]`.
       GatherRuns,   ///< The rows of each tile come from `runs`, starting at `sources[first + tile]`.
       Elementwise,  ///< The arguments are `places` [first, last), as for the forms below.
@@ -48,22 +51,6 @@ struct Plan {
     std::uint32_t node = 0;  ///< That it runs, checks or adds up.
   };
 
-  /// One scalar op. Its result and arguments are at `sources[firstSlot]` on.
-  struct Step {
-    decltype(ops::ElementwiseKernels::step) run;
-    std::uint32_t firstSlot;
-    std::uint32_t argumentCount;
-    std::uint32_t firstPartial;
-    std::uint32_t firstEdge;
-  };
-
-  /// adjoint[to] += adjoint[from] * partials[partial].
-  struct Edge {
-    SlotIndex from;
-    SlotIndex to;
-    std::uint32_t partial;
-  };
-
   /// Adjacent slots, or one slot repeated.
   struct Run {
     SlotIndex slot;
@@ -78,11 +65,6 @@ struct Plan {
     double upper;
   };
 
-  struct Seed {
-    SlotIndex slot;
-    double weight;
-  };
-
   /// Instructions whose rows feed only each other, checks and the target. They run forward and backward one
   /// tile at a time, so that what they compute never leaves the L1 cache.
   struct Stage {
@@ -95,16 +77,15 @@ struct Plan {
   std::size_t dimension = 0;  ///< The parameters have the first slots.
   std::size_t firstTileSlot = 0;
   std::size_t slotCount = 0;
-  std::size_t partialCount = 0;
   std::vector<std::pair<SlotIndex, double>> presets;  ///< Slots that hold a number throughout.
   std::vector<double> constants;
 
   std::vector<Instruction> instructions;  ///< They run forward before the stages, and backward after.
   std::vector<Stage> stages;
+  /// The smallest nodes, checks and terms. If there is any, it calls `instructions`.
+  std::shared_ptr<const ScalarCode> scalarCode;
+  std::vector<std::uint32_t> scalarNodes;
   std::vector<Place> places;
-  std::vector<Step> steps;  ///< The last is a sentinel that ends the edges.
-  std::vector<std::uint32_t> stepNodes;
-  std::vector<Edge> edges;
   std::vector<std::uint32_t> sources;
   std::vector<Run> runs;
 
@@ -112,9 +93,8 @@ struct Plan {
   std::size_t wholeCheckCount = 0;  ///< The first so many follow `instructions`; the rest belong to stages.
   std::vector<Check> printChecks;   ///< These fail where the program prints.
   std::vector<Check> faultChecks;   ///< Those of the whole checks that fail at a fault in a compiled loop.
-  std::vector<Seed> seeds;          ///< The terms of the target that no stage holds.
   double constant = 0;
-  std::vector<SlotIndex> outputs;
+  std::vector<SlotIndex> outputs;  ///< A plan that has any has no gradient.
   double estimatedNanoseconds = 0;
 };
 
@@ -122,7 +102,15 @@ struct Plan {
 /// taken as columns.
 bool isRowByRow(const Plan& plan, std::size_t rows);
 
-/// Without `tile` there are no stages: each node runs whole.
-Plan makePlan(const ir::Computation& computation, bool tile);
+struct PlanOptions {
+  bool tile = false;  ///< Without it, each node runs whole.
+  bool isNative = true;
+  bool hasScalarCode = true;  ///< Writing that takes as long as some hundred runs.
+};
+
+Plan makePlan(const ir::Computation& computation, PlanOptions options = {});
+
+/// A rough time for one run of its plan in both directions, which is the same on every machine.
+double estimateNanoseconds(const ir::Computation& computation);
 
 }  // namespace credence::exec

@@ -11,6 +11,7 @@ namespace {
 
 using Form = Plan::Instruction::Form;
 
+constexpr Plan::Instruction scalarWork{.form = Form::Scalars};
 constexpr std::size_t cacheLine = 64;
 constexpr std::size_t lineValues = cacheLine / sizeof(double);
 
@@ -36,15 +37,22 @@ std::size_t partsOf(const Plan& plan) {
 
 }  // namespace
 
-Workspace::Workspace(const std::shared_ptr<const Plan>& plan) : Workspace(plan, partsOf(*plan)) {}
+Workspace::Workspace(const std::shared_ptr<const Plan>& plan) : Workspace(plan, false) {
+  for (std::size_t parts = partsOf(plan_); parts_.size() < parts;)
+    parts_.push_back({std::unique_ptr<Workspace>(new Workspace(owner_, true))});
+}
 
-Workspace::Workspace(std::shared_ptr<const Plan> plan, std::size_t parts)
-    : owner_(std::move(plan)),
-      plan_(*owner_),
-      memory_(2 * (plan_.slotCount + 2 * lineValues)),
-      values_(aligned(memory_.data())),
-      adjoints_(aligned(values_ + plan_.slotCount)),
-      partials_(plan_.partialCount) {
+Workspace::Workspace(std::shared_ptr<const Plan> plan, bool isPart)
+    : owner_(std::move(plan)), plan_(*owner_) {
+  if (plan_.scalarCode && !isPart) {
+    Host& host = *this;
+    values_ = scalars_.emplace(*plan_.scalarCode, host).values();
+    adjoints_ = scalars_->adjoints();
+  } else {
+    memory_.resize(2 * (plan_.slotCount + 2 * lineValues));
+    values_ = aligned(memory_.data());
+    adjoints_ = aligned(values_ + plan_.slotCount);
+  }
   for (const auto& [slot, number] : plan_.presets) values_[slot] = number;
   arguments_.reserve(plan_.places.size());
   for (const Plan::Place& place : plan_.places) {
@@ -55,23 +63,11 @@ Workspace::Workspace(std::shared_ptr<const Plan> plan, std::size_t parts)
          .broadcast = place.size == 1,
          .advances = !place.isTile});
   }
-  while (parts_.size() < parts) parts_.push_back({std::unique_ptr<Workspace>(new Workspace(owner_, 0))});
-}
-
-void Workspace::runSteps(std::span<const Plan::Step> steps) {
-  const std::uint32_t* slots = plan_.sources.data();
-  double* values = values_;
-  double* partials = partials_.data();
-  for (const Plan::Step& step : steps)
-    step.run(values, slots + step.firstSlot, step.argumentCount, partials + step.firstPartial);
 }
 
 void Workspace::forward(const Plan::Instruction& instruction, ops::Rows rows) {
   double* results = values_ + slotOf(instruction.result);
   switch (instruction.form) {
-    case Form::Scalars:
-      return runSteps(
-          std::span(plan_.steps).subspan(instruction.first, instruction.last - instruction.first));
     case Form::GatherSlots: {
       const std::uint32_t* slots = &plan_.sources[instruction.first + rows.first];
 #pragma GCC unroll 4
@@ -100,6 +96,7 @@ void Workspace::forward(const Plan::Instruction& instruction, ops::Rows rows) {
       return instruction.op->block().forward(*instruction.op, argumentsOf(instruction), results);
     case Form::BlockRows:
       return instruction.op->block().forwardRows(*instruction.op, argumentsOf(instruction), rows, results);
+    case Form::Scalars:
     case Form::Term:
     case Form::Check:
       break;
@@ -110,14 +107,6 @@ void Workspace::backward(const Plan::Instruction& instruction, ops::Rows rows) {
   const double* results = values_ + slotOf(instruction.result);
   const double* adjoints = adjoints_ + slotOf(instruction.result);
   switch (instruction.form) {
-    case Form::Scalars:
-      for (std::size_t i = plan_.steps[instruction.last].firstEdge;
-           i-- > plan_.steps[instruction.first].firstEdge;) {
-        const Plan::Edge& edge = plan_.edges[i];
-        if (const double adjoint = adjoints_[edge.from]; adjoint != 0)
-          adjoints_[edge.to] += adjoint * partials_[edge.partial];
-      }
-      break;
     case Form::GatherSlots: {
       const std::uint32_t* slots = &plan_.sources[instruction.first + rows.first];
 #pragma GCC unroll 4
@@ -145,18 +134,37 @@ void Workspace::backward(const Plan::Instruction& instruction, ops::Rows rows) {
       return instruction.op->block().backward(*instruction.op, argumentsOf(instruction), results, adjoints);
     case Form::BlockRows:
       return instruction.op->block().backwardRows(*instruction.op, argumentsOf(instruction), rows, adjoints);
+    case Form::Scalars:
     case Form::Term:
     case Form::Check:
       break;
   }
 }
 
-void Workspace::runForward(std::span<const double> point) {
-  std::ranges::copy(point.first(plan_.dimension), values_);
-  for (const Plan::Instruction& instruction : plan_.instructions) {
+void Workspace::runInstructions(std::size_t first, std::size_t last) {
+  if (scalars_) ran(scalarWork);
+  for (const Plan::Instruction& instruction : std::span(plan_.instructions).subspan(first, last - first)) {
     forward(instruction, {0, instruction.result.size});
     ran(instruction);
   }
+}
+
+void Workspace::undoInstructions(std::size_t first, std::size_t last) {
+  if (scalars_) ran(scalarWork);
+  while (last-- > first) {
+    const Plan::Instruction& instruction = plan_.instructions[last];
+    if (!instruction.hasAdjoint) continue;
+    backward(instruction, {0, instruction.result.size});
+    ran(instruction);
+  }
+}
+
+bool Workspace::runForward(std::span<const double> point) {
+  std::ranges::copy(point.first(plan_.dimension), values_);
+  if (!scalars_) runInstructions(0, plan_.instructions.size());
+  const bool passed = !scalars_ || scalars_->forward();
+  if (scalars_) ran(scalarWork);
+  return passed;
 }
 
 bool Workspace::passes(std::span<const Plan::Check> checks) const {
@@ -167,9 +175,9 @@ bool Workspace::passes(std::span<const Plan::Check> checks) const {
   });
 }
 
-bool Workspace::runStage(const Plan::Stage& stage, double& total, bool trusted) {
+bool Workspace::runStage(const Plan::Stage& stage, double& total, Pass pass) {
   const std::size_t count = parts_.empty() || observer ? 0 : partsOf(plan_, stage);
-  if (count < 2) return runTiles(stage, 0, stage.rows, total, trusted);
+  if (count < 2) return runTiles(stage, 0, stage.rows, total, pass);
   const std::size_t tiles = (stage.rows + stage.tileRows - 1) / stage.tileRows;
   const auto startOf = [&](std::size_t i) {
     return std::min(stage.rows, tiles * i / count * stage.tileRows);
@@ -179,7 +187,7 @@ bool Workspace::runStage(const Plan::Stage& stage, double& total, bool trusted) 
     std::copy_n(values_, plan_.firstTileSlot, own.values_);
     std::fill_n(own.adjoints_, plan_.firstTileSlot, 0.0);
     double sum = 0;
-    parts_[i].passed = own.runTiles(stage, startOf(i), startOf(i + 1), sum, trusted);
+    parts_[i].passed = own.runTiles(stage, startOf(i), startOf(i + 1), sum, pass);
     parts_[i].total = sum;
   };
   Team::forEach(count, std::cref(runPart));
@@ -192,7 +200,7 @@ bool Workspace::runStage(const Plan::Stage& stage, double& total, bool trusted) 
 }
 
 bool Workspace::runTiles(const Plan::Stage& stage, std::size_t first, std::size_t end, double& total,
-                         bool trusted) {
+                         Pass pass) {
   for (; first < end; first += stage.tileRows) {
     const ops::Rows rows{first, std::min(stage.tileRows, end - first)};
     std::fill_n(adjoints_ + plan_.firstTileSlot, stage.tileSlots, 0.0);
@@ -203,12 +211,13 @@ bool Workspace::runTiles(const Plan::Stage& stage, std::size_t first, std::size_
       } else if (instruction.form != Form::Check) {
         forward(instruction, rows);
       } else if (const Plan::Check& check = plan_.checks[instruction.first];
-                 !trusted && !kernels_.allWithin(values_ + slotOf(instruction.result), rows.count,
-                                                 check.lower, check.upper)) {
+                 !pass.isTrusted && !kernels_.allWithin(values_ + slotOf(instruction.result), rows.count,
+                                                        check.lower, check.upper)) {
         return false;
       }
       ran(instruction);
     }
+    if (!pass.hasGradient) continue;
     for (const Plan::Instruction& instruction : std::views::reverse(stage.instructions)) {
       if (!instruction.hasAdjoint) continue;
       backward(instruction, rows);
@@ -221,20 +230,17 @@ bool Workspace::runTiles(const Plan::Stage& stage, std::size_t first, std::size_
 std::optional<double> Workspace::target(std::span<const double> point, std::span<double> gradient,
                                         bool trusted) {
   std::fill_n(adjoints_, plan_.firstTileSlot, 0.0);
-  runForward(point);
-  if (!trusted && !passesChecks()) return std::nullopt;
-  double total = plan_.constant;
+  if (!(runForward(point) && passesChecks()) && !trusted) return std::nullopt;
+  double total = plan_.constant + (scalars_ ? scalars_->total() : 0);
   for (const Plan::Stage& stage : plan_.stages) {
-    if (!runStage(stage, total, trusted)) return std::nullopt;
+    if (!runStage(stage, total, {trusted, !gradient.empty()})) return std::nullopt;
   }
-  for (const auto& [slot, weight] : plan_.seeds) {
-    total += weight * values_[slot];
-    adjoints_[slot] += weight;
-  }
-  for (const Plan::Instruction& instruction : std::views::reverse(plan_.instructions)) {
-    if (!instruction.hasAdjoint) continue;
-    backward(instruction, {0, instruction.result.size});
-    ran(instruction);
+  if (gradient.empty()) return total;
+  if (scalars_) {
+    scalars_->backward();
+    ran(scalarWork);
+  } else {
+    undoInstructions(0, plan_.instructions.size());
   }
   std::copy_n(adjoints_, plan_.dimension, gradient.begin());
   return total;
@@ -259,8 +265,7 @@ void Workspace::terms(const double* columns, std::size_t stride, std::span<doubl
 }
 
 bool Workspace::outputs(std::span<const double> point, std::span<double> results) {
-  runForward(point);
-  if (!passesChecks()) return false;
+  if (!runForward(point) || !passesChecks()) return false;
   std::ranges::transform(plan_.outputs, results.begin(), [&](SlotIndex slot) { return values_[slot]; });
   return true;
 }

@@ -5,19 +5,20 @@
 #include <optional>
 #include <unordered_map>
 
-#include "core/exec/plan.h"
+#include "core/exec/scalar_code.h"
 #include "core/simd/rows.h"
 
 namespace credence::exec {
 
 /// The memory in which one thread runs a plan. Running allocates nothing.
-class Workspace {
+class Workspace final : ScalarCode::Host {
 public:
   explicit Workspace(const std::shared_ptr<const Plan>& plan);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
-  /// The target and its gradient, or nothing if a check fails. With `trusted`, checks are skipped.
+  /// The target and its gradient, or nothing if a check fails. With `trusted`, checks are skipped. An empty
+  /// `gradient` saves the backward pass.
   std::optional<double> target(std::span<const double> point, std::span<double> gradient,
                                bool trusted = false);
   /// False, with `results` untouched, if a check fails.
@@ -32,8 +33,6 @@ public:
   void terms(const double* columns, std::size_t stride, std::span<double> results);
   /// For measuring: called each time that an instruction has run, in either direction.
   std::function<void(const Plan::Instruction&)> observer;
-  /// Runs scalar steps forward. They are the plan's, in any order.
-  void runSteps(std::span<const Plan::Step> steps);
 
 private:
   /// A share of the rows of a large stage, with sums of its own.
@@ -43,18 +42,26 @@ private:
     bool passed = false;
   };
 
-  Workspace(std::shared_ptr<const Plan> plan, std::size_t parts);
+  struct Pass {
+    bool isTrusted;
+    bool hasGradient;
+  };
+
+  Workspace(std::shared_ptr<const Plan> plan, bool isPart);
   void ran(const Plan::Instruction& instruction) const {
     if (observer) [[unlikely]]
       observer(instruction);
   }
-  void runForward(std::span<const double> point);
+  void runInstructions(std::size_t first, std::size_t last) override;
+  void undoInstructions(std::size_t first, std::size_t last) override;
+  /// False if a check of the scalar code fails.
+  bool runForward(std::span<const double> point);
   [[nodiscard]] bool passes(std::span<const Plan::Check> checks) const;
   [[nodiscard]] bool passesChecks() const {
     return passes(std::span(plan_.checks).first(plan_.wholeCheckCount));
   }
-  bool runStage(const Plan::Stage& stage, double& total, bool trusted);
-  bool runTiles(const Plan::Stage& stage, std::size_t first, std::size_t end, double& total, bool trusted);
+  bool runStage(const Plan::Stage& stage, double& total, Pass pass);
+  bool runTiles(const Plan::Stage& stage, std::size_t first, std::size_t end, double& total, Pass pass);
   void forward(const Plan::Instruction& instruction, ops::Rows rows);
   void backward(const Plan::Instruction& instruction, ops::Rows rows);
   [[nodiscard]] ops::KernelArguments argumentsOf(const Plan::Instruction& instruction) const {
@@ -67,10 +74,10 @@ private:
   std::shared_ptr<const Plan> owner_;
   const Plan& plan_;
   const simd::RowKernels& kernels_ = simd::rowKernels();
-  std::vector<double> memory_;
-  double* values_;
-  double* adjoints_;
-  std::vector<double> partials_;
+  std::optional<ScalarCode::State> scalars_;
+  std::vector<double> memory_;  ///< Unless the scalar code has the slots.
+  double* values_ = nullptr;
+  double* adjoints_ = nullptr;
   std::vector<ops::KernelArgument> arguments_;  ///< The plan's places, as addresses.
   std::vector<Part> parts_;
   std::unordered_map<const Plan::Instruction*, std::unique_ptr<ops::BlockState>> states_;

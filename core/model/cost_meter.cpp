@@ -56,7 +56,8 @@ struct CostMeter::State {
         point(at.begin(), at.end()),
         gradient(at.size()),
         traced(model.trace(isTracedPerPoint ? std::optional(at) : std::nullopt)),
-        plan(std::make_shared<exec::Plan>(exec::makePlan(traced.density, model.options.passes.tile))),
+        plan(std::make_shared<exec::Plan>(exec::makePlan(
+            traced.density, {model.options.passes.tile, model.options.passes.native, !isTracedPerPoint}))),
         workspace(plan) {
     const PreparedModel::DrawPlans& draws = model.drawPlans();
     for (const interpret::LoopReport& loop : draws.loops) {
@@ -97,35 +98,20 @@ struct CostMeter::State {
       add(origin, static_cast<double>(count) / density.graph[id].size);
   }
 
-  void bookSteps(const exec::Plan::Instruction& instruction, double seconds) {
+  void bookScalars(double seconds) {
+    const ir::Graph& graph = traced.density.graph;
+    const auto weightOf = [&](ir::NodeId id) {
+      return exec::nanosecondsOf(graph, id, exec::Placement::Mode::Scalars);
+    };
     double total = 0;
-    for (std::size_t i = instruction.first; i < instruction.last; ++i) total += weightOf(i);
-    for (std::size_t i = instruction.first; i < instruction.last; ++i)
-      book(plan->stepNodes[i], opOf(i)->definition().name, 1, seconds * weightOf(i) / total);
-  }
-
-  [[nodiscard]] const ops::Op* opOf(std::size_t step) const {
-    return traced.density.graph[plan->stepNodes[step]].op;
-  }
-
-  [[nodiscard]] double weightOf(std::size_t step) const {
-    return secondsPerOperand.at(opOf(step)) * plan->steps[step].argumentCount;
-  }
-
-  void timeScalarOps(double seconds) {
-    std::map<const ops::Op*, std::vector<exec::Plan::Step>> byOp;
-    for (std::size_t i = 0; i < plan->stepNodes.size(); ++i) byOp[opOf(i)].push_back(plan->steps[i]);
-    for (const auto& entry : byOp) {
-      double operands = 0;
-      for (const exec::Plan::Step& step : entry.second) operands += step.argumentCount;
-      secondsPerOperand[entry.first] =
-          timeOf([&] { workspace.runSteps(entry.second); }, seconds / static_cast<double>(byOp.size())) /
-          operands;
-    }
+    for (const ir::NodeId id : plan->scalarNodes) total += weightOf(id);
+    for (const ir::NodeId id : plan->scalarNodes)
+      book(id, graph[id].op->definition().name, graph[id].size, seconds * weightOf(id) / total);
+    if (plan->scalarNodes.empty()) book(graph.end() - 1, "target", 1, seconds);
   }
 
   void bookInstruction(const exec::Plan::Instruction& instruction, double seconds) {
-    if (instruction.form == Form::Scalars) return bookSteps(instruction, seconds);
+    if (instruction.form == Form::Scalars) return bookScalars(seconds);
     const ir::Node& node = traced.density.graph[instruction.node];
     std::string_view name = instruction.form == Form::Check ? "check" : "gather";
     if (instruction.op != nullptr) name = instruction.op == node.op ? node.op->definition().name : "target";
@@ -139,7 +125,6 @@ struct CostMeter::State {
   std::shared_ptr<const exec::Plan> plan;
   exec::Workspace workspace;
   std::vector<lang::Diagnostic> fallbacks;
-  std::map<const ops::Op*, double> secondsPerOperand;
   std::map<std::pair<ir::Origin, std::string_view>, OpCost> costs;
 };
 
@@ -160,7 +145,6 @@ std::vector<OpCost> CostMeter::measure(double seconds) {
   constexpr int rounds = 10;
   State& state = *state_;
   const double gradientSeconds = timeOf([&] { state.evaluate(); }, seconds / 4);
-  state.timeScalarOps(seconds / 8);
   const double secondsPerReading = timeOf([] { Clock::now(); }, seconds / 100);
 
   Stopwatch stopwatch;

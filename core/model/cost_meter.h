@@ -28,8 +28,8 @@ public:
   [[nodiscard]] std::span<const lang::Diagnostic> fallbacks() const;
 
   /// Evaluates gradients for about so long, reading a clock after each instruction. The clock's own time is
-  /// taken off, and the costs are scaled to add up to the time of a gradient without it. A run of scalar ops
-  /// is timed whole, and shared out by the time that each op takes on its own.
+  /// taken off, and the costs are scaled to add up to the time of a gradient without it. The scalar code is
+  /// timed whole, and shared out by an estimate for each op.
   std::vector<OpCost> measure(double seconds);
 
 private:

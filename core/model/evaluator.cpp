@@ -16,7 +16,8 @@ struct Evaluator::State {
     if (const auto result = local ? local->target(point, gradient) : std::nullopt) return result;
     try {
       const PreparedModel::Traced traced = model->trace(point);
-      local.emplace(std::make_shared<exec::Plan>(exec::makePlan(traced.density, model->options.passes.tile)));
+      local.emplace(std::make_shared<exec::Plan>(
+          exec::makePlan(traced.density, {.tile = model->options.passes.tile, .hasScalarCode = false})));
       localPrints = traced.prints;
       return local->target(point, gradient, true);
     } catch (const interpret::Rejected&) {
@@ -40,7 +41,8 @@ Evaluator::~Evaluator() = default;
 double Evaluator::logDensity(std::span<const double> point, std::span<double> gradient) {
   State& state = *state_;
   const PreparedModel& model = *state.model;
-  CREDENCE_ASSERT(point.size() == model.dimension && gradient.size() == model.dimension);
+  CREDENCE_ASSERT(point.size() == model.dimension &&
+                  (gradient.empty() || gradient.size() == model.dimension));
   double result =
       state.density ? state.density->target(point, gradient).value_or(simd::notANumber) : simd::notANumber;
   // An arm that is not taken can still fail a guard, or spoil an op on a whole matrix.

@@ -105,6 +105,11 @@ PreparedModel::Traced optimised(PreparedModel::Traced traced, const passes::Pass
   return traced;
 }
 
+std::shared_ptr<const exec::Plan> planOutputs(const ir::Computation& computation,
+                                              const passes::Passes& passes) {
+  return std::make_shared<exec::Plan>(exec::makePlan(computation, {.isNative = passes.native}));
+}
+
 PreparedModel::Traced traceWith(const PreparedModel& model, interpret::LoopPolicy& policy) {
   const auto record = [&](interpret::LoopPolicy* loops) {
     return model.hasIntegers() ? model.marginalise(false).traced
@@ -162,21 +167,25 @@ PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>
 }
 
 void PreparedModel::plan() {
-  const auto consider = [this](interpret::LoopPolicy policy) {
-    const Traced traced = traceWith(*this, policy);
-    auto planned = std::make_shared<exec::Plan>(exec::makePlan(traced.density, options.passes.tile));
-    if (densityPlan && densityPlan->estimatedNanoseconds <= planned->estimatedNanoseconds) return;
-    loopPolicy = std::move(policy);
-    densityPlan = std::move(planned);
-    outputPlan = std::make_shared<exec::Plan>(exec::makePlan(traced.outputs, false));
-    prints = traced.prints;
-    hasGuards = traced.hasGuards && !hasIntegers();
-  };
-  consider({});
+  interpret::LoopPolicy policy;
+  Traced traced = traceWith(*this, policy);
   try {
-    if (mayGainByUnrolling(loopPolicy)) consider({.compilesLongLoops = false});
-  } catch (const ir::NeedsPoint&) {  // NOLINT(bugprone-empty-catch): the first plan stays
+    if (mayGainByUnrolling(policy)) {
+      interpret::LoopPolicy unrolling{.compilesLongLoops = false};
+      Traced unrolled = traceWith(*this, unrolling);
+      if (exec::estimateNanoseconds(unrolled.density) < exec::estimateNanoseconds(traced.density)) {
+        traced = std::move(unrolled);
+        policy = std::move(unrolling);
+      }
+    }
+  } catch (const ir::NeedsPoint&) {  // NOLINT(bugprone-empty-catch): the first trace stays
   }
+  loopPolicy = std::move(policy);
+  densityPlan = std::make_shared<exec::Plan>(
+      exec::makePlan(traced.density, {options.passes.tile, options.passes.native}));
+  outputPlan = planOutputs(traced.outputs, options.passes);
+  prints = traced.prints;
+  hasGuards = traced.hasGuards && !hasIntegers();
 }
 
 void PreparedModel::planQuantities(DrawPlans& plans) const {
@@ -200,7 +209,7 @@ void PreparedModel::planQuantities(DrawPlans& plans) const {
     const auto isFault = [](const ir::Check& check) { return check.error != nullptr; };
     if (!plans.draws.empty() && std::ranges::any_of(all.checks, isFault)) plans.watched = watchChecks(all);
     passes::optimise(all, options.passes);
-    plans.quantities = std::make_shared<exec::Plan>(exec::makePlan(all, false));
+    plans.quantities = planOutputs(all, options.passes);
     plans.loops = tracer.interpreter.loopReports();
   };
   // The interpreter then runs the block, and says what is wrong with it.
@@ -226,7 +235,7 @@ const PreparedModel::DrawPlans& PreparedModel::drawPlans() const {
   if (hasIntegers()) {
     Marginalised marginalised = marginalise(true);
     passes::optimise(marginalised.traced.density, options.passes);
-    plans->tables = std::make_shared<exec::Plan>(exec::makePlan(marginalised.traced.density, false));
+    plans->tables = planOutputs(marginalised.traced.density, options.passes);
     plans->conditional = {integers.variables, std::move(marginalised.steps)};
   }
   if (options.passes.select && outputPlan && !program->block(Block::GeneratedQuantities).empty())

@@ -85,7 +85,7 @@ std::shared_ptr<const exec::Plan> planRows(std::size_t width,
     ir::Computation density(std::move(recorder.graph()));
     for (const ir::Cell term : result.cells()) density.addTerm(term, 1);
     passes::takeShortcuts(density, {});
-    auto plan = std::make_shared<exec::Plan>(exec::makePlan(density, true));
+    auto plan = std::make_shared<exec::Plan>(exec::makePlan(density, {.tile = true}));
     if (isRowByRow(*plan, lanes)) return plan;
     // NOLINTBEGIN(bugprone-empty-catch): the rows are then scored one at a time
   } catch (const ir::NeedsPoint&) {

@@ -1,6 +1,7 @@
 #include "core/exec/scalar/writer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/exec/scalar/kernel_calls.h"
@@ -59,14 +60,19 @@ void Writer::store(const Array& array, std::int32_t element, std::optional<Varia
 
 void Writer::fill(const Array& array, double number) {
   const auto filler = [&](double value) {
-    return allocator_.call([size = array.area.size, value](double* first) {
+    return [size = array.area.size, value](double* first) {
       simd::rowKernels().fill(value, static_cast<std::size_t>(size), first);
       return 0.0;
-    });
+    };
   };
-  draft().code.call(filler(number), array.area);
+  callOn(array, filler(number), filler(0));
+}
+
+void Writer::callOn(const Array& array, Resources::Call forward, Resources::Call backward) {
+  draft().code.call(allocator_.call(std::move(forward)), array.area);
   if (array.isActive)
-    draft().steps.push_back({.form = Step::Form::Fill, .place = {array.area}, .callee = filler(0)});
+    draft().steps.push_back(
+        {.form = Step::Form::Call, .place = {array.area}, .callee = allocator_.call(std::move(backward))});
 }
 
 void Writer::check(Variable value, double lower, double upper, Outcome failure) {
@@ -204,7 +210,7 @@ public:
 
   void undo(const Step& step) {
     if (step.form == Step::Form::Block) return undoBlock(step);
-    if (step.form == Step::Form::Fill)
+    if (step.form == Step::Form::Call)
       return static_cast<void>(code_.call(step.callee, adjointOf(step.place).area));
     if (step.form == Step::Form::Store) {
       const Place place = adjointOf(step.place);
@@ -220,7 +226,7 @@ public:
     }
     for (const auto& [argument, partial] : step.partials) {
       Id share = code_.compute(Operation::Multiply, adjoint, recall(partial));
-      if (isCareful_)
+      if (isCareful_ && !std::isfinite(forward_.code.numberOf(partial).value_or(simd::infinity)))
         share =
             code_.compute(Operation::Select, code_.compute(Operation::Equal, adjoint, zero_), zero_, share);
       add(argument, share);
@@ -272,7 +278,7 @@ private:
   std::unordered_map<Variable, Id> adjoints_;
 };
 
-Program Writer::reversed(std::int32_t shift, bool isCareful) {
+Program Writer::reversed(std::int32_t shift, bool isCareful, bool isFirst) {
   const auto count = static_cast<Label>(order_.size());
   std::vector<std::vector<Label>> sources(drafts_.size());  // As positions in the adjoint.
   for (Label position = 0; position < count; ++position) {
@@ -289,7 +295,7 @@ Program Writer::reversed(std::int32_t shift, bool isCareful) {
     for (std::size_t i = forward.steps.size(); i-- > 0;) reversal.undo(forward.steps[i]);
     // A block that is one of several ways to another ends its record with its own position.
     const auto isJoin = [&](Label next) { return next != Block::end && sources[next].size() > 1; };
-    if (!isCareful && (isJoin(forward.block.yes) || isJoin(forward.block.no)))
+    if (isFirst && (isJoin(forward.block.yes) || isJoin(forward.block.no)))
       forward.code.keep(forward.code.number(position), {{Space::Tape}, forward.block.pushes++});
     Block block{.pops = forward.block.pushes};
     Label at = position;
@@ -312,17 +318,17 @@ Program Writer::reversed(std::int32_t shift, bool isCareful) {
   return program;
 }
 
-Writer::Programs Writer::finish(bool withAdjoint) && {
+Writer::Programs Writer::finish(bool withAdjoint, bool isBrief) && {
   skipEmptyBlocks();
   Programs programs;
-  programs.plain = assembled();
+  if (!isBrief || !withAdjoint) programs.plain = assembled();
   for (const Label label : order_) programs.passes.push_back(drafts_[label].passes);
   if (!withAdjoint) return programs;
   programs.adjointShift = allocator_.resources()->memorySize;
   allocator_.resources()->memorySize *= 2;
   const auto shift = static_cast<std::int32_t>(programs.adjointShift);
-  programs.adjoint = reversed(shift, false);
-  programs.carefulAdjoint = reversed(shift, true);
+  if (!isBrief) programs.adjoint = reversed(shift, false, true);
+  programs.carefulAdjoint = reversed(shift, true, isBrief);
   programs.forward = assembled();
   return programs;
 }

@@ -47,6 +47,8 @@ public:
   Variable load(const Array& array, std::int32_t element, std::optional<Variable> offset = {});
   void store(const Array& array, std::int32_t element, std::optional<Variable> offset, Variable value);
   void fill(const Array& array, double number);
+  /// Calls one function on the array, and in the adjoint the other on its adjoints.
+  void callOn(const Array& array, Resources::Call forward, Resources::Call backward);
   void check(Variable value, double lower, double upper, Outcome failure);
 
   Label newLabel();
@@ -57,8 +59,9 @@ public:
   void jump(Label label);
   void branch(Variable condition, Label unlessZero, Label ifZero);
 
-  /// The last block ends the program.
-  Programs finish(bool withAdjoint) &&;
+  /// The last block ends the program. With `isBrief` there is only `plain`, or only `forward` and
+  /// `carefulAdjoint`.
+  Programs finish(bool withAdjoint, bool isBrief = false) &&;
 
 private:
   struct Definition {
@@ -71,7 +74,7 @@ private:
 
   /// What the adjoint must undo.
   struct Step {
-    enum class Form : std::uint8_t { Apply, Load, Store, Fill, Block };
+    enum class Form : std::uint8_t { Apply, Load, Store, Call, Block };
 
     Form form;
     Variable variable = 0;  ///< The result, or what is stored.
@@ -105,7 +108,7 @@ private:
   std::vector<Id> idsOf(std::span<const Variable> variables);
   void skipEmptyBlocks();
   Program assembled();
-  Program reversed(std::int32_t shift, bool isCareful);
+  Program reversed(std::int32_t shift, bool isCareful, bool isFirst);
 
   Allocator allocator_;
   std::deque<Draft> drafts_;  ///< By label.

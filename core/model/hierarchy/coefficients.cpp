@@ -39,7 +39,7 @@ std::vector<Cell> replay(const ir::Computation& source, std::span<const std::uin
 
 std::shared_ptr<const exec::Plan> planOf(ir::Computation& computation, const passes::Passes& passes) {
   passes::optimise(computation, passes);
-  return std::make_shared<exec::Plan>(exec::makePlan(computation, false));
+  return std::make_shared<exec::Plan>(exec::makePlan(computation, {.isNative = passes.native}));
 }
 
 constexpr double largest = 1e100;

@@ -10,7 +10,7 @@ Formula::Formula(const ir::Graph& graph, ir::Cells cells, const passes::Passes& 
   ir::Computation computation = passes::slice(graph, cells, passes);
   passes::optimise(computation, passes);
   computation.checks.clear();
-  plan_ = std::make_shared<exec::Plan>(exec::makePlan(computation, false));
+  plan_ = std::make_shared<exec::Plan>(exec::makePlan(computation, {.isNative = passes.native}));
 }
 
 std::size_t Formula::size() const {

@@ -139,7 +139,8 @@ double nanosecondsOf(const ir::Graph& graph, NodeId id, Mode mode) {
   if (mode == Mode::Unused || node.form == Node::Form::Constant) return 0;
   const bool isCostly = node.op != nullptr && node.op->definition().isCostly;
   if (node.op == nullptr || node.op->isElementwise())
-    return mode == Mode::Scalars ? node.size * (isCostly ? 15 : 1.5) : 15 + node.size * (isCostly ? 3 : 0.7);
+    return mode == Mode::Scalars ? 3 + node.size * (isCostly ? 17 : 1)
+                                 : 15 + node.size * (isCostly ? 3 : 0.7);
   if (node.op->block().nanoseconds != nullptr) return node.op->block().nanoseconds(*node.op);
   double values = node.size;
   for (const ir::Operand operand : graph.operands(id)) values += operand.size;

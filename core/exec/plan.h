@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/ops/op.h"
+#include "core/simd/aligned.h"
 
 namespace credence::ir {
 struct Computation;
@@ -78,7 +79,7 @@ struct Plan {
   std::size_t firstTileSlot = 0;
   std::size_t slotCount = 0;
   std::vector<std::pair<SlotIndex, double>> presets;  ///< Slots that hold a number throughout.
-  std::vector<double> constants;
+  simd::AlignedVector constants;
 
   std::vector<Instruction> instructions;  ///< They run forward before the stages, and backward after.
   std::vector<Stage> stages;

@@ -12,13 +12,6 @@ namespace {
 using Form = Plan::Instruction::Form;
 
 constexpr Plan::Instruction scalarWork{.form = Form::Scalars};
-constexpr std::size_t cacheLine = 64;
-constexpr std::size_t lineValues = cacheLine / sizeof(double);
-
-double* aligned(double* address) {
-  const auto misalignment = reinterpret_cast<std::uintptr_t>(address) % cacheLine;
-  return address + (cacheLine - misalignment) % cacheLine / sizeof(double);
-}
 
 /// Depends on the plan alone, so that sums are rounded alike with any number of threads.
 std::size_t partsOf(const Plan& plan, const Plan::Stage& stage) {
@@ -49,9 +42,9 @@ Workspace::Workspace(std::shared_ptr<const Plan> plan, bool isPart)
     values_ = scalars_.emplace(*plan_.scalarCode, host).values();
     adjoints_ = scalars_->adjoints();
   } else {
-    memory_.resize(2 * (plan_.slotCount + 2 * lineValues));
-    values_ = aligned(memory_.data());
-    adjoints_ = aligned(values_ + plan_.slotCount);
+    memory_.resize(2 * plan_.slotCount);
+    values_ = memory_.data();
+    adjoints_ = values_ + plan_.slotCount;
   }
   for (const auto& [slot, number] : plan_.presets) values_[slot] = number;
   arguments_.reserve(plan_.places.size());

@@ -75,7 +75,7 @@ private:
   const Plan& plan_;
   const simd::RowKernels& kernels_ = simd::rowKernels();
   std::optional<ScalarCode::State> scalars_;
-  std::vector<double> memory_;  ///< Unless the scalar code has the slots.
+  simd::AlignedVector memory_;  ///< Unless the scalar code has the slots.
   double* values_ = nullptr;
   double* adjoints_ = nullptr;
   std::vector<ops::KernelArgument> arguments_;  ///< The plan's places, as addresses.

@@ -7,12 +7,15 @@
 #include <cmath>
 #include <utility>
 
+#include "core/base/error.h"
 #include "core/ops/failure.h"
+#include "core/simd/lanes.h"
 
 namespace credence::exec::scalar {
 namespace {
 
 using Form = Instruction::Form;
+using Lanes = Instruction::Lanes;
 using ops::Operation;
 
 /// With its adjoints, memory is then within reach of an offset of 32 bits.
@@ -24,25 +27,18 @@ Area areaAt(Space space, std::size_t first, std::size_t size) {
   return {space, static_cast<std::int32_t>(first), static_cast<std::int32_t>(size)};
 }
 
-Instruction access(Form form, Place place, Id value) {
-  return {.form = form,
-          .isPack = place.isPack,
-          .inputs = {place.offset, value, none},
-          .address = place.area.first + place.element,
-          .area = place.area};
-}
-
-template <class Entry>
-void eraseWithin(std::map<std::int32_t, Entry>& byAddress, Area area) {
-  byAddress.erase(byAddress.lower_bound(area.first), byAddress.lower_bound(area.first + area.size));
-}
-
 }  // namespace
 
 Area Allocator::memory(std::size_t size) {
   const Area area = areaAt(Space::Memory, resources_->memorySize, size);
   resources_->memorySize += size;
   return area;
+}
+
+Area Allocator::packs(std::size_t count) {
+  const std::size_t lanes = resources_->lanes;
+  memory((lanes - resources_->memorySize % lanes) % lanes);
+  return memory(count * lanes);
 }
 
 Area Allocator::table(const double* numbers, std::size_t size) {
@@ -70,6 +66,8 @@ std::size_t BlockBuilder::Hash::operator()(const Key& key) const {
 }
 
 Id BlockBuilder::add(const Instruction& instruction) {
+  isUniform_.push_back(instruction.lanes == Lanes::First &&
+                       std::ranges::all_of(instruction.inputs, [&](Id id) { return isUniform(id); }));
   code_.push_back(instruction);
   isOverwritten_.push_back(false);
   return static_cast<Id>(code_.size() - 1);
@@ -77,10 +75,13 @@ Id BlockBuilder::add(const Instruction& instruction) {
 
 Id BlockBuilder::share(const Instruction& instruction) {
   const auto pair = [](std::uint32_t a, std::uint32_t b) { return std::uint64_t{a} << 32U | b; };
-  const auto kind = std::bit_cast<std::uint32_t>(std::array{
-      static_cast<std::uint8_t>(instruction.form), static_cast<std::uint8_t>(instruction.operation),
-      instruction.isPack ? std::uint8_t{0xff} : static_cast<std::uint8_t>(instruction.failure),
-      static_cast<std::uint8_t>(instruction.area.space)});
+  const auto kind = std::bit_cast<std::uint32_t>(
+      std::array{static_cast<std::uint8_t>(instruction.form),
+                 instruction.form == Form::Primitive ? static_cast<std::uint8_t>(instruction.primitive)
+                                                     : static_cast<std::uint8_t>(instruction.operation),
+                 instruction.form == Form::Check ? static_cast<std::uint8_t>(instruction.failure)
+                                                 : static_cast<std::uint8_t>(instruction.lanes),
+                 static_cast<std::uint8_t>(instruction.area.space)});
   const Key key{
       pair(instruction.inputs[0], instruction.inputs[1]), pair(instruction.inputs[2], kind),
       std::bit_cast<std::uintptr_t>(instruction.function) ^ static_cast<std::uint32_t>(instruction.address)};
@@ -92,7 +93,7 @@ Id BlockBuilder::share(const Instruction& instruction) {
 std::optional<double> BlockBuilder::numberOf(Id id) const {
   const Instruction& maker = code_[id];
   if (maker.form != Form::Load || maker.area.space != Space::Constants || maker.inputs[0] != none ||
-      maker.isPack)
+      maker.lanes != Lanes::First)
     return std::nullopt;
   return allocator_.resources()->constants[static_cast<std::size_t>(maker.address)];
 }
@@ -114,6 +115,15 @@ Id BlockBuilder::maskOfZero(Id id) {
   return is(yes, 1.0) && is(no, 0.0) ? compute(Operation::Not, mask) : none;
 }
 
+Id BlockBuilder::simplifyChoice(Id mask, Id yes, Id no) {
+  if (const std::optional<double> known = numberOf(mask)) return std::isnan(*known) ? yes : no;
+  if (yes == no) return yes;
+  const auto [left, right, unused] = code_[mask].inputs;
+  if (is(mask, Operation::Not)) return compute(Operation::Select, left, no, yes);
+  if (!is(mask, Operation::Less) || std::minmax(left, right) != std::minmax(yes, no)) return none;
+  return compute(yes == left ? Primitive::Minimum : Primitive::Maximum, yes, no);
+}
+
 Id BlockBuilder::simplify(Operation operation, Id a, Id b, Id c) {
   const std::array<Id, 3> ofA = code_[a].inputs;
   switch (operation) {
@@ -132,10 +142,12 @@ Id BlockBuilder::simplify(Operation operation, Id a, Id b, Id c) {
       return is(a, Operation::Negate) ? compute(operation, ofA[0]) : none;
     case Operation::Equal:
       return is(b, 0.0) ? maskOfZero(a) : none;
+    case Operation::And:
+      return a == b || is(b, allLanes) ? a : none;
+    case Operation::Or:
+      return is(b, 0.0) ? a : none;
     case Operation::Select:
-      if (const std::optional<double> mask = numberOf(a)) return std::isnan(*mask) ? b : c;
-      if (b == c) return b;
-      return is(a, Operation::Not) ? compute(operation, ofA[0], c, b) : none;
+      return simplifyChoice(a, b, c);
     default:
       return none;
   }
@@ -146,46 +158,74 @@ Id BlockBuilder::compute(Operation operation, Id a, Id b, Id c) {
   if (valueOf(a) && valueOf(b) && valueOf(c))
     return number(scalar::compute(operation, *valueOf(a), *valueOf(b), *valueOf(c)));
   Id simpler = simplify(operation, a, b, c);
-  const bool commutes =
-      operation == Operation::Add || operation == Operation::Multiply || operation == Operation::Equal;
+  const bool commutes = operation == Operation::Add || operation == Operation::Multiply ||
+                        operation == Operation::Equal || operation == Operation::And ||
+                        operation == Operation::Or;
   if (simpler == none && commutes) simpler = simplify(operation, b, a, c);
   if (commutes && b < a) std::swap(a, b);
   return simpler != none ? simpler : share({.operation = operation, .inputs = {a, b, c}});
 }
 
+Id BlockBuilder::compute(Primitive primitive, Id a, Id b, Id c) {
+  return share({.form = Form::Primitive, .primitive = primitive, .inputs = {a, b, c}});
+}
+
+Id BlockBuilder::fused(Id a, Id b, Id c) {
+  return hasQuickFunctions && simd::usesAvx2() ? compute(Primitive::MultiplyAdd, a, b, c)
+                                               : SymbolWriter::fused(a, b, c);
+}
+
 Id BlockBuilder::call(ops::ScalarFunction function, Id a, Id b) {
   if (numberOf(a) && numberOf(b)) return number(function(*numberOf(a), *numberOf(b)));
-  return share({.form = Form::Function, .inputs = {a, b, none}, .function = function});
+  // An interpreter does better to call.
+  const Id written = hasQuickFunctions && simd::usesAvx2() ? elementary_.write(*this, function, a) : none;
+  if (written != none) return written;
+  return share({.form = Form::Function,
+                .lanes = isUniform(a) && isUniform(b) ? Lanes::First : Lanes::Pack,
+                .inputs = {a, b, none},
+                .function = function});
 }
 
 Id BlockBuilder::call(std::int32_t callee, Area area) {
   observe(area);
-  forget(area, none);
-  eraseWithin(atAddresses_, area);
+  forget(area, std::nullopt);
   return add({.form = Form::Call, .address = callee, .area = area});
 }
 
 void BlockBuilder::observe(Area area) {
-  eraseWithin(unreadStores_, area);
+  unreadStores_.erase(unreadStores_.lower_bound(area.first),
+                      unreadStores_.lower_bound(area.first + area.size));
 }
 
-void BlockBuilder::forget(Area area, Id offset) {
-  if (offset != none) eraseWithin(atAddresses_, area);
-  auto known = atOffsets_.lower_bound({area.first, 0, std::numeric_limits<std::int32_t>::min()});
-  while (known != atOffsets_.end() && std::get<0>(known->first) == area.first) {
-    known = std::get<1>(known->first) == offset
-                ? atOffsets_.upper_bound({area.first, offset, std::numeric_limits<std::int32_t>::max()})
-                : atOffsets_.erase(known);
+void BlockBuilder::forget(Area area, std::optional<Id> spared) {
+  using Limits = std::numeric_limits<std::int32_t>;
+  auto known = known_.lower_bound({area.first, 0, Limits::min(), false});
+  while (known != known_.end() && std::get<0>(known->first) == area.first) {
+    known = std::get<1>(known->first) == spared
+                ? known_.upper_bound({area.first, *spared, Limits::max(), true})
+                : known_.erase(known);
   }
+}
+
+Id& BlockBuilder::knownAt(Place place) {
+  return known_.try_emplace({place.area.first, place.offset, place.element, place.isPack}, none)
+      .first->second;
+}
+
+Instruction BlockBuilder::access(Form form, Place place, Id value) const {
+  const Lanes lanes = !isUniform(place.offset) ? Lanes::Scattered : place.isPack ? Lanes::Pack : Lanes::First;
+  CREDENCE_ASSERT(lanes != Lanes::First || isUniform(value));
+  return {.form = form,
+          .lanes = lanes,
+          .inputs = {place.offset, value, none},
+          .address = place.area.first + place.element,
+          .area = place.area};
 }
 
 Id BlockBuilder::load(Place place) {
   const Instruction instruction = access(Form::Load, place, none);
-  if (place.area.space != Space::Memory || place.isPack) return share(instruction);
-  Id& known =
-      place.offset == none
-          ? atAddresses_.try_emplace(instruction.address, none).first->second
-          : atOffsets_.try_emplace({place.area.first, place.offset, place.element}, none).first->second;
+  if (place.area.space != Space::Memory) return share(instruction);
+  Id& known = knownAt(place);
   if (known != none) return known;
   if (place.offset != none) observe(place.area);
   if (place.offset == none) unreadStores_.erase(instruction.address);
@@ -194,13 +234,11 @@ Id BlockBuilder::load(Place place) {
 
 void BlockBuilder::store(Place place, Id value) {
   const Instruction instruction = access(Form::Store, place, value);
-  if (place.isPack) return static_cast<void>(add(instruction));
-  forget(place.area, place.offset);
-  Id& known =
-      place.offset == none
-          ? atAddresses_.try_emplace(instruction.address, none).first->second
-          : atOffsets_.try_emplace({place.area.first, place.offset, place.element}, none).first->second;
-  Id before = std::exchange(known, value);
+  if (place.area.space != Space::Memory) return static_cast<void>(add(instruction));
+  // Lanes may share a place, and then one of them wins.
+  const bool isScattered = instruction.lanes == Lanes::Scattered;
+  forget(place.area, isScattered ? std::nullopt : std::optional(place.offset));
+  Id before = isScattered ? none : std::exchange(knownAt(place), value);
   if (place.offset != none) observe(place.area);
   const auto earlier = place.offset == none ? unreadStores_.find(instruction.address) : unreadStores_.end();
   if (earlier != unreadStores_.end()) {
@@ -213,8 +251,20 @@ void BlockBuilder::store(Place place, Id value) {
   if (place.offset == none) unreadStores_[instruction.address] = {id, before};
 }
 
-void BlockBuilder::check(Id lower, Id upper, Outcome failure) {
+void BlockBuilder::addTo(Place place, Id value) {
+  if (isUniform(place.offset)) return store(place, compute(Operation::Add, load(place), value));
+  observe(place.area);
+  forget(place.area, std::nullopt);
+  add(access(Form::Accumulate, place, value));
+}
+
+void BlockBuilder::check(Id lower, Id upper, Outcome failure, Id mask) {
   if (numberOf(lower) && numberOf(upper) && *numberOf(lower) <= *numberOf(upper)) return;
+  if (mask != none) {
+    const Id passing = numberOf(lower) ? lower : numberOf(upper) ? upper : number(0);
+    lower = compute(Operation::Select, mask, lower, passing);
+    upper = compute(Operation::Select, mask, upper, passing);
+  }
   share({.form = Form::Check, .failure = failure, .inputs = {lower, upper, none}});
 }
 
@@ -235,7 +285,7 @@ Block BlockBuilder::finish(Block block) const {
     moved[id] = static_cast<Id>(block.code.size());
     for (Id& input : block.code.emplace_back(code_[id]).inputs) input = input == none ? none : moved[input];
     for (; kept != kept_.end() && kept->first == id; ++kept)
-      block.code.push_back(access(Form::Store, kept->second, moved[id]));
+      block.code.emplace_back(access(Form::Store, kept->second, id)).inputs[1] = moved[id];
   }
   if (block.condition != none) block.condition = moved[block.condition];
   std::size_t& longest = allocator_.resources()->longestBlock;

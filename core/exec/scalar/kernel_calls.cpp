@@ -6,6 +6,49 @@
 #include "core/simd/lanes.h"
 
 namespace credence::exec::scalar {
+namespace {
+
+/// For arguments that differ between lanes. After them come the result and the partials.
+std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& kernels,
+                            std::span<const Id> arguments, bool withPartials) {
+  // A kernel's packs may be wider than the program's.
+  constexpr std::size_t stride = simd::maxLanes;
+  const std::size_t count = arguments.size();
+  const ops::Rows rows{0, static_cast<std::size_t>(code.allocator().lanes())};
+  const Area area = code.allocator().packs((2 * count + 1) * stride / rows.count);
+  const auto place = [&](std::size_t k) {
+    return Place{area, static_cast<std::int32_t>(k * stride), none, true};
+  };
+  for (std::size_t k = 0; k < count; ++k) code.store(place(k), arguments[k]);
+  const auto together = [&kernels, count, rows, withPartials](double* first) {
+    double* results = first + count * stride;
+    SmallVector<ops::KernelArgument> all(count);
+    for (std::size_t k = 0; k < count; ++k) all[k] = {first + k * stride, results + (k + 1) * stride};
+    kernels.forward(all.span(), rows, results);
+    if (!withPartials) return 0.0;
+    std::array<double, stride> ones{};
+    ones.fill(1);
+    std::fill_n(results + stride, count * stride, 0.0);
+    kernels.backward(all.span(), rows, results, ones.data());
+    return 0.0;
+  };
+  const auto oneByOne = [&kernels, count, rows](double* first) {
+    SmallVector<double> all(count);
+    for (std::size_t lane = 0; lane < rows.count; ++lane) {
+      for (std::size_t k = 0; k < count; ++k) all[k] = first[k * stride + lane];
+      first[count * stride + lane] = kernels.real(all.span().data(), count);
+    }
+    return 0.0;
+  };
+  Allocator& allocator = code.allocator();
+  code.call(code.hasQuickFunctions || withPartials ? allocator.call(together) : allocator.call(oneByOne),
+            area);
+  std::vector<Id> found;
+  for (std::size_t k = 0; k <= (withPartials ? count : 0); ++k) found.push_back(code.load(place(count + k)));
+  return found;
+}
+
+}  // namespace
 
 Area passInMemory(BlockBuilder& code, std::span<const Id> arguments, std::size_t spare) {
   const Area area = code.allocator().memory(arguments.size() + spare);
@@ -27,6 +70,8 @@ std::vector<Id> writeElementwise(BlockBuilder& code, const ops::Op& op, std::spa
     for (const ops::Symbol symbol : std::span(symbols).subspan(count)) found.push_back(symbol.id);
     return found;
   }
+  if (!std::ranges::all_of(arguments, [&](Id id) { return code.isUniform(id); }))
+    return callInLanes(code, kernels, arguments, withPartials);
   // After the arguments come the result and the partials.
   const Area area = passInMemory(code, arguments, count + 1);
   if (!withPartials) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/simd/lanes.h"
 
 namespace credence::exec::scalar {
 namespace {
@@ -14,11 +16,14 @@ using Form = Instruction::Form;
 using ops::Operation;
 
 constexpr std::size_t longestTape = std::size_t{1} << 29U;
-constexpr std::size_t cacheLine = 64;
 constexpr std::size_t mostFuel = 1U << 14U;
 
 double maskOf(bool isSet) {
-  return std::bit_cast<double>(isSet ? ~std::uint64_t{0} : 0);
+  return isSet ? allLanes : 0;
+}
+
+std::uint64_t bitsOf(double number) {
+  return std::bit_cast<std::uint64_t>(number);
 }
 
 }  // namespace
@@ -36,13 +41,32 @@ double compute(Operation operation, double a, double b, double c) {
     case Operation::Less: return maskOf(a < b);
     case Operation::LessOrEqual: return maskOf(a <= b);
     case Operation::Equal: return maskOf(a == b);
-    case Operation::And: return maskOf(std::signbit(a) && std::signbit(b));
-    case Operation::Or: return maskOf(std::signbit(a) || std::signbit(b));
+    case Operation::And: return std::bit_cast<double>(bitsOf(a) & bitsOf(b));
+    case Operation::Or: return std::bit_cast<double>(bitsOf(a) | bitsOf(b));
     case Operation::Not: return maskOf(!std::signbit(a));
     case Operation::Select: break;
   }
   // clang-format on
   return std::signbit(a) ? b : c;
+}
+
+double compute(Primitive primitive, double a, double b, double c) {
+  constexpr unsigned fractionBits = 52;
+  // clang-format off
+  switch (primitive) {
+    case Primitive::MultiplyAdd: return std::fma(a, b, c);
+    case Primitive::Minimum: return a < b ? a : b;
+    case Primitive::Maximum: return a > b ? a : b;
+    case Primitive::AddBits: return std::bit_cast<double>(bitsOf(a) + bitsOf(b));
+    case Primitive::ShiftUp: return std::bit_cast<double>(bitsOf(a) << fractionBits);
+    case Primitive::ShiftDown: break;
+  }
+  // clang-format on
+  return std::bit_cast<double>(bitsOf(a) >> fractionBits);
+}
+
+std::size_t widestLanes() {
+  return simd::usesAvx512() ? 8 : 4;
 }
 
 // Nothing can be thrown through machine code, which has no tables for unwinding.
@@ -81,26 +105,24 @@ Entry Routine::prepare() const {
 Machine::Machine(const Resources& resources, std::stop_token stop)
     : resources_(resources),
       stop_(std::move(stop)),
-      memory_(firstSpare(resources) + Program::packSize * resources.longestBlock +
-              cacheLine / sizeof(double)) {
-  void* first = memory_.data();
-  std::size_t bytes = memory_.size() * sizeof(double);
-  registers_ = {static_cast<double*>(std::align(cacheLine, sizeof(double), first, bytes)), nullptr, 0, false,
-                this};
-}
+      memory_((firstSpare(resources) + resources.lanes * (scratchPacks + resources.longestBlock)) /
+                  CacheLine::size +
+              1),
+      registers_{valuesOf(memory_), nullptr, 0, false, this} {}
 
 // No block runs twice between the starts of two loops.
 bool Machine::refuel() {
   if (stop_.stop_requested()) throw Cancelled();
   registers_.fuel = mostFuel;
   if (pushesPerLoop_ == 0) return true;
-  const auto used = static_cast<std::size_t>(registers_.tape - tape_.data());
-  if (used + pushesPerLoop_ > tape_.size()) {
+  const auto used = static_cast<std::size_t>(registers_.tape - valuesOf(tape_));
+  if (used + pushesPerLoop_ > tape_.size() * CacheLine::size) {
     if (used + pushesPerLoop_ > longestTape) return false;
-    tape_.resize(std::min(longestTape, 2 * (used + pushesPerLoop_)));
-    registers_.tape = tape_.data() + used;
+    tape_.resize(std::min(longestTape, 2 * (used + pushesPerLoop_)) / CacheLine::size + 1);
+    registers_.tape = valuesOf(tape_) + used;
   }
-  registers_.fuel = static_cast<std::int64_t>(std::min(mostFuel, (tape_.size() - used) / pushesPerLoop_ - 1));
+  const std::size_t room = tape_.size() * CacheLine::size - used;
+  registers_.fuel = static_cast<std::int64_t>(std::min(mostFuel, room / pushesPerLoop_ - 1));
   return true;
 }
 
@@ -111,9 +133,9 @@ void Machine::rethrow() {
 
 Outcome Machine::run(const Routine& routine) {
   pushesPerLoop_ = routine.pushesOfAll_;
-  registers_.tape = tape_.data();
+  registers_.tape = valuesOf(tape_);
   const Outcome outcome = refuel() ? runOn(routine, registers_.tape) : Outcome::Fault;
-  top_ = static_cast<std::size_t>(registers_.tape - tape_.data());
+  top_ = static_cast<std::size_t>(registers_.tape - valuesOf(tape_));
   return outcome;
 }
 
@@ -126,24 +148,38 @@ bool Machine::interpret(const Instruction& instruction, double* results, double*
   };
   const double* a = input(0);
   const double* b = input(1);
-  const auto position = [&] { return instruction.address + static_cast<std::ptrdiff_t>(*a); };
+  const bool isOne = instruction.lanes == Instruction::Lanes::First;
+  const auto position = [&](std::size_t lane) {
+    if (instruction.lanes == Instruction::Lanes::Scattered)
+      return instruction.address + static_cast<std::ptrdiff_t>(a[lane]);
+    return instruction.address + static_cast<std::ptrdiff_t>(*a) +
+           static_cast<std::ptrdiff_t>(isOne ? 0 : lane);
+  };
   double* const writable = instruction.area.space == Space::Tape ? registers_.tape : registers_.memory;
   switch (instruction.form) {
     case Form::Compute:
       for (std::size_t i = 0; i < Lanes; ++i)
         result[i] = compute(instruction.operation, a[i], b[i], input(2)[i]);
       break;
+    case Form::Primitive:
+      for (std::size_t i = 0; i < Lanes; ++i)
+        result[i] = compute(instruction.primitive, a[i], b[i], input(2)[i]);
+      break;
     case Form::Function:
-      std::fill_n(result, Lanes, instruction.function(*a, *b));
+      for (std::size_t i = 0; i < Lanes; ++i)
+        result[i] = isOne && i > 0 ? *result : instruction.function(a[i], b[i]);
       break;
     case Form::Load: {
       const double* from =
-          (instruction.area.space == Space::Constants ? resources_.constants.data() : writable) + position();
-      for (std::size_t i = 0; i < Lanes; ++i) result[i] = from[instruction.isPack ? i : 0];
+          instruction.area.space == Space::Constants ? resources_.constants.data() : writable;
+      for (std::size_t i = 0; i < Lanes; ++i) result[i] = from[position(i)];
       break;
     }
     case Form::Store:
-      std::copy_n(b, instruction.isPack ? Lanes : 1, writable + position());
+      for (std::size_t i = 0; i < Lanes; ++i) writable[position(i)] = b[i];
+      break;
+    case Form::Accumulate:
+      for (std::size_t i = 0; i < Lanes; ++i) writable[position(i)] += b[i];
       break;
     case Form::Call:
       std::fill_n(
@@ -156,24 +192,30 @@ bool Machine::interpret(const Instruction& instruction, double* results, double*
   return true;
 }
 
+template <std::size_t Lanes>
 Outcome Machine::interpret(const Program& program) {
   double* const results = registers_.memory + firstSpare(resources_);
-  const std::size_t lanes = program.isWide ? Program::packSize : 1;
   for (Block::Label label = 0; label != Block::end;) {
     const Block& block = program.blocks[label];
     if (block.startsLoop && --registers_.fuel < 0 && !refuel()) return Outcome::Fault;
     registers_.tape -= block.pops;
     double* result = results;
     for (const Instruction& instruction : block.code) {
-      if (!(program.isWide ? interpret<Program::packSize>(instruction, results, result)
-                           : interpret<1>(instruction, results, result)))
-        return instruction.failure;
-      result += lanes;
+      if (!interpret<Lanes>(instruction, results, result)) return instruction.failure;
+      result += Lanes;
     }
     registers_.tape += block.pushes;
-    label = block.condition == none || std::signbit(results[lanes * block.condition]) ? block.yes : block.no;
+    const bool holds =
+        block.condition == none || std::ranges::any_of(std::span(results + Lanes * block.condition, Lanes),
+                                                       [](double mask) { return std::signbit(mask); });
+    label = holds ? block.yes : block.no;
   }
   return Outcome::Done;
+}
+
+Outcome Machine::interpret(const Program& program) {
+  if (resources_.lanes == 1) return interpret<1>(program);
+  return resources_.lanes == 4 ? interpret<4>(program) : interpret<8>(program);
 }
 
 }  // namespace credence::exec::scalar

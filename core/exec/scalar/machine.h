@@ -27,10 +27,11 @@ struct Registers {
 };
 
 /// After a program's own memory come the results of a block's instructions, or those that leave their
-/// registers.
+/// registers. Machine code starts them with some packs that it takes apart.
 constexpr std::size_t firstSpare(const Resources& resources) {
-  return (resources.memorySize + Program::packSize - 1) / Program::packSize * Program::packSize;
+  return (resources.memorySize + resources.lanes - 1) / resources.lanes * resources.lanes;
 }
+inline constexpr std::size_t scratchPacks = 2;
 
 using Entry = Outcome (*)(Registers*);
 
@@ -75,7 +76,7 @@ public:
   /// Starts a new tape. Throws Cancelled, and what a call throws. A tape past its limit is a fault.
   Outcome run(const Routine& routine);
   /// Starts from the top of the last run's tape, which it leaves as it is.
-  Outcome unwind(const Routine& routine) { return runOn(routine, tape_.data() + top_); }
+  Outcome unwind(const Routine& routine) { return runOn(routine, valuesOf(tape_) + top_); }
   /// For a routine that pushes nothing: runs it with `top` for the top of the tape.
   Outcome runOn(const Routine& routine, double* top) {
     registers_.tape = top;
@@ -89,6 +90,14 @@ public:
 private:
   friend struct Registers;
 
+  struct alignas(64) CacheLine {
+    static constexpr std::size_t size = 8;
+    std::array<double, size> values;
+  };
+
+  static double* valuesOf(std::vector<CacheLine>& lines) { return reinterpret_cast<double*>(lines.data()); }
+  Outcome interpret(const Program& program);
+  template <std::size_t Lanes>
   Outcome interpret(const Program& program);
   template <std::size_t Lanes>
   bool interpret(const Instruction& instruction, double* results, double* result);
@@ -97,9 +106,9 @@ private:
 
   const Resources& resources_;
   std::stop_token stop_;
-  std::vector<double> memory_;
+  std::vector<CacheLine> memory_;
   Registers registers_;
-  std::vector<double> tape_;
+  std::vector<CacheLine> tape_;
   std::size_t top_ = 0;
   std::size_t pushesPerLoop_ = 0;
   std::exception_ptr thrown_;

@@ -1,4 +1,4 @@
-// Machine code for x86-64 with AVX, under the System V calling convention.
+// Machine code for x86-64 with AVX2 or AVX-512, under the System V calling convention.
 
 #include "core/exec/scalar/machine.h"
 
@@ -19,12 +19,12 @@ std::shared_ptr<const void> assemble(const Program& /*program*/) {
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <optional>
 #include <set>
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/simd/targets.h"
+#include "core/exec/scalar/x86_registers.h"
+#include "core/simd/lanes.h"
 
 // In Debian's static asmjit, the one file that has these two cannot be linked into a shared library.
 const char* asmjit::DebugUtils::errorAsString(asmjit::Error /*err*/) noexcept {
@@ -38,200 +38,80 @@ void asmjit::DebugUtils::assertionFailed(const char* file, int line, const char*
 namespace credence::exec::scalar {
 namespace {
 
-namespace x86 = asmjit::x86;
-namespace Inst = x86::Inst;
 using Form = Instruction::Form;
+using Lanes = Instruction::Lanes;
 using ops::Operation;
 
-constexpr std::int32_t valueBytes = sizeof(double);
-constexpr x86::Gp memoryBase = x86::rbx;
-constexpr x86::Gp constantBase = x86::rbp;
-constexpr x86::Gp tapeTop = x86::r13;
 constexpr x86::Gp fuel = x86::r14;
-constexpr x86::Gp registersBase = x86::r15;
-constexpr std::array saved{memoryBase, constantBase, tapeTop, fuel, registersBase};
-constexpr std::array<x86::Gp, 6> offsetRegisters{x86::rcx, x86::rdx, x86::r8, x86::r9, x86::r10, x86::r11};
+constexpr std::array<x86::Gp, 5> saved{x86::rbx, x86::rbp, x86::r13, fuel, x86::r15};
+constexpr x86::KReg scratchMask = x86::k1;
 
-/// The last one is for scratch.
-constexpr std::size_t valueRegisters = 15;
+bool isCall(const Instruction& one) {
+  return one.form == Form::Function || one.form == Form::Call;
+}
 
 bool isFixedAccess(const Instruction& one) {
   return (one.form == Form::Load || one.form == Form::Store) && one.area.space == Space::Memory &&
          one.inputs[0] == none;
 }
 
-x86::Mem field(std::size_t offset) {
-  return x86::ptr(registersBase, static_cast<std::int32_t>(offset));
-}
-
-x86::Gp baseOf(Space space) {
-  return std::array{memoryBase, constantBase, tapeTop}.at(static_cast<std::size_t>(space));
-}
+struct Carried {
+  x86::Vec held;
+  bool isPack;
+};
 
 /// The addresses whose values a block that repeats itself hands from pass to pass, each with a register. By
 /// way of memory, that would take as long as the arithmetic of a short recurrence.
-std::map<std::int32_t, x86::Xmm> carriedBy(const Block& block) {
-  constexpr std::size_t mostCarried = 9;
-  constexpr std::size_t longBlock = 150;  // It has work enough to do meanwhile, and needs its registers.
-  if (block.code.size() > longBlock) return {};
+std::map<std::int32_t, Carried> carriedBy(const Block& block, VectorSet set) {
+  const std::size_t mostCarried = set.isExtended ? 14 : 9;
+  // A longer one has work enough to do meanwhile, and needs its registers.
+  if (block.code.size() > (set.isExtended ? 400 : 150) || std::ranges::any_of(block.code, isCall)) return {};
   std::set<std::int32_t> indexedAreas;
   for (const Instruction& one : block.code) {
-    if (one.form == Form::Function || one.form == Form::Call) return {};
-    if (one.form == Form::Store && one.inputs[0] != none) indexedAreas.insert(one.area.first);
+    if (one.form >= Form::Store && one.form != Form::Check && one.inputs[0] != none)
+      indexedAreas.insert(one.area.first);
   }
   std::set<std::int32_t> loaded;
-  std::map<std::int32_t, x86::Xmm> carried;
+  std::map<std::int32_t, Carried> carried;
   for (const Instruction& one : block.code) {
     if (!isFixedAccess(one) || indexedAreas.contains(one.area.first)) continue;
     if (one.form == Form::Load) loaded.insert(one.address);
-    if (one.form == Form::Store && loaded.contains(one.address) && carried.size() < mostCarried)
-      carried.try_emplace(one.address, x86::xmm(static_cast<Id>(valueRegisters - 1 - carried.size())));
+    if (one.form == Form::Store && loaded.contains(one.address) && carried.size() < mostCarried) {
+      carried.try_emplace(one.address, Carried{set.named(set.count() - 1 - static_cast<Id>(carried.size())),
+                                               one.lanes == Lanes::Pack});
+    }
   }
   return carried;
 }
 
-/// Keeps the values of one block in registers, and when they run out gives up the one that is wanted last.
-class RegisterFile {
-public:
-  RegisterFile(x86::Assembler& out, const Program& program, const Block& block, std::size_t registers)
-      : out_(out),
-        isWide_(program.isWide),
-        values_(block.code.size()),
-        nextUses_(block.code.size()),
-        owners_(registers, none),
-        nextSpill_(static_cast<std::int32_t>(firstSpare(*program.resources))) {
-    offsets_.fill(none);
-    if (block.condition != none) values_[block.condition].nextUse = static_cast<Id>(block.code.size());
-    for (Id id = static_cast<Id>(block.code.size()); id-- > 0;) {
-      const std::array<Id, 3>& inputs = block.code[id].inputs;
-      for (std::size_t k = 0; k < inputs.size(); ++k)
-        nextUses_[id][k] = inputs[k] == none ? none : values_[inputs[k]].nextUse;
-      for (const Id input : inputs) {
-        if (input != none) values_[input].nextUse = id;
-      }
+/// A mask register for each comparison that can stay in one: it only selects or branches, before any call.
+/// The others have 0.
+std::vector<std::uint8_t> maskRegistersOf(const Block& block) {
+  const auto size = static_cast<Id>(block.code.size());
+  std::vector<Id> lastUses(size);
+  if (block.condition != none) lastUses[block.condition] = size;
+  for (Id id = 0; id < size; ++id) {
+    const Instruction& one = block.code[id];
+    const bool selects = one.form == Form::Compute && one.operation == Operation::Select;
+    for (std::size_t k = 0; k < one.inputs.size(); ++k) {
+      const Id input = one.inputs[k];
+      if (input != none) lastUses[input] = selects && k == 0 ? std::max(lastUses[input], id) : none;
     }
   }
-
-  [[nodiscard]] bool isInRegister(Id id) const { return values_[id].held != none; }
-  [[nodiscard]] bool isWanted(Id id) const { return values_[id].nextUse != none; }
-
-  void load(const x86::Vec& to, const x86::Mem& from, bool isPack) {
-    out_.emit(isPack ? Inst::kIdVmovupd : isWide_ ? Inst::kIdVbroadcastsd : Inst::kIdVmovsd, to, from);
+  std::vector<std::uint8_t> registers(size);
+  std::array<Id, 6> busyUntil{};
+  for (Id id = 0, nextCall = 0; id < size; ++id) {
+    while (nextCall < size && (nextCall < id || !isCall(block.code[nextCall]))) ++nextCall;
+    const Instruction& one = block.code[id];
+    const bool compares =
+        one.form == Form::Compute && one.operation >= Operation::Less && one.operation <= Operation::Equal;
+    auto* const free = std::ranges::min_element(busyUntil);
+    if (!compares || lastUses[id] > nextCall || *free > id) continue;
+    *free = lastUses[id];
+    registers[id] = static_cast<std::uint8_t>(scratchMask.id() + 1 + (free - busyUntil.begin()));
   }
-
-  void store(const x86::Mem& to, const x86::Vec& from, bool isPack) {
-    out_.emit(isPack ? Inst::kIdVmovupd : Inst::kIdVmovsd, to, isPack ? from : from.xmm());
-  }
-
-  x86::Vec fetch(Id id) {
-    if (!isInRegister(id)) load(take(id), *values_[id].home, values_[id].isPack);
-    return named(values_[id].held);
-  }
-
-  /// As the last operand of an instruction, which may be in memory.
-  asmjit::Operand find(Id id) {
-    if (isInRegister(id) || values_[id].isPack != isWide_) return fetch(id);
-    return *values_[id].home;
-  }
-
-  /// A free register, for the value.
-  x86::Vec take(Id id) {
-    const auto owner = std::ranges::max_element(
-        owners_, {}, [&](Id held) { return held == none ? none : values_[held].nextUse; });
-    if (*owner != none) evict(*owner);
-    *owner = id;
-    return named(values_[id].held = static_cast<Id>(owner - owners_.begin()));
-  }
-
-  /// The instruction has read its inputs.
-  void pass(Id id, const Instruction& instruction) {
-    // Those of this one may not be written over until its result has a register.
-    freeSpills_.insert(freeSpills_.end(), lastSpills_.begin(), lastSpills_.end());
-    lastSpills_.clear();
-    for (std::size_t k = 0; k < instruction.inputs.size(); ++k) {
-      if (instruction.inputs[k] == none) continue;
-      Value& value = values_[instruction.inputs[k]];
-      value.nextUse = nextUses_[id][k];
-      if (value.nextUse != none) continue;
-      if (value.held != none) owners_[std::exchange(value.held, none)] = none;
-      if (value.spill) lastSpills_.push_back(*std::exchange(value.spill, std::nullopt));
-    }
-  }
-
-  /// The value need not be in a register, for as long as this access's address holds it.
-  void remember(Id id, const Instruction& access) {
-    if (values_[id].home) return;
-    values_[id].home = addressOf(access);
-    values_[id].isPack = access.isPack;
-    if (access.area.space == Space::Memory) atAddresses_.emplace(access.address, id);
-  }
-
-  /// Fetches what is still wanted from addresses that are about to be written.
-  void rescue(std::int32_t first, std::int32_t size) {
-    const auto end = atAddresses_.lower_bound(first + size);
-    for (auto entry = atAddresses_.lower_bound(first); entry != end; entry = atAddresses_.erase(entry)) {
-      if (!isWanted(entry->second)) continue;
-      fetch(entry->second);
-      values_[entry->second].home.reset();
-    }
-  }
-
-  x86::Mem addressOf(const Instruction& access) {
-    const x86::Gp base = baseOf(access.area.space);
-    const Id offset = access.inputs[0];
-    if (offset == none) return x86::ptr(base, access.address * valueBytes);
-    auto at = static_cast<std::size_t>(std::ranges::find(offsets_, offset) - offsets_.begin());
-    if (at == offsets_.size()) {
-      offsets_[at = nextOffset_++ % offsets_.size()] = offset;
-      out_.vcvttsd2si(offsetRegisters[at], fetch(offset).xmm());
-    }
-    return x86::ptr(base, offsetRegisters[at], 3, access.address * valueBytes);
-  }
-
-  /// A callee may change every register, and gives its result in the first.
-  void clearForCall() {
-    for (const Id owner : owners_) {
-      if (owner != none) evict(owner);
-    }
-    offsets_.fill(none);
-  }
-
-private:
-  struct Value {
-    Id held = none;
-    Id nextUse = none;
-    std::optional<x86::Mem> home;
-    bool isPack = false;  ///< At its home.
-    std::optional<std::int32_t> spill;
-  };
-
-  [[nodiscard]] x86::Vec named(Id held) const { return isWide_ ? x86::Vec(x86::ymm(held)) : x86::xmm(held); }
-
-  void evict(Id id) {
-    Value& value = values_[id];
-    if (!value.home) {
-      if (freeSpills_.empty())
-        freeSpills_.push_back(std::exchange(nextSpill_, nextSpill_ + (isWide_ ? Program::packSize : 1)));
-      value.spill = freeSpills_.back();
-      freeSpills_.pop_back();
-      value.home = x86::ptr(memoryBase, *value.spill * valueBytes);
-      store(*value.home, named(value.held), value.isPack = isWide_);
-    }
-    owners_[std::exchange(value.held, none)] = none;
-  }
-
-  x86::Assembler& out_;
-  bool isWide_;
-  std::vector<Value> values_;
-  std::vector<std::array<Id, 3>> nextUses_;  ///< Of each instruction's inputs, after it.
-  std::vector<Id> owners_;
-  std::array<Id, offsetRegisters.size()> offsets_{};
-  std::size_t nextOffset_ = 0;
-  std::multimap<std::int32_t, Id> atAddresses_;
-  std::int32_t nextSpill_;
-  std::vector<std::int32_t> freeSpills_;
-  std::vector<std::int32_t> lastSpills_;
-};
+  return registers;
+}
 
 class Emitter {
 public:
@@ -240,32 +120,31 @@ public:
   }
 
   void run() {
-    // With the return address, these leave the stack aligned for calls.
-    for (const x86::Gp& kept : saved) out_.push(kept);
-    out_.mov(registersBase, x86::rdi);
-    out_.mov(memoryBase, field(offsetof(Registers, memory)));
-    out_.mov(constantBase, program_.resources->constants.data());
+    if (!isLeaf_) {
+      // With the return address, these leave the stack aligned for calls.
+      for (const x86::Gp& kept : saved) out_.push(kept);
+      out_.mov(registersBase_, x86::rdi);
+    }
+    out_.mov(bases_[0], field(offsetof(Registers, memory)));
+    out_.mov(bases_[1], program_.resources->constants.data());
     loadCounters();
     for (Block::Label label = 0; label < labels_.size(); ++label) emitBlock(label);
-    const asmjit::Label leave = out_.newLabel();
     for (std::size_t outcome = 0; outcome < exits_.size(); ++outcome) {
       out_.bind(exits_[outcome]);
       out_.mov(x86::eax, outcome);
-      out_.jmp(leave);
+      if (isWide_) out_.vzeroupper();
+      out_.mov(field(offsetof(Registers, tape)), tapeTop_);
+      for (std::size_t i = saved.size(); !isLeaf_ && i-- > 0;) out_.pop(saved[i]);
+      out_.ret();
     }
-    out_.bind(leave);
-    if (program_.isWide) out_.vzeroupper();
-    out_.mov(field(offsetof(Registers, tape)), tapeTop);
-    for (std::size_t i = saved.size(); i-- > 0;) out_.pop(saved[i]);
-    out_.ret();
     for (const auto& [empty, resume] : refuellings_) emitRefuelling(empty, resume);
-    out_.align(asmjit::AlignMode::kData, 32);
+    out_.align(asmjit::AlignMode::kData, simd::maxLanes * valueBytes);
     out_.bind(signBit_);
-    out_.embedUInt64(std::uint64_t{1} << 63U, Program::packSize);
+    out_.embedUInt64(std::uint64_t{1} << 63U, simd::maxLanes);
     out_.bind(otherBits_);
-    out_.embedUInt64(~(std::uint64_t{1} << 63U), Program::packSize);
+    out_.embedUInt64(~(std::uint64_t{1} << 63U), simd::maxLanes);
     out_.bind(allBits_);
-    out_.embedUInt64(~std::uint64_t{0}, Program::packSize);
+    out_.embedUInt64(~std::uint64_t{0}, simd::maxLanes);
   }
 
 private:
@@ -273,22 +152,31 @@ private:
     return exits_.at(static_cast<std::size_t>(outcome));
   }
 
+  [[nodiscard]] x86::Mem field(std::size_t offset) const {
+    return x86::ptr(registersBase_, static_cast<std::int32_t>(offset));
+  }
+
+  [[nodiscard]] x86::Mem scratch(std::size_t pack, std::size_t byte = 0) const {
+    const std::size_t first = firstSpare(*program_.resources) + pack * set_.lanes;
+    return x86::ptr(bases_[0], static_cast<std::int32_t>(first * valueBytes + byte));
+  }
+
   void loadCounters() {
-    out_.mov(tapeTop, field(offsetof(Registers, tape)));
-    out_.mov(fuel, field(offsetof(Registers, fuel)));
+    out_.mov(tapeTop_, field(offsetof(Registers, tape)));
+    if (!isLeaf_) out_.mov(fuel, field(offsetof(Registers, fuel)));
   }
 
   template <class Function>
   void call(Function* function) {
-    if (program_.isWide) out_.vzeroupper();
+    if (isWide_) out_.vzeroupper();
     out_.mov(x86::rax, std::bit_cast<std::uintptr_t>(function));
     out_.call(x86::rax);
   }
 
   void emitRefuelling(const asmjit::Label& empty, const asmjit::Label& resume) {
     out_.bind(empty);
-    out_.mov(field(offsetof(Registers, tape)), tapeTop);
-    out_.mov(x86::rdi, registersBase);
+    out_.mov(field(offsetof(Registers, tape)), tapeTop_);
+    out_.mov(x86::rdi, registersBase_);
     call(Registers::refuel);
     loadCounters();
     out_.inc(fuel);  // The block starts over.
@@ -297,13 +185,24 @@ private:
     out_.jmp(exit(Outcome::Fault));
   }
 
+  /// Leaves a bit for each lane in eax.
+  void emitCondition(RegisterFile& file, Id condition) {
+    if (!set_.isExtended) return static_cast<void>(out_.vmovmskpd(x86::eax, file.fetch(condition)));
+    if (masks_[condition] == 0) out_.vpmovq2m(scratchMask, file.fetch(condition));
+    out_.kmovb(x86::eax, masks_[condition] == 0 ? scratchMask : x86::k(masks_[condition]));
+  }
+
   void emitBlock(Block::Label label) {
+    // A short block has no use for more registers, and its comparisons are quicker without mask registers.
+    constexpr std::size_t shortBlock = 64;
     const Block& block = program_.blocks[label];
+    set_.isExtended = set_.lanes > 4 || (simd::usesAvx512() && block.code.size() > shortBlock);
+    masks_ = set_.isExtended ? maskRegistersOf(block) : std::vector<std::uint8_t>(block.code.size());
     out_.bind(labels_[label]);
     carried_.clear();
-    if (!program_.isWide && (block.yes == label || block.no == label)) carried_ = carriedBy(block);
-    for (const auto& [address, held] : carried_)
-      out_.vmovsd(held, x86::ptr(memoryBase, address * valueBytes));
+    if (block.yes == label || block.no == label) carried_ = carriedBy(block, set_);
+    for (const auto& [address, one] : carried_)
+      set_.load(out_, one.held, x86::ptr(bases_[0], address * valueBytes), one.isPack);
     const asmjit::Label again = out_.newLabel();
     out_.bind(again);
     if (block.startsLoop) {
@@ -313,43 +212,44 @@ private:
     const auto target = [&](Block::Label next) {
       return next == Block::end ? exit(Outcome::Done) : next == label ? again : labels_[next];
     };
-    if (block.pops > 0) out_.sub(tapeTop, block.pops * valueBytes);
-    RegisterFile file(out_, program_, block, valueRegisters - carried_.size());
+    if (block.pops > 0) out_.sub(tapeTop_, block.pops * valueBytes);
+    RegisterFile file(out_, bases_, set_, *program_.resources, block, set_.count() - carried_.size());
     for (Id id = 0; id < block.code.size(); ++id) emit(file, id, block.code[id]);
-    if (block.condition != none) out_.vmovmskpd(x86::eax, file.fetch(block.condition));
-    if (block.pushes > 0) out_.add(tapeTop, block.pushes * valueBytes);
+    if (block.condition != none) emitCondition(file, block.condition);
+    if (block.pushes > 0) out_.add(tapeTop_, block.pushes * valueBytes);
+    const Block::Label following = label + 1 == labels_.size() ? Block::end : label + 1;
     Block::Label last = block.yes;
     if (block.condition != none) {
-      out_.test(x86::al, 1);
-      if (block.yes == label + 1) {
+      out_.test(x86::eax, (1U << set_.lanes) - 1);
+      if (block.yes == following) {
         out_.jz(target(block.no));
       } else {
         out_.jnz(target(block.yes));
         last = block.no;
       }
     }
-    if (last != label + 1) out_.jmp(target(last));
+    if (last != following) out_.jmp(target(last));
   }
 
   void emit(RegisterFile& file, Id id, const Instruction& instruction) {
     const auto carried = isFixedAccess(instruction) ? carried_.find(instruction.address) : carried_.end();
     if (carried != carried_.end()) {
       if (instruction.form == Form::Load)
-        return static_cast<void>(out_.vmovapd(file.take(id).xmm(), carried->second));
-      out_.vmovapd(carried->second, file.fetch(instruction.inputs[1]).xmm());
+        return static_cast<void>(out_.vmovapd(file.take(id), carried->second.held));
+      out_.vmovapd(carried->second.held, file.fetch(instruction.inputs[1]));
     }
     switch (instruction.form) {
       case Form::Compute:
         return emitCompute(file, id, instruction);
+      case Form::Primitive:
+        return emitPrimitive(file, id, instruction);
       case Form::Function:
-        return emitFunction(file, id, instruction);
-      case Form::Load: {
-        if (instruction.inputs[0] == none) return file.remember(id, instruction);
-        const x86::Mem from = file.addressOf(instruction);
-        file.pass(id, instruction);
-        return file.load(file.take(id), from, instruction.isPack);
-      }
+        return instruction.lanes == Lanes::First ? emitFunction(file, id, instruction)
+                                                 : emitFunctionOfLanes(file, id, instruction);
+      case Form::Load:
+        return emitLoad(file, id, instruction);
       case Form::Store:
+      case Form::Accumulate:
         return emitStore(file, id, instruction);
       case Form::Call:
         return emitCall(file, id, instruction);
@@ -361,9 +261,10 @@ private:
   void emitCheck(RegisterFile& file, Id id, const Instruction& instruction) {
     const x86::Vec upper = file.fetch(instruction.inputs[1]);
     const asmjit::Operand lower = file.find(instruction.inputs[0]);
-    if (program_.isWide) {
-      out_.emit(Inst::kIdVcmppd, x86::ymm15, upper, lower, asmjit::Imm(x86::VCmpImm::kNGE_UQ));
-      out_.vtestpd(x86::ymm15, x86::ymm15);
+    if (isWide_) {
+      const asmjit::Operand failing = set_.isExtended ? asmjit::Operand(scratchMask) : set_.scratch();
+      out_.emit(Inst::kIdVcmppd, failing, upper, lower, asmjit::Imm(x86::VCmpImm::kNGE_UQ));
+      out_.emit(set_.isExtended ? Inst::kIdKortestb : Inst::kIdVtestpd, failing, failing);
       out_.jnz(exit(instruction.failure));
     } else {
       out_.emit(Inst::kIdVucomisd, upper, lower);
@@ -372,86 +273,227 @@ private:
     file.pass(id, instruction);
   }
 
+  /// Each lane's offset, as an int of 32 bits.
+  x86::Vec offsetsOf(RegisterFile& file, const Instruction& access) {
+    const x86::Vec offsets = set_.lanes > 4 ? x86::Vec(set_.scratch().ymm()) : set_.scratch().xmm();
+    out_.vcvttpd2dq(offsets, file.fetch(access.inputs[0]));
+    return offsets;
+  }
+
+  [[nodiscard]] x86::Gp baseOf(const Instruction& access) const {
+    return bases_.at(static_cast<std::size_t>(access.area.space));
+  }
+
+  void emitLoad(RegisterFile& file, Id id, const Instruction& instruction) {
+    if (instruction.inputs[0] == none) return file.remember(id, instruction);
+    const bool gathers = instruction.lanes == Lanes::Scattered;
+    const x86::Mem from = gathers ? x86::ptr(baseOf(instruction), offsetsOf(file, instruction), 3,
+                                             instruction.address * valueBytes)
+                                  : file.addressOf(instruction);
+    file.pass(id, instruction);
+    const x86::Vec to = file.take(id);
+    if (!gathers) return set_.load(out_, to, from, instruction.lanes == Lanes::Pack);
+    out_.vxorpd(to, to, to);  // Else it would wait for what the register held.
+    if (set_.isExtended) {
+      out_.kxnorb(scratchMask, x86::k0, x86::k0);
+      out_.k(scratchMask).vgatherdpd(to, from);
+    } else {
+      out_.vpcmpeqd(set_.scratch(1), set_.scratch(1), set_.scratch(1));
+      out_.vgatherdpd(to, from, set_.scratch(1));
+    }
+  }
+
+  void emitScatter(RegisterFile& file, const Instruction& instruction) {
+    out_.vmovupd(scratch(0), offsetsOf(file, instruction));
+    out_.vmovupd(scratch(1), file.fetch(instruction.inputs[1]));
+    const x86::Xmm value = set_.scratch().xmm();
+    const x86::Mem to = x86::ptr(baseOf(instruction), x86::rax, 3, instruction.address * valueBytes);
+    for (std::size_t lane = 0; lane < set_.lanes; ++lane) {
+      x86::Mem offset = scratch(0, lane * sizeof(std::int32_t));
+      offset.setSize(sizeof(std::int32_t));
+      out_.movsxd(x86::rax, offset);
+      out_.vmovsd(value, scratch(1, lane * valueBytes));
+      if (instruction.form == Form::Accumulate) out_.vaddsd(value, value, to);
+      out_.vmovsd(to, value);
+    }
+  }
+
   void emitStore(RegisterFile& file, Id id, const Instruction& instruction) {
     const bool isFixed = instruction.inputs[0] == none;
     if (instruction.area.space == Space::Memory)
       file.rescue(isFixed ? instruction.address : instruction.area.first,
                   isFixed ? 1 : instruction.area.size);
-    const x86::Vec value = file.fetch(instruction.inputs[1]);
-    file.store(file.addressOf(instruction), value, instruction.isPack);
+    if (instruction.lanes == Lanes::Scattered) {
+      emitScatter(file, instruction);
+    } else {
+      const x86::Vec value = file.fetch(instruction.inputs[1]);
+      VectorSet::store(out_, file.addressOf(instruction), value, instruction.lanes == Lanes::Pack);
+    }
     if (isFixed) file.remember(instruction.inputs[1], instruction);
     file.pass(id, instruction);
   }
 
   void takeResult(RegisterFile& file, Id id) {
     if (!file.isWanted(id)) return;
-    file.take(id);
-    if (program_.isWide) out_.vbroadcastsd(x86::ymm0, x86::xmm0);
+    const x86::Vec first = file.take(id);
+    if (isWide_) out_.vbroadcastsd(first, x86::xmm0);
   }
 
   void emitFunction(RegisterFile& file, Id id, const Instruction& instruction) {
     const x86::Xmm first = file.fetch(instruction.inputs[0]).xmm();
-    out_.vmovapd(x86::xmm15, file.fetch(instruction.inputs[1]).xmm());
+    out_.vmovapd(set_.scratch().xmm(), file.fetch(instruction.inputs[1]).xmm());
     file.pass(id, instruction);
     file.clearForCall();
     if (first != x86::xmm0) out_.vmovapd(x86::xmm0, first);
-    out_.vmovapd(x86::xmm1, x86::xmm15);
+    out_.vmovapd(x86::xmm1, set_.scratch().xmm());
     call(instruction.function);
     takeResult(file, id);
+  }
+
+  void emitFunctionOfLanes(RegisterFile& file, Id id, const Instruction& instruction) {
+    for (const std::size_t k : {0, 1}) out_.vmovupd(scratch(k), file.fetch(instruction.inputs[k]));
+    file.pass(id, instruction);
+    file.clearForCall();
+    for (std::size_t lane = 0; lane < set_.lanes; ++lane) {
+      for (const Id k : {0, 1}) out_.vmovsd(x86::xmm(k), scratch(k, lane * valueBytes));
+      call(instruction.function);
+      out_.vmovsd(scratch(0, lane * valueBytes), x86::xmm0);
+    }
+    out_.vmovupd(file.take(id), scratch(0));
   }
 
   void emitCall(RegisterFile& file, Id id, const Instruction& instruction) {
     file.rescue(instruction.area.first, instruction.area.size);
     file.clearForCall();
-    out_.mov(x86::rdi, registersBase);
+    out_.mov(x86::rdi, registersBase_);
     out_.mov(x86::rsi, &program_.resources->calls[static_cast<std::size_t>(instruction.address)]);
-    out_.lea(x86::rdx, x86::ptr(memoryBase, instruction.area.first * valueBytes));
+    out_.lea(x86::rdx, x86::ptr(bases_[0], instruction.area.first * valueBytes));
     call(Registers::invoke);
-    out_.cmp(x86::byte_ptr(registersBase, offsetof(Registers, hasThrown)), 0);
+    out_.cmp(x86::byte_ptr(registersBase_, offsetof(Registers, hasThrown)), 0);
     out_.jne(exit(Outcome::Fault));
     takeResult(file, id);
+  }
+
+  /// An instruction that writes over one of its three inputs. `write` is told which, and gets the other two.
+  template <class Write>
+  void emitInPlace(RegisterFile& file, Id id, const Instruction& instruction, Write write) {
+    const x86::Vec a = file.fetch(instruction.inputs[0]);
+    const x86::Vec b = file.fetch(instruction.inputs[1]);
+    const asmjit::Operand c = file.find(instruction.inputs[2]);
+    file.pass(id, instruction);
+    const x86::Vec to = file.take(id, {a, b, c.isReg() ? c.as<x86::Vec>() : a});
+    if (to == b) return write(1, to, a, c);
+    if (to == c) return write(2, to, a, b);
+    if (to != a) out_.vmovapd(to, a);
+    write(0, to, b, c);
+  }
+
+  void emitSelect(RegisterFile& file, Id id, const Instruction& instruction) {
+    const auto [mask, yes, no] = instruction.inputs;
+    if (set_.isExtended && masks_[mask] == 0) {
+      if (!isWide_) file.fetch(no);  // In memory it would be read as a pair.
+      return emitInPlace(file, id, instruction, [&](std::size_t k, const auto&... operands) {
+        constexpr std::array truthTables{0xca, 0xe2, 0xb8};
+        out_.emit(Inst::kIdVpternlogq, operands..., asmjit::Imm(truthTables.at(k)));
+      });
+    }
+    const x86::Vec second = file.fetch(no);
+    const x86::Vec first = file.fetch(yes);
+    const x86::Vec chooser = set_.isExtended ? first : file.fetch(mask);
+    file.pass(id, instruction);
+    const x86::Vec to = file.take(id);
+    set_.isExtended ? out_.k(x86::k(masks_[mask])).vblendmpd(to, second, first)
+                    : out_.vblendvpd(to, second, first, chooser);
+  }
+
+  void emitComparison(RegisterFile& file, Id id, const Instruction& instruction, x86::VCmpImm how) {
+    const x86::Vec first = file.fetch(instruction.inputs[0]);
+    const asmjit::Operand second = file.find(instruction.inputs[1]);
+    file.pass(id, instruction);
+    const x86::KReg mask = masks_[id] == 0 ? scratchMask : x86::k(masks_[id]);
+    out_.emit(isWide_ ? Inst::kIdVcmppd : Inst::kIdVcmpsd,
+              set_.isExtended ? asmjit::Operand(mask) : file.take(id), first, second, asmjit::Imm(how));
+    if (set_.isExtended && masks_[id] == 0) out_.vpmovm2q(file.take(id), mask);
+  }
+
+  template <class... Operands>
+  void finish(RegisterFile& file, Id id, const Instruction& instruction, asmjit::InstId code,
+              const Operands&... operands) {
+    file.pass(id, instruction);
+    out_.emit(code, file.take(id), operands...);
   }
 
   void emitCompute(RegisterFile& file, Id id, const Instruction& instruction) {
     auto [a, b, c] = instruction.inputs;
     const Operation operation = instruction.operation;
+    if (operation == Operation::Select) return emitSelect(file, id, instruction);
     if ((operation == Operation::Add || operation == Operation::Multiply) && !file.isInRegister(a))
       std::swap(a, b);
     const x86::Vec first = file.fetch(a);
-    const bool isWide = program_.isWide;
-    const auto finish = [&](asmjit::InstId code, const auto&... operands) {
-      file.pass(id, instruction);
-      out_.emit(code, file.take(id), operands...);
-    };
-    const auto compare = [&, b = b](x86::VCmpImm how) {
-      finish(isWide ? Inst::kIdVcmppd : Inst::kIdVcmpsd, first, file.find(b), asmjit::Imm(how));
+    const auto with = [&](asmjit::InstId code, const auto&... rest) {
+      finish(file, id, instruction, code, first, rest...);
     };
     // clang-format off
     switch (operation) {
-      case Operation::Add: return finish(isWide ? Inst::kIdVaddpd : Inst::kIdVaddsd, first, file.find(b));
-      case Operation::Subtract: return finish(isWide ? Inst::kIdVsubpd : Inst::kIdVsubsd, first, file.find(b));
-      case Operation::Multiply: return finish(isWide ? Inst::kIdVmulpd : Inst::kIdVmulsd, first, file.find(b));
-      case Operation::Divide: return finish(isWide ? Inst::kIdVdivpd : Inst::kIdVdivsd, first, file.find(b));
-      case Operation::Negate: return finish(Inst::kIdVxorpd, first, x86::ptr(signBit_));
-      case Operation::Absolute: return finish(Inst::kIdVandpd, first, x86::ptr(otherBits_));
-      case Operation::SquareRoot: return isWide ? finish(Inst::kIdVsqrtpd, first) : finish(Inst::kIdVsqrtsd, first, first);
-      case Operation::Less: return compare(x86::VCmpImm::kLT_OQ);
-      case Operation::LessOrEqual: return compare(x86::VCmpImm::kLE_OQ);
-      case Operation::Equal: return compare(x86::VCmpImm::kEQ_OQ);
-      case Operation::And: return finish(Inst::kIdVandpd, first, file.fetch(b));
-      case Operation::Or: return finish(Inst::kIdVorpd, first, file.fetch(b));
-      case Operation::Not: return finish(Inst::kIdVxorpd, first, x86::ptr(allBits_));
-      case Operation::Select: return finish(Inst::kIdVblendvpd, file.fetch(c), file.fetch(b), first);
+      case Operation::Add: return with(isWide_ ? Inst::kIdVaddpd : Inst::kIdVaddsd, file.find(b));
+      case Operation::Subtract: return with(isWide_ ? Inst::kIdVsubpd : Inst::kIdVsubsd, file.find(b));
+      case Operation::Multiply: return with(isWide_ ? Inst::kIdVmulpd : Inst::kIdVmulsd, file.find(b));
+      case Operation::Divide: return with(isWide_ ? Inst::kIdVdivpd : Inst::kIdVdivsd, file.find(b));
+      case Operation::Negate: return with(Inst::kIdVxorpd, x86::ptr(signBit_));
+      case Operation::Absolute: return with(Inst::kIdVandpd, x86::ptr(otherBits_));
+      case Operation::SquareRoot: return isWide_ ? with(Inst::kIdVsqrtpd) : with(Inst::kIdVsqrtsd, first);
+      case Operation::Less: return emitComparison(file, id, instruction, x86::VCmpImm::kLT_OQ);
+      case Operation::LessOrEqual: return emitComparison(file, id, instruction, x86::VCmpImm::kLE_OQ);
+      case Operation::Equal: return emitComparison(file, id, instruction, x86::VCmpImm::kEQ_OQ);
+      case Operation::And: return with(Inst::kIdVandpd, file.fetch(b));
+      case Operation::Or: return with(Inst::kIdVorpd, file.fetch(b));
+      default: return with(Inst::kIdVxorpd, x86::ptr(allBits_));
+    }
+    // clang-format on
+  }
+
+  void emitPrimitive(RegisterFile& file, Id id, const Instruction& instruction) {
+    if (instruction.primitive == Primitive::MultiplyAdd) {
+      return emitInPlace(file, id, instruction, [&](std::size_t k, const auto&... operands) {
+        const asmjit::InstId overFactor = isWide_ ? Inst::kIdVfmadd213pd : Inst::kIdVfmadd213sd;
+        const asmjit::InstId overTerm = isWide_ ? Inst::kIdVfmadd231pd : Inst::kIdVfmadd231sd;
+        out_.emit(k == 2 ? overTerm : overFactor, operands...);
+      });
+    }
+    const x86::Vec first = file.fetch(instruction.inputs[0]);
+    const Id b = instruction.inputs[1];
+    const asmjit::Imm fractionBits(52);
+    const auto with = [&](asmjit::InstId code, const auto& second) {
+      finish(file, id, instruction, code, first, second);
+    };
+    // clang-format off
+    switch (instruction.primitive) {
+      case Primitive::Minimum: return with(isWide_ ? Inst::kIdVminpd : Inst::kIdVminsd, file.find(b));
+      case Primitive::Maximum: return with(isWide_ ? Inst::kIdVmaxpd : Inst::kIdVmaxsd, file.find(b));
+      case Primitive::AddBits: return with(Inst::kIdVpaddq, file.fetch(b));
+      case Primitive::ShiftUp: return with(Inst::kIdVpsllq, fractionBits);
+      default: return with(Inst::kIdVpsrlq, fractionBits);
     }
     // clang-format on
   }
 
   x86::Assembler out_;
   const Program& program_;
+  VectorSet set_{program_.resources->lanes};
+  bool isWide_ = set_.lanes > 1;
+  /// It calls nothing, and so has no registers to save.
+  bool isLeaf_ = std::ranges::none_of(program_.blocks, [](const Block& block) {
+    return block.startsLoop || std::ranges::any_of(block.code, isCall);
+  });
+  Bases bases_ = isLeaf_ ? Bases{x86::rsi, x86::r10, x86::r11} : Bases{x86::rbx, x86::rbp, x86::r13};
+  x86::Gp tapeTop_ = bases_[2];
+  x86::Gp registersBase_ = isLeaf_ ? x86::rdi : x86::r15;
   std::vector<asmjit::Label> labels_;
   std::array<asmjit::Label, 3> exits_{out_.newLabel(), out_.newLabel(), out_.newLabel()};  ///< By outcome.
   std::vector<std::pair<asmjit::Label, asmjit::Label>> refuellings_;
-  std::map<std::int32_t, x86::Xmm> carried_;  ///< In the present block. They are stored as well.
+  // Of the present block.
+  std::map<std::int32_t, Carried> carried_;  ///< They are stored as well.
+  std::vector<std::uint8_t> masks_;
   asmjit::Label signBit_ = out_.newLabel();
   asmjit::Label otherBits_ = out_.newLabel();
   asmjit::Label allBits_ = out_.newLabel();
@@ -470,7 +512,7 @@ struct ErrorFlag : asmjit::ErrorHandler {
 
 std::shared_ptr<const void> assemble(const Program& program) {
   namespace pages = asmjit::VirtMem;
-  if (!simd::usesAvx2()) return nullptr;
+  if (!simd::usesAvx2() || program.resources->lanes > widestLanes()) return nullptr;
   asmjit::CodeHolder code;
   ErrorFlag error;
   code.init(asmjit::Environment::host());

@@ -37,7 +37,7 @@ private:
 
 /// The width of the rows that hold a value and so many derivatives.
 constexpr std::size_t widthFor(std::size_t directions) {
-  constexpr std::size_t pack = exec::scalar::Program::packSize;
+  constexpr std::size_t pack = 4;
   return (directions + pack) / pack * pack;
 }
 

@@ -17,7 +17,7 @@ using namespace exec::scalar;  // NOLINT(google-build-using-namespace)
 
 /// Rows of more packs than this are gone through in a loop.
 constexpr std::size_t fewPacks = 4;
-constexpr auto packSize = static_cast<std::int32_t>(Program::packSize);
+constexpr std::int32_t packSize = 4;
 
 /// In this order, a cell comes after its inputs.
 struct Earlier {
@@ -69,7 +69,7 @@ struct Source {
   const Graph& graph;
   const passes::Exactness& exactness;
   Subprogram::Options options;
-  Allocator allocator{};
+  Allocator allocator{packSize};
   std::map<Cell, Area, Earlier> rows{};  ///< Of the inputs, and for the body, of what the prelude leaves it.
 };
 
@@ -97,9 +97,9 @@ public:
         code_.check(valueOf(cell), code_.number(entry->second->upper), Outcome::Rejected);
       }
     }
-    Program program{source_.allocator.resources(), {}, true};
+    Program program{source_.allocator.resources(), {}};
     const auto width = static_cast<std::int32_t>(source_.options.width);
-    if (source_.options.width <= fewPacks * Program::packSize) {
+    if (source_.options.width <= fewPacks * packSize) {
       for (std::int32_t lane = 0; lane < width; lane += packSize) writePacks(code_, lane, none);
       program.blocks.push_back(code_.finish({}));
       return program;

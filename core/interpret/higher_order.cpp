@@ -77,6 +77,7 @@ bool prints(const lang::FunctionDefinition& function, std::set<const lang::Funct
 struct Problem {
   std::vector<Value> inputs;
   std::vector<Value> variables;  ///< Only their kinds and shapes matter.
+  std::size_t plainCount;        ///< Of those, so many have no derivatives.
   ir::Shape resultShape;
   std::size_t callbackSize;
 };
@@ -95,42 +96,27 @@ Problem odeProblem(const Arguments& x) {
   require(ir::part(times, 1, Kind::Vector, gaps) - ir::part(times, 0, Kind::Vector, gaps), ir::nonNegative,
           "the gap to the next time");
   for (const Value& argument : x.passed) require(argument, ir::finite, "an argument for the function");
-  return {{start, times, state}, {0.0, state}, {times.size(), state.size()}, state.size()};
+  return {{start, state, times}, {0.0, state}, 1, {times.size(), state.size()}, state.size()};
 }
 
 Problem problemOf(Form form, const Arguments& x) {
   if (form == Form::Integral) {
     require(x.own[0], ir::Relation::AtMost, x.own[1], "the lower limit");
-    return {x.own, {0.0, 0.0}, {}, 1};
+    return {x.own, {0.0, 0.0}, 2, {}, 1};
   }
   if (form != Form::Root) return odeProblem(x);
   const Value& guess = x.own[0];
   if (guess.size() == 0) throw ops::Misuse("the first guess has no elements");
   require(guess, ir::finite, "the first guess");
-  return {{guess}, {guess}, guess.shape(), guess.size()};
+  return {{guess}, {guess}, 0, guess.shape(), guess.size()};
 }
 
-/// Replaces the chosen cells by references to consecutive inputs of a callback, and collects what they were.
-template <class IsInput>
-Value abstracted(const Value& value, std::vector<Cell>& inputs, IsInput isInput) {
-  if (std::ranges::none_of(value.cells(), isInput)) return value;
-  Value pattern(value.kind(), value.shape());
-  std::ranges::transform(value.cells(), pattern.write().begin(), [&](Cell cell) {
-    if (!isInput(cell)) return cell;
-    inputs.push_back(cell);
-    return Cell(ir::Graph::parameterNode, inputs.size() - 1);
-  });
-  return pattern;
-}
-
-/// The way back, for any vector of inputs.
-Value instantiated(const Value& pattern, const Value& inputs) {
-  const bool hasInputs = std::ranges::any_of(pattern.cells(), &Cell::isReference);
-  if (!hasInputs && pattern.recorder() == nullptr) return pattern;
-  Value value(pattern.kind(), pattern.shape(), 1, hasInputs ? inputs.recorder() : nullptr);
-  std::ranges::transform(pattern.cells(), value.write().begin(),
-                         [&](Cell cell) { return cell.isReference() ? inputs.at(cell.element()) : cell; });
-  return value;
+Value laneOf(const Value& value, std::size_t lane) {
+  if (value.lanes() == 1) return value;
+  Value one(value.kind(), value.shape(), 1, value.recorder());
+  const std::span<Cell> cells = one.write();
+  for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = value.at(i, lane);
+  return one;
 }
 
 std::unique_ptr<stanlib::Solver> makeSolver(Form form, const stanlib::Callback& callback, ir::Cells own,
@@ -139,6 +125,89 @@ std::unique_ptr<stanlib::Solver> makeSolver(Form form, const stanlib::Callback& 
   if (form == Form::Root) return makeRootFinder(callback, {controls[0], controls[1], controls[2]});
   return makeOdeSolver(callback, own, {form == Form::StiffOde, controls[0], controls[1], controls[2]});
 }
+
+/// Traces the callback now, which shows its mistakes before any sampling. Those hang on its sizes and ints.
+void examine(const lang::Call& call, const stanlib::Callback& callback, SolverCache& cache) {
+  SolverCache::Key key{&call, {}};
+  for (const Value& pattern : callback.patterns) {
+    if (pattern.kind() == Kind::Int) key.values.push_back(pattern);
+    for (std::size_t k = 0; k < pattern.shape().rank(); ++k)
+      key.values.emplace_back(static_cast<double>(pattern.shape()[k]));
+  }
+  cache.once(std::move(key), [&] {
+    try {
+      ir::Recorder recorder(callback.inputCount(), {});
+      callback.traceOn(recorder);
+    } catch (const ir::NeedsPoint&) {  // NOLINT(bugprone-empty-catch): paths are traced as they are met
+    }
+  });
+}
+
+/// A call of a solver, for each row of a vectorised loop.
+struct Request {
+  [[nodiscard]] Value solveRow(std::size_t lane) const {
+    std::vector<Cell> inputs;
+    for (const Value& input : problem.inputs) {
+      for (std::size_t i = 0; i < input.size(); ++i) inputs.push_back(input.at(i, lane));
+    }
+    std::vector<Value> passed;
+    for (const Value& argument : x.passed) passed.push_back(laneOf(argument, lane));
+    // In a graph, numbers are data and are built into the callback. On numbers alone, any real may change
+    // with the next draw, so all are inputs.
+    const bool isForGraph = recorder != nullptr && (std::ranges::any_of(inputs, &Cell::isReference) ||
+                                                    !std::ranges::all_of(passed, &Value::isConstant));
+    std::vector<Cell> parameters;
+    stanlib::Callback callback = callbackFor(passed, isForGraph, parameters);
+
+    // Of the own inputs, the solver is told only which need derivatives.
+    std::vector<Cell> own(inputs.size());
+    std::ranges::transform(inputs, own.begin(), [&](Cell cell) {
+      return cell.isReference() && hasDerivatives ? Cell(ir::Graph::parameterNode, 0) : Cell(0.0);
+    });
+    const auto make = [&] { return makeSolver(call.higherOrder->form, callback, own, x.controls); };
+    SolverCache::Key key{&call, callback.patterns};
+    key.values.insert(key.values.end(), x.controls.begin(), x.controls.end());
+    key.values.push_back(ir::vectorOfCells(own, nullptr));
+    key.values.emplace_back(static_cast<double>(callback.varyingCount));
+    if (isForGraph) {
+      examine(call, callback, cache);
+      callback.family = &cache.familyOf(&call);
+    }
+    const std::shared_ptr<const stanlib::Solver> solver =
+        callback.echoes ? make() : cache.find(std::move(key), isForGraph, make);
+    inputs.insert(inputs.end(), parameters.begin(), parameters.end());
+    return solver->apply(ir::vectorOfCells(inputs, isForGraph ? recorder : nullptr));
+  }
+
+  [[nodiscard]] stanlib::Callback callbackFor(ir::Values passed, bool isForGraph,
+                                              std::vector<Cell>& parameters) const {
+    constexpr auto always = +[](Cell) { return true; };
+    constexpr auto ifOpen = +[](Cell cell) { return cell.isReference(); };
+    stanlib::Callback callback = blank;
+    for (const Value& variable : problem.variables)
+      callback.patterns.push_back(stanlib::abstracted(laneOf(variable, 0), parameters, always));
+    callback.variableCount = parameters.size();
+    for (const Value& argument : passed) {
+      callback.patterns.push_back(
+          argument.kind() == Kind::Int
+              ? ir::decided(argument)
+              : stanlib::abstracted(argument, parameters, isForGraph ? ifOpen : always));
+    }
+    parameters.erase(parameters.begin(),
+                     parameters.begin() + static_cast<std::ptrdiff_t>(callback.variableCount));
+    callback.parameterCount = parameters.size();
+    callback.varyingCount = isForGraph && hasDerivatives ? parameters.size() : 0;
+    return callback;
+  }
+
+  const lang::Call& call;
+  const Arguments& x;
+  const Problem& problem;
+  const stanlib::Callback& blank;  ///< Without its patterns and inputs.
+  SolverCache& cache;
+  ir::Recorder* recorder;
+  bool hasDerivatives;
+};
 
 }  // namespace
 
@@ -181,20 +250,17 @@ Value Interpreter::invokeHigherOrder(const lang::Call& call, ir::Values values) 
   return ir::join(results, Kind::Vector, {size});
 }
 
-std::function<Value(const Value&)> Interpreter::closure(const lang::FunctionDefinition& function,
-                                                        std::vector<Value> patterns, bool echoes) const {
+std::function<Value(ir::Values, ir::Recorder*)> Interpreter::closure(const lang::FunctionDefinition& function,
+                                                                     bool echoes) const {
   Settings settings{.vectorise = false, .stop = settings_.stop};
   if (echoes) settings.print = settings_.print;
   // The cache owns the solver that owns this, so it must not be owned in turn.
   const std::shared_ptr<SolverCache> cache(std::shared_ptr<void>(), blockFrame_.solvers.get());
-  return [&program = program_, &function, patterns = std::move(patterns), settings,
-          cache](const Value& inputs) {
+  return [&program = program_, &function, settings, cache](ir::Values arguments, ir::Recorder* recorder) {
     Frame none(0);
     none.solvers = cache;
     Interpreter inner(program, std::move(none), settings);
-    inner.settings_.recorder = inputs.recorder();
-    std::vector<Value> arguments;
-    for (const Value& pattern : patterns) arguments.push_back(instantiated(pattern, inputs));
+    inner.settings_.recorder = recorder;
     try {
       return inner.invokeUser(function, arguments, std::vector<std::uint8_t>(arguments.size(), 1), false);
     } catch (const Rejected& rejected) {
@@ -206,54 +272,35 @@ std::function<Value(const Value&)> Interpreter::closure(const lang::FunctionDefi
 }
 
 Value Interpreter::solve(const lang::Call& call, ir::Values values) {
-  if (ir::lanesOf(values) > 1) throw ir::NeedsUnrolling("each row calls a solver");
+  const std::size_t lanes = ir::lanesOf(values);
+  if (lanes > 1 && (settings_.recorder == nullptr || staging_ != nullptr))
+    throw ir::NeedsUnrolling("each row calls a solver");
   if (staging_ != nullptr && !staging_->isNeeded) throw ir::NeedsUnrolling("it calls a solver");
-  const Form form = call.higherOrder->form;
   const Arguments x = sortArguments(*call.higherOrder, values);
-  const Problem problem = problemOf(form, x);
-
-  // In a graph, numbers are data and are built into the callback. On numbers alone, any real may change with
-  // the next draw, so all are inputs.
-  const bool isForGraph = settings_.recorder != nullptr && !std::ranges::all_of(values, &Value::isConstant);
-  std::vector<Cell> callbackInputs;
-  std::vector<Value> patterns;
-  for (const Value& variable : problem.variables)
-    patterns.push_back(abstracted(variable, callbackInputs, [](Cell) { return true; }));
-  const std::size_t variableCount = callbackInputs.size();
-  for (const Value& argument : x.passed) {
-    const bool isInteger = argument.kind() == Kind::Int;
-    patterns.push_back(abstracted(isInteger ? ir::decided(argument) : argument, callbackInputs,
-                                  [&](Cell cell) { return isForGraph ? cell.isReference() : !isInteger; }));
-  }
-  std::vector<Cell> inputs;
-  for (const Value& input : problem.inputs)
-    inputs.insert(inputs.end(), input.cells().begin(), input.cells().end());
-  const std::size_t ownCount = inputs.size();
-  inputs.insert(inputs.end(), callbackInputs.begin() + static_cast<std::ptrdiff_t>(variableCount),
-                callbackInputs.end());
+  const Problem problem = problemOf(call.higherOrder->form, x);
 
   std::set<const lang::FunctionDefinition*> seen;
   const bool isPrinter = (settings_.recorder != nullptr || settings_.print) && prints(*call.passed, seen);
   skippedPrint_ = skippedPrint_ || (isPrinter && settings_.recorder != nullptr);
   const bool echoes = isPrinter && settings_.recorder == nullptr;
-  const ir::Cells own = ir::Cells(inputs).first(ownCount);
-  const auto make = [&] {
-    const std::size_t parameterCount = callbackInputs.size() - variableCount;
-    return makeSolver(
-        form,
-        {variableCount, parameterCount, problem.callbackSize, closure(*call.passed, patterns, echoes),
-         isForGraph && parameterCount > 0, echoes, settings_.stop, settings_.native},
-        own, x.controls);
-  };
+  const stanlib::Callback blank{.function = closure(*call.passed, echoes),
+                                .plainCount = problem.plainCount,
+                                .resultCount = problem.callbackSize,
+                                .echoes = echoes,
+                                .stop = settings_.stop,
+                                .isNative = settings_.native};
+  // Only generated quantities trace draws, and they have no gradient.
+  const Request request{
+      call, x, problem, blank, *blockFrame_.solvers, settings_.recorder, settings_.draws == nullptr};
 
-  SolverCache::Key key{&call, patterns};
-  key.values.insert(key.values.end(), x.controls.begin(), x.controls.end());
-  std::ranges::transform(own, key.values.emplace_back(Kind::Vector, ir::Shape{ownCount}).write().begin(),
-                         [](Cell cell) { return Cell(cell.isReference() ? 1.0 : 0.0); });
-  const std::shared_ptr<const stanlib::Solver> solver =
-      echoes ? make() : blockFrame_.solvers->find(std::move(key), isForGraph, make);
-  return solver->apply(ir::vectorOfCells(inputs, isForGraph ? settings_.recorder : nullptr))
-      .as(Kind::Real, problem.resultShape);
+  // Each row is a node, and a pass joins them.
+  std::vector<Value> rows;
+  for (std::size_t lane = 0; lane < lanes; ++lane) rows.push_back(request.solveRow(lane));
+  const Value all = ir::join(rows, Kind::Vector, {lanes * problem.resultShape.elementCount()});
+  Value solution =
+      ir::transposed(all, lanes, Kind::Vector, all.shape()).as(Kind::Real, problem.resultShape, lanes);
+  if (!ir::holds(ir::elementAt(solution, 0), ir::anyNumber)) throw ops::Rejection("the solver failed");
+  return solution;
 }
 
 }  // namespace credence::interpret

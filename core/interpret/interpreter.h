@@ -129,10 +129,9 @@ private:
   // higher_order.cpp
   ir::Value invokeHigherOrder(const lang::Call& call, ir::Values values);
   ir::Value solve(const lang::Call& call, ir::Values values);
-  /// The function as a solver's callback, whose inputs stand for the references in `patterns`.
-  [[nodiscard]] std::function<ir::Value(const ir::Value&)> closure(const lang::FunctionDefinition& function,
-                                                                   std::vector<ir::Value> patterns,
-                                                                   bool echoes) const;
+  /// The function as a solver's callback.
+  [[nodiscard]] std::function<ir::Value(ir::Values, ir::Recorder*)> closure(
+      const lang::FunctionDefinition& function, bool echoes) const;
 
   // statements.cpp
   Flow execute(const lang::Statement& statement);

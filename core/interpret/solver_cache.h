@@ -3,7 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "core/stanlib/solvers/solver.h"
+#include "core/stanlib/solvers/family.h"
 
 namespace credence::interpret {
 
@@ -19,6 +19,9 @@ public:
 
   std::shared_ptr<const stanlib::Solver> find(Key key, bool isForGraph,
                                               const std::function<std::unique_ptr<stanlib::Solver>()>& make);
+  /// Does the work unless it has succeeded for this key.
+  void once(Key key, const std::function<void()>& work);
+  stanlib::SolverFamily& familyOf(const void* call);
   /// Keeps alive another op that a graph refers to.
   void keep(std::shared_ptr<const ops::Op> op);
 
@@ -29,7 +32,11 @@ private:
   };
   using Entries = std::unordered_multimap<std::uint64_t, Entry>;
 
+  static const Entry* lookUp(const Entries& entries, std::uint64_t hash, const Key& key);
+
   std::mutex mutex_;
+  std::unordered_map<const void*, stanlib::SolverFamily> families_;
+  Entries done_;
   Entries forGraphs_;
   Entries forNumbers_;
   std::vector<std::shared_ptr<const ops::Op>> kept_;

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "core/passes/join_solvers.h"
 #include "core/passes/rewriter.h"
 
 namespace credence::passes {
@@ -106,6 +107,7 @@ private:
 }  // namespace
 
 void batch(ir::Computation& computation, const Passes& passes) {
+  joinSolvers(computation, passes);
   computation = Batcher(computation, passes).run();
 }
 

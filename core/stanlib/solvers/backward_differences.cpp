@@ -1,9 +1,9 @@
 // For stiff problems: the numerical differentiation formulas of orders 1 to 5, kept as backward differences
 // at a step that changes now and then (Shampine and Reichelt, "The MATLAB ODE Suite", 1997). The state and
-// its sensitivities are corrected together, by one Newton matrix.
+// its sensitivities are corrected together, by one Newton matrix. Each lane has an order of its own, above
+// which its differences are zero.
 
 #include "core/ops/kernels/lu.h"
-#define CREDENCE_FOUR_LANES
 #include "core/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -21,279 +21,453 @@ namespace {
 constexpr std::size_t maxOrder = 5;
 constexpr std::size_t maxIterations = 4;
 /// A Jacobian is renewed at the next change of step after so many steps.
-constexpr std::size_t jacobianLife = 40;
+constexpr double jacobianLife = 40;
 constexpr double harmonic[maxOrder + 1] = {0, 1, 1.5, 11.0 / 6, 25.0 / 12, 137.0 / 60};
 constexpr double kappa[maxOrder + 1] = {0, -0.185, -1.0 / 9, -0.0823, -0.0415, 0};
+constexpr double reciprocal[maxOrder + 2] = {0, 1, 1.0 / 2, 1.0 / 3, 1.0 / 4, 1.0 / 5, 1.0 / 6};
 
-constexpr double errorConstant(std::size_t order) {
-  return kappa[order] * harmonic[order] + 1 / static_cast<double>(order + 1);
-}
+/// What depends on the order alone.
+template <class Number>
+struct Formula {
+  HWY_INLINE explicit Formula(Number order) : errorConstant(0.0), leading(0.0), exponent(0.0) {
+#pragma GCC unroll 5
+    for (std::size_t k = 1; k <= maxOrder; ++k) {
+      const auto isIt = order == static_cast<double>(k);
+      errorConstant = select(isIt, kappa[k] * harmonic[k] + reciprocal[k + 1], errorConstant);
+      leading = select(isIt, 1 / ((1 - kappa[k]) * harmonic[k]), leading);
+      exponent = select(isIt, reciprocal[k + 1], exponent);
+    }
+  }
 
-/// The factor on the step that would bring this error to a sixth of the tolerance.
-double growthFor(double error, std::size_t order) {
-  return 1 / (std::pow(6 * error, 1 / static_cast<double>(order + 1)) + 1e-6);
-}
+  /// The log of the factor on the step that would bring the error to a sixth of the tolerance.
+  [[nodiscard]] HWY_INLINE Pack gainFor(Number correction) const {
+    return -exponent * rough::log(6.0 * errorConstant * correction);
+  }
 
+  Number errorConstant;
+  Number leading;
+  Number exponent;
+};
+
+/// The inverse of I - factor J.
+template <class System>
+class NewtonMatrix {
+public:
+  using Number = typename System::Number;
+  using Condition = typename System::Condition;
+
+  HWY_INLINE NewtonMatrix(std::size_t size, double* memory) : size_(size), memory_(memory) {}
+
+  [[nodiscard]] HWY_INLINE Number at(std::size_t i, std::size_t j) const {
+    return System::get(entry(1, i, j));
+  }
+
+  /// The rows of J are `width` apart, each after a value. False where it is singular.
+  HWY_INLINE Condition set(const double* rows, std::size_t width, Number factor) {
+    for (std::size_t i = 0; i < size_; ++i) {
+      for (std::size_t j = 0; j < size_; ++j) {
+        // An infinite slope, as of a root at zero, would stop the iteration from moving at all.
+        const Number slope = System::get(rows + i * width + (1 + j) * System::span);
+        const Number unit = i == j ? 1.0 : 0.0;
+        System::put(unit - zeroUnless(abs(slope) < infinity, factor * slope), entry(0, i, j));
+        System::put(unit, entry(1, i, j));
+      }
+    }
+    if constexpr (System::span == 1) {
+      if (size_ > largestEliminated) return ops::dense::Factors(memory_, size_).invert(entry(1, 0, 0));
+    }
+    Condition isRegular = factor < infinity;
+    for (std::size_t column = 0; column < size_; ++column) isRegular = isRegular && eliminate(column);
+    return isRegular;
+  }
+
+private:
+  static constexpr std::size_t largestEliminated = 8;
+
+  /// Of the matrix, or of what becomes its inverse.
+  [[nodiscard]] HWY_INLINE double* entry(std::size_t half, std::size_t i, std::size_t j) const {
+    return memory_ + ((half * size_ + i) * size_ + j) * System::span;
+  }
+
+  /// A step of Gauss and Jordan's method, in which each lane finds its own pivot.
+  HWY_INLINE Condition eliminate(std::size_t column) {
+    for (std::size_t row = column + 1; row < size_; ++row) {
+      const Condition swaps =
+          abs(System::get(entry(0, row, column))) > abs(System::get(entry(0, column, column)));
+      for (std::size_t k = column; k < 2 * size_ && any(swaps); ++k) {
+        const Number upper = System::get(augmented(column, k));
+        const Number lower = System::get(augmented(row, k));
+        System::put(select(swaps, lower, upper), augmented(column, k));
+        System::put(select(swaps, upper, lower), augmented(row, k));
+      }
+    }
+    const Number pivot = System::get(entry(0, column, column));
+    const Number inverse = 1.0 / pivot;
+    for (std::size_t k = column + 1; k < 2 * size_; ++k) {
+      const Number scaled = System::get(augmented(column, k)) * inverse;
+      for (std::size_t row = 0; row < size_; ++row)
+        System::put(System::get(augmented(row, k)) - System::get(entry(0, row, column)) * scaled,
+                    augmented(row, k));
+      System::put(scaled, augmented(column, k));
+    }
+    return abs(pivot) < infinity && abs(inverse) < infinity;
+  }
+
+  [[nodiscard]] HWY_INLINE double* augmented(std::size_t i, std::size_t k) const {
+    return k < size_ ? entry(0, i, k) : entry(1, i, k - size_);
+  }
+
+  std::size_t size_;
+  double* memory_;
+};
+
+template <class System>
 class BackwardDifferences {
 public:
-  explicit BackwardDifferences(const InitialValueProblem& problem)
+  using Number = typename System::Number;
+  using Condition = typename System::Condition;
+
+  explicit BackwardDifferences(const typename System::Problems& problem)
       : problem_(problem),
-        machine_(problem.slope),
         size_(problem.size),
-        width_(machine_.width()),
+        width_(problem.slope.layout().width()),
         count_(size_ * width_),
-        predicted_(difference(maxOrder + 3)),
+        jacobianWidth_(problem.helper->layout().width()),
+        differences_(problem.memory),
+        predicted_(difference(maxOrder + 1)),
         history_(predicted_ + count_),
         weights_(history_ + count_),
         correction_(weights_ + count_),
-        residual_(correction_ + count_),
+        lastCorrection_(correction_ + count_),
+        residual_(lastCorrection_ + count_),
         jacobian_(residual_ + count_),
-        newton_(jacobian_ + size_ * problem.jacobian->width()),
-        time_(problem.start) {}
+        newton_(size_, jacobian_ + 2 * size_ * jacobianWidth_),
+        system_(problem, history_),
+        time_(system_.start),
+        step_(atLeast(1e-4 * (system_.first - time_), 1e-12 * abs(time_))),
+        rate_(1.0),
+        order_(1.0),
+        formula_(order_),
+        equalSteps_(0.0),
+        jacobianAge_(jacobianLife),
+        isFactored_(order_ < 0.0) {}
 
+  /// Each pass is one attempt at a step.
   void run() {
-    const std::span<const double> times = problem_.times;
-    std::fill_n(problem_.memory, (maxOrder + 3) * count_, 0.0);
-    std::copy_n(stateAt(machine_, time_), count_, difference(0));
-    step_ = std::max(1e-4 * (times[0] - time_), 1e-12 * std::abs(time_));
-    restart();
-    std::size_t next = 0;
-    for (double steps = 1; next < times.size(); ++steps) {
-      if (steps > problem_.controls.maxSteps) failForSteps(problem_, times[next]);
-      const double error = advance(times.back());
-      for (; next < times.size() && times[next] <= time_; ++next, steps = 0)
-        interpolate(times[next], problem_.states + next * count_);
-      if (++equalSteps_ > order_) adapt(error);
+    std::fill(differences_, jacobian_ + size_ * jacobianWidth_, 0.0);
+    std::copy_n(problem_.slope.variables() + width_, count_, difference(0));
+    Number steps = 1.0;
+    Number failures = 0.0;
+    Number growth = 1.0;
+    Condition isNew = steps > 0.0;
+    Condition isLast = !isNew;
+    Condition restarts = system_.isRunning();
+    while (any(system_.isRunning())) {
+      system_.limit(steps);
+      const Condition reachesEnd = isNew && time_ + step_ * growth >= system_.last;
+      isLast = isLast || reachesEnd;
+      if (any(reachesEnd)) growth = select(reachesEnd, (system_.last - time_) / step_, growth);
+      const Condition changes = system_.isRunning() && !(growth == 1.0);
+      if (any(changes)) rescale(changes, growth);
+      if (any(restarts)) restart(restarts);
+      system_.requireProgress(system_.isRunning(), time_, step_);
+      const Number time = select(system_.isRunning(), select(isLast, system_.last, time_ + step_), time_);
+      predict();
+      const Condition converges = correct(time);
+      const Number correction = select(converges, norm(correction_), infinity);
+      isNew = system_.isRunning() && formula_.errorConstant * correction <= 1.0;
+      // With an old Jacobian, the same step gets another try.
+      const Condition fails = system_.isRunning() && !isNew && (converges || jacobianAge_ == 0.0);
+      failures = select(isNew, 0.0, failures + zeroUnless(fails, 1.0));
+      restarts = fails && failures >= 3.0;
+      isLast = isLast && !fails;
+      isFactored_ = isFactored_ && converges;
+      jacobianAge_ = select(converges, jacobianAge_ + zeroUnless(isNew, 1.0), jacobianLife);
+      if (any(isNew)) accept(isNew, time);
+      steps = steps + zeroUnless(isNew, 1.0);
+      for (Condition isDue; any(isDue = isNew && system_.wanted() <= time_); system_.deliver(isDue)) {
+        interpolate(system_.wanted());
+        steps = select(isDue, 1.0, steps);
+      }
+      growth = adapt(isNew && equalSteps_ > order_, fails, correction);
     }
   }
 
 private:
-  [[nodiscard]] HWY_INLINE double* difference(std::size_t k) const { return problem_.memory + k * count_; }
+  [[nodiscard]] HWY_INLINE double* difference(std::size_t k) const { return differences_ + k * count_; }
+  [[nodiscard]] HWY_INLINE Condition reaches(std::size_t k) const { return order_ >= static_cast<double>(k); }
 
-  /// Forgets the past, and goes on at first order.
-  void restart() {
-    order_ = 1;
-    std::copy_n(difference(0), count_, stateAt(machine_, time_));
-    machine_.evaluate(difference(1));
-    for (std::size_t i = 0; i < count_; ++i) difference(1)[i] *= step_;
-    equalSteps_ = 0;
-    isFactored_ = false;
+  /// Sets the time, and returns where the state goes.
+  [[nodiscard]] HWY_INLINE double* stateAt(Number time) const {
+    System::put(time, problem_.slope.variables());
+    return problem_.slope.variables() + width_;
   }
 
-  /// Takes one step, and returns its error as a share of the tolerance.
-  double advance(double lastTime) {
-    bool isLast = time_ + step_ >= lastTime;
-    if (isLast) rescale((lastTime - time_) / step_);
-    for (int failures = 0;; isLast = false) {
-      requireProgress(time_, step_);
-      const double time = isLast ? lastTime : time_ + step_;
-      predict();
-      bool converged = correct(time);
-      if (!converged && jacobianAge_ > 0) {
-        jacobianAge_ = jacobianLife;
-        isFactored_ = false;
-        converged = correct(time);
+  HWY_INLINE void setOrder(Number order) {
+    order_ = order;
+    formula_ = Formula<Number>(order);
+  }
+
+  /// Forgets the past, and goes on at first order.
+  HWY_INLINE void restart(Condition where) {
+    std::copy_n(difference(0), count_, stateAt(time_));
+    system_.evaluate(problem_.slope, residual_, where);
+    for (std::size_t k = 1; k <= maxOrder; ++k) {
+      for (std::size_t i = 0; i < count_; i += laneCount) {
+        const Pack fresh = k == 1 ? load(residual_ + i) * step_ : Pack();
+        store(select(where, fresh, load(difference(k) + i)), difference(k) + i);
       }
-      const double error = converged ? errorConstant(order_) * norm(correction_) : simd::infinity;
-      if (error <= 1) {
-        accept();
-        time_ = time;
-        return error;
-      }
-      rescale(std::max(0.2, std::min(0.9, growthFor(error, order_))));
-      if (++failures >= 3) restart();
-      jacobianAge_ += converged ? 0 : jacobianLife;
     }
+    setOrder(select(where, 1.0, order_));
   }
 
   HWY_INLINE void predict() {
-    const Pack share = 1 / ((1 - kappa[order_]) * harmonic[order_]);
+    const Condition isRunning = system_.isRunning();
+    const Pack relative = problem_.controls.relativeTolerance;
+    const Pack absolute = problem_.controls.absoluteTolerance;
     for (std::size_t i = 0; i < count_; i += laneCount) {
       Pack change;
       Pack history;
-      for (std::size_t k = order_; k > 0; --k) {
+#pragma GCC unroll 5
+      for (std::size_t k = maxOrder; k > 0; --k) {
         const Pack term = load(difference(k) + i);
         change = change + term;
         history = mulAdd(harmonic[k], term, history);
       }
       const Pack state = load(difference(0) + i);
-      store(state + change, predicted_ + i);
-      store(history * share, history_ + i);
-      store(
-          1.0 / mulAdd(problem_.controls.relativeTolerance, abs(state), problem_.controls.absoluteTolerance),
-          weights_ + i);
+      store(state + zeroUnless(isRunning, change), predicted_ + i);
+      store(history * formula_.leading, history_ + i);
+      store(1.0 / mulAdd(relative, abs(state), absolute), weights_ + i);
+      store(0.0, correction_ + i);
     }
   }
 
-  /// Inverts I - factor J.
-  bool factorise(double time, double factor) {
-    Machine& machine = *problem_.jacobian;
-    const std::size_t width = machine.width();
-    if (jacobianAge_ >= jacobianLife) {
-      double* state = stateAt(machine, time);
-      for (std::size_t i = 0; i < size_; ++i) {
-        state[i * width] = predicted_[i * width_];
-        state[i * width + 1 + i] = 1;
-      }
-      machine.evaluate(jacobian_);
-      jacobianAge_ = 0;
-    }
+  /// If a check fails here, it fails for the slope too.
+  void renewJacobian(Condition where, Number time) {
+    double* variables = problem_.helper->variables();
+    System::put(time, variables);
     for (std::size_t i = 0; i < size_; ++i) {
-      for (std::size_t j = 0; j < size_; ++j) {
-        // An infinite slope, as of a root at zero, would stop the iteration from moving at all.
-        const double slope = jacobian_[i * width + 1 + j];
-        newton_[i * size_ + j] = (i == j ? 1 : 0) - (std::isfinite(slope) ? factor * slope : 0);
-      }
+      double* row = variables + (1 + i) * jacobianWidth_;
+      System::put(System::get(predicted_ + i * width_), row);
+      System::put(1.0, row + (1 + i) * System::span);
     }
-    rate_ = 1;
-    return isFactored_ = ops::dense::Factors(newton_, size_).invert(newton_);
+    const std::size_t count = size_ * jacobianWidth_;
+    problem_.helper->evaluate(jacobian_ + count);
+    for (double* kept = jacobian_; kept < jacobian_ + count; kept += System::span)
+      System::put(select(where, System::get(kept + count), System::get(kept)), kept);
+    jacobianAge_ = select(where, 0.0, jacobianAge_);
   }
 
   /// Adds the Newton step for the residual to the correction, and returns its norm.
-  HWY_INLINE double iterate() {
+  HWY_INLINE Number iterate(Condition where) {
     Largest largest;
+    const auto add = [&](std::size_t i, Pack change) __attribute__((always_inline)) HWY_ATTR {
+      store(load(correction_ + i) + zeroUnless(where, change), correction_ + i);
+      largest.add(change * load(weights_ + i));
+    };
+    // Two packs of a row share each entry of the matrix.
     for (std::size_t row = 0; row < size_; ++row) {
-      const double* inverse = newton_ + row * size_;
-      for (std::size_t lane = 0; lane < width_; lane += laneCount) {
-        Pack change;
-        for (std::size_t j = 0; j < size_; ++j)
-          change = mulAdd(inverse[j], load(residual_ + j * width_ + lane), change);
-        const std::size_t i = row * width_ + lane;
-        store(load(correction_ + i) + change, correction_ + i);
-        largest.add(change * load(weights_ + i));
+      for (std::size_t first = 0; first < width_; first += 2 * laneCount) {
+        const std::size_t second = first + laneCount < width_ ? first + laneCount : first;
+        Pack changes[2];
+        for (std::size_t j = 0; j < size_; ++j) {
+          changes[0] = mulAdd(newton_.at(row, j), load(residual_ + j * width_ + first), changes[0]);
+          changes[1] = mulAdd(newton_.at(row, j), load(residual_ + j * width_ + second), changes[1]);
+        }
+        add(row * width_ + first, changes[0]);
+        if (second > first) add(row * width_ + second, changes[1]);
       }
     }
-    return largest.value();
+    return System::valueOf(largest);
   }
 
-  bool correct(double time) {
-    const double factor = step_ / ((1 - kappa[order_]) * harmonic[order_]);
-    if (!isFactored_ && !factorise(time, factor)) return false;
-    for (std::size_t i = 0; i < count_; i += laneCount) store(0.0, correction_ + i);
-    double previous = 0;
-    for (std::size_t iteration = 0; iteration < maxIterations; ++iteration) {
-      double* state = stateAt(machine_, time);
+  HWY_INLINE Condition correct(Number time) {
+    const Number factor = step_ * formula_.leading;
+    // A lane whose matrix is up to date gets the same one again.
+    if (const Condition isStale = system_.isRunning() && !isFactored_; any(isStale)) {
+      if (const Condition isOld = isStale && jacobianAge_ >= jacobianLife; any(isOld))
+        renewJacobian(isOld, time);
+      isFactored_ = newton_.set(jacobian_, jacobianWidth_, factor);
+      rate_ = select(isStale, 1.0, rate_);
+    }
+    Condition goesOn = system_.isRunning() && isFactored_;
+    Condition converges = goesOn && !goesOn;
+    Number previous = 0.0;
+    for (std::size_t iteration = 0; iteration < maxIterations && any(goesOn); ++iteration) {
+      double* state = stateAt(time);
       for (std::size_t i = 0; i < count_; i += laneCount)
         store(load(predicted_ + i) + load(correction_ + i), state + i);
-      machine_.evaluate(residual_);
+      system_.evaluate(problem_.slope, residual_, goesOn);
       for (std::size_t i = 0; i < count_; i += laneCount)
         store(factor * load(residual_ + i) - (load(history_ + i) + load(correction_ + i)), residual_ + i);
-      const double change = iterate();
+      const Number change = iterate(goesOn);
+      goesOn = goesOn && change < infinity;
       // The sensitivities feel a change in the state one iteration later, so the second may be the largest.
-      if (change == simd::infinity || (iteration > 1 && change > 2 * previous)) return false;
-      if (iteration > 0) rate_ = std::max(0.3 * rate_, change / previous);
-      if (change * std::min(1.0, rate_) * errorConstant(order_) <= 0.05) return true;
+      if (iteration > 1) goesOn = goesOn && change <= 2.0 * previous;
+      if (iteration > 0) rate_ = select(goesOn, atLeast(change / previous, 0.3 * rate_), rate_);
+      converges = converges || (goesOn && change * atMost(rate_, 1.0) * formula_.errorConstant <= 0.05);
+      goesOn = goesOn && !converges;
       previous = change;
     }
-    return false;
+    return converges;
   }
 
-  HWY_INLINE double norm(const double* values) const {
+  HWY_INLINE Number norm(const double* values) const {
     Largest largest;
     for (std::size_t i = 0; i < count_; i += laneCount) largest.add(load(values + i) * load(weights_ + i));
-    return largest.value();
+    return System::valueOf(largest);
   }
 
-  HWY_INLINE void accept() {
+  /// The correction is the difference above the highest. This leaves the one above that as the residual.
+  HWY_INLINE void accept(Condition where, Number time) {
     for (std::size_t i = 0; i < count_; i += laneCount) {
       Pack total = load(correction_ + i);
-      store(total - load(difference(order_ + 1) + i), difference(order_ + 2) + i);
-      store(total, difference(order_ + 1) + i);
-      for (std::size_t k = order_ + 1; k-- > 0;) {
-        total = total + load(difference(k) + i);
-        store(total, difference(k) + i);
+      const Pack last = load(lastCorrection_ + i);
+      store(total - last, residual_ + i);
+      store(select(where, total, last), lastCorrection_ + i);
+#pragma GCC unroll 6
+      for (std::size_t below = 0; below <= maxOrder; ++below) {
+        const std::size_t k = maxOrder - below;
+        const Pack old = load(difference(k) + i);
+        total = total + old;
+        store(select(k < 2 ? where : where && reaches(k), total, old), difference(k) + i);
       }
     }
-    ++jacobianAge_;
+    time_ = select(where, time, time_);
+    equalSteps_ = equalSteps_ + zeroUnless(where, 1.0);
   }
 
-  /// Moves to the neighbouring order that allows the longest step, if that gains enough.
-  void adapt(double error) {
-    std::size_t best = order_;
-    double growth = growthFor(error, order_);
-    for (const std::size_t order : {order_ - 1, order_ + 1}) {
-      if (order == 0 || order > maxOrder) continue;
-      const double other = 0.95 * growthFor(errorConstant(order) * norm(difference(order + 1)), order);
-      if (other > growth) best = order;
-      growth = std::max(growth, other);
+  /// Returns the factor on the step. Where it is time, moves to the neighbouring order that allows the
+  /// longest step, if that gains enough.
+  HWY_INLINE Number adapt(Condition isTime, Condition fails, Number correction) {
+    if (!any(isTime || fails)) return 1.0;
+    Number gain = System::valueOf(formula_.gainFor(correction));
+    Number best = order_;
+#pragma GCC unroll 2
+    for (int way = -1; way <= 1; way += 2) {
+      const Number order = order_ + static_cast<double>(way);
+      const Condition exists = isTime && order >= 1.0 && order <= static_cast<double>(maxOrder);
+      if (!any(exists)) continue;
+      const Number size = way < 0 ? highestNorm() : norm(residual_);
+      const Number other = System::valueOf(Formula<Number>(order).gainFor(size)) - 0.05;
+      best = select(exists && other > gain, order, best);
+      gain = select(exists && other > gain, other, gain);
     }
-    if (growth > 0.9 && growth < 1.3) {
-      equalSteps_ = order_ / 2;
-      return;
+    // It changes by a factor from 0.2 to 10, but not by one from 0.9 to 1.3.
+    const Number growth = System::valueOf(rough::exp(atMost(atLeast(gain, -1.6), 2.3)));
+    const Condition changes = isTime && !(gain > -0.105 && gain < 0.262);
+    const Number half = zeroUnless(reaches(2), 1.0) + zeroUnless(reaches(4), 1.0);
+    equalSteps_ = select(isTime, half, equalSteps_);
+    if (any(changes && !(best == order_))) moveTo(select(changes, best, order_));
+    return select(changes, growth, select(fails, atMost(growth, 0.9), 1.0));
+  }
+
+  [[nodiscard]] HWY_INLINE Number highestNorm() const {
+    Largest largest;
+    for (std::size_t i = 0; i < count_; i += laneCount) {
+      Pack highest = load(difference(2) + i);
+#pragma GCC unroll 3
+      for (std::size_t k = 3; k <= maxOrder; ++k)
+        highest = select(reaches(k), load(difference(k) + i), highest);
+      largest.add(highest * load(weights_ + i));
     }
-    order_ = best;
-    rescale(std::min(growth, 10.0));
+    return System::valueOf(largest);
+  }
+
+  HWY_INLINE void moveTo(Number order) {
+    for (std::size_t k = 2; k <= maxOrder; ++k) {
+      const Condition will = order >= static_cast<double>(k);
+      const Condition changes = (will && !reaches(k)) || (!will && reaches(k));
+      for (std::size_t i = 0; i < count_ && any(changes); i += laneCount)
+        store(select(changes, zeroUnless(will, load(correction_ + i)), load(difference(k) + i)),
+              difference(k) + i);
+    }
+    setOrder(order);
   }
 
   /// The differences of the same polynomial at a step `factor` times as long.
-  void rescale(double factor) {
+  HWY_INLINE void rescale(Condition where, Number factor) {
     // change[j][k] starts as the weight of difference k in the value j new steps back, and is then
     // differenced.
-    double change[maxOrder + 1][maxOrder + 1];
-    for (std::size_t j = 0; j <= order_; ++j) {
-      change[j][0] = 1;
-      for (std::size_t k = 1; k <= order_; ++k) {
-        change[j][k] = change[j][k - 1] * ((static_cast<double>(k - 1) - factor * static_cast<double>(j)) /
-                                           static_cast<double>(k));
+    Number change[maxOrder + 1][maxOrder + 1];
+#pragma GCC unroll 6
+    for (std::size_t j = 0; j <= maxOrder; ++j) {
+      change[j][0] = 1.0;
+#pragma GCC unroll 5
+      for (std::size_t k = 1; k <= maxOrder; ++k) {
+        change[j][k] = change[j][k - 1] *
+                       ((static_cast<double>(k - 1) - factor * static_cast<double>(j)) * reciprocal[k]);
       }
     }
-    for (std::size_t level = 1; level <= order_; ++level) {
-      for (std::size_t j = order_; j >= level; --j) {
-        for (std::size_t k = level; k <= order_; ++k) change[j][k] = change[j - 1][k] - change[j][k];
+#pragma GCC unroll 5
+    for (std::size_t k = 1; k <= maxOrder; ++k) {
+#pragma GCC unroll 5
+      for (std::size_t level = 1; level <= k; ++level) {
+#pragma GCC unroll 5
+        for (std::size_t j = k; j >= level; --j) change[j][k] = change[j - 1][k] - change[j][k];
       }
     }
     for (std::size_t i = 0; i < count_; i += laneCount) {
-      for (std::size_t j = 1; j <= order_; ++j) {
+#pragma GCC unroll 5
+      for (std::size_t j = 1; j <= maxOrder; ++j) {
         Pack total;
-        for (std::size_t k = order_; k >= j; --k)
+#pragma GCC unroll 5
+        for (std::size_t k = maxOrder; k >= j; --k)
           total = mulAdd(change[j][k], load(difference(k) + i), total);
-        store(total, difference(j) + i);
+        store(select(where, total, load(difference(j) + i)), difference(j) + i);
       }
     }
-    step_ *= factor;
-    equalSteps_ = 0;
-    isFactored_ = false;
+    step_ = select(where, step_ * factor, step_);
+    equalSteps_ = select(where, 0.0, equalSteps_);
+    isFactored_ = isFactored_ && !where;
   }
 
-  HWY_INLINE void interpolate(double time, double* to) const {
-    const double back = (time - time_) / step_;
+  HWY_INLINE void interpolate(Number time) const {
+    double* to = system_.outlet();
+    const Number back = (time - time_) / step_;
     for (std::size_t i = 0; i < count_; i += laneCount) {
-      Pack total = load(difference(order_) + i);
-      for (std::size_t k = order_; k-- > 0;) {
-        const auto steps = static_cast<double>(k);
-        total = mulAdd((back + steps) / (steps + 1), total, load(difference(k) + i));
-      }
+      Pack total = load(difference(maxOrder) + i);
+      for (std::size_t k = maxOrder; k-- > 0;)
+        total = mulAdd((back + static_cast<double>(k)) * reciprocal[k + 1], total, load(difference(k) + i));
       store(total, to + i);
     }
   }
 
-  const InitialValueProblem& problem_;
-  Machine& machine_;
+  const typename System::Problems& problem_;
   std::size_t size_;
   std::size_t width_;
-  std::size_t count_;  ///< Of the numbers in a state.
+  std::size_t count_;  ///< Of the doubles in a state.
+  std::size_t jacobianWidth_;
+  double* differences_;
   double* predicted_;
   double* history_;
   double* weights_;  ///< One over the tolerance of each number.
   double* correction_;
+  double* lastCorrection_;
   double* residual_;
-  double* jacobian_;
-  double* newton_;
-  double time_;
-  double step_ = 0;
-  double rate_ = 1;  ///< Of the Newton iteration's convergence.
-  std::size_t order_ = 1;
-  std::size_t equalSteps_ = 0;
-  std::size_t jacobianAge_ = jacobianLife;
-  bool isFactored_ = false;
+  double* jacobian_;  ///< Followed by room for a new one.
+  NewtonMatrix<System> newton_;
+  System system_;
+  Number time_;
+  Number step_;
+  Number rate_;  ///< Of the Newton iteration's convergence.
+  Number order_;
+  Formula<Number> formula_;
+  Number equalSteps_;
+  Number jacobianAge_;
+  Condition isFactored_;
 };
 
 // NOLINTEND(*-avoid-c-arrays)
 
 }  // namespace
 
-void runBackwardDifferences(const InitialValueProblem& problem) {
-  BackwardDifferences(problem).run();
+void differenceAlone(const Alone::Problems& problem) {
+  BackwardDifferences<Alone>(problem).run();
+}
+
+void differenceAbreast(const Abreast::Problems& problems) {
+  if constexpr (laneCount >= RowLayout::narrowLanes) BackwardDifferences<Abreast>(problems).run();
 }
 
 }  // namespace credence::stanlib::HWY_NAMESPACE
@@ -302,8 +476,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::stanlib {
 
-void integrateByDifferences(const InitialValueProblem& problem) {
-  CREDENCE_DISPATCH(runBackwardDifferences)(problem);
+void integrateByDifferences(const InitialValueProblems<Machine>& problem) {
+  CREDENCE_DISPATCH_FOR(problem.slope, differenceAlone)(problem);
+}
+
+void integrateByDifferences(const InitialValueProblems<LaneMachine>& problems) {
+  CREDENCE_DISPATCH_FOR(problems.slope, differenceAbreast)(problems);
 }
 
 }  // namespace credence::stanlib

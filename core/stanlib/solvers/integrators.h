@@ -1,31 +1,46 @@
 #pragma once
 
-// Steps through an initial value problem. A state is a row per equation, so each step carries the forward
-// sensitivities along in its lanes, under the same control of the error.
+// Steps through initial value problems: one, or one in each lane. A state is a row per equation, so each step
+// carries the forward sensitivities along, under the same control of the error.
 
+#include "core/stanlib/solvers/lane_machine.h"
 #include "core/stanlib/solvers/solver.h"
 
 namespace credence::stanlib {
 
-struct InitialValueProblem {
-  Machine& slope;     ///< Its variables hold the initial state, after the row of the time.
-  Machine* jacobian;  ///< For a stiff problem: with a direction for each equation.
-  std::size_t size;   ///< The number of equations.
+/// What each problem has for itself.
+struct Course {
   double start;
   std::span<const double> times;
-  OdeControls controls;
-  double* memory;  ///< As much as integratorMemory says.
-  double* states;  ///< Receives the state at each time.
+  double* states;  ///< Receives the state at each time, in the rows of a single problem.
+  Ending ending;   ///< A lane runs if this starts as Solved.
 };
 
-std::size_t integratorMemory(std::size_t size, std::size_t width, bool isStiff);
+template <class Evaluator>
+struct InitialValueProblems {
+  Evaluator& slope;  ///< Its variables hold the initial state, after the row of the time.
+  /// For a stiff problem, the slope with a direction for each equation. Else `wholeStep`, or null.
+  Evaluator* helper;
+  std::size_t size;           ///< The number of equations.
+  std::span<Course> courses;  ///< One for each lane.
+  OdeControls controls;
+  double* memory;  ///< As much as integratorMemory says.
+};
 
-// Both throw Rejection if they cannot reach the last time.
-void integrateByRungeKutta(const InitialValueProblem& problem);
-void integrateByDifferences(const InitialValueProblem& problem);
+std::size_t integratorMemory(std::size_t size, RowLayout layout, bool isStiff);
 
-[[noreturn]] void failForSteps(const InitialValueProblem& problem, double wantedTime);
-/// Throws Rejection if a step of this size would not move the time.
-void requireProgress(double time, double step);
+// A single problem throws Rejection if it cannot reach the last time.
+void integrateByRungeKutta(const InitialValueProblems<Machine>& problem);
+void integrateByRungeKutta(const InitialValueProblems<LaneMachine>& problems);
+void integrateByDifferences(const InitialValueProblems<Machine>& problem);
+void integrateByDifferences(const InitialValueProblems<LaneMachine>& problems);
+
+/// All the stages of a Runge-Kutta step as one callback, whose values can stay in registers. Its variables
+/// are the time, the step, the state and its slope. Its results are the next state and slope, and the
+/// weighted sums of slopes for the error and for interpolation.
+Callback wholeStep(const Callback& slope);
+
+[[noreturn]] void failForSteps(double wantedTime, double maxSteps);
+[[noreturn]] void failForProgress(double time);
 
 }  // namespace credence::stanlib

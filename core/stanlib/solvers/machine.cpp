@@ -1,13 +1,7 @@
 #include "core/stanlib/solvers/machine.h"
 
-#include <fmt/core.h>
-
-#include <cmath>
-
-#include "core/ir/recorder.h"
 #include "core/ir/retracing.h"
 #include "core/ops/failure.h"
-#include "core/simd/special.h"
 
 namespace credence::stanlib {
 namespace {
@@ -17,35 +11,26 @@ constexpr std::size_t maxPaths = 1024;
 
 }  // namespace
 
-Machine::Machine(const Callback& callback, std::size_t directions)
-    : callback_(callback),
-      width_(widthFor(directions)),
-      hasDirections_(directions > 0),
-      firstRows_(callback.variableCount * width_) {
+Machine::Machine(Callback callback, std::size_t directions)
+    : callback_(std::move(callback)),
+      layout_(RowLayout::single(directions)),
+      firstRows_(callback_.variableCount * width_) {
   try {
     paths_.push_back(trace(nullptr));
   } catch (const NeedsPoint&) {  // NOLINT(bugprone-empty-catch): paths are then traced as they are met
   }
 }
 
-void Machine::bind(const double* parameters, std::optional<std::size_t> firstDirection) {
+void Machine::bind(const double* parameters) {
   parameters_ = parameters;
-  firstDirection_ = firstDirection;
   ready_ = nullptr;
   ++solve_;
 }
 
 Machine::Path Machine::trace(const double* point) const {
-  const std::size_t inputCount = callback_.variableCount + callback_.parameterCount;
-  Recorder recorder(inputCount, {});
-  if (point != nullptr) recorder.traceAt({point, inputCount});
-  const Value results = callback_.body(recorder.parameters());
-  if (results.size() != callback_.resultCount) {
-    throw Misuse(fmt::format("the function returns {} values, but must return {}", results.size(),
-                             callback_.resultCount));
-  }
-  std::unique_ptr<Subprogram> program = compileSubprogram(
-      recorder, results.cells(), {callback_.variableCount, width_, hasDirections_, callback_.isNative});
+  Recorder recorder(callback_.inputCount(), {});
+  if (point != nullptr) recorder.traceAt({point, callback_.inputCount()});
+  std::unique_ptr<Subprogram> program = compileSubprogram(callback_, recorder, layout_);
   auto machine =
       std::make_unique<exec::scalar::Machine>(*program->body.quick.program().resources, callback_.stop);
   return {std::move(program), std::move(machine)};
@@ -53,7 +38,7 @@ Machine::Path Machine::trace(const double* point) const {
 
 Value Machine::inputs() const {
   const std::size_t variableCount = callback_.variableCount;
-  Value all(Kind::Vector, {variableCount + callback_.parameterCount});
+  Value all(Kind::Vector, {callback_.inputCount()});
   std::size_t i = 0;
   for (Cell& cell : all.write()) {
     const double number = i < variableCount ? rows_[i * width()] : parameters_[i - variableCount];
@@ -72,11 +57,7 @@ bool Machine::tryPath(std::size_t index, bool isTrusted, double* results) {
   rows_ = rows;
   if (path.solve != solve_) {
     path.solve = solve_;
-    for (std::size_t k = 0; k < callback_.parameterCount; ++k) {
-      double* row = rows + variableValues + k * width();
-      row[0] = parameters_[k];
-      if (firstDirection_) row[1 + *firstDirection_ + k] = 1;
-    }
+    std::copy_n(parameters_, callback_.parameterCount, rows + variableValues);
     path.suitsParameters = path.run(path.program->prelude, nullptr, isTrusted);
   }
   ready_ = path.suitsParameters && !callback_.echoes ? &path : nullptr;
@@ -85,7 +66,7 @@ bool Machine::tryPath(std::size_t index, bool isTrusted, double* results) {
 
 void Machine::evaluateSlowly(double* results) {
   if (callback_.stop.stop_requested()) throw Cancelled();
-  if (callback_.echoes) callback_.body(inputs());
+  if (callback_.echoes) callback_(inputs());
   // Paths are met in the order of time, so the next is usually beside the last: try 0, 1, -1, 2, -2 from it.
   const std::size_t count = paths_.size();
   const std::size_t start = current_;

@@ -1,26 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <stop_token>
-
 #include "core/simd/lanes.h"
 #include "core/stanlib/solvers/subprogram.h"
 
 namespace credence::stanlib {
-
-/// A function of the program that a solver calls.
-struct Callback {
-  std::size_t variableCount = 0;   ///< The inputs that the solver varies, which come first.
-  std::size_t parameterCount = 0;  ///< The rest.
-  std::size_t resultCount = 0;
-  /// Runs the function on a vector of its inputs, numbers or references. Any thread may call it.
-  std::function<Value(const Value& inputs)> body{};
-  bool parametersVary = false;  ///< Their derivatives are wanted.
-  bool echoes = false;          ///< Each call also runs on numbers, so that the function prints.
-  std::stop_token stop{};
-  bool isNative = true;
-};
 
 /// Zeroed doubles whose packs never straddle a cache line.
 class AlignedNumbers {
@@ -35,23 +18,25 @@ private:
   std::vector<Group> groups_;
 };
 
-/// The width of the rows that hold a value and so many derivatives.
-constexpr std::size_t widthFor(std::size_t directions) {
-  constexpr std::size_t pack = 4;
-  return (directions + pack) / pack * pack;
-}
+/// How often a machine looks whether it should stop.
+inline constexpr std::uint32_t callsPerPoll = 4096;
 
 /// Evaluates a callback and its derivatives, for one thread. The callback is traced once, or if it branches
 /// on its inputs, once for each path that is met.
 class Machine {
 public:
   /// Throws whatever is wrong with the callback for all inputs.
-  Machine(const Callback& callback, std::size_t directions);
+  Machine(Callback callback, std::size_t directions);
 
+  [[nodiscard]] const RowLayout& layout() const { return layout_; }
   [[nodiscard]] std::size_t width() const { return width_; }
+  /// Before the first solve, this is null if the callback branches on its inputs.
+  [[nodiscard]] const Subprogram* program() const {
+    return paths_.empty() ? nullptr : paths_[0].program.get();
+  }
 
-  /// Starts a solve. With `firstDirection`, the parameters are the directions from that one on.
-  void bind(const double* parameters, std::optional<std::size_t> firstDirection);
+  /// Starts a solve.
+  void bind(const double* parameters);
   /// A row for each variable, for the caller to fill. `evaluate` keeps their contents but may move them.
   [[nodiscard]] double* variables() const { return rows_; }
 
@@ -62,8 +47,6 @@ public:
   }
 
 private:
-  static constexpr std::uint32_t callsPerPoll = 4096;
-
   struct Path {
     /// False if a check fails.
     bool run(const Subprogram::Part& part, double* results, bool isTrusted = false) const {
@@ -85,9 +68,9 @@ private:
   [[nodiscard]] Value inputs() const;
   bool tryPath(std::size_t index, bool isTrusted, double* results);
 
-  const Callback& callback_;
-  std::size_t width_;
-  bool hasDirections_;
+  Callback callback_;
+  RowLayout layout_;
+  std::size_t width_ = layout_.width();
   std::vector<Path> paths_;
   AlignedNumbers firstRows_;  ///< Holds the variables until there is a path.
   std::size_t current_ = 0;
@@ -96,7 +79,6 @@ private:
   std::uint32_t calls_ = 0;
   std::uint64_t solve_ = 0;
   const double* parameters_ = nullptr;
-  std::optional<std::size_t> firstDirection_;
 };
 
 }  // namespace credence::stanlib

@@ -54,7 +54,7 @@ Point pointAt(double lower, double upper, bool rising, std::pair<double, double>
 class Quadrature final : public Solver {
 public:
   Quadrature(const Callback& callback, Cells limits, double tolerance)
-      : Solver(callback, 1, withParameters(varying(limits), 2, callback)), tolerance_(tolerance) {}
+      : Solver(callback, 2, varyingIn(limits), 1), tolerance_(tolerance) {}
 
 private:
   /// A row each: the integrand at a point, its weighted sum and that of its magnitude, and the last estimate.
@@ -64,14 +64,6 @@ private:
     double* magnitude;
     double* previous;
   };
-
-  static std::vector<std::uint32_t> varying(Cells limits) {
-    std::vector<std::uint32_t> positions;
-    for (const std::uint32_t i : {0U, 1U}) {
-      if (limits[i].isReference()) positions.push_back(i);
-    }
-    return positions;
-  }
 
   [[nodiscard]] Workspace makeWorkspace() const override {
     return {Machine(callback_, directions_.size()), std::nullopt, AlignedNumbers(4 * width())};
@@ -137,7 +129,7 @@ private:
     const double lower = inputs[0];
     const double upper = inputs[1];
     if (lower == upper && std::isinf(lower)) throw Rejection("both limits are the same infinity");
-    workspace.machine.bind(inputs + 2, parameterDirection());
+    workspace.machine.bind(inputs + 2);
     std::fill_n(rows, width(), 0.0);
     // Stan splits at zero too, so the distance to a limit means the same in both.
     if (lower < 0 && upper > 0) {

@@ -146,19 +146,17 @@ private:
 class RootFinder final : public Solver {
 public:
   RootFinder(const Callback& callback, RootControls controls)
-      : Solver(callback, callback.variableCount, withParameters({}, callback.variableCount, callback)),
-        controls_(controls) {}
+      : Solver(callback, callback.variableCount, {}, callback.variableCount), controls_(controls) {}
 
 private:
   [[nodiscard]] Workspace makeWorkspace() const override {
     const std::size_t directions = valueCount_ + directions_.size();
     return {Machine(callback_, directions), std::nullopt,
-            AlignedNumbers(Search::memorySize(valueCount_, widthFor(directions)))};
+            AlignedNumbers(Search::memorySize(valueCount_, RowLayout::single(directions).width()))};
   }
 
   void solve(Workspace& workspace, const double* inputs, double* rows) const override {
-    workspace.machine.bind(inputs + valueCount_,
-                           callback_.parametersVary ? std::optional(valueCount_) : std::nullopt);
+    workspace.machine.bind(inputs + valueCount_);
     Search search(workspace.machine, valueCount_, workspace.numbers.data());
     search.run(inputs, controls_);
     search.write(directions_.size(), width(), rows);

@@ -1,9 +1,8 @@
-// The explicit pair of Dormand and Prince, of orders 5 and 4, with its continuous extension (Hairer, Norsett
-// and Wanner, "Solving Ordinary Differential Equations I", II.5 and II.6). Steps are sized by the rule that
-// Stan's ode_rk45 has from Boost.Odeint, so that a loose tolerance gives the same answer in both.
+// Steps with Dormand and Prince's pair. They are sized by the rule that Stan's ode_rk45 has from
+// Boost.Odeint, so that a loose tolerance gives the same answer in both.
 
-#define CREDENCE_FOUR_LANES
 #include "core/simd/targets.h"
+#include "core/stanlib/solvers/dormand_prince.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/stanlib/solvers/runge_kutta.cpp"
@@ -15,65 +14,64 @@ HWY_BEFORE_NAMESPACE();
 namespace credence::stanlib::HWY_NAMESPACE {
 namespace {
 
+using namespace dormand_prince;  // NOLINT(google-build-using-namespace)
+
 // NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not compiled for the target
 
-constexpr std::size_t stages = 7;
-constexpr double nodes[stages] = {0, 0.2, 0.3, 0.8, 8.0 / 9, 1, 1};
-constexpr double tableau[stages][stages] = {
-    {},
-    {0.2},
-    {3.0 / 40, 9.0 / 40},
-    {44.0 / 45, -56.0 / 15, 32.0 / 9},
-    {19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729},
-    {9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656},
-    {35.0 / 384, 0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84}};
-constexpr double errorWeights[stages] = {71.0 / 57600,      0,          -71.0 / 16695, 71.0 / 1920,
-                                         -17253.0 / 339200, 22.0 / 525, -1.0 / 40};
-constexpr double denseWeights[stages] = {-12715105075.0 / 11282082432,  0,
-                                         87487479700.0 / 32700410799,   -10690763975.0 / 1880347072,
-                                         701980252875.0 / 199316789632, -1453857185.0 / 822651844,
-                                         69997945.0 / 29380423};
-
+template <class System>
 class RungeKutta {
 public:
-  explicit RungeKutta(const InitialValueProblem& problem)
+  using Number = typename System::Number;
+  using Condition = typename System::Condition;
+
+  explicit RungeKutta(const typename System::Problems& problem)
       : problem_(problem),
-        machine_(problem.slope),
-        count_(problem.size * machine_.width()),
-        state_(problem.memory),
-        time_(problem.start) {
-    for (std::size_t k = 0; k < stages; ++k) slopes_[k] = problem.memory + (k + 1) * count_;
+        system_(problem, problem.memory),
+        width_(problem.slope.layout().width()),
+        count_(problem.size * width_),
+        state_(problem.memory + count_),
+        time_(system_.start),
+        step_(0.1) {
+    for (std::size_t k = 0; k < stages; ++k) slopes_[k] = state_ + (k + 1) * count_;
+    if (problem.helper == nullptr) return;
+    end_ = state_;
+    slopes_[stages - 1] = end_ + count_;
+    findWholeStep();
   }
 
   void run() {
-    const std::span<const double> times = problem_.times;
-    keep(stateAt(machine_, time_));
-    machine_.evaluate(slopes_[0]);
-    std::size_t next = 0;
-    for (double steps = 1; next < times.size(); ++steps) {
-      if (steps > problem_.controls.maxSteps) failForSteps(problem_, times[next]);
-      bool isLast = time_ + step_ >= times.back();
-      if (isLast) step_ = times.back() - time_;
-      double error = attempt();
-      for (; error > 1; error = attempt()) {
-        step_ *= std::max(0.9 / std::cbrt(error), 0.2);
-        requireProgress(time_, step_);
-        isLast = false;
+    std::copy_n(problem_.slope.variables() + width_, count_, state_);
+    system_.evaluate(problem_.slope, slopes_[0], system_.isRunning());
+    Number steps = 1.0;
+    Condition isRetry = steps < 0.0;
+    while (any(system_.isRunning())) {
+      system_.limit(steps);
+      const Condition isLast = !isRetry && time_ + step_ >= system_.last;
+      step_ = zeroUnless(system_.isRunning(), select(isLast, system_.last - time_, step_));
+      const Number error = attempt();
+      isRetry = system_.isRunning() && error > 1.0;
+      const Condition isTaken = system_.isRunning() && !isRetry;
+      const Number reached = select(isLast, system_.last, time_ + step_);
+      const Number step = step_;
+      resize(error, isRetry);
+      steps = steps + zeroUnless(isTaken, 1.0);
+      for (Condition isDue; any(isDue = isTaken && system_.wanted() <= reached); system_.deliver(isDue)) {
+        interpolate((system_.wanted() - time_) / step, step);
+        steps = select(isDue, 1.0, steps);
       }
-      const double reached = isLast ? times.back() : time_ + step_;
-      const double* end = machine_.variables() + machine_.width();
-      for (; next < times.size() && times[next] <= reached; ++next, steps = 0)
-        interpolate((times[next] - time_) / step_, end, problem_.states + next * count_);
-      keep(end);
-      std::swap(slopes_[0], slopes_[stages - 1]);
-      time_ = reached;
-      if (error < 0.5) step_ *= 0.9 * std::pow(std::max(error, 1.0 / 3125), -0.2);
+      for (std::size_t i = 0; i < count_ && any(isTaken); i += laneCount) {
+        store(select(isTaken, load(end_ + i), load(state_ + i)), state_ + i);
+        store(select(isTaken, load(slopes_[stages - 1] + i), load(slopes_[0] + i)), slopes_[0] + i);
+      }
+      time_ = select(isTaken, reached, time_);
     }
   }
 
 private:
-  HWY_INLINE void keep(const double* state) {
-    for (std::size_t i = 0; i < count_; i += laneCount) store(load(state + i), state_ + i);
+  /// A machine may move its variables in any call.
+  HWY_INLINE void findWholeStep() {
+    state_ = problem_.helper->variables() + 2 * width_;
+    slopes_[0] = state_ + count_;
   }
 
   template <std::size_t Count>
@@ -86,9 +84,15 @@ private:
     return total;
   }
 
+  /// A weighted sum of all the slopes, which a whole step has left among its results.
+  HWY_INLINE Pack summed(const double (&weights)[stages], std::size_t result, std::size_t i) const {
+    return problem_.helper != nullptr ? load(end_ + result * count_ + i) : weighted<stages>(weights, i);
+  }
+
   template <std::size_t Stage>
   HWY_INLINE void stage() {
-    double* to = stateAt(machine_, time_ + nodes[Stage] * step_);
+    System::put(time_ + nodes[Stage] * step_, problem_.slope.variables());
+    double* to = problem_.slope.variables() + width_;
     const Pack step = step_;
     // The newest slope comes last, since everything waits for it.
     const Pack newest = step * tableau[Stage][Stage - 1];
@@ -98,51 +102,77 @@ private:
       if constexpr (Stage > 1) known = mulAdd(step, weighted<Stage - 1>(tableau[Stage], i), known);
       store(mulAdd(newest, load(slopes_[Stage - 1] + i), known), to + i);
     }
-    machine_.evaluate(slopes_[Stage]);
+    system_.evaluate(problem_.slope, slopes_[Stage], system_.isRunning());
     if constexpr (Stage + 1 < stages) stage<Stage + 1>();
   }
 
-  /// Leaves the new state in the machine's variables, and returns its error as a share of the tolerance.
-  HWY_NOINLINE double attempt() {
-    stage<1>();
+  /// Returns the error as a share of the tolerance.
+  HWY_INLINE Number attempt() {
+    if (problem_.helper != nullptr) {
+      System::put(time_, problem_.helper->variables());
+      System::put(step_, problem_.helper->variables() + width_);
+      system_.evaluate(*problem_.helper, end_, system_.isRunning());
+      findWholeStep();
+    } else {
+      stage<1>();
+      end_ = problem_.slope.variables() + width_;
+    }
     const Pack step = step_;
+    const Pack relative = problem_.controls.relativeTolerance;
+    const Pack absolute = problem_.controls.absoluteTolerance;
     Largest error;
     for (std::size_t i = 0; i < count_; i += laneCount) {
       const Pack scale = mulAdd(step, abs(load(slopes_[0] + i)), abs(load(state_ + i)));
-      error.add(weighted<stages>(errorWeights, i) * (step / mulAdd(problem_.controls.relativeTolerance, scale,
-                                                                   problem_.controls.absoluteTolerance)));
+      error.add(summed(errorWeights, 2, i) * (step / mulAdd(relative, scale, absolute)));
     }
-    return error.value();
+    return System::valueOf(error);
   }
 
-  HWY_INLINE void interpolate(double share, const double* end, double* to) const {
-    const Pack step = step_;
-    const Pack rest = 1 - share;
+  HWY_INLINE void resize(Number error, Condition isRetry) {
+    const Condition grows = error < 0.5;
+    if (any(grows))
+      step_ = select(grows, 0.9 * step_ * System::valueOf(rough::inverseRoot<5>(atLeast(error, 1.0 / 3125))),
+                     step_);
+    if (!any(isRetry)) return;
+    const Number share = 0.9 * System::valueOf(rough::inverseRoot<3>(atMost(error, 100.0)));
+    step_ = select(isRetry, step_ * atLeast(share, 0.2), step_);
+    system_.requireProgress(isRetry, time_, step_);
+  }
+
+  HWY_INLINE void interpolate(Pack share, Pack step) const {
+    double* to = system_.outlet();
+    const Pack rest = 1.0 - share;
     for (std::size_t i = 0; i < count_; i += laneCount) {
       const Pack start = load(state_ + i);
-      const Pack change = load(end + i) - start;
+      const Pack change = load(end_ + i) - start;
       const Pack bend = step * load(slopes_[0] + i) - change;
       const Pack twist = change - step * load(slopes_[stages - 1] + i) - bend;
-      const Pack inner = mulAdd(rest, step * weighted<stages>(denseWeights, i), twist);
+      const Pack inner = mulAdd(rest, step * summed(denseWeights, 3, i), twist);
       store(mulAdd(share, mulAdd(rest, mulAdd(share, inner, bend), change), start), to + i);
     }
   }
 
-  const InitialValueProblem& problem_;
-  Machine& machine_;
-  std::size_t count_;  ///< Of the numbers in a state.
+  const typename System::Problems& problem_;
+  System system_;
+  std::size_t width_;
+  std::size_t count_;  ///< Of the doubles in a state.
   double* state_;
+  double* end_ = nullptr;  ///< The state after the last attempt.
   double* slopes_[stages];
-  double time_;
-  double step_ = 0.1;
+  Number time_;
+  Number step_;
 };
 
 // NOLINTEND(*-avoid-c-arrays)
 
 }  // namespace
 
-void runRungeKutta(const InitialValueProblem& problem) {
-  RungeKutta(problem).run();
+void stepAlone(const Alone::Problems& problem) {
+  RungeKutta<Alone>(problem).run();
+}
+
+void stepAbreast(const Abreast::Problems& problems) {
+  if constexpr (laneCount >= RowLayout::narrowLanes) RungeKutta<Abreast>(problems).run();
 }
 
 }  // namespace credence::stanlib::HWY_NAMESPACE
@@ -151,8 +181,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace credence::stanlib {
 
-void integrateByRungeKutta(const InitialValueProblem& problem) {
-  CREDENCE_DISPATCH(runRungeKutta)(problem);
+void integrateByRungeKutta(const InitialValueProblems<Machine>& problem) {
+  CREDENCE_DISPATCH_FOR(problem.slope, stepAlone)(problem);
+}
+
+void integrateByRungeKutta(const InitialValueProblems<LaneMachine>& problems) {
+  CREDENCE_DISPATCH_FOR(problems.slope, stepAbreast)(problems);
 }
 
 }  // namespace credence::stanlib

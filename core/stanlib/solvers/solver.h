@@ -4,59 +4,116 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "core/stanlib/solvers/machine.h"
 
 namespace credence::stanlib {
 
-/// A block op of one operand: the problem's own inputs, then the callback's parameters. The solution's
-/// derivatives come with it, as further results that only the backward rule reads. Threads share a solver.
-class Solver : public Op {
+/// Lends each thread working memory of its own.
+template <class Workspace>
+class Pool {
 public:
-  virtual ~Solver() = default;
+  template <class Make>
+  auto borrow(Make make) const {
+    const auto giveBack = [this](Workspace* workspace) {
+      const std::scoped_lock lock(mutex_);
+      idle_.emplace_back(workspace);
+    };
+    std::unique_ptr<Workspace, decltype(giveBack)> loan(takeIdle(), giveBack);
+    if (!loan) loan.reset(new Workspace(make()));
+    return loan;
+  }
 
-  /// The solution, as a vector. Throws Rejection if there is none, or records a check for that.
-  [[nodiscard]] Value apply(const Value& inputs) const;
+private:
+  Workspace* takeIdle() const {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return nullptr;
+    Workspace* workspace = idle_.back().release();
+    idle_.pop_back();
+    return workspace;
+  }
 
-protected:
-  /// One thread's working memory.
-  struct Workspace {
-    Machine machine;
-    std::optional<Machine> jacobian;  ///< By the variables alone.
-    AlignedNumbers numbers;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Workspace>> idle_;
+};
+
+template <class Evaluator>
+struct WorkspaceWith {
+  Evaluator machine;
+  std::optional<Evaluator> helper;
+  AlignedNumbers numbers;
+};
+
+class Solver;
+
+/// How a lane ends. Where that is unclear, its problem has to be solved alone.
+enum class Ending : std::uint8_t { Solved, Failed, Unclear };
+
+/// Solves a problem in each lane, to the same tolerances as each alone.
+class LaneSolver {
+public:
+  struct Job {
+    const Solver* solver;
+    const double* inputs;
+    std::span<const double> data;  ///< The common callback's parameters after the solver's own.
+    double* rows;
+    Ending ending;
   };
 
-  /// `directions` are the positions of the inputs whose derivatives are wanted.
-  Solver(Callback callback, std::size_t valueCount, std::vector<std::uint32_t> directions,
+  virtual ~LaneSolver() = default;
+  virtual void solve(std::span<Job> jobs) const = 0;
+};
+
+/// The operand is the problem's own inputs, then the callback's parameters. The solution's derivatives come
+/// with it, as further results that only the backward rule reads.
+class Solver : public SolverOp {
+public:
+  /// The solution, as a vector. On numbers, throws Rejection if there is none.
+  [[nodiscard]] Value apply(const Value& inputs) const;
+  void forward(const double* inputs, double* results) const override;
+  void backward(const double* results, const double* adjoints, double* inputAdjoints) const override;
+
+  [[nodiscard]] const Callback& callback() const { return callback_; }
+  [[nodiscard]] std::size_t inputCount() const { return ownCount_ + callback_.parameterCount; }
+  [[nodiscard]] double* rowsIn(double* results) const { return results + valueCount_; }
+  /// Completes the results after its rows have been filled, or after a failure.
+  void finish(double* results, bool isSolved) const;
+
+  /// Whether another of its family could share lanes with it, as far as that is not up to the callbacks.
+  [[nodiscard]] virtual bool isLike(const Solver& /*other*/) const { return true; }
+  /// Whether so many like it are quicker in lanes.
+  [[nodiscard]] virtual bool gainsFromLanes(std::size_t /*count*/) const { return false; }
+  /// For those, with a callback that serves them all. Null if the callback does not suit lanes.
+  [[nodiscard]] virtual std::unique_ptr<LaneSolver> inLanes(const Callback& /*common*/) const { return {}; }
+
+protected:
+  using Workspace = WorkspaceWith<Machine>;
+
+  /// `varying` are the positions of the own inputs whose derivatives are wanted.
+  Solver(Callback callback, std::size_t ownCount, std::vector<std::uint32_t> varying, std::size_t valueCount,
          std::size_t extraCount = 0);
+
+  /// The positions of the references.
+  static std::vector<std::uint32_t> varyingIn(Cells cells);
 
   [[nodiscard]] virtual Workspace makeWorkspace() const = 0;
   /// Fills a row for each value of the solution, with its derivatives, and then the extra results.
   virtual void solve(Workspace& workspace, const double* inputs, double* rows) const = 0;
   virtual void addExtraAdjoints(const double* /*extras*/, const double* /*adjoints*/,
                                 double* /*inputAdjoints*/) const {}
-
-  /// The positions `first` and up of the callback's parameters, after `directions`, if they vary.
-  static std::vector<std::uint32_t> withParameters(std::vector<std::uint32_t> directions, std::size_t first,
-                                                   const Callback& callback);
-  [[nodiscard]] std::size_t width() const { return widthFor(directions_.size()); }
-  /// Where the parameters start among the directions.
-  [[nodiscard]] std::optional<std::size_t> parameterDirection() const;
+  [[nodiscard]] std::size_t width() const { return width_; }
 
   Callback callback_;
+  std::size_t ownCount_;
   std::size_t valueCount_;
-  std::vector<std::uint32_t> directions_;
+  std::vector<std::uint32_t> directions_;  ///< As positions among the inputs.
 
 private:
-  static const OpDefinition& definitionOfAll();
-  [[nodiscard]] std::unique_ptr<Workspace> borrow() const;
-  void giveBack(std::unique_ptr<Workspace> workspace) const;
   void run(const double* inputs, double* results) const;
-  void addAdjoints(const double* results, const double* adjoints, double* inputAdjoints) const;
 
-  std::size_t resultCount_;
-  mutable std::mutex mutex_;
-  mutable std::vector<std::unique_ptr<Workspace>> idle_;
+  std::size_t width_;
+  Pool<Workspace> pool_;
 };
 
 struct OdeControls {
@@ -64,9 +121,11 @@ struct OdeControls {
   double relativeTolerance = 0;
   double absoluteTolerance = 0;
   double maxSteps = 0;  ///< Between two of the times.
+
+  bool operator==(const OdeControls&) const = default;
 };
 
-/// The inputs are the initial time, the times and the initial state; `initial` shows which of them vary. The
+/// The inputs are the initial time, the initial state and the times; `initial` shows which of them vary. The
 /// callback's variables are the time and the state. The solution is the state at each time.
 std::unique_ptr<Solver> makeOdeSolver(const Callback& callback, Cells initial, OdeControls controls);
 

@@ -1,12 +1,10 @@
 #include "core/stanlib/solvers/subprogram.h"
 
-#include <fmt/core.h>
-
-#include <bit>
 #include <set>
 #include <utility>
 
 #include "core/exec/scalar/kernel_calls.h"
+#include "core/ops/algebra.h"
 #include "core/ops/failure.h"
 #include "core/passes/exactness.h"
 
@@ -15,9 +13,10 @@ namespace {
 
 using namespace exec::scalar;  // NOLINT(google-build-using-namespace)
 
-/// Rows of more packs than this are gone through in a loop.
+/// A single problem's rows of more packs than this are gone through in a loop.
 constexpr std::size_t fewPacks = 4;
-constexpr std::int32_t packSize = 4;
+/// Abreast there is no such loop, and a function may have so many derivatives in all.
+constexpr std::size_t mostDerivatives = 20'000;
 
 /// In this order, a cell comes after its inputs.
 struct Earlier {
@@ -68,9 +67,12 @@ struct Source {
 
   const Graph& graph;
   const passes::Exactness& exactness;
-  Subprogram::Options options;
-  Allocator allocator{packSize};
+  const Callback& callback;
+  RowLayout layout;
+  Allocator allocator{layout.lanes};
   std::map<Cell, Area, Earlier> rows{};  ///< Of the inputs, and for the body, of what the prelude leaves it.
+  std::set<std::pair<std::int32_t, std::int32_t>> zeros{};  ///< Packs of those with no derivative, by row.
+  Area verdict{};
 };
 
 struct Goals {
@@ -78,29 +80,58 @@ struct Goals {
   std::multimap<Cell, const Check*, Earlier> checks;
 };
 
+/// Goes through one lane of some numbers.
+struct Cursor {
+  double& next() { return *std::exchange(at, at + span); }
+
+  double* at;
+  std::size_t span;
+};
+
+/// Reads the inputs, and writes the results and then the slopes of those that are wanted.
+void runBlock(const Op& applied, const BlockLayout& block, std::size_t size,
+              std::span<const std::size_t> wanted, Cursor numbers, double* memory) {
+  for (const std::int32_t position : block.positions) memory[position] = numbers.next();
+  block.forward(applied, memory);
+  for (std::size_t i = 0; i < size; ++i) numbers.next() = memory[block.results + i];
+  double* adjoints = memory + block.half;
+  for (const std::size_t i : wanted) {
+    std::fill_n(adjoints, block.half, 0.0);
+    adjoints[block.results + i] = 1;
+    block.backward(applied, memory);
+    for (const std::int32_t position : block.positions) numbers.next() = adjoints[position];
+  }
+}
+
 /// Finds the values and the partials, and then each pack of derivatives by the chain rule.
 class PartWriter {
 public:
   PartWriter(Source& source, const Goals& goals, bool isCareful)
-      : source_(source), graph_(source.graph), goals_(goals), isCareful_(isCareful) {}
+      : source_(source), graph_(source.graph), layout_(source.layout), goals_(goals), isCareful_(isCareful) {}
 
   Program run() && {
     std::vector<Cell> wanted;
     for (const auto& [cell, area] : goals_.rows) wanted.push_back(cell);
     differentiated_ = source_.neededFor(wanted);
     for (const auto& [cell, check] : goals_.checks) wanted.push_back(cell);
+    Id passes = code_.number(allLanes);
     for (const Cell cell : source_.neededFor(wanted)) {
       if (!found_.contains(cell)) find(cell);
       // At once, so that a program made for another branch gives up early.
-      for (auto [entry, end] = goals_.checks.equal_range(cell); entry != end && !isCareful_; ++entry) {
-        code_.check(code_.number(entry->second->lower), valueOf(cell), Outcome::Rejected);
-        code_.check(valueOf(cell), code_.number(entry->second->upper), Outcome::Rejected);
+      for (auto [entry, end] = goals_.checks.equal_range(cell); entry != end; ++entry) {
+        check(code_.number(entry->second->lower), valueOf(cell), passes);
+        check(valueOf(cell), code_.number(entry->second->upper), passes);
       }
     }
+    if (layout_.isAbreast && isCareful_) code_.store({source_.verdict, 0, none, true}, passes);
+    if (layout_.isAbreast && differentiated_.size() * layout_.directions > mostDerivatives)
+      throw Misuse("the function is too long for lanes");
     Program program{source_.allocator.resources(), {}};
-    const auto width = static_cast<std::int32_t>(source_.options.width);
-    if (source_.options.width <= fewPacks * packSize) {
-      for (std::int32_t lane = 0; lane < width; lane += packSize) writePacks(code_, lane, none);
+    const auto width = static_cast<std::int32_t>(layout_.width());
+    const auto packSize = static_cast<std::int32_t>(layout_.lanes);
+    if (layout_.isAbreast || layout_.width() <= fewPacks * layout_.lanes) {
+      for (std::int32_t first = 0; first < width; first += packSize) writePacks(code_, first, none);
+      checkForFault(code_);
       program.blocks.push_back(code_.finish({}));
       return program;
     }
@@ -108,6 +139,7 @@ public:
     const Place counter{source_.allocator.memory(1)};
     code_.store(counter, code_.number(0));
     writePacks(loop, 0, loop.load(counter));
+    checkForFault(loop);
     const Id next = loop.compute(Operation::Add, loop.load(counter), loop.number(packSize));
     loop.store(counter, next);
     program.blocks = {
@@ -120,13 +152,23 @@ private:
   struct Found {
     Id value = none;
     std::vector<std::pair<Cell, Id>> partials{};
+    Id takesLast = none;  ///< For a select, whose other arm may have no derivative that is a number.
   };
+
+  void check(Id lower, Id upper, Id& passes) {
+    if (!isCareful_) return code_.check(lower, upper, Outcome::Rejected);
+    passes = code_.compute(Operation::And, passes, code_.compute(Operation::LessOrEqual, lower, upper));
+  }
+
+  [[nodiscard]] Place numberAt(Area area, std::size_t position) const {
+    return {area, static_cast<std::int32_t>(position * layout_.span()), none, layout_.isAbreast};
+  }
 
   Id valueOf(Cell cell) { return cell.isReference() ? found_.at(cell).value : code_.number(cell.number()); }
 
   void find(Cell cell) {
     if (const auto row = source_.rows.find(cell); row != source_.rows.end()) {
-      found_[cell] = {code_.load({row->second})};
+      found_[cell] = {code_.load(numberAt(row->second, 0))};
       return;
     }
     const Op& applied = *graph_[cell.node()].op;
@@ -141,6 +183,10 @@ private:
                                code_.compute(Operation::Multiply, values[k], values[k + 1]));
         all.insert(all.end(), {values[k + 1], values[k]});
       }
+    } else if (&applied == monoidOf(op<"add">()).blockForm) {
+      all.assign(1 + values.size(), code_.number(1));
+      all[0] = code_.number(-0.0);
+      for (const Id value : values) all[0] = code_.compute(Operation::Add, all[0], value);
     } else if (!applied.isElementwise()) {
       return findBlock(cell.node(), inputs, values);
     } else if (&applied == &op<"divide">() && !source_.exactness.isSeen(cell.node()) &&
@@ -148,44 +194,45 @@ private:
       all = writeElementwise(code_, op<"multiply">(),
                              std::array{values[0], code_.number(1 / inputs[1].number())}, true);
     } else {
-      all = writeElementwise(code_, applied, values, source_.options.hasDirections);
+      all = writeElementwise(code_, applied, values, layout_.directions > 0);
     }
     Found& found = found_[cell] = {all[0]};
     for (std::size_t k = 1; k < all.size(); ++k) found.partials.emplace_back(inputs[k - 1], all[k]);
+    if (&applied == &op<"fma">() && !source_.exactness.isSeen(cell.node())) {
+      found.value = code_.fused(values[0], values[1], values[2]);
+      std::ranges::reverse(found.partials);
+    }
+    if (&applied == &op<"select">())
+      found.takesLast = code_.compute(Operation::Equal, values[0], code_.number(0));
   }
 
   /// A block op has only a backward rule, which gives the slopes of one result at a time.
   void findBlock(NodeId id, Cells inputs, std::span<const Id> values) {
     std::vector<std::size_t> sizes;
     for (const Operand operand : graph_.operands(id)) sizes.push_back(operand.size);
-    const BlockLayout layout(sizes, graph_[id].size);
+    const BlockLayout block(sizes, graph_[id].size);
     std::vector<std::size_t> wanted;
-    for (std::size_t i = 0; i < graph_[id].size && source_.options.hasDirections; ++i) {
+    for (std::size_t i = 0; i < graph_[id].size && layout_.directions > 0; ++i) {
       if (differentiated_.contains(Cell(id, i))) wanted.push_back(i);
     }
-    const Area area = source_.allocator.memory(2 * layout.half + wanted.size() * layout.results);
-    for (std::size_t k = 0; k < values.size(); ++k) code_.store({area, layout.positions[k]}, values[k]);
-    const auto call = [&applied = *graph_[id].op, layout, wanted](double* first) {
-      layout.forward(applied, first);
-      double* slopes = first + 2 * layout.half;
-      for (const std::size_t i : wanted) {
-        std::fill_n(first + layout.half, layout.half, 0.0);
-        first[layout.half + layout.results + i] = 1;
-        layout.backward(applied, first);
-        slopes = std::copy_n(first + layout.half, layout.results, slopes);
-      }
+    // The inputs, the results and the slopes, and then the block's own memory.
+    const std::size_t size = graph_[id].size;
+    const std::size_t span = layout_.span();
+    const std::size_t numbers = (inputs.size() * (1 + wanted.size()) + size) * span;
+    const Area area = source_.allocator.packs((numbers + 2 * block.half) / layout_.lanes + 1);
+    std::size_t position = 0;
+    for (const Id value : values) code_.store(numberAt(area, position++), value);
+    const auto call = [&applied = *graph_[id].op, block, wanted, size, span, numbers](double* first) {
+      for (std::size_t lane = 0; lane < span; ++lane)
+        runBlock(applied, block, size, wanted, {first + lane, span}, first + numbers);
       return 0.0;
     };
     code_.call(source_.allocator.call(call), area);
-    for (std::size_t i = 0; i < graph_[id].size; ++i)
-      found_.try_emplace(Cell(id, i),
-                         Found{code_.load({area, static_cast<std::int32_t>(layout.results + i)})});
-    auto slopes = static_cast<std::int32_t>(2 * layout.half);
+    for (std::size_t i = 0; i < size; ++i)
+      found_.try_emplace(Cell(id, i), Found{code_.load(numberAt(area, position++))});
     for (const std::size_t i : wanted) {
-      for (std::size_t k = 0; k < inputs.size(); ++k)
-        found_[Cell(id, i)].partials.emplace_back(inputs[k],
-                                                  code_.load({area, slopes + layout.positions[k]}));
-      slopes += static_cast<std::int32_t>(layout.results);
+      for (const Cell input : inputs)
+        found_[Cell(id, i)].partials.emplace_back(input, code_.load(numberAt(area, position++)));
     }
   }
 
@@ -200,73 +247,122 @@ private:
 
   Id chain(BlockBuilder& code, const Found& found, const std::map<Cell, Id, Earlier>& packs) {
     const Id zero = code.number(-0.0);
+    const auto packOf = [&](Cell input) { return packs.contains(input) ? packs.at(input) : zero; };
+    if (found.takesLast != none && !found.partials.empty()) {
+      return code.compute(Operation::Select, fetch(code, found.takesLast), packOf(found.partials[2].first),
+                          packOf(found.partials[1].first));
+    }
     Id total = zero;
     for (const auto& [input, partial] : found.partials) {
-      const auto pack = packs.find(input);
-      if (pack == packs.end() || pack->second == zero || code_.numberOf(partial) == 0) continue;
+      const Id pack = packOf(input);
+      if (pack == zero || code_.numberOf(partial) == 0) continue;
       const Id slope = fetch(code, partial);
-      Id term = code.compute(Operation::Multiply, pack->second, slope);
+      const bool isPlain = total == zero || code.numberOf(slope) == 1 || code.numberOf(slope) == -1;
+      Id next = isPlain ? code.compute(Operation::Add, total, code.compute(Operation::Multiply, pack, slope))
+                        : code.fused(pack, slope, total);
       if (isCareful_) {
-        const Id isMasked = code.compute(Operation::Or, code.compute(Operation::Equal, pack->second, zero),
+        const Id isMasked = code.compute(Operation::Or, code.compute(Operation::Equal, pack, zero),
                                          code.compute(Operation::Equal, slope, zero));
-        term = code.compute(Operation::Select, isMasked, zero, term);
+        next = code.compute(Operation::Select, isMasked, total, next);
       }
-      total = code.compute(Operation::Add, total, term);
+      total = next;
     }
     return total;
   }
 
-  void writePacks(BlockBuilder& code, std::int32_t lane, Id offset) {
+  /// A pack of the row that is `one` at this position, and else zero.
+  Id unitPack(BlockBuilder& code, std::size_t position, double one, std::int32_t first, Id offset) {
+    const std::size_t start =
+        layout_.isAbreast ? position * layout_.lanes : position - position % layout_.lanes;
+    if (offset == none && start != static_cast<std::size_t>(first)) return code.number(-0.0);
+    if (layout_.isAbreast) return code.number(one);
+    const auto [known, isNew] = units_.try_emplace(position);
+    if (isNew) {
+      std::vector<double> row(layout_.width());
+      row[position] = one;
+      known->second = source_.allocator.table(row.data(), row.size());
+    }
+    return code.load({known->second, first, offset, true});
+  }
+
+  Id packOfRow(BlockBuilder& code, Cell cell, Area row, std::int32_t first, Id offset) {
+    const Callback& callback = source_.callback;
+    const std::size_t input = cell.element();
+    const bool isInput = cell.node() == Graph::parameterNode;
+    if (isInput && input >= callback.variableCount) {
+      const std::size_t position =
+          1 + layout_.directions - callback.varyingCount + input - callback.variableCount;
+      return position > layout_.directions ? code.number(-0.0) : unitPack(code, position, 1, first, offset);
+    }
+    const bool isZero = isInput ? input < callback.plainCount : source_.zeros.contains({row.first, first});
+    return isZero ? code.number(-0.0) : code.load({row, first, offset, true});
+  }
+
+  /// The pack of each goal's row that starts at `first`, plus any offset.
+  void writePacks(BlockBuilder& code, std::int32_t first, Id offset) {
+    const bool isValue = first == 0 && (layout_.isAbreast || layout_.directions == 0);
     std::map<Cell, Id, Earlier> packs;
     for (const Cell cell : differentiated_) {
-      if (!source_.options.hasDirections) break;
+      if (isValue) break;
       const auto row = source_.rows.find(cell);
-      packs[cell] = row != source_.rows.end() ? code.load({row->second, lane, offset, true})
+      packs[cell] = row != source_.rows.end() ? packOfRow(code, cell, row->second, first, offset)
                                               : chain(code, found_.at(cell), packs);
     }
-    // The chain rule leaves rubbish in the lane of the value.
-    std::vector<double> isValue(source_.options.width);
-    isValue[0] = compute(Operation::Equal, 0, 0, 0);
-    const Place mask{source_.allocator.table(isValue.data(), isValue.size()), 0, offset, true};
-    Id total = code.number(-0.0);
     for (const auto& [cell, area] : goals_.rows) {
-      Id pack = packs.contains(cell) ? packs[cell] : code.number(0);
-      if (lane == 0)
-        pack = code.compute(Operation::Select, code.load(mask), fetch(code, valueOf(cell)), pack);
-      code.store({area, lane, offset, true}, pack);
-      total = code.compute(Operation::Add, total, pack);
+      Id pack = packs.contains(cell) ? packs[cell] : code.number(-0.0);
+      if (area.space == Space::Memory && offset == none && pack == code.number(-0.0))
+        source_.zeros.emplace(area.first, first);
+      if (first == 0) {
+        // The chain rule leaves rubbish in the lane of the value.
+        const Id mask = unitPack(code, 0, allLanes, 0, offset);
+        pack = code.compute(Operation::Select, mask, fetch(code, valueOf(cell)), pack);
+      }
+      code.store({area, first, offset, true}, pack);
+      if (!isValue) total_ = total_ == none ? pack : code.compute(Operation::Add, total_, pack);
     }
-    // After every check that could reject, so that the careful form may go without.
-    if (!isCareful_ && source_.options.hasDirections) code.check(total, total, Outcome::Fault);
+  }
+
+  /// After every check that could reject, so that the careful form may go without.
+  void checkForFault(BlockBuilder& code) const {
+    if (!isCareful_ && total_ != none) code.check(total_, total_, Outcome::Fault);
   }
 
   Source& source_;
   const Graph& graph_;
+  RowLayout layout_;
   const Goals& goals_;
   bool isCareful_;
   BlockBuilder code_{source_.allocator};
   std::set<Cell, Earlier> differentiated_;
   std::map<Cell, Found, Earlier> found_;
   std::map<Id, Area> kept_;
+  std::map<std::size_t, Area> units_;
+  Id total_ = none;  ///< Of the derivatives.
 };
 
 }  // namespace
 
-std::unique_ptr<Subprogram> compileSubprogram(Recorder& recorder, Cells outputs,
-                                              const Subprogram::Options& options) {
+std::unique_ptr<Subprogram> compileSubprogram(const Callback& callback, Recorder& recorder,
+                                              RowLayout layout) {
+  const Value results = callback.traceOn(recorder);
+  const Cells outputs = results.cells();
   // A solver's tolerance hides the rounding of the results themselves.
   ir::Computation all(recorder.graph());
   all.checks = recorder.checks();
   for (const Cell cell : outputs) all.addTerm(cell, 1);
   const passes::Exactness exactness(all);
-  Source source{recorder.graph(), exactness, options};
-  for (std::size_t i = 0; i < source.graph.dimension(); ++i)
-    source.rows[Cell(Graph::parameterNode, i)] = source.allocator.memory(options.width);
+  Source source{recorder.graph(), exactness, callback, layout};
+  const auto newRow = [&] { return source.allocator.packs(layout.width() / layout.lanes); };
+  for (std::size_t i = 0; i < callback.inputCount(); ++i) {
+    source.rows[Cell(Graph::parameterNode, i)] =
+        i < callback.variableCount ? newRow() : source.allocator.memory(layout.span());
+  }
+  source.verdict = source.allocator.packs(1);
 
   Goals body;
   for (const Cell cell : outputs)
     body.rows.emplace_back(cell,
-                           Area{Space::Tape, static_cast<std::int32_t>(body.rows.size() * options.width)});
+                           Area{Space::Tape, static_cast<std::int32_t>(body.rows.size() * layout.width())});
   std::vector<Cell> wanted(outputs.begin(), outputs.end());
   for (const Check& check : recorder.checks()) {
     for (std::size_t i = 0; i < check.cells.size; ++i)
@@ -276,7 +372,7 @@ std::unique_ptr<Subprogram> compileSubprogram(Recorder& recorder, Cells outputs,
   std::set<Cell, Earlier> read(outputs.begin(), outputs.end());
   for (const Cell cell : source.neededFor(wanted)) {
     const std::vector<Cell> inputs = source.inputsOf(cell);
-    const bool isVariable = cell.node() == Graph::parameterNode && cell.element() < options.variableCount;
+    const bool isVariable = cell.node() == Graph::parameterNode && cell.element() < callback.variableCount;
     if (!isVariable && std::ranges::none_of(inputs, [&](Cell input) { return changing.contains(input); }))
       continue;
     changing.insert(cell);
@@ -285,7 +381,7 @@ std::unique_ptr<Subprogram> compileSubprogram(Recorder& recorder, Cells outputs,
   Goals prelude;
   for (const Cell cell : read) {
     if (cell.isReference() && !changing.contains(cell) && !source.rows.contains(cell))
-      prelude.rows.emplace_back(cell, source.allocator.memory(options.width));
+      prelude.rows.emplace_back(cell, newRow());
   }
   std::erase_if(body.checks, [&](const auto& entry) {
     return !changing.contains(entry.first) && prelude.checks.insert(entry) != prelude.checks.end();
@@ -293,7 +389,7 @@ std::unique_ptr<Subprogram> compileSubprogram(Recorder& recorder, Cells outputs,
 
   const auto write = [&](const Goals& goals) {
     const auto routine = [&](bool isCareful) {
-      return Routine(PartWriter(source, goals, isCareful).run(), options.isNative);
+      return Routine(PartWriter(source, goals, isCareful).run(), callback.isNative);
     };
     return Subprogram::Part{routine(false), routine(true)};
   };
@@ -302,7 +398,8 @@ std::unique_ptr<Subprogram> compileSubprogram(Recorder& recorder, Cells outputs,
     return write(body);
   };
   // NOLINTNEXTLINE(modernize-make-unique): a routine cannot be moved
-  return std::unique_ptr<Subprogram>(new Subprogram{write(prelude), writeBody()});
+  return std::unique_ptr<Subprogram>(
+      new Subprogram{write(prelude), writeBody(), static_cast<std::size_t>(source.verdict.first)});
 }
 
 }  // namespace credence::stanlib

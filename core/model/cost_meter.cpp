@@ -1,9 +1,12 @@
 #include "core/model/cost_meter.h"
 
+#include <fmt/core.h>
+
 #include <chrono>
 #include <map>
 
 #include "core/base/timing.h"
+#include "core/exec/opencl/partition.h"
 #include "core/exec/workspace.h"
 #include "core/model/prepared_model.h"
 
@@ -64,6 +67,7 @@ struct CostMeter::State {
       if (!std::ranges::count(traced.loops, loop.span.begin, [](const auto& one) { return one.span.begin; }))
         traced.loops.push_back(loop);
     }
+    if (device::resolve(model.options.device) != device::cpu) noteDevice(model);
     if (isTracedPerPoint) {
       note(model.openDecision,
            "a parameter decides a size, a range or an order, so the program is traced again whenever that "
@@ -74,6 +78,24 @@ struct CostMeter::State {
     if (const auto& why = draws.whyInterpreted) {
       note(why->span.begin, "generated quantities are interpreted, apart from their long loops, because " +
                                 why->message + ".");
+    }
+  }
+
+  void noteDevice(const PreparedModel& model) {
+    const DeviceUse& use = model.deviceUse;
+    for (const LargeStage& stage : use.stages) {
+      const std::string rows = fmt::format("a stage of {} row{}", stage.rows, stage.rows == 1 ? "" : "s");
+      note(stage.offset, stage.whyOnCpu.empty()
+                             ? fmt::format("{} runs on {}.", rows, use.name)
+                             : fmt::format("{} stays on the CPU, because {}.", rows, stage.whyOnCpu));
+    }
+    if (use.name != device::cpu) {
+      note(0, fmt::format("The gradient was timed on {}, and the shares of its lines on the CPU alone.",
+                          use.name));
+    } else if (use.stages.empty()) {
+      note(0, fmt::format("Nothing runs on {}, because {}.", model.options.device,
+                          isTracedPerPoint ? "the program has no plan that holds for all points"
+                                           : fmt::format("no stage has {} rows", exec::opencl::fewestRows)));
     }
   }
 

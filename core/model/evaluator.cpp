@@ -7,7 +7,17 @@ namespace credence::model {
 
 struct Evaluator::State {
   explicit State(std::shared_ptr<const PreparedModel> prepared) : model(std::move(prepared)) {
-    if (model->densityPlan) density.emplace(model->densityPlan);
+    if (model->densityPlan) density.emplace(model->devicePlan ? model->devicePlan : model->densityPlan);
+  }
+
+  /// Sets `result`, and returns the workspace that found it, if there is a plan.
+  const exec::Workspace* runPlan(std::span<const double> point, std::span<double> gradient, double& result) {
+    if (!density) return nullptr;
+    result = density->target(point, gradient).value_or(simd::notANumber);
+    if (!model->devicePlan || !density->hasMetFault()) return &*density;
+    if (!withoutDevice) withoutDevice.emplace(model->densityPlan);
+    result = withoutDevice->target(point, gradient).value_or(simd::notANumber);
+    return &*withoutDevice;
   }
 
   /// A plan traced at a point holds wherever its checks pass, since each decision that shaped it is one of
@@ -30,7 +40,8 @@ struct Evaluator::State {
   DrawWriter draws{*model, position};
   bool localPrints = false;
   std::optional<exec::Workspace> density;
-  std::optional<exec::Workspace> local;  ///< Traced at an earlier point.
+  std::optional<exec::Workspace> withoutDevice;  ///< For the points that a device's kernels cannot take.
+  std::optional<exec::Workspace> local;          ///< Traced at an earlier point.
 };
 
 Evaluator::Evaluator(const Model& model) : state_(std::make_unique<State>(model.prepared_)) {}
@@ -43,16 +54,16 @@ double Evaluator::logDensity(std::span<const double> point, std::span<double> gr
   const PreparedModel& model = *state.model;
   CREDENCE_ASSERT(point.size() == model.dimension &&
                   (gradient.empty() || gradient.size() == model.dimension));
-  double result =
-      state.density ? state.density->target(point, gradient).value_or(simd::notANumber) : simd::notANumber;
+  double result = simd::notANumber;
+  const exec::Workspace* planned = state.runPlan(point, gradient, result);
   // An arm that is not taken can still fail a guard, or spoil an op on a whole matrix.
   const auto isNan = [](double value) { return std::isnan(value); };
-  const bool isTracedHere = !state.density || state.density->hasMetFault() ||
+  const bool isTracedHere = planned == nullptr || planned->hasMetFault() ||
                             (model.hasGuards && (isNan(result) || std::ranges::any_of(gradient, isNan)));
   if (isTracedHere) result = state.traceHere(point, gradient).value_or(simd::notANumber);
   // A trace that was rejected does not say whether it would have printed.
   const bool prints =
-      isTracedHere ? state.localPrints || isNan(result) : model.prints || state.density->wouldPrint();
+      isTracedHere ? state.localPrints || isNan(result) : model.prints || planned->wouldPrint();
   if (model.options.print && prints) {
     interpret::Interpreter::Settings settings = model.settings();
     settings.print = model.options.print;

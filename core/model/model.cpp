@@ -42,6 +42,9 @@ void listOutputs(interpret::Interpreter& interpreter, PreparedModel& model) {
 
 void prepare(PreparedModel& model, const array::NamedArrays& data) {
   const lang::Program& program = *model.program;
+  std::optional<device::Context> context;
+  if (const std::string name = device::resolve(model.options.device); name != device::cpu)
+    context.emplace(name);
   // Chains take the low streams of the seed itself.
   simd::Random random(~model.options.seed);
   interpret::Interpreter interpreter(program, interpret::Frame(program.slotCount), model.settings());
@@ -54,7 +57,7 @@ void prepare(PreparedModel& model, const array::NamedArrays& data) {
   model.data = std::move(interpreter.variables());
 
   try {
-    model.plan();
+    model.plan(context);
   } catch (const ir::NeedsPoint& need) {
     model.openDecision = need.origin.value_or(0);
   }

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "core/device/context.h"
 #include "core/exec/plan.h"
 #include "core/interpret/draws.h"
 #include "core/interpret/interpreter.h"
@@ -86,11 +87,14 @@ struct PreparedModel {
   [[nodiscard]] Traced record(std::optional<std::span<const double>> point, bool vectorise,
                               interpret::LoopPolicy* policy = nullptr) const;
   /// Sets `loopPolicy` and the plans. Throws ir::NeedsPoint.
-  void plan();
+  void plan(const std::optional<device::Context>& context);
   [[nodiscard]] const DrawPlans& drawPlans() const;
   void planQuantities(DrawPlans& plans) const;
   /// The variable behind an output. Throws lang::ProgramError if it has not kept its declared size.
   [[nodiscard]] const ir::Value& outputValue(const interpret::Frame& variables, std::size_t output) const;
+
+  // device_use.cpp
+  void planDevice(ir::Computation density, const device::Context& context);
 
   // integer_parameters.cpp
   /// The declaration is that of the last output so far.
@@ -114,6 +118,7 @@ struct PreparedModel {
   std::shared_ptr<const exec::Plan> outputPlan{};
   /// The same density with its large stages on a device, or null. At a fault, `densityPlan` has the answer.
   std::shared_ptr<const exec::Plan> devicePlan{};
+  std::shared_ptr<const ops::Op> deviceOp{};  ///< That it calls.
   DeviceUse deviceUse{};
   ir::Origin openDecision = 0;         ///< Where they decide it, if they do.
   interpret::LoopPolicy loopPolicy{};  ///< That gave the plans.

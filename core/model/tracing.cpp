@@ -166,7 +166,7 @@ PreparedModel::Traced PreparedModel::trace(std::optional<std::span<const double>
                                  : traceWith(*this, policy);
 }
 
-void PreparedModel::plan() {
+void PreparedModel::plan(const std::optional<device::Context>& context) {
   interpret::LoopPolicy policy;
   Traced traced = traceWith(*this, policy);
   try {
@@ -186,6 +186,7 @@ void PreparedModel::plan() {
   outputPlan = planOutputs(traced.outputs, options.passes);
   prints = traced.prints;
   hasGuards = traced.hasGuards && !hasIntegers();
+  if (context) planDevice(std::move(traced.density), *context);
 }
 
 void PreparedModel::planQuantities(DrawPlans& plans) const {

@@ -9,6 +9,7 @@ namespace credence::run {
 
 model::Model modelOf(const Inputs& inputs, const Settings& settings, model::ModelOptions options) {
   options.seed = settings.seed;
+  options.device = settings.device;
   options.jacobian = settings.method != MethodKind::Optimize || settings.jacobian;
   if (settings.priorOnly) options.leftOut = {.observed = settings.observed, .isAll = true};
   // What the program prints while it is being examined belongs to no draw.

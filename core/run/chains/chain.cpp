@@ -4,6 +4,7 @@
 
 #include "core/infer/sampler.h"
 #include "core/lang/ast.h"
+#include "core/model/device_use.h"
 
 namespace credence::run {
 namespace {
@@ -30,6 +31,10 @@ Chain::Chain(const Job& job, std::size_t index, std::stop_token stop)
 
 std::optional<std::size_t> Chain::current() {
   return currentChain;
+}
+
+bool Chain::usesDevice() const {
+  return job_.model.deviceUse().name != device::cpu;
 }
 
 void Chain::initialise() {

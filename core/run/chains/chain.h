@@ -69,6 +69,7 @@ public:
 
   [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] bool isDone() const { return progress_.iterations >= job_.totalIterations(); }
+  [[nodiscard]] bool usesDevice() const;
   /// False once an exception has cut an iteration short.
   [[nodiscard]] bool isIntact() const { return isIntact_; }
   [[nodiscard]] const ChainProgress& progress() const { return progress_; }

@@ -7,8 +7,10 @@
 #include <mutex>
 #include <thread>
 
+#include "core/base/cores.h"
 #include "core/base/parallel.h"
 #include "core/base/team.h"
+#include "core/exec/opencl/batcher.h"
 
 namespace credence::run {
 namespace {
@@ -33,8 +35,11 @@ public:
   void run() {
     const std::size_t chains = waiting_.size();
     if (chains == 0) return;
-    const std::size_t threads = workerCount(chains, {.threads = options_.threads});
     const std::size_t cores = workerCount(SIZE_MAX, {.threads = options_.threads});
+    // Chains share a device's launch only if each has a thread to wait in. They then take turns at the cores.
+    const std::size_t sharing = waiting_.front()->usesDevice() ? exec::opencl::mostChains : 0;
+    const std::size_t threads = std::min(chains, std::max(cores, sharing));
+    if (threads > cores) cores_.emplace(cores);
     turn_ = std::min(longestTurn, longestRound * static_cast<int>(threads) / static_cast<int>(chains));
     {
       std::vector<std::jthread> workers;
@@ -85,6 +90,8 @@ private:
 
   void work(std::size_t teamSize) {
     const Team team(teamSize);
+    std::optional<Cores::Held> core;
+    if (cores_) core.emplace(*cores_);
     for (Chain* chain = exchange(nullptr); chain != nullptr; chain = exchange(chain)) {
       guard([&] { takeTurn(*chain); });
       guard([&] { sink_.turnEnded(*chain); });
@@ -102,6 +109,7 @@ private:
   DrawSink& sink_;
   const DriverOptions& options_;
   microseconds turn_{};
+  std::optional<Cores> cores_;
   std::mutex mutex_;
   std::condition_variable workerEnded_;
   std::deque<Chain*> waiting_;

@@ -16,7 +16,8 @@ Team::~Team() {
 }
 
 void Team::forEach(std::size_t count, const Body& body) {
-  if (currentTeam != nullptr && currentTeam->size_ > 1) return currentTeam->run(count, body);
+  if (currentTeam != nullptr && currentTeam->size_ > 1 && currentTeam->body_ == nullptr)
+    return currentTeam->run(count, body);
   for (std::size_t index = 0; index < count; ++index) body(index);
 }
 
@@ -30,6 +31,7 @@ void Team::run(std::size_t count, const Body& body) {
   posted_.notify_all();
   takeIndices(lock);
   finished_.wait(lock, [&] { return done_ == count_; });
+  body_ = nullptr;
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 

@@ -22,7 +22,7 @@ public:
   ~Team();
 
   /// Calls `body` for each index below `count`, on the calling thread and its team if it has one. An
-  /// exception is thrown again here once all calls have ended.
+  /// exception is thrown again here once all calls have ended. Within a body, it uses that thread alone.
   static void forEach(std::size_t count, const Body& body);
 
 private:

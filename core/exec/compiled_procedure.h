@@ -8,6 +8,7 @@ namespace credence::exec {
 
 struct ProcedureOptions {
   bool isNative = true;
+  bool mayUseLanes = false;
   bool hasAdjoint = false;
   bool drawsLater = false;  ///< Its effects happen each time that the graph runs, and not now.
   std::stop_token stop{};
@@ -33,6 +34,9 @@ public:
   [[nodiscard]] const ProcedureCost& cost() const { return cost_; }
   /// How often the body of a loop runs. Zero if parameters decide that.
   [[nodiscard]] double passesOf(ir::Procedure::ScopeId loop) const { return passes_[loop]; }
+  [[nodiscard]] bool isInLanes() const { return op_ && whyNoLanes_.empty(); }
+  /// Of the passes of its outermost loop.
+  [[nodiscard]] std::string_view whyNoLanes() const { return whyNoLanes_; }
   /// Null if data decide everything. It must outlive the graph that `record` adds it to.
   [[nodiscard]] const std::shared_ptr<const ops::Op>& op() const { return op_; }
 
@@ -44,6 +48,7 @@ public:
 private:
   const ir::Procedure& procedure_;
   bool suitsData_ = false;
+  std::string_view whyNoLanes_;
   ProcedureCost cost_;
   std::vector<double> passes_;
   std::vector<bool> varies_;

@@ -1,7 +1,11 @@
 #include "core/exec/lowering.h"
-#include "core/base/error.h"
 
+#include <numeric>
 #include <unordered_set>
+
+#include "core/base/error.h"
+#include "core/exec/cell_walk.h"
+#include "core/simd/special.h"
 
 namespace credence::exec {
 namespace {
@@ -11,6 +15,7 @@ using ir::NodeId;
 using ir::Procedure;
 using scalar::Writer;
 using Form = Procedure::Statement::Form;
+using Access = AccessWatcher::Access;
 using Role = Procedure::Array::Role;
 using Statement = Procedure::Statement;
 using Variable = Writer::Variable;
@@ -23,22 +28,29 @@ class Lowering {
 public:
   /// With no `passes`, for the data part.
   Lowering(const Procedure& procedure, const Dependence& varying,
-           std::optional<std::span<const double>> passes, bool withAdjoint)
+           std::optional<std::span<const double>> passes, bool withAdjoint, const Series* series,
+           AccessWatcher* watcher)
       : procedure_(procedure),
         graph_(procedure.graph()),
         varying_(varying),
         knownPasses_(passes),
+        series_(series),
+        watcher_(watcher),
+        writer_(series != nullptr ? scalar::widestLanes() : 1),
         exits_(procedure.scopeCount()),
         newestPinned_(graph_.end()) {
     if (withAdjoint) active_.emplace(procedure, Dependence::Sources());
+    if (series != nullptr) isExact_ = exactNodes(procedure, varying);
   }
 
   Lowered run() && {
     for (const Procedure::Array& array : procedure_.arrays()) allocate(array);
     for (std::size_t i = 0; isDataPart() && i < exits_.size(); ++i)
       result_.counters.push_back(writer_.allocator().memory(1));
+    if (series_ != nullptr) result_.range = writer_.allocator().memory(2);
     survey();
     lower(procedure_.body());
+    result_.arrays = arrays_;
     result_.programs = std::move(writer_).finish(active_.has_value());
     return std::move(result_);
   }
@@ -46,33 +58,38 @@ public:
 private:
   [[nodiscard]] bool isDataPart() const { return !knownPasses_; }
 
-  void allocate(const Procedure::Array& array) {
-    const std::size_t size = array.given.size();
-    scalar::Allocator& allocator = writer_.allocator();
-    const bool isLeftOut = isDataPart() && varying_.arrays[arrays_.size()];
-    result_.arrays.push_back(array.role == Role::Table
-                                 ? allocator.table(ir::numbersOf(array.given.cells().data()), size)
-                                 : allocator.memory(isLeftOut ? 0 : size));
-    arrays_.push_back(
-        {result_.arrays.back(), active_ && active_->arrays[arrays_.size()], array.role < Role::State});
+  /// Whether each lane gets a copy of it.
+  [[nodiscard]] bool isInLanes(std::size_t id, bool isActive) const {
+    const Procedure::Array& array = procedure_.arrays()[id];
+    if (series_ == nullptr) return false;
+    if (array.role != Role::Input)
+      return array.role == Role::Local || series_->states[id].use != Series::Use::Disjoint;
+    // Lanes then never add to one adjoint, which is worth the copies if there are few of them for a pass.
+    constexpr double passesPerElement = 16;
+    const auto size = static_cast<double>(array.given.size());
+    return isActive &&
+           passesPerElement * (size - 32) <= std::reduce(knownPasses_->begin(), knownPasses_->end());
   }
 
-  template <class Visit>
-  void forEachInput(Cell cell, Visit visit) const {
-    const ops::Op& op = *graph_[cell.node()].op;
-    for (const ir::Operand operand : graph_.operands(cell.node())) {
-      const std::size_t first = op.isElementwise() ? cell.element() : 0;
-      const std::size_t end = op.isElementwise() ? first + 1 : operand.size;
-      for (std::size_t row = first; row < end; ++row) {
-        if (const Cell input = graph_.cellAt(operand, row); input.isReference()) visit(input);
-      }
-    }
+  void allocate(const Procedure::Array& array) {
+    const std::size_t id = arrays_.size();
+    const std::size_t size = isDataPart() && varying_.arrays[id] ? 0 : array.given.size();
+    const bool isActive = active_ && active_->arrays[id];
+    arrays_.push_back(
+        array.role == Role::Table
+            ? Writer::Array{writer_.allocator().table(ir::numbersOf(array.given.cells().data()), size), false,
+                            true}
+            : writer_.allocate(size, isActive, array.role == Role::Input, isInLanes(id, isActive)));
+  }
+
+  [[nodiscard]] bool isLeftOut(const Statement& statement) const {
+    return isDataPart() && varying_.reaches(statement);
   }
 
   template <class Visit>
   void forEachStatement(const Procedure::Body& body, const Visit& visit) const {
     for (const Statement& statement : body) {
-      if (isDataPart() && varying_.reaches(statement)) continue;
+      if (watcher_ == nullptr && isLeftOut(statement)) continue;
       visit(statement);
       forEachStatement(statement.body, visit);
       forEachStatement(statement.otherwise, visit);
@@ -94,7 +111,7 @@ private:
       while (!pending.empty()) {
         const Cell cell = pending.back();
         pending.pop_back();
-        if (visit(cell)) forEachInput(cell, reach);
+        if (visit(cell)) forEachInput(graph_, cell, reach);
       }
     });
   }
@@ -125,24 +142,20 @@ private:
     for (; learnt_.size() > count; learnt_.pop_back()) known_.erase(learnt_.back().bits());
   }
 
-  /// With a stack of its own, since a chain of ops can be very long.
   Variable variableOf(Cell wanted) {
     if (!wanted.isReference()) return writer_.number(wanted.number());
-    for (std::vector<Cell> pending{wanted}; !pending.empty();) {
-      const Cell cell = pending.back();
-      const auto count = std::ssize(pending);
-      if (!known_.contains(cell.bits())) {
-        forEachInput(cell, [&](Cell input) {
-          if (!known_.contains(input.bits())) pending.push_back(input);
-        });
-        std::reverse(pending.begin() + count, pending.end());
-        if (std::ssize(pending) > count) continue;
-        compute(cell);
-      }
-      pending.pop_back();
-    }
+    if (isDataPart() && varying_.reaches(wanted)) return writer_.number(simd::notANumber);
+    computeAfterInputs(
+        graph_, wanted, [&](Cell cell) { return known_.contains(cell.bits()); },
+        [&](Cell cell) { compute(cell); });
     return known_.at(wanted.bits());
   }
+
+  Writer::Array& arrayOf(const Statement& store) {
+    return arrays_[static_cast<std::size_t>(store.address.array.number())];
+  }
+
+  Variable plus(Variable a, Variable b) { return writer_.apply(ops::op<"add">(), std::array{a, b}); }
 
   std::optional<Variable> offsetOf(const Procedure::Address& address, const Writer::Array& array) {
     if (address.offset.is(0)) return std::nullopt;
@@ -151,7 +164,8 @@ private:
     if (!isAheadOfChecks_) return offset;
     const auto lowest = static_cast<double>(-address.element);
     const Variable raised = writer_.apply(ops::op<"fmax">(), std::array{offset, writer_.number(lowest)});
-    return writer_.apply(ops::op<"fmin">(), std::array{raised, writer_.number(lowest + array.area.size - 1)});
+    return writer_.apply(ops::op<"fmin">(),
+                         std::array{raised, writer_.number(lowest + writer_.sizeOf(array) - 1)});
   }
 
   std::vector<Variable> variablesOf(ir::Operand operand) {
@@ -164,7 +178,8 @@ private:
   void copy(Cell cell) {
     const std::vector<Variable> values = variablesOf(graph_.operands(cell.node())[0]);
     const auto [known, isNew] = copies_.try_emplace(cell.node());
-    if (isNew) known->second = {writer_.allocator().memory(values.size()), active_ && active_->reaches(cell)};
+    if (isNew)
+      known->second = writer_.allocate(values.size(), active_ && active_->reaches(cell), false, true);
     std::int32_t element = 0;
     for (const Variable value : values) writer_.store(known->second, element++, std::nullopt, value);
     learn(cell, values[0]);
@@ -190,7 +205,8 @@ private:
       std::vector<Variable> arguments;
       for (const ir::Operand operand : graph_.operands(id))
         arguments.push_back(variableOf(graph_.cellAt(operand, cell.element())));
-      return learn(cell, op.isElementwise() ? writer_.apply(op, arguments)
+      const bool isQuick = varying_.reaches(cell) || (series_ != nullptr && !isExact_[id]);
+      return learn(cell, op.isElementwise() ? writer_.apply(op, arguments, isQuick)
                                             : writer_.call(procedure_.effectOf(id), arguments));
     }
     std::vector<std::vector<Variable>> operands;
@@ -200,10 +216,102 @@ private:
       learn(Cell(id, element++), result);
   }
 
-  void lower(const Procedure::Body& body) {
+  void lower(std::span<const Statement> body) {
     for (const Statement& statement : body) {
-      if (!isDataPart() || !varying_.reaches(statement)) lower(statement);
+      if (watcher_ != nullptr) report(statement);
+      if (!isLeftOut(statement)) lower(statement);
     }
+  }
+
+  void report(const Procedure::Address& address, Access access, bool isWhole) {
+    if (address.array.isReference()) return;
+    const auto array = static_cast<Procedure::ArrayId>(address.array.number());
+    if (!watcher_->watches(array)) return;
+    const double element = isWhole ? simd::notANumber : static_cast<double>(address.element);
+    const auto note = [watcher = watcher_, array, access, element](const double* offset) {
+      watcher->note(array, access, element + *offset);
+      return 0.0;
+    };
+    writer_.call(note, std::array{variableOf(address.offset)});
+  }
+
+  /// Where parameters decide, every path is reported.
+  void report(const Statement& statement) {
+    if (statement.form == Form::Evaluate) {
+      for (auto [load, end] = loaded_.equal_range(statement.value.node()); load != end; ++load)
+        report(procedure_.addressOf(load->second), Access::Load, false);
+    } else if (statement.form == Form::Store || statement.form == Form::Fill) {
+      report(statement.address, isDecided_ ? Access::PossibleStore : Access::Store,
+             statement.form == Form::Fill);
+    } else if (isLeftOut(statement)) {
+      const bool wasDecided = std::exchange(isDecided_, true);
+      lower(statement.body);
+      lower(statement.otherwise);
+      isDecided_ = wasDecided;
+    }
+  }
+
+  /// Calls `visit` with each state that data decide, and what the series have of it.
+  template <class Visit>
+  void forEachKnownState(const Series& series, Visit visit) {
+    for (std::size_t id = 0; id < arrays_.size(); ++id) {
+      if (series.states[id].use == Series::Use::Known) visit(arrays_[id], id);
+    }
+  }
+
+  void reportPass() {
+    forEachKnownState(watcher_->series(), [&](const Writer::Array& array, std::size_t id) {
+      std::vector<Variable> values;
+      for (std::int32_t i = 0; i < writer_.sizeOf(array); ++i) values.push_back(writer_.load(array, i));
+      const auto keep = [&starts = watcher_->series().states[id].starts,
+                         size = values.size()](const double* first) {
+        starts.insert(starts.end(), first, first + size);
+        return 0.0;
+      };
+      writer_.call(keep, values);
+    });
+    const auto start = [watcher = watcher_](const double* /*nothing*/) {
+      watcher->startPass();
+      return 0.0;
+    };
+    writer_.call(start, {});
+  }
+
+  /// A lane takes every so many passes of the range, and leaves when there are no more.
+  void lowerSeries(const Statement& loop) {
+    const Writer::Array& counter = arrayOf(loop.body[1]);
+    const Variable now = writer_.load(counter, 0);
+    const Variable last = writer_.load({result_.range, false, true}, 1);
+    const Writer::Label pass = writer_.newLabel();
+    exits_[loop.scope] = writer_.newLabel();
+    writer_.branch(writer_.apply(ops::op<"less">(), std::array{last, now}), *exits_[loop.scope], pass);
+    writer_.start(pass, passes_, true);
+    lower(loop.body[0]);
+    writer_.store(counter, 0, std::nullopt, plus(now, writer_.number(writer_.allocator().lanes())));
+    forEachKnownState(*series_, [&](const Writer::Array& array, std::size_t id) {
+      const std::vector<double>& starts = series_->states[id].starts;
+      const Writer::Array table{writer_.allocator().table(starts.data(), starts.size()), false, true};
+      const Variable row = writer_.apply(
+          ops::op<"multiply">(),
+          std::array{plus(now, writer_.number(-series_->first)), writer_.number(writer_.sizeOf(array))});
+      for (std::int32_t i = 0; i < writer_.sizeOf(array); ++i)
+        writer_.store(array, i, std::nullopt, writer_.load(table, i, row));
+    });
+    lower(std::span(loop.body).subspan(2, loop.body.size() - 3));
+  }
+
+  void lowerStore(const Statement& statement) {
+    const auto id = static_cast<std::size_t>(statement.address.array.number());
+    Writer::Array& array = arrays_[id];
+    Variable value = variableOf(statement.value);
+    if (series_ != nullptr && depth_ == 0) {
+      value = plus(writer_.load({result_.range, false, true}, 0), writer_.lane());
+    } else if (array.isInLanes && procedure_.arrays()[id].isCounter && writer_.isUniform(value)) {
+      // The lanes that are still in a loop have all gone round equally often.
+      array = writer_.allocate(1, false, false, false);
+    }
+    writer_.store(array, static_cast<std::int32_t>(statement.address.element),
+                  offsetOf(statement.address, array), value);
   }
 
   void lower(const Statement& statement) {
@@ -215,17 +323,12 @@ private:
           variableOf(load->second);
         evaluated_ = 0;
         return;
-      case Form::Store: {
-        const Writer::Array& array = arrays_[static_cast<std::size_t>(statement.address.array.number())];
-        const Variable value = variableOf(statement.value);
-        return writer_.store(array, static_cast<std::int32_t>(statement.address.element),
-                             offsetOf(statement.address, array), value);
-      }
+      case Form::Store:
+        return lowerStore(statement);
       case Form::Fill:
-        return writer_.fill(arrays_[static_cast<std::size_t>(statement.address.array.number())],
-                            statement.value.number());
+        return writer_.fill(arrayOf(statement), statement.value.number());
       case Form::Check:
-        if (!isDataPart() && !isDecided_ && !varying_.reaches(statement)) return;
+        if (watcher_ != nullptr || (!isDataPart() && !isDecided_ && !varying_.reaches(statement))) return;
         return writer_.check(variableOf(statement.value), statement.domain.lower, statement.domain.upper,
                              statement.isFault ? scalar::Outcome::Fault : scalar::Outcome::Rejected);
       case Form::Leave:
@@ -240,7 +343,51 @@ private:
     }
   }
 
+  /// Whether running both arms is harmless, and cheaper than a branch that cannot be foreseen.
+  [[nodiscard]] bool isBetterChosen(const Statement& branch) {
+    constexpr std::size_t fewSteps = 12;
+    if (isDataPart() || (series_ == nullptr && !varying_.reaches(branch))) return false;
+    std::size_t steps = 0;
+    for (const Procedure::Body* arm : {&branch.body, &branch.otherwise}) {
+      for (const Statement& one : *arm) {
+        const bool loads = one.form == Form::Evaluate && isLoad(one.value);
+        if (!loads && (one.form != Form::Store || !one.address.offset.is(0))) return false;
+        // What lanes share, only its owner may put back.
+        if (!loads && series_ != nullptr && !arrayOf(one).isInLanes) return false;
+        steps += loads ? 0 : 1;
+      }
+      search(*arm, [&](Cell cell) {
+        if (known_.contains(cell.bits())) return false;
+        const ops::Op& op = *graph_[cell.node()].op;
+        const bool isCheap = isLoad(cell) ? procedure_.addressOf(cell).offset.is(0)
+                                          : op.elementwise().write != nullptr && !op.definition().isCostly;
+        steps += !isCheap ? fewSteps : isLoad(cell) ? 0 : 1;
+        return steps < fewSteps;
+      });
+    }
+    return steps < fewSteps;
+  }
+
+  /// Each store of an arm that is not taken puts back what was there.
+  void lowerAsChoices(const Statement& branch) {
+    const Variable condition = variableOf(branch.value);
+    for (const Procedure::Body* arm : {&branch.body, &branch.otherwise}) {
+      for (const Statement& one : *arm) {
+        if (one.form != Form::Store) {
+          lower(one);
+          continue;
+        }
+        const Writer::Array& array = arrayOf(one);
+        const auto element = static_cast<std::int32_t>(one.address.element);
+        std::array choice{condition, variableOf(one.value), writer_.load(array, element)};
+        if (arm == &branch.otherwise) std::swap(choice[1], choice[2]);
+        writer_.store(array, element, std::nullopt, writer_.apply(ops::op<"select">(), choice));
+      }
+    }
+  }
+
   void lowerIf(const Statement& statement) {
+    if (isBetterChosen(statement)) return lowerAsChoices(statement);
     const std::array arms{writer_.newLabel(), writer_.newLabel()};
     const Writer::Label after = writer_.newLabel();
     writer_.branch(variableOf(statement.value), arms[0], arms[1]);
@@ -273,11 +420,10 @@ private:
     writer_.startLoop(head, passes_);
     if (isDataPart()) {
       const Writer::Array counter{result_.counters[loop.scope]};
-      writer_.store(counter, 0, std::nullopt,
-                    writer_.apply(ops::op<"add">(), std::array{writer_.load(counter, 0), writer_.number(1)}));
+      writer_.store(counter, 0, std::nullopt, plus(writer_.load(counter, 0), writer_.number(1)));
     }
-    ++depth_;
-    lower(loop.body);
+    if (watcher_ != nullptr && depth_ == 0) reportPass();
+    depth_++ == 0 && series_ != nullptr ? lowerSeries(loop) : lower(loop.body);
     --depth_;
     writer_.jump(head);
     writer_.start(writer_.newLabel(), 0, depth_ > 0);
@@ -300,6 +446,9 @@ private:
   const Dependence& varying_;
   std::optional<Dependence> active_;
   std::optional<std::span<const double>> knownPasses_;
+  const Series* series_;
+  AccessWatcher* watcher_;
+  std::vector<bool> isExact_;  ///< By node, with series.
   Writer writer_;
   Lowered result_;
   std::vector<Writer::Array> arrays_;
@@ -319,13 +468,13 @@ private:
 
 }  // namespace
 
-Lowered lowerDataPart(const Procedure& procedure, const Dependence& varying) {
-  return Lowering(procedure, varying, std::nullopt, false).run();
+Lowered lowerDataPart(const Procedure& procedure, const Dependence& varying, AccessWatcher* watcher) {
+  return Lowering(procedure, varying, std::nullopt, false, nullptr, watcher).run();
 }
 
 Lowered lowerWhole(const Procedure& procedure, const Dependence& varying, std::span<const double> passes,
-                   bool withAdjoint) {
-  return Lowering(procedure, varying, passes, withAdjoint).run();
+                   bool withAdjoint, const Series* series) {
+  return Lowering(procedure, varying, passes, withAdjoint, series, nullptr).run();
 }
 
 }  // namespace credence::exec

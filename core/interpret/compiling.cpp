@@ -145,6 +145,7 @@ void Interpreter::runCompiled(const void* site, const VariableUses& uses, const 
     drawing.emplace(*settings_.random);
   }
   exec::CompiledProcedure compiled(staging.procedure, {.isNative = settings_.native,
+                                                       .mayUseLanes = settings_.lanes,
                                                        .hasAdjoint = settings_.draws == nullptr,
                                                        .drawsLater = recorder != nullptr,
                                                        .stop = settings_.stop});
@@ -155,6 +156,7 @@ void Interpreter::runCompiled(const void* site, const VariableUses& uses, const 
     throw ir::NeedsUnrolling("it fails on the data");
   }
   if (compiled.op()) {
+    if (staging.wantsLanes && !compiled.isInLanes()) throw ir::NeedsUnrolling(compiled.whyNoLanes().data());
     const exec::ProcedureCost& cost = compiled.cost();
     if (const std::string_view why = whyNotWorthIt(cost); isChosen && !why.empty())
       throw ir::NeedsUnrolling(why.data());
@@ -177,6 +179,9 @@ void Interpreter::runCompiled(const void* site, const VariableUses& uses, const 
     report.span = span;
     report.isCompiled = true;
     report.compiledIterations += static_cast<std::size_t>(compiled.passesOf(scope));
+    if (scope != staging.loops[0].second) continue;
+    report.isInLanes = compiled.isInLanes();
+    if (staging.loops.size() > 1) report.whyNoLanes = compiled.whyNoLanes();
   }
 }
 

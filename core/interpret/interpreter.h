@@ -191,6 +191,8 @@ private:
   /// Compiles the passes from `trip` on, if that is worth it by now. `steps` are those of the passes before.
   bool compileRest(const lang::For& loop, lang::Span span, const ir::Value& first, std::size_t trip,
                    std::size_t trips, std::uint64_t steps);
+  /// Whether its first pass has a loop that stays one, so that it is best compiled with a pass in each lane.
+  bool holdsSeries(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
   const LoopFacts& factsAbout(const lang::For& loop);
   /// Returns why not, if it has not run.
   std::string_view runVectorised(const lang::For& loop, std::size_t trips, const LoopVariable& variable);
@@ -269,6 +271,7 @@ private:
   struct Compilation {
     std::size_t entries = 0;
     std::string refusal;  ///< Once there is one, the site is not compiled again.
+    std::optional<bool> holdsSeries;
   };
 
   const lang::Program& program_;

@@ -31,9 +31,9 @@ public:
       returns = returns || jump->form == lang::Jump::Form::Return;
       jumps = jumps || (jump->form != lang::Jump::Form::Return && loopsAround_ == 0);
     }
-    const Scoped within(
-        loopsAround_,
-        loopsAround_ + (loop != nullptr || std::holds_alternative<lang::While>(statement.node) ? 1 : 0));
+    const bool isLoop = loop != nullptr || std::holds_alternative<lang::While>(statement.node);
+    mayHoldLoops = mayHoldLoops || isLoop;
+    const Scoped within(loopsAround_, loopsAround_ + (isLoop ? 1 : 0));
     const auto visitChild = [this](const auto& child) { visit(child); };
     lang::forEachChild(statement, visitChild, visitChild);
   }
@@ -42,6 +42,7 @@ public:
     if (const auto* variable = std::get_if<lang::Variable>(&expression.node)) ++mentions[variable->slot];
     const auto* call = std::get_if<lang::Call>(&expression.node);
     if (call != nullptr && call->name.ends_with("_rng")) obstacle = "it draws random numbers";
+    mayHoldLoops = mayHoldLoops || (call != nullptr && call->user != nullptr);
     lang::forEachChild(expression, [this](const Expression& child) { visit(child); });
   }
 
@@ -55,6 +56,7 @@ public:
   std::map<Slot, std::string_view> assigned;
   std::set<Slot> declared;
   const char* obstacle = nullptr;
+  bool mayHoldLoops = false;
   bool jumps = false;
   bool returns = false;
 
@@ -84,6 +86,7 @@ LoopFacts analyseLoop(const lang::For& loop) {
   LoopFacts facts{.obstacle = body.obstacle,
                   .boundChanges = bound.obstacle != nullptr,
                   .containerChanges = container != nullptr && body.assigned.contains(container->slot),
+                  .mayHoldLoops = body.mayHoldLoops,
                   .assigned = {},
                   .accumulated = {},
                   .names = body.assigned};

@@ -16,6 +16,8 @@ struct LoopFacts {
   bool boundChanges = false;
   /// The body assigns to the container that it goes through.
   bool containerChanges = false;
+  /// The body has a loop, or calls a function of the program.
+  bool mayHoldLoops = false;
   /// The variables from outside that the body assigns.
   std::vector<lang::Slot> assigned;
   /// Those of them that it only ever adds to.

@@ -5,6 +5,7 @@
 #include <bit>
 #include <numeric>
 
+#include "core/exec/series.h"
 #include "core/interpret/bookmark.h"
 #include "core/interpret/interpreter.h"
 #include "core/interpret/loop_watch.h"
@@ -138,17 +139,48 @@ bool Interpreter::compileRest(const lang::For& loop, lang::Span span, const Valu
                               std::size_t trips, std::uint64_t steps) {
   const bool isWorthIt =
       settings_.recorder != nullptr
-          ? trip == 0 && trips >= fewestTripsToCompile
+          ? trip == 0 && (trips >= fewestTripsToCompile || compilations_[&loop].holdsSeries == true)
           : trips - trip > 1 && (steps + 1) * (trips - trip) >= 2 * stepsToCompile * (trip + 1);
   if (!isWorthIt || vectorLoop_ != nullptr || !mayCompile(&loop)) return false;
   if (const LoopFacts& facts = factsAbout(loop); facts.boundChanges || facts.containerChanges) return false;
   return compile(&loop, usesOf(loop), [&](Interpreter& inner) {
+    inner.staging_->wantsLanes = settings_.recorder != nullptr && trips < fewestTripsToCompile;
     const Value known = inner.staging_->procedure.import(first);
     const Value start = loop.last ? ir::toReal(known) : 1.0;
     inner.stagePasses(loop, span, known, start + static_cast<double>(trip),
                       start + static_cast<double>(trips - 1));
     return Value();
   });
+}
+
+bool Interpreter::holdsSeries(const lang::For& loop, std::size_t trips, const LoopVariable& variable) {
+  if (!settings_.lanes || settings_.recorder == nullptr || vectorLoop_ != nullptr || maskDepth_ > 0 ||
+      trips < exec::Series::fewest || !mayCompile(&loop) || !factsAbout(loop).mayHoldLoops ||
+      factsAbout(loop).obstacle != nullptr)
+    return false;
+  std::optional<bool>& isKnown = compilations_[&loop].holdsSeries;
+  if (isKnown) return *isKnown;
+  // An interpreter of its own tries the pass, and leaves only unused nodes behind.
+  LoopPolicy policy = *settings_.loops;
+  Frame frame = *frame_;
+  frame.solvers = blockFrame_.solvers;
+  frame.values[loop.slot] = variable(Value::integer(0));
+  Interpreter trial(program_, std::move(frame), settings_);
+  trial.settings_.loops = &policy;
+  trial.unnormalised_ = unnormalised_;
+  Bookmark start(terms_, settings_.recorder);
+  try {
+    trial.execute(*loop.body);
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception&) {  // The real pass meets it again.
+    trial.loopReports_.clear();
+  }
+  start.restore();
+  const std::vector<LoopReport> inner = trial.loopReports();
+  isKnown = std::ranges::any_of(inner, &LoopReport::isCompiled) &&
+            std::ranges::none_of(inner, &LoopReport::isInLanes);
+  return *isKnown;
 }
 
 Interpreter::Flow Interpreter::runLoop(const lang::For& loop, lang::Span span) {
@@ -167,6 +199,7 @@ Interpreter::Flow Interpreter::runLoop(const lang::For& loop, lang::Span span) {
 
   std::size_t trips = countTrips();
   const Scoped body(loopBody_, std::get_if<lang::Sequence>(&std::as_const(*loop.body).node));
+  if (holdsSeries(loop, trips, variable) && compileRest(loop, span, first, 0, trips, 0)) return Flow::Next;
   const std::string_view obstacle = runVectorised(loop, trips, variable);
   if (!obstacle.empty() && compileRest(loop, span, first, 0, trips, 0)) return Flow::Next;
   report(&loop, span, trips, obstacle);

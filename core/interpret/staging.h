@@ -54,6 +54,7 @@ public:
   bool isNeeded =
       false;  ///< Some site of the program has no other way to be traced for all parameters at once.
   std::vector<const void*> sites;  ///< That it holds.
+  bool wantsLanes = false;         ///< It is not worth compiling without.
   bool isOnNumbers = false;
   std::vector<std::pair<lang::Span, ScopeId>> loops;
   std::function<void(std::string_view)> print;  ///< On numbers.

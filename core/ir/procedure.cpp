@@ -57,7 +57,7 @@ Procedure::ArrayId Procedure::addArray(Role role, const Value& given) {
   const auto isHuge = [](Cell cell) { return cell.number() > 10 * simd::hugeShape; };
   hasHugeCounts = hasHugeCounts || (given.kind() == Kind::Int && std::ranges::any_of(given.cells(), isHuge));
   if (role == Role::Local) arrays_.back().contents = {};
-  if (role == Role::Input || role == Role::State) reload(array);
+  if (arrays_.back().isGiven()) reload(array);
   return array;
 }
 
@@ -272,6 +272,7 @@ void Procedure::repeat(ScopeId scope, const std::function<void()>& work) {
 
 void Procedure::count(ScopeId scope, const Value& first, const std::function<Value(const Value&)>& isLast) {
   const ArrayId counter = addArray(Role::Local, 0.0);
+  arrays_[counter].isCounter = true;
   store(counter, first);
   repeat(scope, [&] {
     const Value now = reload(counter);

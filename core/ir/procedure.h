@@ -29,8 +29,11 @@ public:
     };
 
     Role role;
-    Value given;     ///< Its kind and shape, and unless it is local, what it holds at the start.
-    Value contents;  ///< What it holds at the statement being recorded.
+    Value given;             ///< Its kind and shape, and unless it is local, what it holds at the start.
+    Value contents;          ///< What it holds at the statement being recorded.
+    bool isCounter = false;  ///< Of a loop, which alone touches it, in its first two statements.
+
+    [[nodiscard]] bool isGiven() const { return role == Role::Input || role == Role::State; }
   };
 
   /// An element of an array, counted from where an open index points.

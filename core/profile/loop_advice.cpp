@@ -46,9 +46,13 @@ std::string iterations(std::size_t count) {
 std::string explainLoop(const interpret::LoopReport& loop) {
   const std::size_t together = loop.vectorisedIterations + loop.nestedIterations;
   if (loop.isCompiled) {
-    return loop.compiledIterations == 0
-               ? "It stays a loop, whose course the parameters or the draws decide."
-               : fmt::format("It stays a loop, of {}.", iterations(loop.compiledIterations));
+    if (loop.compiledIterations == 0)
+      return "It stays a loop, whose course the parameters or the draws decide.";
+    const std::string text = fmt::format("It stays a loop, of {}", iterations(loop.compiledIterations));
+    if (loop.isInLanes) return text + ", which run side by side.";
+    return loop.whyNoLanes.empty()
+               ? text + "."
+               : fmt::format("{}. They do not run side by side, because {}.", text, loop.whyNoLanes);
   }
   if (loop.unrolledIterations == 0) {
     return fmt::format(

@@ -101,6 +101,20 @@ const std::map<char, std::vector<std::string>> grammar{
       "total += poisson_lpmf(k | exp(a));",
       "$K $K",
       "total += $H;"}},
+    // The steps of series s, and what it leaves behind.
+    {'N',
+     {"for (n in 3 : 20) {", "for (n in 3 : 21 - s * s % 19) {", "for (n in 3 + s % 4 : 22) {",
+      "for (i in 1 : 18 - s % 5) { int n = 3 + (i + start) % 38;", "if (s % 5 != 3) for (n in 3 : 22 - s) {",
+      "int n = 2; while (n < 18 + s % 3 + 2 * (p[s] > 0)) { n += 1;"}},
+    {'O',
+     {"if (a > 0.01) continue; out[s] = b;", "out[s] = a; out[s] += sin(b * out[s]);",
+      "out[1 + s % 3] += a * b;", "for (j in 1 : 3) wide[s, j] = m[j] * wide[s, 4 - j];",
+      "if (y[s]) wide[s] = sin(m');",
+      "scratch = rep_vector(0, 40); scratch[k] = a; scratch[start % 40 + 1] += b; out[s] = sum(scratch);",
+      "for (j in 1 : 1 + s % 3) scratch[j] = a * j; total -= scratch[1 + s % 3];",
+      "out[s] = a * tgamma(1 + x[s] / 2) + lgamma(3 + s) * b + pow(2 + x[s], a) + log1p(s) + expm1(b);",
+      "out[s] = out[max(1, s - 1)] * a;", "if (a > 0.01) scratch[1] = b; total += sin(scratch[1]);",
+      "$O $O"}},
     // Ways to see a bit of t, which should equal `known`.
     {'J',
      {"target += t[n] == known[n];", "if (t[n] < known[n] || t[n] > known[n]) target += 1;",
@@ -122,6 +136,24 @@ const std::string data = R"(
     group[n] = 1 + (n * n + n %/% 4) % 9;
     level[n] = 1 + n * 3 %/% (N + 1);
   })";
+
+const std::string loopFunctions = R"(
+  real bend(real p, real q) {
+    if (p > 0.02) {
+      if (p > q + 0.05) return p - q;
+    }
+    return sin(p * q);
+  }
+  real series(real z) {
+    real sum = 0;
+    for (j in 1 : 30) {
+      real term = sin(z) ^ 2 / (j * j);
+      if (term < 0.0311) return sum;
+      sum += term;
+    }
+    reject("too long");
+  }
+  vector decay(real time, vector state, real rate) { return -rate * state; })";
 
 std::string expand(const std::string& text, simd::Random& random, int depth) {
   std::string result;
@@ -207,24 +239,7 @@ generated quantities { vector[N] t = f(p, x, w, y, group); })",
 
 std::string randomLoops(std::uint64_t seed) {
   simd::Random random(seed);
-  return expand(R"(
-functions {
-  real bend(real p, real q) {
-    if (p > 0.02) {
-      if (p > q + 0.05) return p - q;
-    }
-    return sin(p * q);
-  }
-  real series(real z) {
-    real sum = 0;
-    for (j in 1 : 30) {
-      real term = sin(z) ^ 2 / (j * j);
-      if (term < 0.0311) return sum;
-      sum += term;
-    }
-    reject("too long");
-  }
-  vector decay(real time, vector state, real rate) { return -rate * state; }
+  return expand(R"(functions {)" + loopFunctions + R"(
   vector f(vector p, vector x, matrix X, array[] int y, array[] int group, array[] int level) {
     int N = rows(x), k = 1;
     real a = p[1], b = p[2], total = 0;
@@ -246,6 +261,41 @@ transformed data {
 parameters { vector[N + 14] p; }
 model { target += dot_product(cos(linspaced_vector(N + 15, 1, 70)), f(p, x, X, y, group, level)); }
 generated quantities { vector[N + 15] fromData = known, fromPoint = f(p, x, X, y, group, level); })",
+                random, 0);
+}
+
+std::string randomSeries(std::uint64_t seed) {
+  simd::Random random(seed);
+  const std::vector<int> counts{3, 9, 17};
+  const std::string state = "int k; real a, b; vector[3] m; matrix[3, 3] P; vector[9] sums; vector[N] t;";
+  const bool isOutside = random.bits() % 2 == 0;
+  return expand("functions {" + loopFunctions + R"(
+  vector f(int S, vector p, vector x, matrix X, array[] int y, array[] int group, array[] int level) {
+    int N = rows(x), start = 0;
+    real total = p[1];
+    vector[N] v = p[15 : ], scratch = v;
+    vector[S] out = p[1 : S];
+    matrix[S, 3] wide = to_matrix(p[1 : 3 * S], S, 3);)" +
+                    (isOutside ? state : "") + "for (s in 1 : S) {" + (isOutside ? "" : state) + R"(
+      k = 1 + s % 9; a = p[s]; b = p[2] * x[s]; m = p[s : s + 2]; P = to_matrix(p[6 : 14], 3, 3);
+      sums = p[6 : 14]; t = v;
+      start += level[s];
+      while (abs(b) > 0.2) b *= 0.6;
+      $N $K $K a = sin(a + x[n] * b); }
+      total += a + b + k + sum(m) + sum(P) + sum(sums) + t[4] + t[s];
+      $O
+    }
+    return append_row(append_row(out, to_vector(wide)), [total, start, sum(scratch))" +
+                    (isOutside ? " + a + sum(t)" : "") + R"(]');
+  }
+}
+transformed data {
+  int N = 40, S = )" +
+                    std::to_string(counts[random.bits() % counts.size()]) + ";" + data + R"(
+}
+parameters { vector[N + 14] p; }
+model { target += dot_product(cos(linspaced_vector(4 * S + 3, 1, 70)), f(S, p, x, X, y, group, level)); }
+generated quantities { vector[4 * S + 3] all = f(S, p, x, X, y, group, level); })",
                 random, 0);
 }
 

@@ -19,4 +19,8 @@ std::string randomTies(std::uint64_t seed);
 /// transformed data do the same again.
 std::string randomLoops(std::uint64_t seed);
 
+/// A program whose model and generated quantities run such loops for each of some series, of unequal lengths
+/// and with scratch variables, totals and results outside them. In a few, one series leans on the one before.
+std::string randomSeries(std::uint64_t seed);
+
 }  // namespace credence::testing

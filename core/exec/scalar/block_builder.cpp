@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/ops/failure.h"
 #include "core/simd/lanes.h"
 
@@ -61,7 +62,7 @@ std::int32_t Allocator::call(Resources::Call function) {
 
 std::size_t BlockBuilder::Hash::operator()(const Key& key) const {
   std::uint64_t hash = 0;
-  for (const std::uint64_t word : key) hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15U;
+  for (const std::uint64_t word : key) hash = mix(hash, word);
   return hash;
 }
 
@@ -120,6 +121,9 @@ Id BlockBuilder::simplifyChoice(Id mask, Id yes, Id no) {
   if (yes == no) return yes;
   const auto [left, right, unused] = code_[mask].inputs;
   if (is(mask, Operation::Not)) return compute(Operation::Select, left, no, yes);
+  const auto isByMask = [&](Id id) { return is(id, Operation::Select) && code_[id].inputs[0] == mask; };
+  if (isByMask(yes)) return compute(Operation::Select, mask, code_[yes].inputs[1], no);
+  if (isByMask(no)) return compute(Operation::Select, mask, yes, code_[no].inputs[2]);
   if (!is(mask, Operation::Less) || std::minmax(left, right) != std::minmax(yes, no)) return none;
   return compute(yes == left ? Primitive::Minimum : Primitive::Maximum, yes, no);
 }

@@ -107,7 +107,7 @@ Machine::Machine(const Resources& resources, std::stop_token stop)
       stop_(std::move(stop)),
       memory_((firstSpare(resources) + resources.lanes * (scratchPacks + resources.longestBlock)) /
                   CacheLine::size +
-              1),
+              2),
       registers_{valuesOf(memory_), nullptr, 0, false, this} {}
 
 // No block runs twice between the starts of two loops.

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/exec/scalar/kernel_calls.h"
-#include "core/simd/rows.h"
 #include "core/simd/special.h"
 
 namespace credence::exec::scalar {
@@ -23,11 +22,12 @@ Writer::Variable Writer::here(Variable variable) {
   if (const auto known = draft().imports.find(variable); known != draft().imports.end()) return known->second;
   if (!definition.array) {
     Draft& owner = drafts_[definition.block];
-    definition.array = {allocator_.memory(1), definition.isActive, !owner.isInLoop};
-    owner.code.keep(definition.id, {definition.array->area});
+    const bool isPack = hasLanes() && (definition.isActive || !owner.code.isUniform(definition.id));
+    definition.array = allocate(1, definition.isActive, !owner.isInLoop, isPack);
+    const Place place{definition.array->area, 0, none, isPack};
+    owner.code.keep(definition.id, place);
     if (definition.isActive)
-      owner.steps.push_back(
-          {.form = Step::Form::Store, .variable = variable, .place = {definition.array->area}});
+      owner.steps.push_back({.form = Step::Form::Store, .variable = variable, .place = place});
   }
   const Array array = *definition.array;
   const Variable loaded = load(array, definition.element);
@@ -39,48 +39,63 @@ Writer::Variable Writer::number(double value) {
 }
 
 Writer::Variable Writer::load(const Array& array, std::int32_t element, std::optional<Variable> offset) {
-  const Place place{array.area, element, offset ? idOf(*offset) : none};
-  const Variable variable = define(draft().code.load(place), array.isActive);
+  const std::vector<Access> accesses = accessesOf(array, element, offset ? idOf(*offset) : none, true);
+  BlockBuilder& code = draft().code;
+  Id id = none;
+  for (const Access& access : accesses) {
+    Id loaded = code.load(access.place);
+    // What the idle lanes have kept is of no interest.
+    if (code.is(loaded, Operation::Select) && code[loaded].inputs[0] == draft().mask)
+      loaded = code[loaded].inputs[1];
+    id = id == none ? loaded : code.compute(Operation::Select, access.mask, loaded, id);
+  }
+  const Variable variable = define(id, array.isActive);
   if (array.isFixed && !offset) {
     variables_[variable].array = array;
     variables_[variable].element = element;
-    draft().recalled.try_emplace(variables_[variable].id, place);
+    if (accesses[0].place.offset == none) draft().recalled.try_emplace(id, accesses[0].place);
   }
-  if (array.isActive)
-    draft().steps.push_back({.form = Step::Form::Load, .variable = variable, .place = place});
+  for (const auto& [place, mask] : accesses) {
+    if (array.isActive)
+      draft().steps.push_back({.form = Step::Form::Load, .variable = variable, .place = place, .mask = mask});
+  }
   return variable;
 }
 
 void Writer::store(const Array& array, std::int32_t element, std::optional<Variable> offset, Variable value) {
-  const Place place{array.area, element, offset ? idOf(*offset) : none};
+  const Id at = offset ? idOf(*offset) : none;
   value = here(value);
-  draft().code.store(place, variables_[value].id);
-  if (array.isActive) draft().steps.push_back({.form = Step::Form::Store, .variable = value, .place = place});
+  BlockBuilder& code = draft().code;
+  const Id id = variables_[value].id;
+  for (const auto& [place, mask] : accessesOf(array, element, at, code.isUniform(id))) {
+    code.store(place, mask == none ? id : code.compute(Operation::Select, mask, id, code.load(place)));
+    if (array.isActive)
+      draft().steps.push_back({.form = Step::Form::Store, .variable = value, .place = place, .mask = mask});
+  }
 }
 
 void Writer::fill(const Array& array, double number) {
-  const auto filler = [&](double value) {
-    return [size = array.area.size, value](double* first) {
-      simd::rowKernels().fill(value, static_cast<std::size_t>(size), first);
-      return 0.0;
-    };
-  };
-  callOn(array, filler(number), filler(0));
+  callOn(array, filler(array, number), filler(array, 0));
 }
 
 void Writer::callOn(const Array& array, Resources::Call forward, Resources::Call backward) {
+  const Place spare = slotOf(array.area, sizeOf(array));
+  if (hasLanes()) draft().code.store(spare, draft().mask);
   draft().code.call(allocator_.call(std::move(forward)), array.area);
-  if (array.isActive)
-    draft().steps.push_back(
-        {.form = Step::Form::Call, .place = {array.area}, .callee = allocator_.call(std::move(backward))});
+  if (!array.isActive) return;
+  draft().steps.push_back({.form = Step::Form::Call,
+                           .place = spare,
+                           .mask = draft().mask,
+                           .callee = allocator_.call(std::move(backward))});
 }
 
 void Writer::check(Variable value, double lower, double upper, Outcome failure) {
   BlockBuilder& code = draft().code;
   const Id id = idOf(value);
   // Either comparison finds a NaN.
-  if (lower != -simd::infinity || upper == simd::infinity) code.check(code.number(lower), id, failure);
-  if (upper != simd::infinity) code.check(id, code.number(upper), failure);
+  if (lower != -simd::infinity || upper == simd::infinity)
+    code.check(code.number(lower), id, failure, draft().mask);
+  if (upper != simd::infinity) code.check(id, code.number(upper), failure, draft().mask);
 }
 
 std::vector<Id> Writer::idsOf(std::span<const Variable> variables) {
@@ -94,7 +109,8 @@ Writer::Variable Writer::call(Resources::Call function, std::span<const Variable
   return define(draft().code.call(allocator_.call(std::move(function)), area), false);
 }
 
-Writer::Variable Writer::apply(const ops::Op& op, std::span<const Variable> arguments) {
+Writer::Variable Writer::apply(const ops::Op& op, std::span<const Variable> arguments, bool isQuick) {
+  draft().code.hasQuickFunctions = isQuick;
   const bool varies = std::ranges::any_of(arguments, [&](Variable x) { return isActive(x); });
   const std::vector<Id> found = writeElementwise(draft().code, op, idsOf(arguments), varies);
   Step step{.form = Step::Form::Apply};
@@ -113,15 +129,18 @@ std::vector<Writer::Variable> Writer::applyBlock(const ops::Op& op,
   std::vector<std::size_t> sizes;
   for (const std::vector<Variable>& operand : operands) sizes.push_back(operand.size());
   const BlockLayout layout(sizes, size);
-  const Area area = allocator_.memory(2 * layout.half);
-  Step step{.form = Step::Form::Block, .place = {area}};
+  const Area area = allocator_.packs(hasLanes() ? 2 * layout.half + 1 + layout.half : 2 * layout.half);
+  Step step{.form = Step::Form::Block,
+            .place = {area, static_cast<std::int32_t>(layout.half)},
+            .mask = draft().mask};
   BlockBuilder& code = draft().code;
+  if (hasLanes()) code.store(slotOf(area, 2 * step.place.element), step.mask);
   bool varies = false;
   for (const std::vector<Variable>& operand : operands) {
     for (const Variable variable : operand) {
       const std::int32_t position = layout.positions[step.operands.size()];
       step.operands.emplace_back(here(variable), position);
-      code.store({area, position}, idOf(variable));
+      code.store(slotOf(area, position), idOf(variable));
       varies = varies || (isActive(variable) && op.block().backward != nullptr);
     }
   }
@@ -129,23 +148,24 @@ std::vector<Writer::Variable> Writer::applyBlock(const ops::Op& op,
     layout.forward(op, first);
     return 0.0;
   };
-  code.call(allocator_.call(forward), area);
+  code.call(allocator_.call(forEachLane(2 * layout.half, forward)), area);
   std::vector<Variable> results;
   for (auto element = static_cast<std::int32_t>(layout.results); results.size() < size; ++element) {
-    results.push_back(define(code.load({area, element}), varies));
+    results.push_back(define(code.load(slotOf(area, element)), varies));
     step.results.emplace_back(results.back(), element);
   }
   if (!varies) return results;
-  step.callee = allocator_.call([&op, layout](double* first) {
+  step.callee = allocator_.call(forEachLane(2 * layout.half, [&op, layout](double* first) {
     layout.backward(op, first);
     return 0.0;
-  });
+  }));
   draft().steps.push_back(std::move(step));
   return results;
 }
 
 Writer::Label Writer::newLabel() {
   drafts_.emplace_back(allocator_);
+  if (hasLanes()) drafts_.back().waiting = slotOf(allocator_.packs(1), 0);
   return static_cast<Label>(drafts_.size() - 1);
 }
 
@@ -153,6 +173,7 @@ void Writer::start(Label label, double passes, bool isInLoop) {
   order_.push_back(current_ = label);
   draft().passes = passes;
   draft().isInLoop = isInLoop;
+  if (hasLanes()) draft().mask = maskAtStart();
 }
 
 void Writer::startLoop(Label label, double passes) {
@@ -210,20 +231,23 @@ public:
 
   void undo(const Step& step) {
     if (step.form == Step::Form::Block) return undoBlock(step);
-    if (step.form == Step::Form::Call)
-      return static_cast<void>(code_.call(step.callee, adjointOf(step.place).area));
+    if (step.form == Step::Form::Call) {
+      const Place spare = adjointOf(step.place);
+      if (step.mask != none) code_.store(spare, recall(step.mask));
+      return static_cast<void>(code_.call(step.callee, spare.area));
+    }
     if (step.form == Step::Form::Store) {
       const Place place = adjointOf(step.place);
-      add(step.variable, code_.load(place));
-      return code_.store(place, zero_);
+      const Id adjoint = code_.load(place);
+      // What reaches the block's idle lanes is dropped at its loads.
+      add(step.variable, step.mask == forward_.mask ? adjoint : choose(step.mask, adjoint, zero_));
+      return code_.store(place, choose(step.mask, zero_, adjoint));
     }
     const auto known = adjoints_.find(step.variable);
     if (known == adjoints_.end()) return;
     const Id adjoint = known->second;
-    if (step.form == Step::Form::Load) {
-      const Place place = adjointOf(step.place);
-      return code_.store(place, code_.compute(Operation::Add, code_.load(place), adjoint));
-    }
+    if (step.form == Step::Form::Load)
+      return code_.addTo(adjointOf(step.place), choose(step.mask, adjoint, zero_));
     for (const auto& [argument, partial] : step.partials) {
       Id share = code_.compute(Operation::Multiply, adjoint, recall(partial));
       if (isCareful_ && !std::isfinite(forward_.code.numberOf(partial).value_or(simd::infinity)))
@@ -234,17 +258,22 @@ public:
   }
 
 private:
+  Id choose(Id mask, Id yes, Id no) {
+    return mask == none ? yes : code_.compute(Operation::Select, recall(mask), yes, no);
+  }
+
   void undoBlock(const Step& step) {
-    const Area area = step.place.area;
+    const auto slot = [&](std::int32_t position) { return writer_.slotOf(step.place.area, position); };
+    const std::int32_t half = step.place.element;
     for (const auto* group : {&step.operands, &step.results}) {
       for (const auto& [variable, element] : *group)
-        code_.store({area, element}, recall(writer_.variables_[variable].id));
+        code_.store(slot(element), recall(writer_.variables_[variable].id));
     }
     for (const auto& [variable, element] : step.results)
-      code_.store({area, area.size / 2 + element}, adjoints_.try_emplace(variable, zero_).first->second);
-    code_.call(step.callee, area);
-    for (const auto& [variable, element] : step.operands)
-      add(variable, code_.load({area, area.size / 2 + element}));
+      code_.store(slot(half + element), adjoints_.try_emplace(variable, zero_).first->second);
+    if (step.mask != none) code_.store(slot(2 * half), recall(step.mask));
+    code_.call(step.callee, step.place.area);
+    for (const auto& [variable, element] : step.operands) add(variable, code_.load(slot(half + element)));
   }
 
   void add(Variable variable, Id share) {
@@ -253,19 +282,38 @@ private:
     if (!isNew) known->second = code_.compute(Operation::Add, known->second, share);
   }
 
+  /// Whether computing it again beats a place on the tape.
+  [[nodiscard]] bool isCheap(const Instruction& maker) const {
+    if (maker.form != Instruction::Form::Compute) return false;
+    if (maker.operation == Operation::Negate || maker.operation == Operation::And ||
+        maker.operation == Operation::Equal)
+      return true;
+    return maker.operation <= Operation::Multiply &&
+           std::ranges::all_of(std::span(maker.inputs).first(2), [&](Id input) {
+             return forward_.code.numberOf(input) || forward_.recalled.contains(input);
+           });
+  }
+
   Id recall(Id id) {
+    if (id == none) return none;
     if (const std::optional<double> number = forward_.code.numberOf(id)) return code_.number(*number);
     const Instruction& maker = forward_.code[id];
-    if (maker.form == Instruction::Form::Compute && maker.operation == Operation::Negate)
-      return code_.compute(Operation::Negate, recall(maker.inputs[0]));
+    if (!forward_.recalled.contains(id) && isCheap(maker)) {
+      const Id first = recall(maker.inputs[0]);
+      return code_.compute(maker.operation, first, recall(maker.inputs[1]));
+    }
     const auto [known, isNew] = forward_.recalled.try_emplace(id);
-    if (isNew) forward_.code.keep(id, known->second = {{Space::Tape}, forward_.block.pushes++});
+    if (isNew) {
+      forward_.code.keep(
+          id, known->second = {{Space::Tape}, forward_.block.pushes, none, !forward_.code.isUniform(id)});
+      forward_.block.pushes += writer_.allocator_.lanes();
+    }
     return code_.load(known->second);
   }
 
   Place adjointOf(Place place) {
     place.area.first += shift_;
-    if (place.offset != none) place.offset = recall(place.offset);
+    place.offset = recall(place.offset);
     return place;
   }
 
@@ -296,7 +344,8 @@ Program Writer::reversed(std::int32_t shift, bool isCareful, bool isFirst) {
     // A block that is one of several ways to another ends its record with its own position.
     const auto isJoin = [&](Label next) { return next != Block::end && sources[next].size() > 1; };
     if (isFirst && (isJoin(forward.block.yes) || isJoin(forward.block.no)))
-      forward.code.keep(forward.code.number(position), {{Space::Tape}, forward.block.pushes++});
+      forward.code.keep(forward.code.number(position),
+                        {{Space::Tape}, (forward.block.pushes += allocator_.lanes()) - 1});
     Block block{.pops = forward.block.pushes};
     Label at = position;
     std::span<const Label> rest = sources[label];
@@ -319,7 +368,10 @@ Program Writer::reversed(std::int32_t shift, bool isCareful, bool isFirst) {
 }
 
 Writer::Programs Writer::finish(bool withAdjoint, bool isBrief) && {
+  std::vector<Stop> allStops = stops();
   skipEmptyBlocks();
+  if (hasLanes()) keepInStep(std::move(allStops));
+  allocator_.packs(0);  // So that adjoints are aligned too.
   Programs programs;
   if (!isBrief || !withAdjoint) programs.plain = assembled();
   for (const Label label : order_) programs.passes.push_back(drafts_[label].passes);

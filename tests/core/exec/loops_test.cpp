@@ -6,7 +6,11 @@
 #include <QTest>
 #include <cmath>
 
+#include "core/base/team.h"
+#include "core/exec/scalar/kernel_calls.h"
+#include "core/exec/scalar/machine.h"
 #include "core/lang/compile.h"
+#include "core/model/cost_meter.h"
 #include "core/simd/random.h"
 #include "core/stanlib/distributions/distribution.h"
 #include "tests/support/failure.h"
@@ -29,6 +33,24 @@ using Numbers = std::vector<double>;
 
 bool isCompiled(const Model& model) {
   return model.describeGraph().find(" = loop(") != std::string::npos;
+}
+
+interpret::LoopReport firstLoopOf(const Model& model) {
+  const CostMeter meter(model, pointFor(model));
+  return meter.loops().front();
+}
+
+bool isInLanes(const Model& model) {
+  return std::ranges::any_of(CostMeter(model, pointFor(model)).loops(), &interpret::LoopReport::isInLanes);
+}
+
+/// A recurrence for each series, between two pieces of code.
+std::string withSeries(const std::string& count, const std::string& before, const std::string& after) {
+  return "parameters { vector[" + count +
+         "] p; } model { real last = 0; for (s in 1 : rows(p)) { real x = p[s]; " + before +
+         " for (t in 1 : 90 + s % 7) { x = inv_logit(x * p[s] + sin(t)); if (x > 0.8) break; } target += "
+         "x; " +
+         after + " } }";
 }
 
 std::string withA(const std::string& model) {
@@ -54,17 +76,24 @@ class LoopsTest : public QObject {
   Q_OBJECT
 
 private slots:
+  void randomProgramsAgreeWithTheInterpreterAndPlainUnrolling_data() {
+    QTest::addColumn<bool>("hasSeries");
+    QTest::newRow("one loop") << false;
+    QTest::newRow("series") << true;
+  }
+
   void randomProgramsAgreeWithTheInterpreterAndPlainUnrolling() {
+    QFETCH(const bool, hasSeries);
     const int count = qEnvironmentVariableIsSet("CREDENCE_PROGRAMS")
                           ? qEnvironmentVariableIntValue("CREDENCE_PROGRAMS")
-                          : 60;
+                          : 40;
     int compiled = 0;
     for (int seed = 0; seed < count; ++seed) {
-      const std::string text = randomLoops(seed);
+      const std::string text = hasSeries ? randomSeries(seed) : randomLoops(seed);
       const Model model = modelOf(text, R"({"repeats": 30})");
       const Model interpreted = modelOf(text, R"({"repeats": 30})", {.native = false});
       const Model plain = modelOf(text, R"({"repeats": 1})", Passes::none());
-      compiled += isCompiled(model) ? 1 : 0;
+      compiled += (hasSeries ? isInLanes(model) : isCompiled(model)) ? 1 : 0;
       const Numbers point = pointFor(model, seed);
       const Numbers expected = evaluate(plain, point);
       QVERIFY2(std::isfinite(expected[0]), text.c_str());
@@ -77,6 +106,87 @@ private slots:
       VERIFY_SAME(drawAt(model, point), drawAt(interpreted, point), 0, text);
     }
     QVERIFY2(2 * compiled > count, qPrintable(QString::number(compiled)));
+  }
+
+  void seriesHaveLanesOrAReason_data() {
+    QTest::addColumn<QString>("program");
+    QTest::addColumn<QString>("reason");
+    const auto row = [](const char* count, const char* before, const char* after, const char* reason) {
+      QTest::addRow("%s %s %s", count, before, after) << withSeries(count, before, after).c_str() << reason;
+    };
+    row("5", "", "", "");
+    row("21", "last = x * x;", "target += last;", "");
+    row("21", "", "last += x; if (s == 20) target += last;", "another one assigns");
+    row("21", "x += last;", "last = x;", "another one assigns");
+    row("5", "x += last;", "last = x;", "another one assigns");
+    row("21", "", "if (s == 19) break;", "may end it");
+    row("21", "if (s == 21 && x > 9) reject(\"never\");", "if (s % 2) 0 ~ normal(x, s % 2);", "");
+  }
+
+  void seriesHaveLanesOrAReason() {
+    QFETCH(const QString, program);
+    QFETCH(const QString, reason);
+    const std::string text = program.toStdString();
+    const Model model = modelOf(text);
+    const interpret::LoopReport loop = firstLoopOf(model);
+    QCOMPARE(loop.isInLanes, reason.isEmpty());
+    VERIFY_HOLDS(loop.whyNoLanes + loop.refusal, reason.toStdString());
+    QVERIFY(!isInLanes(modelOf(text, "{}", {.lanes = false})));
+    VERIFY_SAME(evaluate(model, pointFor(model)),
+                evaluate(modelOf(text, "{}", Passes::none()), pointFor(model)), 1e-13, text);
+  }
+
+  void manySeriesGiveTheSameBitsOnAnyNumberOfThreads() {
+    const std::string text =
+        "parameters { vector[403] p; } transformed parameters { vector[403] x = p; real total = 1;"
+        "for (s in 1 : 403) for (t in 1 : 300 + s % 7) { x[s] = inv_logit(x[s] * p[s] + 1.0 / t); total += "
+        "log(x[s]); if (p[s] > 9) reject(s); } }"
+        "model { target += 1e-3 * total + dot_self(x); }";
+    const Model model = modelOf(text);
+    QVERIFY(isInLanes(model));
+    const Numbers point = pointFor(model);
+    const Numbers alone = evaluate(model, point);
+    VERIFY_SAME(alone, evaluate(modelOf(text, "{}", {.lanes = false}), point), 1e-12, text);
+    for (const std::size_t threads : {1, 2, 5}) {
+      const Team team(threads);
+      Evaluator evaluator(model);
+      Numbers found(alone.size());
+      Numbers outside = point;
+      outside[402] = 10;
+      QCOMPARE(evaluator.logDensity(outside, std::span(found).subspan(1)), -simd::infinity);
+      found[0] = evaluator.logDensity(point, std::span(found).subspan(1));
+      QVERIFY(found == alone);
+    }
+  }
+
+  void quickFunctionsHaveTheLibrarysAnswers() {
+    using namespace exec::scalar;  // NOLINT(google-build-using-namespace)
+    Numbers inputs{0.0, simd::infinity, simd::notANumber, 5e-324, 1e-310, 1.7e308, 1, 709.7, 709.8,
+                   745, 745.2};
+    for (int i = 0; i < 2000; ++i)
+      inputs.push_back(std::exp(i % 2 == 0 ? 7 * std::sin(i) : 700 * std::sin(i)));
+    for (const double input : Numbers(inputs)) inputs.push_back(-input);
+    for (const char* name : {"exp", "expm1", "log", "log1p", "log1p_exp", "inv_logit"}) {
+      for (const std::size_t lanes : {std::size_t{1}, std::size_t{4}, widestLanes()}) {
+        Allocator allocator(lanes);
+        const Place place{allocator.packs(1), 0, none, lanes > 1};
+        BlockBuilder code(allocator);
+        code.hasQuickFunctions = true;
+        code.store(place, writeElementwise(code, ops::op(name), std::array{code.load(place)}, false)[0]);
+        const Routine routine({allocator.resources(), {code.finish({})}}, true);
+        Machine machine(*allocator.resources(), {});
+        for (const double input : inputs) {
+          double& value = machine.memory()[lanes - 1] = input;
+          machine.run(routine);
+          const double expected = ops::op(name).elementwise().real(&input, 1);
+          QVERIFY2(value == expected ||
+                       std::abs(value - expected) <=
+                           7e-16 * std::min(std::abs(value), std::abs(expected)) + 5e-324 ||
+                       (std::isnan(value) && std::isnan(expected)),
+                   fmt::format("{}({}) is {}, not {}", name, input, value, expected).c_str());
+        }
+      }
+    }
   }
 
   // In a compiled loop data are not known while tracing, which must not change the constants that `~` drops.

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 
 #include "app/cli/console.h"
 #include "core/base/text/display.h"
@@ -71,11 +72,14 @@ Command* parseArguments(int count, const char* const* arguments,
   app.set_version_flag("--version", "credence-cli " + std::string(version()), "Print the version and exit");
   app.require_subcommand(0, 1);
   Command* chosen = nullptr;
+  const std::span given(arguments, static_cast<std::size_t>(count));
   for (const auto& command : commands) {
+    CLI::App* subcommand = addCommand(app, *command);
+    // Declaring every command's options would take longer than finding a small model's mode.
+    if (std::ranges::count(given, subcommand->get_name()) == 0) continue;
     Options options;
     command->declare(options);
     options.flag("--json", context.json, "Print one JSON object in place of text");
-    CLI::App* subcommand = addCommand(app, *command);
     subcommand->preparse_callback([&chosen, &command](std::size_t) { chosen = command.get(); });
     for (const Option& option : options.all()) addOption(*subcommand, option);
   }

@@ -12,7 +12,7 @@
 #include "core/base/platform/this_process.h"
 #include "core/base/text/display.h"
 #include "core/base/text/words.h"
-#include "core/formats/traces/registry.h"
+#include "core/formats/arrays/zarr/metadata.h"
 #include "core/run/assessment.h"
 #include "core/stats/approximation.h"
 
@@ -30,6 +30,16 @@ std::string progressBar(const run::Progress& progress, std::size_t columns) {
   return line.substr(0, columns - 1);
 }
 
+/// Without opening the trace's variables.
+trace::Approximation approximationIn(const run::RunInfo& run) {
+  const formats::zarr::Attributes attributes = formats::zarr::readAttributes(run.folder / run::files::trace);
+  trace::Trace bare;
+  for (const auto& [name, value] : attributes.all()) {
+    if (const auto* text = std::get_if<std::string>(&value)) bare.attributes.emplace(name, *text);
+  }
+  return trace::approximationOf(bare).value();
+}
+
 /// For a person at a terminal. A script goes on to `summary`, and would pay for reading every draw twice. An
 /// approximation's needs no draws, and is always given.
 std::string verdictOn(const run::RunInfo& run, std::size_t threads, const std::stop_token& stop) {
@@ -37,10 +47,9 @@ std::string verdictOn(const run::RunInfo& run, std::size_t threads, const std::s
   if (run.status != run::Status::Finished || (platform::terminalWidth() == 0 && settings.isNuts())) return "";
   std::string text;
   try {
-    const stats::Verdict verdict =
-        settings.isNuts() ? run::judgeRun(run, workWithStatus("Checking", threads, stop))
-                          : stats::judge(trace::approximationOf(formats::openTrace(run.folder)).value(),
-                                         settings.chains * settings.draws);
+    const stats::Verdict verdict = settings.isNuts()
+                                       ? run::judgeRun(run, workWithStatus("Checking", threads, stop))
+                                       : stats::judge(approximationIn(run), settings.chains * settings.draws);
     text = verdict.headline + (verdict.findings.empty() ? "" : ' ' + verdict.findings.front().problem) + '\n';
   } catch (const Error& error) {
     text = fmt::format("The draws were not checked: {}\n", error.what());

@@ -98,7 +98,10 @@ fs::path followLinks(const fs::path& path) {
 
 fs::path hiddenBeside(const fs::path& path, std::string_view ending) {
   // Not the process id: on a cluster, processes of several machines write into one folder.
-  static const std::uint64_t tag = std::uint64_t{std::random_device()()} << 32U | std::random_device()();
+  static const std::uint64_t tag = [] {
+    std::random_device device;
+    return std::uniform_int_distribution<std::uint64_t>()(device);
+  }();
   static std::atomic<std::uint64_t> counter{0};
   return path.parent_path() / fmt::format(".credence-{:x}-{}.{}", tag, counter++, ending);
 }

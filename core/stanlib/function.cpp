@@ -15,7 +15,8 @@ std::optional<Type> Function::resultType(std::span<const Type> arguments) const 
 }
 
 std::span<const Function> allFunctions() {
-  static const std::vector<Function> functions = [] {
+  // Never destroyed, which would take a short run a twentieth of its time.
+  static const auto& functions = *new std::vector<Function>([] {
     Library library;
     addOperators(library);
     addScalarFunctions(library);
@@ -30,7 +31,7 @@ std::span<const Function> allFunctions() {
     addSpecialFunctions(library);
     addDistributions(library);
     return library.finish();
-  }();
+  }());
   return functions;
 }
 

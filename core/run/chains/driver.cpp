@@ -41,7 +41,9 @@ public:
     const std::size_t threads = std::min(chains, std::max(cores, sharing));
     if (threads > cores) cores_.emplace(cores);
     turn_ = std::min(longestTurn, longestRound * static_cast<int>(threads) / static_cast<int>(chains));
-    {
+    if (threads == 1 && !options_.tick) {
+      work(cores);
+    } else {
       std::vector<std::jthread> workers;
       guard([&] {
         while (workers.size() < threads) workers.emplace_back([this, size = cores / threads] { work(size); });

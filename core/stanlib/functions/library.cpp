@@ -2,16 +2,28 @@
 
 #include <fmt/core.h>
 
+#include <forward_list>
+#include <utility>
+
 #include "core/ops/failure.h"
 
 namespace credence::stanlib {
 
 Function& Library::addWithContext(std::string_view name, std::span<const std::string_view> signatures,
                                   const Function::Body& body) {
+  static auto& texts = *new std::forward_list<std::string>;
   Function& function = functions_[std::string(name)];
   function.name = name;
+  function.signatures.reserve(function.signatures.size() + signatures.size());
+  std::size_t lastCount = SIZE_MAX;
   for (const std::string_view text : signatures) {
-    const std::size_t count = function.signatures.emplace_back(parseSignature(text)).argumentCount;
+    auto known = parsed_.find(text);
+    if (known == parsed_.end()) {
+      const std::string_view kept = texts.emplace_front(text);
+      known = parsed_.emplace(kept, parseSignature(kept)).first;
+    }
+    const std::size_t count = function.signatures.emplace_back(known->second).argumentCount;
+    if (std::exchange(lastCount, count) == count) continue;
     function.bodies.resize(std::max(function.bodies.size(), count + 1));
     function.bodies[count] = body;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include "core/ir/value.h"
 #include "core/stanlib/function.h"
@@ -34,8 +35,10 @@ public:
 
 private:
   std::map<std::string, Function, std::less<>> functions_;
+  std::unordered_map<std::string_view, Signature> parsed_;  ///< Most serve many functions.
 };
 
+/// The text must outlive the result.
 Signature parseSignature(std::string_view text);
 
 /// A scalar int argument that gives a size, and so must not be negative or differ between lanes.

@@ -107,17 +107,16 @@ private:
 }  // namespace
 
 Signature parseSignature(std::string_view text) {
-  auto resultType = [owned = std::string(text)](std::span<const Type> arguments) -> std::optional<Type> {
-    const std::string_view whole = owned;
-    const std::vector<Pattern> patterns = parseArguments(whole);
+  const auto resultType = [text](std::span<const Type> arguments) -> std::optional<Type> {
+    const std::vector<Pattern> patterns = parseArguments(text);
     if (patterns.size() != arguments.size()) return std::nullopt;
     Match match;
     for (std::size_t i = 0; i < patterns.size(); ++i) {
       if (!match.accept(patterns[i], arguments[i])) return std::nullopt;
     }
-    return match.result(parsePattern(whole.substr(whole.find("=> ") + 3)));
+    return match.result(parsePattern(text.substr(text.find("=> ") + 3)));
   };
-  return {std::string(text), std::move(resultType), parseArguments(text).size()};
+  return {std::string(text), resultType, parseArguments(text).size()};
 }
 
 }  // namespace credence::stanlib

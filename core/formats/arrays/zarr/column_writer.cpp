@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -100,20 +101,24 @@ std::vector<std::byte> ColumnWriter::padding(std::size_t bytes) const {
   return padded;
 }
 
-void ColumnWriter::encode(std::span<const double> values, std::byte* out) {
-  if (metadata_.dtype() == DType::Float64) {
-    std::memcpy(out, values.data(), values.size_bytes());
-  } else if (metadata_.dtype() == DType::Bool) {
-    for (const double value : values) *out++ = static_cast<std::byte>(std::abs(value) > 0);
-  } else {
-    for (const double value : values) {
-      const std::int64_t integer =
-          std::abs(value) < 0x1p63 ? static_cast<std::int64_t>(value) : missingInteger;
-      hasMissingInteger_ = hasMissingInteger_ || integer == missingInteger;
-      std::memcpy(out, &integer, sizeof integer);
-      out += sizeof integer;
+void ColumnWriter::encode(const double* rows, std::size_t count, std::size_t stride, array::Range elements,
+                          std::byte* out) {
+  const std::size_t rowBytes = chunkRowBytes();
+  const auto each = [&](auto convert) {
+    for (std::size_t row = 0; row < count; ++row) {
+      for (std::size_t i = 0; i < elements.count; ++i) {
+        const auto value = convert(rows[row * stride + elements.first + i]);
+        std::memcpy(out + row * rowBytes + i * sizeof value, &value, sizeof value);
+      }
     }
-  }
+  };
+  if (metadata_.dtype() == DType::Float64) return each(std::identity());
+  if (metadata_.dtype() == DType::Bool) return each([](double value) { return std::abs(value) > 0; });
+  each([this](double value) {
+    const std::int64_t integer = std::abs(value) < 0x1p63 ? static_cast<std::int64_t>(value) : missingInteger;
+    hasMissingInteger_ = hasMissingInteger_ || integer == missingInteger;
+    return integer;
+  });
 }
 
 void ColumnWriter::write(std::size_t chain, array::Range draws, const double* rows, std::size_t stride) {
@@ -123,14 +128,13 @@ void ColumnWriter::write(std::size_t chain, array::Range draws, const double* ro
     const std::size_t count = std::min(drawsPerChunk() - inChunk, draws.end() - draw);
     for (const Piece& piece : pieces_) {
       auto bytes = padding(inChunk == 0 ? metadata_.chunkBytes() : count * rowBytes);
-      for (std::size_t i = 0; i < count; ++i) {
-        const double* row = rows + (draw - draws.first + i) * stride;
-        encode({row + piece.elements.first, piece.elements.count}, &bytes[i * rowBytes]);
-      }
-      if (inChunk == 0) {
-        createChunk(chunkPath(chain, draw, piece), bytes);
+      encode(rows + (draw - draws.first) * stride, count, stride, piece.elements, bytes.data());
+      const fs::path path = chunkPath(chain, draw, piece);
+      // Renaming a file over another makes some file systems send it to the disk at once.
+      if (inChunk == 0 && !(metadata_.dtype() == DType::Bool && isFile(path))) {
+        createChunk(path, bytes);
       } else {
-        updateChunk(chunkPath(chain, draw, piece), inChunk * rowBytes, bytes);
+        updateChunk(path, inChunk * rowBytes, bytes);
       }
     }
     draw += count;

@@ -51,7 +51,9 @@ private:
   [[nodiscard]] std::filesystem::path chunkPath(std::size_t chain, std::size_t draw,
                                                 const Piece& piece) const;
   [[nodiscard]] std::vector<std::byte> padding(std::size_t bytes) const;
-  void encode(std::span<const double> values, std::byte* out);
+  /// Of `count` rows that are `stride` apart.
+  void encode(const double* rows, std::size_t count, std::size_t stride, array::Range elements,
+              std::byte* out);
   void checkChunk(const std::filesystem::path& path, std::size_t valuesKept);
 
   std::filesystem::path folder_;

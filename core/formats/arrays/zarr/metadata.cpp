@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/base/platform/file.h"
 #include "core/base/text/decoding.h"
 #include "core/formats/arrays/zarr/array_json.h"
 #include "core/formats/json/document.h"
@@ -140,6 +141,7 @@ Attributes readAttributes(const fs::path& folder) {
 }
 
 void MetadataWriter::writeGroup(const fs::path& node) {
+  isUnseen_ = isUnseen_ && !node.empty();
   write(node / groupFile, R"({"zarr_format":2})");
 }
 
@@ -174,7 +176,14 @@ void MetadataWriter::consolidate() const {
 void MetadataWriter::write(const fs::path& key, std::string text) {
   std::string& last = written_[key.generic_string()];
   if (last == text) return;
-  replaceFile(root_ / key, text + '\n', waitsForDisk_ ? Durability::Power : Durability::Process);
+  const std::string line = text + '\n';
+  if (isUnseen_) {
+    platform::File file(root_ / key, platform::File::Mode::Create);
+    file.writeAt(0, std::as_bytes(std::span(line)));
+    file.close();
+  } else {
+    replaceFile(root_ / key, line, waitsForDisk_ ? Durability::Power : Durability::Process);
+  }
   last = std::move(text);
 }
 

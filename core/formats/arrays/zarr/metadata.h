@@ -65,6 +65,10 @@ public:
   /// From now on waits for the disk, so that a power cut cannot empty the metadata of what is stored already.
   void protectEarlierContent() { waitsForDisk_ = true; }
 
+  /// For an empty folder. No reader takes it for a store before its own group is written, so until then files
+  /// need not appear at once.
+  void startUnseen() { isUnseen_ = true; }
+
   /// These write version 2.
   void writeGroup(const std::filesystem::path& node);
   void writeArray(const std::filesystem::path& node, const ArrayMetadata& metadata);
@@ -82,6 +86,7 @@ private:
   std::filesystem::path root_;
   std::map<std::string, std::string> written_;
   bool waitsForDisk_ = false;
+  bool isUnseen_ = false;
 };
 
 /// Brings the copy of its children's metadata that a group may keep up to date after they have changed.

@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/platform/file.h"
 #include "core/base/version.h"
 #include "core/formats/arrays/zarr/group_writer.h"
 #include "core/trace/approximation.h"
@@ -76,7 +77,7 @@ struct Phase {
 };
 
 bool foldsCase(const fs::path& folder) {
-  replaceFile(folder / ".case", "");
+  platform::File(folder / ".case", platform::File::Mode::Create).close();
   const bool folds = isFile(folder / ".CASE");
   removePath(folder / ".case");
   return folds;
@@ -121,6 +122,8 @@ public:
       phase.statistics.discardAfter(phase.saved);
     }
   }
+
+  void startUnseen() { metadata_.startUnseen(); }
 
   void declare() {
     zarr::Attributes attributes;
@@ -209,6 +212,7 @@ ZarrTraceWriter ZarrTraceWriter::create(const fs::path& folder, TraceLayout layo
   removePath(folder);
   createFolder(folder);
   auto store = std::make_unique<Store>(folder, std::move(layout), foldsCase(folder));
+  store->startUnseen();
   store->declare();
   return ZarrTraceWriter(std::move(store));
 }

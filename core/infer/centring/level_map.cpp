@@ -9,6 +9,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/infer/centring/log_product.h"
+
 namespace credence::infer {
 
 using Element = model::Level::Element;
@@ -28,11 +30,19 @@ LevelMap::LevelMap(const model::Level& level, std::size_t firstSlot)
       gainAdjoints_(gains_),
       tieAdjoints_(gains_) {
   for (const Element& element : level.elements)
-    slots_.push_back(level.isCentred ? element.coordinate : static_cast<std::uint32_t>(firstSlot++));
+    slots_.push_back(level.areEffectsCoordinates() ? element.coordinate
+                                                   : static_cast<std::uint32_t>(firstSlot++));
+  if (level.domain != model::Level::Domain::Real) bounds_.emplace(level);
+}
+
+void LevelMap::clear() {
+  assign(Sites(level_));
+  onlyFindsEffects_ = bounds_.has_value();
 }
 
 void LevelMap::assign(Sites sites) {
   sites_ = std::move(sites);
+  onlyFindsEffects_ = false;
   sitePrecision_ = sites_.weights;
   const double* shares = sites_.weights.data() + size_;
   for (std::size_t i = 0; i < size_; ++i) {
@@ -47,8 +57,8 @@ void LevelMap::assign(Sites sites) {
 
 double LevelMap::estimatedNanoseconds() const {
   return level_.coefficients.estimatedNanoseconds() + 50 +
-         static_cast<double>(14 * size_ + 15 * level_.links.size() + 3 * level_.pairs.size() +
-                             2 * sites_.shifts.size());
+         static_cast<double>((bounds_ ? 24 : 14) * size_ + 15 * level_.links.size() +
+                             3 * level_.pairs.size() + 2 * sites_.shifts.size());
 }
 
 double LevelMap::centring() const {
@@ -110,11 +120,14 @@ inline void LevelMap::condition(std::size_t i, std::span<const double> state) {
 }
 
 double LevelMap::forward(std::span<double> state) {
+  if (onlyFindsEffects_) {
+    bounds_->findEffects(state, slots_);
+    return 0;
+  }
   coefficients_.evaluate(state);
   applySites(state);
   eliminate();
-  double logDeterminant = 0;
-  double product = 1;  // Saves a logarithm for each element.
+  LogProduct determinant;
   for (std::size_t i = 0; i < size_; ++i) {
     condition(i, state);
     Row& row = rows_[i];
@@ -123,25 +136,26 @@ double LevelMap::forward(std::span<double> state) {
     row.coordinate = coordinate;
     coordinate = row.innovation = s * row.priorShare * row.pull + row.root * coordinate;
     state[slots_[i]] = row.mean + s * row.innovation;
-    product *= level_.isCentred ? std::abs(s) * row.root : row.root;
-    if (product < 1e-100 || product > 1e100) logDeterminant += std::log(std::exchange(product, 1));
+    determinant.multiply(level_.isCentred ? std::abs(s) * row.root : row.root);
   }
-  return logDeterminant + std::log(product);
+  return determinant.value() + (bounds_ ? bounds_->forward(state, slots_) : 0);
 }
 
 void LevelMap::findEffects(std::span<double> state) {
   coefficients_.evaluate(state);
+  if (bounds_) bounds_->findEffects(state, slots_);
   for (std::size_t i = 0; i < size_; ++i) {
     condition(i, state);
     Row& row = rows_[i];
     const double coordinate = state[level_.elements[i].coordinate];
-    row.innovation = level_.isCentred ? (coordinate - row.mean) / scale(i) : coordinate;
+    row.innovation = level_.isCentred ? (state[slots_[i]] - row.mean) / scale(i) : coordinate;
     if (!level_.isCentred) state[slots_[i]] = row.mean + scale(i) * coordinate;
   }
 }
 
 void LevelMap::pullBack(std::span<double> state, std::span<double> gradient) {
   findEffects(state);
+  if (onlyFindsEffects_) return backward(state, gradient);
   applySites(state);
   eliminate();
   for (std::size_t i = 0; i < size_; ++i) {
@@ -162,12 +176,22 @@ void LevelMap::slopesOfRest(std::span<const double> gradient, std::span<double> 
     const double restoring = freedom > 0 ? (freedom + 1) * e / (freedom + e * e) : e;
     const double slope = (restoring + (level_.isCentred ? 0 : gradient[element.coordinate])) / scale(i);
     slopes[i] = gradient[slots_[i]] + slope;
+    if (bounds_) slopes[i] += bounds_->slopeInEffect(i, gradient[element.coordinate]);
     for (std::size_t l = element.firstLink; l < element.endLink; ++l)
       slopes[level_.links[l].element] -= values[level_.links[l].slope] * slope;
   }
 }
 
 void LevelMap::backward(std::span<const double> state, std::span<double> gradient) {
+  for (std::size_t i = 0; bounds_ && i < size_; ++i) {
+    double& ofCoordinate = gradient[level_.elements[i].coordinate];
+    if (onlyFindsEffects_) {
+      ofCoordinate += std::exchange(gradient[slots_[i]], 0) / bounds_->stretch(i);
+    } else {
+      gradient[slots_[i]] += bounds_->slopeInEffect(i, std::exchange(ofCoordinate, 0));
+    }
+  }
+  if (onlyFindsEffects_) return;
   conditionBackward(state, gradient);
   eliminateBackward();
   applySitesBackward(gradient);

@@ -8,10 +8,12 @@
 // the degree k s^2 / (1 + k s^2): not at all in the neck of a funnel, and fully where the data outweigh the
 // prior. The map is triangular, so it is one to one whatever the sites are.
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/infer/archive.h"
+#include "core/infer/centring/bounds.h"
 #include "core/model/hierarchy/hierarchy.h"
 
 namespace credence::infer {
@@ -48,6 +50,10 @@ public:
   /// Where the state has each element's effect.
   [[nodiscard]] std::span<const std::uint32_t> effectSlots() const { return slots_; }
   void assign(Sites sites);
+  /// Leaves the program's coordinates as they are, unless they are the effects.
+  void clear();
+  /// Null without any.
+  [[nodiscard]] Bounds* bounds() { return bounds_ ? &*bounds_ : nullptr; }
   [[nodiscard]] double estimatedNanoseconds() const;
 
   /// From the new coordinates to the program's. Returns the log Jacobian determinant.
@@ -99,6 +105,8 @@ private:
   std::size_t size_;
   std::vector<std::uint32_t> slots_;
   model::Coefficients::Evaluator coefficients_;
+  std::optional<Bounds> bounds_;
+  bool onlyFindsEffects_ = false;
   Sites sites_;
   std::vector<double> sitePrecision_;
   std::vector<double> targets_;  ///< With their shifts.

@@ -21,6 +21,8 @@ constexpr double leastFunnelGain = 0.8;
 constexpr double leastWorth = 1.1;
 /// The most that all maps may cost, in leapfrog steps without them. A dearer one is not even fitted.
 constexpr double mostSteps = 20;
+/// With more of the draws near a bound, the program's logarithm or logit suits them better.
+constexpr double mostAtBounds = 0.05;
 
 /// For each slot, the standard deviation of the draws times that of the gradients. It is 1 for an independent
 /// normal and otherwise more; the sum is the least Fisher divergence that a diagonal metric leaves.
@@ -77,7 +79,7 @@ Reparameterisation::Reparameterisation(Target& model, std::span<const model::Lev
     std::vector<LevelMap>& maps = levels_.emplace_back().maps;
     maps.emplace_back(level, size);
     if (level.dense) maps.emplace_back(*level.dense, size);
-    size += level.isCentred ? 0 : level.elements.size();
+    size += level.areEffectsCoordinates() ? 0 : level.elements.size();
   }
   state_.resize(size);
   gradient_.resize(size);
@@ -140,7 +142,9 @@ std::optional<States> Reparameterisation::fit() {
   States states = std::exchange(kept_, {kept_.size});
   if (states.count() < fewestDraws) return std::nullopt;
   for (Treated& level : levels_) {
-    for (std::size_t draw = 0; draw < states.count() && !level.map().level().isCentred; ++draw)
+    for (LevelMap& map : level.maps)
+      level.pressesOnBounds = map.bounds() && map.bounds()->fit(states.positions, states.size) > mostAtBounds;
+    for (std::size_t draw = 0; draw < states.count() && !level.map().level().areEffectsCoordinates(); ++draw)
       level.map().findEffects(states.position(draw));
   }
   // From the last, so that each level is fitted to the density with the later ones as good as integrated out.
@@ -167,7 +171,7 @@ void Reparameterisation::fitLevel(std::size_t index, States& states) {
   const auto priceOf = [step = stepNanoseconds()](const LevelMap& map) {
     return std::sqrt(1 + map.estimatedNanoseconds() / step);
   };
-  for (LevelMap& map : level.maps) map.assign(Sites(map.level()));
+  for (LevelMap& map : level.maps) map.clear();
   level.choice = 0;
   level.isOn = false;
   States best = states;
@@ -178,7 +182,7 @@ void Reparameterisation::fitLevel(std::size_t index, States& states) {
   double bestWorth = leastWorth;
   for (std::size_t choice = 0; choice < level.maps.size(); ++choice) {
     LevelMap& map = level.maps[choice];
-    if (!isAffordable(map, index)) break;
+    if (level.pressesOnBounds || !isAffordable(map, index)) break;
     const SiteFit fit(map, states, known);
     if (choice == 0 && fit.scaleSpread() > funnelSpread) bestWorth = leastFunnelGain / priceOf(map);
     if (std::ranges::all_of(inputs, [&](std::uint32_t i) { return before[i] < bestWorth * priceOf(map); }))
@@ -195,7 +199,7 @@ void Reparameterisation::fitLevel(std::size_t index, States& states) {
     level.isOn = true;
     level.centring = centring;
   }
-  if (!level.isOn) level.map().assign(Sites(level.map().level()));
+  if (!level.isOn) level.map().clear();
   states = std::move(best);
 }
 
@@ -241,7 +245,7 @@ bool Reparameterisation::isReadAfter(std::size_t index) const {
   const auto reads = [slots = map.effectSlots()](const Sites::Shift& shift) {
     return shift.slot >= slots.front() && shift.slot <= slots.back();
   };
-  return !map.level().isCentred &&
+  return !map.level().areEffectsCoordinates() &&
          std::ranges::any_of(std::span(levels_).subspan(index + 1), [&](const Treated& later) {
            return std::ranges::any_of(later.map().sites().shifts, reads);
          });
@@ -267,7 +271,8 @@ void Reparameterisation::transfer(Archive& archive) {
     fits = fits && level.choice < level.maps.size() && sites.weights.size() == map.sites().weights.size() &&
            sites.targets.size() == map.effectSlots().size() && std::ranges::all_of(sites.shifts, isWithin);
     if (!fits) throw Error("the saved coordinates do not fit this model");
-    map.assign(std::move(sites));
+    level.isOn ? map.assign(std::move(sites)) : map.clear();
+    if (Bounds* bounds = map.bounds()) archive(*bounds);
   }
   listActive();
 }

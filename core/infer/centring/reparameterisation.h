@@ -46,6 +46,7 @@ private:
     std::size_t choice = 0;
     bool isOn = false;
     double centring = 0;
+    bool pressesOnBounds = false;  ///< In the draws that are being fitted.
   };
 
   double forward(std::span<const double> point);

@@ -104,6 +104,14 @@ bool isCoordinate(Cell cell) {
   return cell.isReference() && cell.node() == ir::Graph::parameterNode;
 }
 
+std::optional<std::uint32_t> coordinateUnder(const ir::Graph& graph, Cell cell, const ops::Op* op) {
+  if (op != nullptr) {
+    if (!cell.isReference() || graph[cell.node()].op != op) return std::nullopt;
+    cell = graph.cellAt(graph.operands(cell.node())[0], cell.element());
+  }
+  return isCoordinate(cell) ? std::optional(cell.element()) : std::nullopt;
+}
+
 std::optional<std::vector<std::pair<Cell, Cell>>> productsIn(const ir::Graph& graph, Cell cell) {
   if (!cell.isReference() || isCoordinate(cell)) return std::nullopt;
   std::vector<std::pair<Cell, Cell>> products;
@@ -145,8 +153,8 @@ Cell applyToCells(ir::Recorder& recorder, const ops::Op& op, std::initializer_li
   return result;
 }
 
-AffineForms::AffineForms(ir::Recorder& recorder, std::vector<bool> isUnknown)
-    : recorder_(recorder), isUnknown_(std::move(isUnknown)) {}
+AffineForms::AffineForms(ir::Recorder& recorder, std::vector<bool> isUnknown, const ops::Op* link)
+    : recorder_(recorder), isUnknown_(std::move(isUnknown)), link_(link) {}
 
 bool AffineForms::mayDepend(Cell cell) {
   if (!cell.isReference()) return false;
@@ -179,7 +187,9 @@ void AffineForms::add(Affine& sum, Cell factor, const Affine& term) {
 
 std::optional<Affine> AffineForms::of(Cell cell, int depth) {
   if (!mayDepend(cell)) return Affine{cell};
-  if (isCoordinate(cell)) return Affine{.slopes = {{cell.element(), Cell(1.0)}}};
+  if (const auto coordinate = coordinateUnder(recorder_.graph(), cell, link_))
+    return isUnknown_[*coordinate] ? Affine{.slopes = {{*coordinate, Cell(1.0)}}} : Affine{cell};
+  if (isCoordinate(cell)) return std::nullopt;
   if (const auto found = known_.find(cell.bits()); found != known_.end()) return found->second;
   std::optional<Affine> form = depth < deepest ? open(cell, depth + 1) : std::nullopt;
   return known_[cell.bits()] = std::move(form);

@@ -20,6 +20,9 @@ struct Affine {
 
 bool isCoordinate(ir::Cell cell);
 
+/// The coordinate of which the cell is `op`, if it is. A null op stands for the identity.
+std::optional<std::uint32_t> coordinateUnder(const ir::Graph& graph, ir::Cell cell, const ops::Op* op);
+
 /// The cell as a sum of products, if it is one. A factor that is a number comes second.
 std::optional<std::vector<std::pair<ir::Cell, ir::Cell>>> productsIn(const ir::Graph& graph, ir::Cell cell);
 
@@ -28,8 +31,8 @@ ir::Cell applyToCells(ir::Recorder& recorder, const ops::Op& op, std::initialize
 
 class AffineForms {
 public:
-  /// In the coordinates that `isUnknown` marks.
-  AffineForms(ir::Recorder& recorder, std::vector<bool> isUnknown);
+  /// In the coordinates that `isUnknown` marks, or in `link` of each.
+  AffineForms(ir::Recorder& recorder, std::vector<bool> isUnknown, const ops::Op* link);
 
   /// Nothing if the cell is not affine, or is a long sum.
   std::optional<Affine> of(ir::Cell cell, int depth = 0);
@@ -47,6 +50,7 @@ private:
 
   ir::Recorder& recorder_;
   std::vector<bool> isUnknown_;
+  const ops::Op* link_;
   std::vector<bool> depends_;  ///< By node, as far as it has been needed.
   std::unordered_map<std::uint64_t, std::optional<Affine>> known_;
 };

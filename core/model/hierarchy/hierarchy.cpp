@@ -19,11 +19,19 @@ namespace {
 
 using ir::Cell;
 using ir::Value;
+using Domain = Level::Domain;
 
 /// The scale that stands for no prior at all.
 constexpr double flatScale = 1e8;
 constexpr std::size_t mostLevels = 64;
 constexpr std::size_t largestDense = 50;
+
+constexpr std::array domains{Domain::Real, Domain::Positive, Domain::Unit};
+
+const ops::Op* linkOf(Domain domain) {
+  if (domain == Domain::Real) return nullptr;
+  return domain == Domain::Unit ? &ops::op<"inv_logit">() : &ops::op<"exp">();
+}
 
 /// An element's effect, in terms of those of the elements before it.
 struct Effect {
@@ -37,6 +45,7 @@ struct Effect {
 struct Draft {
   std::size_t output = 0;
   bool isCentred = true;
+  Domain domain = Domain::Real;
   std::map<std::uint32_t, Effect> effects{};  ///< By coordinate.
 
   [[nodiscard]] std::vector<Cell> cells() const {
@@ -52,8 +61,8 @@ struct Draft {
 /// Reads the priors of one parameter.
 class Drafter {
 public:
-  Drafter(ir::Recorder& recorder, std::vector<bool> isUnknown)
-      : recorder_(recorder), forms_(recorder, std::move(isUnknown)) {}
+  Drafter(ir::Recorder& recorder, std::vector<bool> isUnknown, Domain domain)
+      : recorder_(recorder), domain_(domain), forms_(recorder, std::move(isUnknown), linkOf(domain)) {}
 
   void add(const Prior& prior) {
     std::vector<Affine> residuals;
@@ -72,7 +81,7 @@ public:
         prior.factor.isConstant() && std::ranges::none_of(prior.location, &Cell::isReference);
     for (std::size_t i = 0; i < residuals.size(); ++i) {
       auto solved = solve(residuals, prior.factor, i);
-      if (!solved) continue;
+      if (!solved || peaksAtBound(solved->second.location)) continue;
       solved->second.freedom = prior.freedom;
       if (!isFixed) solved->second.place = prior.place;
       (isFixed ? fixed_ : centred_).insert(std::move(*solved));
@@ -80,7 +89,7 @@ public:
   }
 
   Draft finish(std::size_t output, ir::Cells sinks, const std::vector<bool>& isVital) {
-    Draft draft{output, !centred_.empty()};
+    Draft draft{output, !centred_.empty() || domain_ != Domain::Real, domain_};
     draft.effects = draft.isCentred ? std::move(centred_) : scaledEffects(sinks, isVital);
     // What an element is linked to is an element too. Links lead backwards, so this meets those that it adds.
     for (auto entry = draft.effects.end(); entry != draft.effects.begin();) {
@@ -93,6 +102,12 @@ public:
   }
 
 private:
+  /// As a half-normal does. The effects would press against the bound, which other coordinates do not suit.
+  [[nodiscard]] bool peaksAtBound(const Affine& location) const {
+    if (domain_ == Domain::Real || !location.slopes.empty() || location.offset.isReference()) return false;
+    return location.offset.number() <= 0 || (domain_ == Domain::Unit && location.offset.number() >= 1);
+  }
+
   /// Solves row `row` of residuals = factor * innovations for the last coordinate in it.
   std::optional<std::pair<std::uint32_t, Effect>> solve(std::span<const Affine> residuals,
                                                         const Value& factor, std::size_t row) {
@@ -155,6 +170,7 @@ private:
   }
 
   ir::Recorder& recorder_;
+  Domain domain_;
   AffineForms forms_;
   std::map<std::uint32_t, Effect> centred_;
   std::map<std::uint32_t, Effect> fixed_;
@@ -164,9 +180,10 @@ private:
 };
 
 /// The last coordinate in a short expression of sums and products.
-std::optional<std::uint32_t> lastCoordinate(const ir::Graph& graph, Cell cell, int depth = 3) {
-  if (isCoordinate(cell)) return cell.element();
+std::optional<std::uint32_t> lastCoordinate(const ir::Graph& graph, Cell cell, int depth = 4) {
   std::optional<std::uint32_t> last;
+  for (const Domain domain : domains) last = std::max(last, coordinateUnder(graph, cell, linkOf(domain)));
+  if (last) return last;
   const auto products = depth > 0 ? productsIn(graph, cell) : std::nullopt;
   for (std::size_t i = 0; products && products->size() <= 4 && i < products->size(); ++i) {
     for (const Cell factor : {(*products)[i].first, (*products)[i].second})
@@ -291,9 +308,13 @@ private:
       std::vector<Cell> scales;
       for (const Prior& prior : own) std::ranges::copy(prior.factor.cells(), std::back_inserter(scales));
       for (const std::uint32_t i : passes::inputsOf(recorder_.graph(), scales)) isUnknown[i] = false;
-      Drafter drafter(recorder_, std::move(isUnknown));
-      for (const Prior& prior : own) drafter.add(prior);
-      Draft draft = drafter.finish(output, sinks, isVital_);
+      Draft draft;
+      for (const Domain domain : domains) {
+        Drafter drafter(recorder_, isUnknown, domain);
+        for (const Prior& prior : own) drafter.add(prior);
+        draft = drafter.finish(output, sinks, isVital_);
+        if (!draft.effects.empty()) break;
+      }
       if (!draft.effects.empty() && drafts.size() < mostLevels && isContinuous(draft))
         drafts.push_back(std::move(draft));
     }
@@ -315,7 +336,8 @@ private:
       if (effect.place && places.insert(*effect.place).second)
         lines.insert(lang::positionOf(model_.program->source, *effect.place).line);
     }
-    Level level{model_.outputs[draft.output].name, {lines.begin(), lines.end()}, draft.isCentred};
+    Level level{
+        model_.outputs[draft.output].name, {lines.begin(), lines.end()}, draft.isCentred, draft.domain};
     std::vector<Cell> cells;
     std::unordered_map<std::uint64_t, std::uint32_t> positions;
     const auto indexOf = [&](Cell cell) {

@@ -27,14 +27,24 @@ struct Level {
     std::uint32_t firstPair = 0;
   };
 
+  /// What a centred prior is about, for a coordinate u: a parameter with bounds is linear in one of these.
+  enum class Domain : std::uint8_t {
+    Real,      ///< u itself.
+    Positive,  ///< exp(u).
+    Unit,      ///< inv_logit(u).
+  };
+
   struct Link {
     std::uint32_t element = 0;
     std::uint32_t slope = 0;
   };
 
+  [[nodiscard]] bool areEffectsCoordinates() const { return isCentred && domain == Domain::Real; }
+
   std::string variable;
   std::vector<int> lines;  ///< Of its priors.
-  bool isCentred = true;   ///< The program's coordinates are the effects, and otherwise the innovations.
+  bool isCentred = true;   ///< The program's parameters are the effects, and otherwise the innovations.
+  Domain domain = Domain::Real;
   std::vector<Element> elements{};
   /// Any two elements that a third is linked to are linked themselves.
   std::vector<Link> links{};

@@ -80,8 +80,16 @@ const std::vector<Case> cases{
      "for (j in 1:3) [a[j], b[j]] ~ multi_normal([mu, 0], [[2, 1], [1, 1]] * tau^2); y[:3] ~ normal(a + b, "
      "0.5);",
      "a centred 3 0, b centred 3 0", 3},
+    {"above a bound", "vector<lower=-9>[6] x;", "x ~ normal(mu, tau); y ~ normal(x, 0.5);", "x centred 6 0",
+     6},
+    {"a walk between bounds", "vector<lower=-9, upper=7>[6] x;",
+     "x[2:] ~ normal(x[:5], tau); y ~ normal(x, 0.5);", "x centred 6 5", 6},
+    {"a level beside one with bounds", "vector<lower=-9, upper=7>[6] a; vector[6] x;",
+     "a ~ normal(mu / 9, 0.7); x ~ normal(0, tau); y ~ normal(a + x, 0.5);", "a centred 6 0, x centred 6 0",
+     6},
+    {"pressed against a bound", "vector<upper=0>[6] x;", "x ~ normal(mu, tau);", "x centred 6 0"},
     {"fixed priors", "vector[6] x;", "x ~ normal(0, 1); y ~ normal(x + mu, tau);", ""},
-    {"bounded", "vector<lower=0>[6] x;", "x ~ normal(mu, tau);", ""},
+    {"half-normal", "vector<lower=0>[6] x;", "x ~ normal(0, tau);", ""},
     {"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | mu, tau), normal_lpdf(x | 0, 9));", ""},
     {"under a condition", "real x;", "if (mu > 0) x ~ normal(0, mu); else x ~ std_normal();", ""},
     {"a scale that a traced decision chose", "vector[6] x;",
@@ -204,7 +212,7 @@ private slots:
   }
 
   void resumesExactlyFromAnyIteration() {
-    for (const std::size_t index : {10, 15, 16}) {
+    for (const std::size_t index : {10, 15, 16, 23, 24}) {
       Fixture fixture(cases[index]);
       Sampler unbroken = fixture.started();
       for (int i = 0; i < 320; ++i) {
@@ -255,6 +263,25 @@ private slots:
       if (i >= 0 && sampler.point().position[0] < -3) ++below;
     }
     VERIFY_NEAR(below / draws, 0.0668, 0.015, "the normal's mass below -1.5");
+  }
+
+  void reachesTheNeckAndTheBound() {
+    // The truncation makes each prior proper, so that tau keeps its own.
+    Fixture fixture(
+        {"", "vector<lower=0, upper=20>[6] x;", "for (j in 1:6) x[j] ~ normal(10, tau) T[0, 20];", ""});
+    Sampler sampler = fixture.started();
+    constexpr int draws = 20'000;
+    double inNeck = 0;
+    double nearBound = 0;
+    for (int i = -300; i < draws; ++i) {
+      sampler.step();
+      if (i >= 0 && sampler.point().position[1] < -1.645) ++inNeck;
+      for (std::size_t j = 2; i >= 0 && j < 8; ++j)
+        nearBound += std::abs(sampler.point().position[j]) > std::log(19) ? 1 : 0;
+    }
+    QVERIFY(sampler.centring().at(0).has_value());
+    VERIFY_NEAR(inNeck / draws, 0.05, 0.01, "the lognormal's 5 % tail");
+    VERIFY_NEAR(nearBound / draws / 6 / 0.00387, 1, 0.3, "the mass within 1 of a bound, by quadrature");
   }
 
   void leavesADearMapAlone() {

@@ -4,6 +4,7 @@
 #include <Eigen/QR>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace credence::infer {
 namespace {
@@ -23,6 +24,14 @@ Eigen::Map<const VectorXd> read(std::span<const double> values) {
 
 Eigen::Map<VectorXd> write(std::span<double> values) {
   return {values.data(), std::ssize(values)};
+}
+
+/// Over the rows below the diagonal. Most are a few, for which Eigen's setting up would be all of the time.
+inline double dotBelow(const Square& lower, const Part& part, Eigen::Index column) {
+  const Eigen::Index count = part.size() - column - 1;
+  if (count > 12) return lower.col(column).tail(count).dot(part.tail(count));
+  return std::inner_product(part.end() - count, part.end(), lower.data() + column * (lower.rows() + 1) + 1,
+                            0.0);
 }
 
 }  // namespace
@@ -109,18 +118,18 @@ double Normal::draw(simd::Random& random, std::span<double> position) const {
   for (double& coordinate : position) coordinate = random.normal();
   const double result = logHeight_ - read(position).squaredNorm() / 2;
   inBasis(position, [](const Square& lower, Part part) {
-    lower.transpose().triangularView<Upper>().solveInPlace(part);
+    for (Eigen::Index i = part.size(); i-- > 0;) part[i] = (part[i] - dotBelow(lower, part, i)) / lower(i, i);
   });
   write(position) = read(mean_) + read(scales_).cwiseProduct(read(position));
   return result;
 }
 
 double Normal::logDensity(std::span<const double> position) const {
-  std::vector<double> white(position.size());
+  thread_local std::vector<double> white;
+  white.resize(position.size());
   write(white) = (read(position) - read(mean_)).cwiseQuotient(read(scales_));
   inBasis(white, [](const Square& lower, Part part) {
-    for (Eigen::Index i = 0; i < part.size(); ++i)
-      part[i] = lower.col(i).tail(part.size() - i).dot(part.tail(part.size() - i));
+    for (Eigen::Index i = 0; i < part.size(); ++i) part[i] = lower(i, i) * part[i] + dotBelow(lower, part, i);
   });
   return logHeight_ - read(white).squaredNorm() / 2;
 }

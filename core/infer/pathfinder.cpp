@@ -59,13 +59,14 @@ private:
     if (!normal) return;
     // The same numbers for each, so that luck does not choose.
     simd::Random random = random_;
-    Point drawn(variances_.size());
+    std::vector<double> drawn(variances_.size());
     double sum = 0;
     double valid = 0;
     for (int i = 0; i < boundDraws; ++i) {
-      const double own = normal->draw(random, drawn.position.values());
-      if (!evaluate(target_, drawn)) continue;
-      sum += drawn.logDensity - own;
+      const double own = normal->draw(random, drawn);
+      const double logDensity = target_.logDensity(drawn, {});
+      if (!std::isfinite(logDensity)) continue;
+      sum += logDensity - own;
       ++valid;
     }
     // That of the normal cut to the support.

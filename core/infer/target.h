@@ -19,7 +19,8 @@ public:
     return 100 + 10 * static_cast<double>(dimension());
   }
 
-  /// Any result that is not finite rejects the point, and `gradient` is then ignored.
+  /// Any result that is not finite rejects the point, and `gradient` is then ignored. Only the
+  /// approximations pass an empty one, for the value alone.
   virtual double logDensity(std::span<const double> point, std::span<double> gradient) = 0;
 };
 

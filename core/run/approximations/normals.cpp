@@ -25,25 +25,25 @@ std::vector<Proposal> propose(Fitter& fitter, std::span<const infer::Normal> nor
   constexpr std::size_t batch = 100;
   const Settings& settings = fitter.job().settings;
   std::vector<Proposal> pool(std::max(drawsWanted(settings), trace::Approximation::leastWeighed));
+  const double logCount = std::log(static_cast<double>(normals.size()));
   simd::Random seeds(Streams(settings.seed, 0).sampler.bits());
   for (std::size_t i = 0; i < pool.size(); ++i) pool[i] = {seeds.bits(), i % normals.size()};
   fitter.forEach((pool.size() + batch - 1) / batch, [&](std::size_t index, infer::Target& target) {
     std::vector<double> position(target.dimension());
-    std::vector<double> gradient(position.size());
     std::vector<double> densities(normals.size());
     for (Proposal& one :
          std::span(pool).subspan(index * batch, std::min(batch, pool.size() - index * batch))) {
       for (int attempt = 1;; ++attempt) {
         simd::Random random(one.seed);
         densities[one.normal] = normals[one.normal].draw(random, position);
-        one.logDensity = target.logDensity(position, gradient);
+        one.logDensity = target.logDensity(position, {});
         if (std::isfinite(one.logDensity) || attempt == attempts) break;
         one.seed = random.bits();
       }
       for (std::size_t i = 0; i < normals.size(); ++i) {
         if (i != one.normal) densities[i] = normals[i].logDensity(position);
       }
-      one.logApproximation = stats::logSumExp(densities) - std::log(static_cast<double>(normals.size()));
+      one.logApproximation = normals.size() == 1 ? densities[0] : stats::logSumExp(densities) - logCount;
     }
   });
   return pool;

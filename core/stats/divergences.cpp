@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/stats/ordering.h"
 #include "core/stats/series.h"
 
 namespace credence::stats {
@@ -17,13 +18,13 @@ constexpr std::size_t mostOfOneVariable = 2;
 /// p-value.
 Separation separate(std::span<const double> values, std::span<const std::size_t> divergent) {
   if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) return {};
-  std::vector<double> sorted(values.begin(), values.end());
-  std::ranges::sort(sorted);
+  Sorter sorter;
+  const std::span<const Ranked> sorted = sorter(values);
   const auto total = static_cast<double>(sorted.size());
   const auto count = static_cast<double>(divergent.size());
   std::array<double, 3> surprise{};
   for (const std::size_t draw : divergent) {
-    const auto equal = std::ranges::equal_range(sorted, values[draw]);
+    const auto equal = std::ranges::equal_range(sorted, values[draw], {}, &Ranked::value);
     const double low = static_cast<double>(equal.end() - sorted.begin()) / total;
     const double high = static_cast<double>(sorted.end() - equal.begin()) / total;
     const std::array shares{low, high, std::min(1.0, 2 * std::max(low, high) - 1)};

@@ -153,11 +153,12 @@ Measured measure(const Spec& spec, const Runnable& runnable, const run::Settings
   double rHat = stats::undefined;
   double ess = stats::undefined;
   bool isDoubtful = progress.divergences() > 0;
-  for (const stats::SummaryRow& row : summary.rows) {
-    if (!settings.isNuts()) break;
-    rHat = std::fmax(rHat, row.rHat);
-    ess = std::fmin(ess, std::fmin(row.essBulk, row.essTail));
-    isDoubtful = isDoubtful || stats::doubtsAbout(row, summary.chains).any();
+  if (settings.isNuts()) {
+    for (const stats::SummaryRow& row : summary.rows) {
+      rHat = std::fmax(rHat, row.rHat);
+      ess = std::fmin(ess, std::fmin(row.essBulk, row.essTail));
+      isDoubtful = isDoubtful || stats::doubtsAbout(row, summary.chains).any();
+    }
   }
   const double seconds = progress.seconds.prepare + progress.seconds.warmup + progress.seconds.sampling;
   Json metrics{{"seconds", seconds},

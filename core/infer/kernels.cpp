@@ -34,17 +34,54 @@ void kickAndDrift(std::size_t size, double step, const double* scale, const doub
   }
 }
 
+/// Keeps the force, and returns `squares` with those of the new momentum.
+HWY_INLINE Pack kickBy(double step, Pack push, double* force, double* momentum, Pack squares) {
+  hn::Store(push, tag, force);
+  const Pack kicked = hn::MulAdd(hn::Set(tag, 0.5 * step), push, hn::Load(tag, momentum));
+  hn::Store(kicked, tag, momentum);
+  return hn::MulAdd(kicked, kicked, squares);
+}
+
 double kick(std::size_t size, double step, const double* scale, const double* gradient, double* force,
             double* momentum) {
-  const Pack half = hn::Set(tag, 0.5 * step);
   Pack squares = hn::Zero(tag);
   for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
     const Pack scaled = hn::Mul(hn::Load(tag, scale + i), hn::Load(tag, gradient + i));
-    hn::Store(scaled, tag, force + i);
-    const Pack kicked = hn::MulAdd(half, scaled, hn::Load(tag, momentum + i));
-    hn::Store(kicked, tag, momentum + i);
-    squares = hn::MulAdd(kicked, kicked, squares);
+    squares = kickBy(step, scaled, force + i, momentum + i, squares);
   }
+  return 0.5 * total(squares);
+}
+
+/// The rows from `first` on, as many as make a pack, of the product of a square matrix and a vector.
+HWY_INLINE Pack rowsTimes(std::size_t size, const double* first, const double* vector) {
+  const auto add = [&](std::size_t j, Pack sum) HWY_ATTR {
+    return hn::MulAdd(hn::Load(tag, first + j * size), hn::Set(tag, vector[j]), sum);
+  };
+  Pack even = hn::Zero(tag);
+  Pack odd = even;
+  for (std::size_t j = 0; j < size; j += 2) {
+    even = add(j, even);
+    odd = add(j + 1, odd);
+  }
+  return hn::Add(even, odd);
+}
+
+void kickAndDriftDense(std::size_t size, double step, const double* matrix, const double* force,
+                       const double* momentum, double* next, double* position) {
+  const Pack half = hn::Set(tag, 0.5 * step);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag))
+    hn::Store(hn::MulAdd(half, hn::Load(tag, force + i), hn::Load(tag, momentum + i)), tag, next + i);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag)) {
+    const Pack velocity = rowsTimes(size, matrix + i, next);
+    hn::Store(hn::MulAdd(hn::Set(tag, step), velocity, hn::Load(tag, position + i)), tag, position + i);
+  }
+}
+
+double kickDense(std::size_t size, double step, const double* matrix, const double* gradient, double* force,
+                 double* momentum) {
+  Pack squares = hn::Zero(tag);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(tag))
+    squares = kickBy(step, rowsTimes(size, matrix + i, gradient), force + i, momentum + i, squares);
   return 0.5 * total(squares);
 }
 
@@ -125,7 +162,7 @@ bool joinStretches(std::size_t size, const Stretch& older, const Stretch& newer,
 }
 
 Kernels table() {
-  return {kickAndDrift, kick, addProjections, joinSteps, joinStretches};
+  return {kickAndDrift, kick, addProjections, kickAndDriftDense, kickDense, joinSteps, joinStretches};
 }
 
 }  // namespace

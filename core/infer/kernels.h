@@ -22,6 +22,11 @@ struct Kernels {
   /// sum += factor * (from[k] . vector) * onto[k], for each of `rank` pairs of columns.
   void (*addProjections)(std::size_t size, std::size_t rank, double factor, const double* from,
                          const double* onto, const double* vector, double* sum);
+  // The first two with a square matrix, by columns, in place of the scales.
+  void (*kickAndDriftDense)(std::size_t size, double step, const double* matrix, const double* force,
+                            const double* momentum, double* next, double* position);
+  double (*kickDense)(std::size_t size, double step, const double* matrix, const double* gradient,
+                      double* force, double* momentum);
   /// Adds two neighbouring momenta into `sum`; true if they make no U-turn.
   bool (*joinSteps)(std::size_t size, const double* older, const double* newer, double* sum);
   /// Adds the stretches' sums into `sum`, which may be either of them. True if there is no U-turn over the

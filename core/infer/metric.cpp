@@ -27,6 +27,20 @@ void Metric::assign(const Whitening& whitening) {
       images_[at] = scale_[i] * directions_[at] * (whitening.stretches[k] - 1);
     }
   }
+  multiplyOut();
+}
+
+void Metric::multiplyOut() {
+  const std::size_t size = isDense() ? scale_.paddedSize() : 0;
+  matrix_ = transposed_ = Vector(size * size);
+  for (std::size_t column = 0; column < size; ++column) {
+    for (std::size_t row = 0; row < size; ++row) {
+      double entry = row == column ? scale_[row] : 0;
+      for (std::size_t k = 0; k < rank_; ++k)
+        entry += images_[k * size + row] * directions_[k * size + column];
+      matrix_[column * size + row] = transposed_[row * size + column] = entry;
+    }
+  }
 }
 
 double Metric::variance(std::size_t i) const {
@@ -42,6 +56,7 @@ void Metric::transfer(Archive& archive) {
   if (rank > scale_.size()) throw Error("the saved metric does not fit this model");
   if (rank != rank_) setRank(rank);
   archive(directions_, images_);
+  multiplyOut();
 }
 
 }  // namespace credence::infer

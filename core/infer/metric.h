@@ -43,6 +43,9 @@ public:
   void kickAndDrift(double step, const Vector& force, const Vector& momentum, Vector& next,
                     Vector& position) const {
     const std::size_t size = scale_.paddedSize();
+    if (isDense())
+      return kernels_.kickAndDriftDense(size, step, matrix_.data(), force.data(), momentum.data(),
+                                        next.data(), position.data());
     kernels_.kickAndDrift(size, step, scale_.data(), force.data(), momentum.data(), next.data(),
                           position.data());
     if (rank_ > 0)
@@ -55,6 +58,9 @@ public:
     const std::size_t size = scale_.paddedSize();
     if (rank_ == 0)
       return kernels_.kick(size, step, scale_.data(), gradient.data(), force.data(), momentum.data());
+    if (isDense())
+      return kernels_.kickDense(size, step, transposed_.data(), gradient.data(), force.data(),
+                                momentum.data());
     // A kick of no length only scales. A scalar loop would stall the loads of whole packs that follow.
     kernels_.kick(size, 0, scale_.data(), gradient.data(), force.data(), momentum.data());
     kernels_.addProjections(size, rank_, 1, images_.data(), directions_.data(), gradient.data(),
@@ -65,7 +71,10 @@ public:
   void transfer(Archive& archive);
 
 private:
+  /// Whether A is applied as a whole, which takes no sums across lanes.
+  [[nodiscard]] bool isDense() const { return rank_ > 0 && scale_.size() <= 2 * rank_ + 8; }
   void setRank(std::size_t rank);
+  void multiplyOut();
 
   Kernels kernels_ = bestKernels();
   Vector scale_;
@@ -74,6 +83,8 @@ private:
   // A is D + images directions', with each column padded like a Vector.
   Vector directions_;
   Vector images_;
+  Vector matrix_;
+  Vector transposed_;
 };
 
 }  // namespace credence::infer

@@ -21,6 +21,10 @@ constexpr double decisiveGap = 20;
 constexpr double widestServed = 1.5;
 constexpr double widestFollowed = 12;
 constexpr double timePerWidth = 4;
+// One that is so wide because it has two levels, as the scale of a sparse effect has, crosses between them in
+// proportion to the time.
+constexpr double slowestServed = 3;
+constexpr double mostLengthening = 4;
 
 std::unique_ptr<Adaptation> makeAdaptation(const Target& target, const SamplerOptions& options) {
   const std::size_t dimension = target.dimension();
@@ -138,8 +142,16 @@ Transition Sampler::step() {
   ++iterations_;
   if (heat_ == Heat::Tried) tendHome();
   if (coordinates_ && coordinates_->isActive()) coordinates_->toModel(point_, draw_);
+  if (leastTime_ > 0 && iterations_ <= warmup_) learnPersistence();
   gradients_ += nuts_.gradients() - gradientsBefore;
   return transition;
+}
+
+void Sampler::learnPersistence() {
+  persistence_.add(point().position.values());
+  if (iterations_ < warmup_) return;
+  leastTime_ *= std::clamp(persistence_.slowest() / slowestServed, 1.0, mostLengthening);
+  persistence_ = {};
 }
 
 void Sampler::learnCoordinates(const Transition& transition) {
@@ -194,7 +206,7 @@ void Sampler::transfer(Archive& archive) {
     archive(heat_, tuner_, *adaptation_);
     if (heat_ == Heat::Tried) archive(home_.position, home_.gradient, home_.logDensity);
   }
-  archive(leastTime_);
+  archive(leastTime_, persistence_);
 }
 
 void transferRandom(Archive& archive, simd::Random& random) {

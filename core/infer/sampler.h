@@ -11,6 +11,7 @@
 #include "core/infer/dual_averaging.h"
 #include "core/infer/nuts.h"
 #include "core/infer/options.h"
+#include "core/infer/persistence.h"
 
 namespace credence::model {
 struct Level;
@@ -69,6 +70,7 @@ private:
   [[nodiscard]] double temperature() const;
   void tendHome();
   void learn(const Transition& transition);
+  void learnPersistence();
   void learnCoordinates(const Transition& transition);
 
   Target& target_;
@@ -85,7 +87,8 @@ private:
   double stepSize_;
   bool searchStepSize_;
   bool takesCare_;
-  double leastTime_ = 0;  ///< Of a trajectory, for the coordinate that the metric suits least.
+  double leastTime_ = 0;     ///< Of a trajectory, for the coordinate that the metric suits least.
+  Persistence persistence_;  ///< In warm-up, since there has been such a time.
   bool takesHeat_;
   Heat heat_ = Heat::None;
   std::size_t iterations_ = 0;

@@ -80,7 +80,11 @@ double largestSingularValue(const MatrixXd& columns) {
   columns.colwise().squaredNorm().maxCoeff(&longest);
   const MatrixXd rows = columns.transpose();
   MatrixXd vector = columns.col(longest);
-  for (int i = 0; i < iterations; ++i) vector = product(columns, product(rows, vector / vector.norm()));
+  const MatrixXd squares = columns.rows() < 3 * iterations ? product(columns, rows) : MatrixXd();
+  for (int i = 0; i < iterations; ++i) {
+    vector /= vector.norm();
+    vector = squares.size() > 0 ? product(squares, vector) : product(columns, product(rows, vector));
+  }
   return std::sqrt(vector.norm());
 }
 

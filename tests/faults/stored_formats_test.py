@@ -69,10 +69,11 @@ class StoredFormatsTest(Workbench):
                 self.assertAlmostEqual(draws.std(axis=(1, 2)).min(), 1, delta=0.05)
 
     def test_run_stopped_in_other_coordinates(self):
-        answer = self.answer("resume", "checkpoint-3", "--draws", "4000")
-        self.assertEqual((answer["divergences"], len(answer["reparameterised"])), (0, 1))
-        v = zarr.open(str(self.folder / "checkpoint-3/trace.zarr"), mode="r")["posterior/v"][:]
-        np.testing.assert_allclose([v.mean(), v.std()], [0, 3], atol=0.2)
+        for run, sd in ("checkpoint-3", 3), ("checkpoint-4", 2):
+            answer = self.answer("resume", run, "--draws", "4000")
+            self.assertEqual((answer["divergences"], len(answer["reparameterised"])), (0, 1))
+            v = zarr.open(str(self.folder / run / "trace.zarr"), mode="r")["posterior/v"][:]
+            np.testing.assert_allclose([v.mean(), v.std()], [0, sd], atol=0.2)
 
     def test_sweep_1(self):
         recorded = [json.loads(line) for line in (self.folder / "sweep-1/results.jsonl").read_text().splitlines()]

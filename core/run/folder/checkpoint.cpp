@@ -16,7 +16,7 @@ namespace {
 
 struct Header {
   std::array<char, 8> magic{'C', 'R', 'E', 'D', 'C', 'K', 'P', 'T'};
-  std::uint32_t version = 3;
+  std::uint32_t version = 4;
   std::uint32_t chain = 0;
   std::uint32_t fingerprint = 0;
   std::uint32_t checksum = 0;
@@ -44,7 +44,9 @@ std::uint32_t fingerprintOf(std::string_view program, std::string_view data, Set
 
 Checkpoints::Checkpoints(const std::filesystem::path& runFolder, std::string_view program,
                          std::string_view data, const Settings& settings)
-    : folder_(runFolder / files::checkpoint), fingerprint_(fingerprintOf(program, data, settings)) {}
+    : folder_(runFolder / files::checkpoint),
+      fingerprint_(fingerprintOf(program, data, settings)),
+      isNuts_(settings.isNuts()) {}
 
 std::filesystem::path Checkpoints::fileOf(std::size_t chain) const {
   return folder_ / fmt::format("chain-{}.bin", chain + 1);
@@ -83,8 +85,9 @@ std::optional<std::string> Checkpoints::read(std::size_t chain) const {
                     "that, or start a new run",
                     folder_.parent_path().string()));
   }
-  // Version 3 ends with the least time of a trajectory, which was 0.
+  // Version 3 adds the least time of a trajectory, which was 0, and version 4 a list, which was empty.
   if (header.version < 3) bytes.append(sizeof(double), '\0');
+  if (header.version < 4 && isNuts_) bytes.append(sizeof(std::size_t), '\0');
   return bytes;
 }
 

@@ -30,6 +30,7 @@ private:
 
   std::filesystem::path folder_;
   std::uint32_t fingerprint_;
+  bool isNuts_;
 };
 
 }  // namespace credence::run

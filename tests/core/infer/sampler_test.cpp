@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "core/base/error.h"
+#include "core/simd/ziggurat.h"
 #include "tests/support/near.h"
 #include "tests/support/quantiles.h"
 
@@ -295,6 +296,29 @@ private slots:
     QVERIFY(meanSquaredMove(AdaptationKind::Auto) > 1.5 * meanSquaredMove(AdaptationKind::LowRank));
   }
 
+  void persistenceIsThatOfAnAutoregression() {
+    simd::Random random(1);
+    Persistence persistence;
+    Values draw(2);
+    for (int i = 0; i < 20'000; ++i) {
+      draw = {100 + random.normal(), 0.8 * draw[1] + random.normal()};
+      persistence.add(draw);
+    }
+    VERIFY_NEAR(persistence.slowest(), (1 + 0.8) / (1 - 0.8), 0.1, "draws for an effective one");
+  }
+
+  void forgetsAGradientThatWasNotFinite() {
+    Formula box(2, [](std::span<const double> x, std::span<double> gradient) {
+      const double squares = x[0] * x[0] + x[1] * x[1];
+      for (const std::size_t i : {0, 1}) gradient[i] = squares < 100 ? -x[i] : notANumber;
+      return -squares / 2;
+    });
+    Metric metric(2);
+    metric.assign({{1, 1}, {2}, {0.6, 0.8}});
+    simd::Random random(1);
+    QVERIFY(Nuts(box, 5).searchStepSize(Point(2), metric, 1000, random) > 0.1);
+  }
+
   void treatsRejectionAsDivergence_data() {
     QTest::addColumn<double>("value");
     QTest::addColumn<double>("slope");
@@ -547,7 +571,8 @@ private:
     for (int iteration = 0; iteration < 300; ++iteration) {
       const Values start(point.position.values().begin(), point.position.values().end());
       Values momentum(scales.size());
-      std::ranges::generate(momentum, [copy = random]() mutable { return copy.normal(); });
+      simd::Random copy = random;
+      simd::fillNormals(copy, momentum);
       visited.clear();
       const Transition transition = nuts.transition(point, Metric(scales.size()), step, random);
       const auto turnsWithin = [&](std::size_t steps) {

@@ -52,7 +52,11 @@ class StoredFormatsTest(Workbench):
         np.testing.assert_allclose([row["mean"] for row in summary["rows"]], [4 / 3, 6 / 4], atol=0.2)
         self.edit("run-3/run.json", status="running")
         self.answer("resume", "run-3")
-        self.assertEqual(self.answer("summary", "run-3", "--var", "level"), summary)
+        resumed = self.answer("summary", "run-3", "--var", "level")
+        # The fit is made again, and another version or processor rounds it differently.
+        for figure in "pareto_k", "efficiency":
+            self.assertAlmostEqual(resumed["approximation"].pop(figure), summary["approximation"].pop(figure), 6)
+        self.assertEqual(resumed, summary)
 
     def test_export_1(self):
         means = [row["mean"] for row in self.answer("summary", "run-1")["rows"]]

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/small_vector.h"
+#include "core/interpret/draw_formulas.h"
 #include "core/ir/domain.h"
 #include "core/ir/procedure.h"
 #include "core/ir/retracing.h"
@@ -146,6 +147,16 @@ Value Draws::record(ir::Recorder& recorder, const stanlib::Function& function, i
                     const ir::Type& result, std::size_t lanes) {
   ir::Procedure* procedure = recorder.procedure;
   isEmpty_ = false;
+  const auto standard = [&](bool isNormal) {
+    if (procedure == nullptr) {
+      return record(recorder, *stanlib::findFunction(isNormal ? "normal_rng" : "uniform_rng"),
+                    std::array{Value(0.0), Value(1.0)}, {.kind = Kind::Real}, lanes);
+    }
+    return isNormal ? procedure->perform([](const double*) { return stream->normal(); }, {})
+                    : procedure->perform([](const double*) { return stream->uniform(); }, {});
+  };
+  if (const auto drawn = drawByFormula(function, arguments, procedure != nullptr, standard))
+    return drawn->as(result.kind);
   if (procedure != nullptr) {
     if (const auto drawn = drawInProcedure(*procedure, function, arguments)) return drawn->as(result.kind);
     procedure->takeChecks();

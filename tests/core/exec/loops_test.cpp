@@ -365,6 +365,8 @@ private slots:
       while (abs(x) < 60) {
         x += uniform_rng(0, 1) < 0.5 ? 1 : -1;
         steps += 1;
+        seen[categorical_rng([0, 0.25, 0, 0.75, 0]') + categorical_logit_rng(m / 9)] += bernoulli_rng(0.3);
+        m[1 + bernoulli_logit_rng(x / 9)] = normal_rng(uniform_rng(-1, 3), 2) + std_normal_rng();
         seen[discrete_range_rng(1, 20)] += poisson_rng(2);
         if (steps % 50 == 0) m += multi_normal_rng(m / 9, identity_matrix(2));
       })";

@@ -169,6 +169,8 @@ Operand AffineRows::emit(Graph& graph) const {
   std::optional<Operand> total;
   if (columns.size() == 1 && columns[0].factors == Factors{1} && !varying.empty()) {
     total = {columns[0].coefficient, 1};
+  } else if (columns.size() == 1 && columns[0].coefficient.is(1) && !varying.empty()) {
+    total = constantsOf(graph, columns[0].factors);
   } else if (!columns.empty()) {
     // In this order, the coefficients of a regression are adjacent and need no gather.
     std::vector<const Column*> sorted;

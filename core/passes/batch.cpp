@@ -17,6 +17,9 @@ constexpr std::size_t largestMember = 16;
 /// How many elements a merged node needs to repay its gathers.
 constexpr std::size_t fewestCostly = 4;
 constexpr std::size_t fewestCheap = 12;
+/// So many elements from one place in the program are merged alone, since their operands are then adjacent,
+/// or all the same, and need no gathers.
+constexpr std::size_t fewestAlone = 24;
 
 /// The live Apply nodes by the step at which they run. What feeds a long recurrence runs as early as it can,
 /// and what follows from one as late as it can, so that either kind meets its equals from other iterations.
@@ -52,20 +55,32 @@ public:
   }
 
 private:
+  [[nodiscard]] std::size_t sizeOf(const std::vector<NodeId>& members) const {
+    std::size_t size = 0;
+    for (const NodeId id : members) size += source_.graph[id].size;
+    return size;
+  }
+
   void runStep(const std::vector<NodeId>& nodes) {
     // Keyed by name, not address, so that the order of nodes, and with it the rounding, never varies.
-    std::map<std::pair<std::string_view, std::size_t>, std::vector<NodeId>> candidates;
+    using Key = std::tuple<std::string_view, std::size_t, ir::Origin>;
+    std::map<Key, std::vector<NodeId>> byOrigin;
     for (const NodeId id : nodes) {
       const Node& node = source_.graph[id];
       if (node.op->isElementwise() && node.size <= largestMember) {
-        candidates[{node.op->definition().name, node.count}].push_back(id);
+        byOrigin[{node.op->definition().name, node.count, node.origin}].push_back(id);
       } else {
         rewriter_.copy(id);
       }
     }
+    std::map<Key, std::vector<NodeId>> candidates;
+    for (const auto& [key, members] : byOrigin) {
+      const auto [name, count, origin] = key;
+      std::vector<NodeId>& group = candidates[{name, count, sizeOf(members) >= fewestAlone ? origin : 0}];
+      group.insert(group.end(), members.begin(), members.end());
+    }
     for (const auto& [key, members] : candidates) {
-      std::size_t size = 0;
-      for (const NodeId id : members) size += source_.graph[id].size;
+      const std::size_t size = sizeOf(members);
       const bool isCostly = source_.graph[members[0]].op->definition().isCostly;
       if (members.size() > 1 && size >= (isCostly ? fewestCostly : fewestCheap)) {
         merge(members, size);

@@ -1,5 +1,5 @@
-// In a factorisation each observation multiplies a row of one matrix by a row of another. Gathering both,
-// column by column, takes several times as long as reading the rows where they lie.
+// Dot products that keep no products. In a factorisation each observation multiplies a row of one matrix by a
+// row of another, and gathering both takes several times as long as reading them where they lie.
 
 #include "core/passes/rewriter.h"
 
@@ -70,29 +70,50 @@ bool addsProducts(const Graph& graph, NodeId id) {
   return true;
 }
 
+/// The product of two vectors that the node adds up, if nothing else reads it; else 0.
+NodeId summedProduct(const Graph& graph, NodeId id, const std::vector<std::uint32_t>& uses) {
+  if (graph[id].op != &ops::op<"sum">()) return 0;
+  const Operand terms = graph.operands(id)[0];
+  const NodeId product = terms.first.node();
+  const auto isWhole = [&](Operand factor) { return factor.size == terms.size; };
+  return graph[product].op == &ops::op<"multiply">() && uses[product] == 1 &&
+                 graph[product].size == terms.size && std::ranges::all_of(graph.operands(product), isWhole)
+             ? product
+             : 0;
+}
+
 }  // namespace
 
 void multiplyRowsInPlace(ir::Computation& computation, const Passes& passes) {
   const Graph& graph = computation.graph;
-  const std::vector<bool> live = computation.liveNodes();
+  const std::vector<std::uint32_t> uses = computation.useCounts();
+  bool hasDot = false;
   std::unordered_map<NodeId, std::array<Factors, 2>> found;
   for (NodeId id = 1; id < graph.end(); ++id) {
-    if (!live[id] || !addsProducts(graph, id)) continue;
+    hasDot = hasDot || (uses[id] > 0 && summedProduct(graph, id, uses) != 0);
+    if (uses[id] == 0 || !addsProducts(graph, id)) continue;
     std::array sides{Factors(graph, graph.operands(id), graph[id].size, 0),
                      Factors(graph, graph.operands(id), graph[id].size, 1)};
     if (sides[0].repeat() && sides[1].repeat()) found.emplace(id, std::move(sides));
   }
-  if (found.empty()) return;
+  if (found.empty() && !hasDot) return;
 
   Rewriter rewriter(computation, passes);
   for (NodeId id = 1; id < graph.end(); ++id) {
-    if (!live[id] || graph[id].op == nullptr) continue;
+    if (uses[id] == 0 || graph[id].op == nullptr) continue;
+    rewriter.workOn(id);
+    if (const NodeId product = summedProduct(graph, id, uses); product != 0) {
+      const auto factors = graph.operands(product);
+      const std::array operands{rewriter.translate(factors[0]), rewriter.translate(factors[1])};
+      rewriter.move(
+          id, Cell(rewriter.graph().apply(ops::op("dot", {{{"length", factors[0].size}}}), operands, 1), 0));
+      continue;
+    }
     const auto sides = found.find(id);
     if (sides == found.end()) {
       rewriter.copy(id);
       continue;
     }
-    rewriter.workOn(id);
     std::vector<Cell> offsets(2 * std::size_t{graph[id].size});
     const std::array operands{sides->second[0].pack(rewriter, offsets),
                               sides->second[1].pack(rewriter, offsets), rewriter.graph().operandFor(offsets)};

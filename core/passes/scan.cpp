@@ -198,8 +198,13 @@ private:
 }  // namespace
 
 void scanRecurrences(ir::Computation& computation, const Passes& passes) {
-  Scanner scanner(computation);
-  if (scanner.findChains()) computation = scanner.rewrite(passes);
+  // A chain that reads another step by step, as a trend does a level, is found once that one is an op.
+  constexpr int mostRounds = 4;
+  for (int round = 0; round < mostRounds; ++round) {
+    Scanner scanner(computation);
+    if (!scanner.findChains()) break;
+    computation = scanner.rewrite(passes);
+  }
 }
 
 }  // namespace credence::passes

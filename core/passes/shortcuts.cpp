@@ -47,6 +47,21 @@ std::optional<Operand> asProduct(Graph& graph, Operand dividend, Cell divisor, s
   return apply(graph, op<"multiply">(), {dividend, factor}, size);
 }
 
+/// By squaring, so that the powers of one base share their steps.
+Operand wholePower(Graph& graph, Operand base, int exponent) {
+  if (exponent == 1) return base;
+  return exponent % 2 == 0
+             ? apply(graph, op<"square">(), {wholePower(graph, base, exponent / 2)}, base.size)
+             : apply(graph, op<"multiply">(), {wholePower(graph, base, exponent - 1), base}, base.size);
+}
+
+std::optional<Operand> asProducts(Graph& graph, Operand base, Cell exponent, std::uint32_t size) {
+  constexpr double largest = 128;
+  if (exponent.isReference() || base.size != size) return std::nullopt;
+  const double whole = std::fmin(std::fmax(std::round(exponent.number()), 2), largest);
+  return exponent.is(whole) ? std::optional(wholePower(graph, base, static_cast<int>(whole))) : std::nullopt;
+}
+
 /// Takes out the factors that all terms share, which may leave only data to add up.
 Operand factoredSum(Graph& graph, Operand terms) {
   std::vector<Operand> factors;
@@ -90,6 +105,8 @@ std::optional<Operand> shortcutFor(const Graph& source, NodeId id, Rewriter& rew
   if (node.op == &op<"divide">() && operands[1].size == 1)
     return asProduct(graph, rewriter.translate(operands[0]), rewriter.translate(operands[1].first),
                      node.size);
+  if (node.op == &op<"pow">() && operands[1].size == 1)
+    return asProducts(graph, rewriter.translate(operands[0]), operands[1].first, node.size);
   if (node.op == &op<"sum">()) return factoredSum(graph, rewriter.translate(operands[0]));
   if (node.op == &op<"sum_in_order">()) return unorderedSum(graph, rewriter.translate(operands[0]));
   return std::nullopt;

@@ -90,9 +90,11 @@ private:
 
   [[nodiscard]] bool gainsBySplitting(NodeId id) const {
     const Node& node = graph_[id];
-    if (!node.op->isElementwise() || !node.op->definition().isCostly || rowsRead_[id] == 0) return false;
+    if (!node.op->isElementwise() || rowsRead_[id] == 0) return false;
     const auto terms = std::ranges::count_if(computation_.weights[id], [](double w) { return w != 0; });
-    return rowsRead_[id] + static_cast<double>(terms) <= node.size;
+    // A cheap op must leave most rows out to repay a gather for each operand.
+    return (rowsRead_[id] + static_cast<double>(terms)) * (node.op->definition().isCostly ? 1 : 4) <=
+           node.size;
   }
 
   /// The op of the node that `rows` refer to, on those rows alone.

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/ops/kernels/families.h"
 #include "core/ops/kernels/tabled.h"
+#include "core/simd/lanes.h"
 #include "core/simd/rows.h"
 #include "core/simd/special.h"
 
@@ -42,6 +43,34 @@ OpDefinition sumInOrder() {
     *result = std::accumulate(x[0].values + 1, x[0].values + x[0].size, *x[0].values);
   };
   return definition;
+}
+
+/// Rounds as a product and its `sum` do, but keeps no products, and so needs no adjoints for them.
+void dotForward(const Op& /*op*/, KernelArguments x, double* result) {
+  thread_local std::vector<double> products;
+  const std::size_t size = x[0].size;
+  if (products.size() < size + simd::maxLanes) products.resize(size + simd::maxLanes);
+  op<"multiply">().elementwise().forward(x, {0, size}, products.data());
+  *result = simd::rowKernels().sum(products.data(), size);
+}
+
+void dotBackward(const Op& /*op*/, KernelArguments x, const double* /*result*/, const double* adjoint) {
+  for (const std::size_t k : {0, 1}) {
+    if (x[k].adjoints != nullptr)
+      simd::rowKernels().addMultiple(*adjoint, x[1 - k].values, x[k].size, x[k].adjoints);
+  }
+}
+
+OpDefinition dot() {
+  return {.name = "dot",
+          .arity = 2,
+          .statics = {{"length", 1}},
+          .block = {.size = oneValue,
+                    .forward = dotForward,
+                    .backward = dotBackward,
+                    .nanoseconds =
+                        [](const Op& op) { return 15 + 0.3 * static_cast<double>(op.staticArgument(0)); }},
+          .examples = {{{{"length", 5}}, {{0.5, -1, 2, 3, 0.25}, {7, -4, 1, 9, 2}}}}};
 }
 
 /// The first largest value, or the first NaN.
@@ -199,8 +228,8 @@ OpDefinition combineColumns() {
 }  // namespace
 
 void addReductionOps(std::vector<OpDefinition>& all) {
-  all.insert(all.end(), {sum(), sumInOrder(), maximum(), cumulativeSum(), affineScan(), combineColumns(),
-                         sort(), rowProducts(), logSumScan()});
+  all.insert(all.end(), {sum(), sumInOrder(), dot(), maximum(), cumulativeSum(), affineScan(),
+                         combineColumns(), sort(), rowProducts(), logSumScan()});
 }
 
 }  // namespace credence::ops

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "core/simd/lanes.h"
@@ -33,6 +34,15 @@ void withSize(std::size_t size, Work work) {
 
 constexpr std::size_t longestUnrolledRow = 8;
 
+/// Rows are too short for wider packs, and their loads are what takes the time.
+using Pair [[gnu::vector_size(2 * sizeof(double))]] = double;
+
+Pair pairAt(const double* values) {
+  Pair pair;
+  std::memcpy(&pair, values, sizeof pair);
+  return pair;
+}
+
 void multiplyRows(const Op& op, KernelArguments x, Rows rows, double* results) {
   withSize<longestUnrolledRow>(op.staticArgument(0), [&](auto size) {
     const std::size_t length = size;
@@ -40,24 +50,27 @@ void multiplyRows(const Op& op, KernelArguments x, Rows rows, double* results) {
     for (std::size_t row = 0; row < rows.count; ++row) {
       const double* a = x[0].values + positionIn(offsets[2 * row]);
       const double* b = x[1].values + positionIn(offsets[2 * row + 1]);
-      double total = a[0] * b[0];
-#pragma GCC unroll 8
-      for (std::size_t k = 1; k < length; ++k) total += a[k] * b[k];
-      results[row] = total;
+      double total = -0.0;
+      std::size_t k = 0;
+#pragma GCC unroll 4
+      for (; k + 1 < length; k += 2) {
+        const Pair products = pairAt(a + k) * pairAt(b + k);
+        total = total + products[0] + products[1];
+      }
+      results[row] = k < length ? total + a[k] * b[k] : total;
     }
   });
 }
 
 void multiplyRowsAdjoint(const Op& op, KernelArguments x, Rows rows, const double* adjoints) {
   withSize<longestUnrolledRow>(op.staticArgument(0), [&](auto size) {
-    const auto addMultiple = [size](double factor, const double* __restrict from, double* __restrict to) {
+    const auto addMultiple = [size](double factor, const double* from, double* to) {
       const std::size_t length = size;
       std::size_t k = 0;
 #pragma GCC unroll 4
       for (; k + 1 < length; k += 2) {
-        const std::array sums{to[k] + factor * from[k], to[k + 1] + factor * from[k + 1]};
-        to[k] = sums[0];
-        to[k + 1] = sums[1];
+        const Pair sums = pairAt(to + k) + factor * pairAt(from + k);
+        std::memcpy(to + k, &sums, sizeof sums);
       }
       if (k < length) to[k] += factor * from[k];
     };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/ir/arrange.h"
 #include "core/ops/failure.h"
 #include "core/simd/special.h"
 #include "core/stanlib/distributions/formulas.h"
@@ -33,7 +34,18 @@ void Terms::addOnce(const Value& term) {
 
 void Terms::addLinear(Value (*function)(const Value&, const Value&), const Value& a, const Value& x) {
   if (isSummed() && x.isScalar() && !a.isScalar()) return addOnce(function(sum(a), x));
-  add(function(a, x));
+  constexpr std::size_t fewestToLeaveOut = 64;
+  std::vector<std::size_t> kept;
+  const bool mayBeSparse = isSummed() && a.size() >= fewestToLeaveOut && a.size() == x.size() &&
+                           a.isConstant() && !x.isConstant() && a.lanes() == 1;
+  for (std::size_t i = 0; mayBeSparse && i < a.size(); ++i) {
+    if (!a.at(i).is(0)) kept.push_back(i);
+  }
+  if (!mayBeSparse || 4 * kept.size() > a.size()) return add(function(a, x));
+  const auto keep = [&](const Value& all) {
+    return rearrange(all, Kind::Vector, {kept.size()}, [&](std::size_t i) { return kept[i]; });
+  };
+  add(function(keep(a), keep(x)));
 }
 
 void Terms::restrict(const Value& inSupport) {

@@ -307,6 +307,20 @@ private slots:
         "u[sort_indices_asc(w[4])[2], 1] * rank(w[5], 3);")
         << "sort";
     QTest::newRow(
+        "array[132] int y; for (n in 1 : 132) y[n] = n % 7 == 0 ? n : 0; y ~ poisson(2 + to_vector(w));"
+        "y ~ binomial(200, 0.5 + to_vector(w) / 9);")
+        << "log";
+    QTest::newRow(
+        "row_vector[11] v = w[1]; for (t in 8 : 11) v[t] = dot_product(v[: t - 1], w[t, : t - 1]) / 9;"
+        "target += sin(v) + cos(dot_product(w[2], w[2]));")
+        << "dot";
+    QTest::newRow("for (n in 0 : 6) target += (1 + w[1] / 99) ^ (n * n * n) + w[2] ^ n + w[3, 1] ^ -n;")
+        << "square";
+    QTest::newRow(
+        "real level = 0, trend = 0; for (t in 1 : 15) { level = u[1, 1] * level + sin(t);"
+        "trend = u[1, 2] * trend + level; target += cos(trend); }")
+        << "affine_scan";
+    QTest::newRow(
         "matrix[2, 5000] y = [sin(linspaced_row_vector(5000, 1, 900)), ones_row_vector(5000)];"
         "y ~ gaussian_dlm_obs(w[:3, :2], 0.3 * w[4 : 6, :3], exp(u[1, :2]), tcrossprod(w[7 : 9]), u[2], "
         "diag_matrix(exp(u[3])));")

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <limits>
 
 #include "core/base/timing.h"
@@ -83,14 +84,18 @@ void timeModel(const std::filesystem::path& program, const std::vector<std::file
 
   simd::Random random(1, 0);
   const std::vector<double> point = findPoint(evaluator, model.dimension(), random);
+  const auto timed = Clock::now();
+  const std::clock_t busy = std::clock();
   const double gradientSeconds = timeGradient(evaluator, point);
+  const double busyShare = static_cast<double>(std::clock() - busy) / CLOCKS_PER_SEC / secondsSince(timed);
   std::vector<double> draw(model.drawSize());
   evaluator.constrain(point, draw);
   model::Evaluator everyRow(model::Model(compiled, data, {.passes = {.sufficient = false, .merge = false}}));
   fmt::print(R"({{"dimension": {}, "read": {}, "prepare": {}, "peak_bytes": {}, "gradient": {}, )"
-             R"("every_row_gradient": {}, "point": {}}})",
+             R"("processor_gradient": {}, "every_row_gradient": {}, "point": {}}})",
              model.dimension(), readSeconds, prepareSeconds, usage.ru_maxrss * 1024, gradientSeconds,
-             timeGradient(everyRow, point), formats::formatStanJson(constrainedParameters(model, draw)));
+             busyShare * gradientSeconds, timeGradient(everyRow, point),
+             formats::formatStanJson(constrainedParameters(model, draw)));
 }
 
 void listParameters(const std::filesystem::path& program,

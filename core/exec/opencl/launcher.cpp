@@ -94,7 +94,7 @@ Launcher::Launcher(device::Context context, std::vector<Stage> stages)
 
 template <class Number>
 device::Buffer Launcher::upload(std::vector<std::vector<Number>> lists, std::size_t stride) {
-  const device::Buffer buffer = context_.allocate(lists.size() * stride * sizeof(Number));
+  device::Buffer buffer = context_.allocate(lists.size() * stride * sizeof(Number));
   for (std::size_t i = 0; i < lists.size(); ++i)
     queue_.write(buffer, std::as_bytes(std::span(lists[i])), i * stride * sizeof(Number));
   return buffer;

@@ -3,7 +3,6 @@
 // its sensitivities are corrected together, by one Newton matrix. Each lane has an order of its own, above
 // which its differences are zero.
 
-#include "core/ops/kernels/lu.h"
 #include "core/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -47,78 +46,6 @@ struct Formula {
   Number errorConstant;
   Number leading;
   Number exponent;
-};
-
-/// The inverse of I - factor J.
-template <class System>
-class NewtonMatrix {
-public:
-  using Number = typename System::Number;
-  using Condition = typename System::Condition;
-
-  HWY_INLINE NewtonMatrix(std::size_t size, double* memory) : size_(size), memory_(memory) {}
-
-  [[nodiscard]] HWY_INLINE Number at(std::size_t i, std::size_t j) const {
-    return System::get(entry(1, i, j));
-  }
-
-  /// The rows of J are `width` apart, each after a value. False where it is singular.
-  HWY_INLINE Condition set(const double* rows, std::size_t width, Number factor) {
-    for (std::size_t i = 0; i < size_; ++i) {
-      for (std::size_t j = 0; j < size_; ++j) {
-        // An infinite slope, as of a root at zero, would stop the iteration from moving at all.
-        const Number slope = System::get(rows + i * width + (1 + j) * System::span);
-        const Number unit = i == j ? 1.0 : 0.0;
-        System::put(unit - zeroUnless(abs(slope) < infinity, factor * slope), entry(0, i, j));
-        System::put(unit, entry(1, i, j));
-      }
-    }
-    if constexpr (System::span == 1) {
-      if (size_ > largestEliminated) return ops::dense::Factors(memory_, size_).invert(entry(1, 0, 0));
-    }
-    Condition isRegular = factor < infinity;
-    for (std::size_t column = 0; column < size_; ++column) isRegular = isRegular && eliminate(column);
-    return isRegular;
-  }
-
-private:
-  static constexpr std::size_t largestEliminated = 8;
-
-  /// Of the matrix, or of what becomes its inverse.
-  [[nodiscard]] HWY_INLINE double* entry(std::size_t half, std::size_t i, std::size_t j) const {
-    return memory_ + ((half * size_ + i) * size_ + j) * System::span;
-  }
-
-  /// A step of Gauss and Jordan's method, in which each lane finds its own pivot.
-  HWY_INLINE Condition eliminate(std::size_t column) {
-    for (std::size_t row = column + 1; row < size_; ++row) {
-      const Condition swaps =
-          abs(System::get(entry(0, row, column))) > abs(System::get(entry(0, column, column)));
-      for (std::size_t k = column; k < 2 * size_ && any(swaps); ++k) {
-        const Number upper = System::get(augmented(column, k));
-        const Number lower = System::get(augmented(row, k));
-        System::put(select(swaps, lower, upper), augmented(column, k));
-        System::put(select(swaps, upper, lower), augmented(row, k));
-      }
-    }
-    const Number pivot = System::get(entry(0, column, column));
-    const Number inverse = 1.0 / pivot;
-    for (std::size_t k = column + 1; k < 2 * size_; ++k) {
-      const Number scaled = System::get(augmented(column, k)) * inverse;
-      for (std::size_t row = 0; row < size_; ++row)
-        System::put(System::get(augmented(row, k)) - System::get(entry(0, row, column)) * scaled,
-                    augmented(row, k));
-      System::put(scaled, augmented(column, k));
-    }
-    return abs(pivot) < infinity && abs(inverse) < infinity;
-  }
-
-  [[nodiscard]] HWY_INLINE double* augmented(std::size_t i, std::size_t k) const {
-    return k < size_ ? entry(0, i, k) : entry(1, i, k - size_);
-  }
-
-  std::size_t size_;
-  double* memory_;
 };
 
 template <class System>
@@ -258,6 +185,18 @@ private:
     jacobianAge_ = select(where, 0.0, jacobianAge_);
   }
 
+  /// I - factor J.
+  HWY_INLINE Condition invert(Number factor) {
+    for (std::size_t i = 0; i < size_; ++i) {
+      for (std::size_t j = 0; j < size_; ++j) {
+        // An infinite slope, as of a root at zero, would stop the iteration from moving at all.
+        const Number slope = System::get(jacobian_ + i * jacobianWidth_ + (1 + j) * System::span);
+        newton_.set(i, j, (i == j ? 1.0 : 0.0) - zeroUnless(abs(slope) < infinity, factor * slope));
+      }
+    }
+    return newton_.find();
+  }
+
   /// Adds the Newton step for the residual to the correction, and returns its norm.
   HWY_INLINE Number iterate(Condition where) {
     Largest largest;
@@ -287,7 +226,7 @@ private:
     if (const Condition isStale = system_.isRunning() && !isFactored_; any(isStale)) {
       if (const Condition isOld = isStale && jacobianAge_ >= jacobianLife; any(isOld))
         renewJacobian(isOld, time);
-      isFactored_ = newton_.set(jacobian_, jacobianWidth_, factor);
+      isFactored_ = invert(factor);
       rate_ = select(isStale, 1.0, rate_);
     }
     Condition goesOn = system_.isRunning() && isFactored_;
@@ -446,7 +385,7 @@ private:
   double* lastCorrection_;
   double* residual_;
   double* jacobian_;  ///< Followed by room for a new one.
-  NewtonMatrix<System> newton_;
+  Inverse<System> newton_;
   System system_;
   Number time_;
   Number step_;
@@ -467,7 +406,7 @@ void differenceAlone(const Alone::Problems& problem) {
 }
 
 void differenceAbreast(const Abreast::Problems& problems) {
-  if constexpr (laneCount >= RowLayout::narrowLanes) BackwardDifferences<Abreast>(problems).run();
+  if constexpr (hasLanes) BackwardDifferences<Abreast>(problems).run();
 }
 
 }  // namespace credence::stanlib::HWY_NAMESPACE

@@ -91,7 +91,7 @@ private:
   }
 
   bool addInLanes(const Members& members, SolverFamily& family) {
-    if (!members[0].solver->gainsFromLanes(members.size())) return false;
+    if (!members[0].solver->suitsLanes(members.size())) return false;
     std::vector<const Callback*> callbacks;
     for (const Member& member : members) callbacks.push_back(&member.solver->callback());
     CommonCallback common(callbacks);
@@ -104,7 +104,7 @@ private:
   }
 
   static void run(const Task& task, const double* inputs, double* results) {
-    std::array<LaneSolver::Job, simd::maxLanes> jobs;
+    std::array<Job, simd::maxLanes> jobs;
     const std::size_t count = task.members.size();
     for (std::size_t i = 0; i < count; ++i) {
       const Member& one = task.members[i];

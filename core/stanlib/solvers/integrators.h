@@ -3,7 +3,6 @@
 // Steps through initial value problems: one, or one in each lane. A state is a row per equation, so each step
 // carries the forward sensitivities along, under the same control of the error.
 
-#include "core/stanlib/solvers/lane_machine.h"
 #include "core/stanlib/solvers/solver.h"
 
 namespace credence::stanlib {

@@ -13,6 +13,10 @@ std::unique_ptr<LaneProgram> LaneProgram::of(const Callback& callback, std::size
   Recorder recorder(callback.inputCount(), {.select = true});
   try {
     std::unique_ptr<Subprogram> code = compileSubprogram(callback, recorder, layout);
+    // In an arm that is not taken, a solver could take very long, or call itself for ever.
+    for (NodeId id = 1; recorder.hasGuards && id < recorder.graph().end(); ++id) {
+      if (SolverOp::of(recorder.graph()[id].op) != nullptr) return nullptr;
+    }
     return std::make_unique<LaneProgram>(LaneProgram{callback, layout, std::move(code)});
   } catch (const Cancelled&) {
     throw;

@@ -8,8 +8,6 @@
 namespace credence::stanlib {
 namespace {
 
-using Job = LaneSolver::Job;
-
 /// A callback of more instructions has enough to do while its values pass through memory.
 constexpr std::size_t longestInWholeStep = 200;
 
@@ -24,18 +22,10 @@ public:
         controls_(controls) {}
 
 private:
-  class InLanes;
-
   static const OdeSolver& of(const Solver& solver) { return static_cast<const OdeSolver&>(solver); }
 
-  /// The directions of the initial time and state.
-  [[nodiscard]] std::span<const std::uint32_t> startDirections() const {
-    return std::span(directions_).first(directions_.size() - callback_.varyingCount);
-  }
-
-  [[nodiscard]] bool isLike(const Solver& other) const override {
-    return controls_ == of(other).controls_ &&
-           std::ranges::equal(startDirections(), of(other).startDirections());
+  [[nodiscard]] bool hasControlsOf(const Solver& other) const override {
+    return controls_ == of(other).controls_;
   }
 
   // A step takes a time for its chain of dependent operations, and a time for each pack of the state.
@@ -43,11 +33,19 @@ private:
     const auto costOf = [&](RowLayout layout) { return 16 + size_ * layout.width() / layout.lanes; };
     const RowLayout layout = RowLayout::abreast(directions_.size());
     const std::size_t groups = (count + layout.lanes - 1) / layout.lanes;
-    return simd::usesAvx2() && (controls_.isStiff ? 8 : 5) * groups * costOf(layout) <
-                                   4 * count * costOf(RowLayout::single(directions_.size()));
+    return (controls_.isStiff ? 8 : 5) * groups * costOf(layout) <
+           4 * count * costOf(RowLayout::single(directions_.size()));
   }
 
-  [[nodiscard]] std::unique_ptr<LaneSolver> inLanes(const Callback& common) const override;
+  [[nodiscard]] std::unique_ptr<LaneSolver> inLanes(const Callback& common) const override {
+    std::unique_ptr<LaneProgram> slope = LaneProgram::of(common, directions_.size());
+    if (!slope) return nullptr;
+    const auto wanted = helperFor(common, slope->code.get());
+    std::unique_ptr<LaneProgram> helper = wanted ? LaneProgram::of(wanted->first, wanted->second) : nullptr;
+    if (controls_.isStiff && !helper) return nullptr;
+    const std::size_t memorySize = integratorMemory(size_, slope->layout, controls_.isStiff);
+    return LaneSolver::of(*this, std::move(slope), std::move(helper), memorySize);
+  }
 
   /// The helper's callback and directions, given the code of the slope if it has but one path.
   [[nodiscard]] std::optional<std::pair<Callback, std::size_t>> helperFor(Callback slope,
@@ -92,6 +90,23 @@ private:
     }
   }
 
+  void solve(LaneWorkspace& workspace, std::span<Job> jobs) const override {
+    bind(workspace, jobs);
+    const std::size_t lanes = workspace.machine.layout().lanes;
+    std::array<const double*, simd::maxLanes> inputs;
+    std::array<Course, simd::maxLanes> courses;
+    // Spare lanes stand still at the start of the last problem.
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const Job& job = jobs[std::min(lane, jobs.size() - 1)];
+      inputs[lane] = job.inputs;
+      courses[lane] = of(*job.solver).courseOf(job.inputs, job.rows);
+      if (lane >= jobs.size()) courses[lane].ending = Ending::Failed;
+    }
+    integrate(workspace, std::span(inputs).first(lanes), std::span(courses).first(lanes));
+    for (std::size_t t = 0; addSlopes(workspace, jobs, courses.data(), t);) ++t;
+    for (std::size_t lane = 0; lane < jobs.size(); ++lane) jobs[lane].ending = courses[lane].ending;
+  }
+
   /// `inputs` and `courses` have an entry for each lane.
   template <class Evaluator>
   void integrate(WorkspaceWith<Evaluator>& workspace, std::span<const double* const> inputs,
@@ -106,7 +121,7 @@ private:
     }
     double* memory = workspace.numbers.data();
     std::size_t column = 0;
-    for (const std::uint32_t input : startDirections()) {
+    for (const std::uint32_t input : ownDirections()) {
       column += span;
       if (input > 0) {
         std::fill_n(machine.variables() + input * stride + column, span, 1.0);
@@ -140,63 +155,8 @@ private:
     for (std::size_t i = 0; i < size_; ++i) extras[i] = slopes[i * layout.width()];
   }
 
-  void addExtraAdjoints(const double* extras, const double* adjoints, double* inputAdjoints) const override {
-    for (std::size_t i = 0; timesVary_ && i < valueCount_; ++i) {
-      if (adjoints[i] != 0) inputAdjoints[1 + size_ + i / size_] += adjoints[i] * extras[i];
-    }
-  }
-
-  std::size_t size_;
-  std::size_t timeCount_;
-  bool timesVary_;
-  OdeControls controls_;
-};
-
-class OdeSolver::InLanes final : public LaneSolver {
-public:
-  InLanes(const OdeSolver& example, std::unique_ptr<LaneProgram> slope, std::unique_ptr<LaneProgram> helper)
-      : example_(example), slope_(std::move(slope)), helper_(std::move(helper)) {}
-
-  void solve(std::span<Job> jobs) const override {
-    const auto workspace = pool_.borrow([this] { return makeWorkspace(); });
-    const std::size_t lanes = slope_->layout.lanes;
-    std::array<const double*, simd::maxLanes> inputs;
-    std::array<Course, simd::maxLanes> courses;
-    // Spare lanes stand still at the start of the last problem.
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      const Job& job = jobs[std::min(lane, jobs.size() - 1)];
-      inputs[lane] = job.inputs;
-      courses[lane] = of(*job.solver).courseOf(job.inputs, job.rows);
-      if (lane >= jobs.size()) courses[lane].ending = Ending::Failed;
-      setParameters(workspace->machine.parameters() + lane, job);
-      if (workspace->helper) setParameters(workspace->helper->parameters() + lane, job);
-    }
-    workspace->machine.bind();
-    if (workspace->helper) workspace->helper->bind();
-    example_.integrate(*workspace, std::span(inputs).first(lanes), std::span(courses).first(lanes));
-    for (std::size_t t = 0; addSlopes(*workspace, jobs, courses.data(), t);) ++t;
-    for (std::size_t lane = 0; lane < jobs.size(); ++lane) jobs[lane].ending = courses[lane].ending;
-  }
-
-private:
-  using Workspace = WorkspaceWith<LaneMachine>;
-
-  [[nodiscard]] Workspace makeWorkspace() const {
-    AlignedNumbers numbers(integratorMemory(example_.size_, slope_->layout, example_.controls_.isStiff));
-    return {LaneMachine(*slope_), helper_ ? std::optional(LaneMachine(*helper_)) : std::nullopt,
-            std::move(numbers)};
-  }
-
-  void setParameters(double* to, const Job& job) const {
-    const OdeSolver& solver = of(*job.solver);
-    for (const auto numbers :
-         {std::span(job.inputs + solver.ownCount_, solver.callback_.parameterCount), job.data}) {
-      for (const double number : numbers) *std::exchange(to, to + slope_->layout.lanes) = number;
-    }
-  }
-
   /// False if no lane wants its slopes at a time of this number.
-  static bool addSlopes(Workspace& workspace, std::span<const Job> jobs, Course* courses, std::size_t t) {
+  static bool addSlopes(LaneWorkspace& workspace, std::span<const Job> jobs, Course* courses, std::size_t t) {
     LaneSet wanted = 0;
     for (std::size_t lane = 0; lane < jobs.size(); ++lane) {
       const OdeSolver& solver = of(*jobs[lane].solver);
@@ -215,20 +175,17 @@ private:
     return true;
   }
 
-  const OdeSolver& example_;
-  std::unique_ptr<LaneProgram> slope_;
-  std::unique_ptr<LaneProgram> helper_;
-  Pool<Workspace> pool_;
-};
+  void addExtraAdjoints(const double* extras, const double* adjoints, double* inputAdjoints) const override {
+    for (std::size_t i = 0; timesVary_ && i < valueCount_; ++i) {
+      if (adjoints[i] != 0) inputAdjoints[1 + size_ + i / size_] += adjoints[i] * extras[i];
+    }
+  }
 
-std::unique_ptr<LaneSolver> OdeSolver::inLanes(const Callback& common) const {
-  std::unique_ptr<LaneProgram> slope = LaneProgram::of(common, directions_.size());
-  if (!slope) return nullptr;
-  const auto wanted = helperFor(common, slope->code.get());
-  std::unique_ptr<LaneProgram> helper = wanted ? LaneProgram::of(wanted->first, wanted->second) : nullptr;
-  if (controls_.isStiff && !helper) return nullptr;
-  return std::make_unique<InLanes>(*this, std::move(slope), std::move(helper));
-}
+  std::size_t size_;
+  std::size_t timeCount_;
+  bool timesVary_;
+  OdeControls controls_;
+};
 
 }  // namespace
 

@@ -1,6 +1,4 @@
-// Double exponential quadrature (Takahasi and Mori, 1974): the trapezoid rule after a change of variable
-// under which the integrand dies fast at both ends, so that singular and infinite limits need no special
-// care.
+// Integrals. Lanes take the nodes of one integral, if its function suits them.
 
 #include <fmt/core.h>
 
@@ -8,48 +6,102 @@
 
 #include "core/ops/failure.h"
 #include "core/simd/special.h"
+#include "core/stanlib/solvers/quadrature_nodes.h"
 #include "core/stanlib/solvers/solver.h"
 
 namespace credence::stanlib {
 namespace {
 
-/// Each level halves the spacing.
-constexpr int fewestLevels = 4;
-constexpr int mostLevels = 12;
-/// The last nodes lie within 1e-275 of a finite limit, or at 1e137.
-constexpr std::size_t reach = 6;
+/// Only zeros at the levels before this may mean that the nodes have missed a narrow peak.
+constexpr int levelForZeros = 8;
 
-/// exp(s) and ds/dt for s = pi/2 sinh(t), at the finest spacing of t.
-std::span<const std::pair<double, double>> nodeTable() {
-  static const auto table = [] {
-    std::vector<std::pair<double, double>> nodes((reach << mostLevels) + 1);
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      const double t = std::ldexp(static_cast<double>(i), -mostLevels);
-      nodes[i] = {std::exp(std::numbers::pi / 2 * std::sinh(t)), std::numbers::pi / 2 * std::cosh(t)};
+template <class Evaluator>
+class Integration {
+public:
+  /// The machine's rows come first in memory: one for results, and two for sums in lanes.
+  explicit Integration(WorkspaceWith<Evaluator>& workspace)
+      : machine_(workspace.machine),
+        layout_(machine_.layout()),
+        count_(1 + layout_.directions),
+        values_(workspace.numbers.data()),
+        previous_(values_ + 3 * layout_.width()),
+        sums_{previous_ + count_, previous_ + 2 * count_, 0} {}
+
+  static std::size_t memorySize(RowLayout layout) { return 3 * (layout.width() + 1 + layout.directions); }
+
+  /// The integrand. Its derivatives follow in `values_`.
+  double evaluate(double x, double toLimit) {
+    std::fill_n(machine_.variables(), layout_.span(), x);
+    std::fill_n(machine_.variables() + layout_.width(), layout_.span(), toLimit);
+    if constexpr (isInLanes) {
+      if (machine_.evaluate(values_) != 0) throw Rejection("a check has failed");
+    } else {
+      machine_.evaluate(values_);
     }
-    return nodes;
-  }();
-  return table;
-}
-
-struct Point {
-  double x;
-  double toLimit;
-  double weight;
-};
-
-/// A node on the way from the middle of the interval to its upper or lower limit. At most one is infinite.
-Point pointAt(double lower, double upper, bool rising, std::pair<double, double> node) {
-  const auto [exponential, slope] = node;
-  if (std::isinf(lower) || std::isinf(upper)) {
-    const double distance = rising == std::isinf(upper) ? exponential : 1 / exponential;
-    return {std::isinf(upper) ? lower + distance : upper - distance, simd::notANumber, slope * distance};
+    return values_[0];
   }
-  const double gap = 2 / (exponential * exponential + 1);
-  const double distance = (upper - lower) / 2 * gap;
-  return {rising ? upper - distance : lower + distance, rising ? distance : -distance,
-          slope * distance * (2 - gap)};
-}
+
+  void add(double lower, double upper, double tolerance, double* row) {
+    std::fill_n(previous_, 3 * count_, 0.0);
+    for (int level = firstLevel; level <= lastLevel; ++level) {
+      for (const bool rising : {true, false})
+        addSide({lower, upper, rising, level}, lower, upper, rising && level == firstLevel);
+      const double spacing = 1.0 / (1 << level);
+      bool agrees = level > firstLevel;
+      for (std::size_t k = 0; k < count_; ++k) {
+        const double estimate = spacing * sums_.total[k];
+        // A derivative that cancels to nothing is rounding error, and is held to the integral's own scale.
+        const double scale = spacing * std::max(sums_.magnitude[k], 1e-6 * sums_.magnitude[0]);
+        agrees = agrees && std::abs(estimate - previous_[k]) <= tolerance * scale;
+        previous_[k] = estimate;
+      }
+      if (!agrees || (sums_.magnitude[0] == 0 && level < levelForZeros)) continue;
+      for (std::size_t k = 0; k < count_; ++k) row[k] += previous_[k];
+      return;
+    }
+    throw Rejection(fmt::format("the integral from {} to {} did not settle within the relative tolerance {}",
+                                lower, upper, tolerance));
+  }
+
+private:
+  static constexpr bool isInLanes = std::is_same_v<Evaluator, LaneMachine>;
+
+  void addSide(const Side& side, double lower, double upper, bool withMiddle) {
+    sums_.lastTerm = simd::infinity;
+    if (withMiddle && !addNode(side, side.middle, lower, upper)) return;
+    std::size_t i = 0;
+    if constexpr (isInLanes) i = addInLanes(machine_, side, values_, sums_);
+    while (i < side.units.size() && addNode(side, {side.units[i], side.weights[i]}, lower, upper)) ++i;
+  }
+
+  /// False if the side ends here.
+  bool addNode(const Side& side, Side::Node node, double lower, double upper) {
+    const double x = side.origin + side.scale * node.unit;
+    const double value = evaluate(x, side.toLimit * node.unit);
+    const auto isNegligible = [&] { return sums_.lastTerm <= 1e-17 * sums_.magnitude[0]; };
+    if (!std::isfinite(value)) {
+      // Far out, formulas overflow or meet a singular limit, where what is left no longer counts.
+      if (x == lower || x == upper || isNegligible()) return false;
+      throw Rejection(fmt::format("the integrand is {} at {}", describeNumber(value), x));
+    }
+    const double weight = std::abs(side.scale) * node.weight;
+    sums_.lastTerm = std::abs(weight * value);
+    for (std::size_t k = 0; k < count_; ++k) {
+      const double term = weight * values_[k * layout_.span()];
+      if (!std::isfinite(term) && isNegligible()) continue;
+      sums_.total[k] += term;
+      sums_.magnitude[k] += std::abs(term);
+    }
+    return true;
+  }
+
+  Evaluator& machine_;
+  RowLayout layout_;
+  std::size_t count_;  ///< Of the numbers in a row.
+  double* values_;
+  double* previous_;  ///< The last estimates.
+  Sums sums_;
+};
 
 class Quadrature final : public Solver {
 public:
@@ -57,92 +109,55 @@ public:
       : Solver(callback, 2, varyingIn(limits), 1), tolerance_(tolerance) {}
 
 private:
-  /// A row each: the integrand at a point, its weighted sum and that of its magnitude, and the last estimate.
-  struct Sums {
-    double* value;
-    double* total;
-    double* magnitude;
-    double* previous;
-  };
+  [[nodiscard]] bool hasControlsOf(const Solver& other) const override {
+    return tolerance_ == static_cast<const Quadrature&>(other).tolerance_;
+  }
+
+  [[nodiscard]] bool gainsFromLanes(std::size_t /*count*/) const override { return true; }
 
   [[nodiscard]] Workspace makeWorkspace() const override {
-    return {Machine(callback_, directions_.size()), std::nullopt, AlignedNumbers(4 * width())};
+    return {Machine(callback_, directions_.size()), std::nullopt,
+            AlignedNumbers(Integration<Machine>::memorySize(RowLayout::single(directions_.size())))};
   }
 
-  static void evaluate(Machine& machine, double x, double toLimit, double* value) {
-    machine.variables()[0] = x;
-    machine.variables()[machine.width()] = toLimit;
-    machine.evaluate(value);
-  }
-
-  /// Adds the nodes that a level brings on one side.
-  void addSide(Machine& machine, double lower, double upper, bool rising, int level, const Sums& sums) const {
-    const auto nodes = nodeTable();
-    const std::size_t lanes = 1 + directions_.size();
-    const std::size_t spacing = std::size_t{1} << (mostLevels - level);
-    const std::size_t stride = level == fewestLevels - 1 ? spacing : 2 * spacing;
-    double lastTerm = simd::infinity;
-    for (std::size_t i = stride == spacing && rising ? 0 : spacing; i < nodes.size(); i += stride) {
-      const Point point = pointAt(lower, upper, rising, nodes[i]);
-      evaluate(machine, point.x, point.toLimit, sums.value);
-      if (!std::isfinite(sums.value[0])) {
-        // Far out, formulas overflow or meet a singular limit, where what is left no longer counts.
-        if (point.x == lower || point.x == upper || lastTerm <= 1e-17 * sums.magnitude[0]) return;
-        throw Rejection(fmt::format("the integrand is {} at {}", describeNumber(sums.value[0]), point.x));
-      }
-      lastTerm = std::abs(point.weight * sums.value[0]);
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const double term = point.weight * sums.value[lane];
-        if (!std::isfinite(term) && lastTerm <= 1e-17 * sums.magnitude[0]) continue;
-        sums.total[lane] += term;
-        sums.magnitude[lane] += std::abs(term);
-      }
-    }
-  }
-
-  void addIntegral(Workspace& workspace, double lower, double upper, double* row) const {
-    const std::size_t lanes = 1 + directions_.size();
-    double* memory = workspace.numbers.data();
-    std::fill_n(memory, 4 * width(), 0.0);
-    const Sums sums{memory, memory + width(), memory + 2 * width(), memory + 3 * width()};
-    for (int level = fewestLevels - 1; level <= mostLevels; ++level) {
-      for (const bool rising : {true, false}) addSide(workspace.machine, lower, upper, rising, level, sums);
-      const double spacing = std::ldexp(1.0, -level);
-      bool agrees = level >= fewestLevels;
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const double estimate = spacing * sums.total[lane];
-        // A derivative that cancels to nothing is rounding error, and is held to the integral's own scale.
-        const double scale = spacing * std::max(sums.magnitude[lane], 1e-6 * sums.magnitude[0]);
-        agrees = agrees && std::abs(estimate - sums.previous[lane]) <= tolerance_ * scale;
-        sums.previous[lane] = estimate;
-      }
-      // Nothing but zeros may mean that the nodes have missed a narrow peak.
-      if (!agrees || (sums.magnitude[0] == 0 && level < 2 * fewestLevels)) continue;
-      for (std::size_t lane = 0; lane < lanes; ++lane) row[lane] += sums.previous[lane];
-      return;
-    }
-    throw Rejection(fmt::format("the integral from {} to {} did not settle within the relative tolerance {}",
-                                lower, upper, tolerance_));
+  [[nodiscard]] std::unique_ptr<LaneSolver> inLanes(const Callback& common) const override {
+    return LaneSolver::of(*this, LaneProgram::of(common, directions_.size()), nullptr,
+                          Integration<LaneMachine>::memorySize(RowLayout::abreast(directions_.size())));
   }
 
   void solve(Workspace& workspace, const double* inputs, double* rows) const override {
-    const double lower = inputs[0];
-    const double upper = inputs[1];
-    if (lower == upper && std::isinf(lower)) throw Rejection("both limits are the same infinity");
     workspace.machine.bind(inputs + 2);
-    std::fill_n(rows, width(), 0.0);
+    integrate(Integration(workspace), inputs, rows);
+  }
+
+  void solve(LaneWorkspace& workspace, std::span<Job> jobs) const override {
+    for (Job& job : jobs) {
+      bind(workspace, {&job, 1});
+      try {
+        integrate(Integration(workspace), job.inputs, job.rows);
+        job.ending = Ending::Solved;
+      } catch (const Rejection&) {
+        job.ending = Ending::Unclear;
+      }
+    }
+  }
+
+  template <class Evaluator>
+  void integrate(Integration<Evaluator> integration, const double* limits, double* row) const {
+    const double lower = limits[0];
+    const double upper = limits[1];
+    if (lower == upper && std::isinf(lower)) throw Rejection("both limits are the same infinity");
+    std::fill_n(row, width(), 0.0);
     // Stan splits at zero too, so the distance to a limit means the same in both.
     if (lower < 0 && upper > 0) {
-      addIntegral(workspace, lower, 0, rows);
-      addIntegral(workspace, 0, upper, rows);
+      integration.add(lower, 0, tolerance_, row);
+      integration.add(0, upper, tolerance_, row);
     } else if (lower < upper) {
-      addIntegral(workspace, lower, upper, rows);
+      integration.add(lower, upper, tolerance_, row);
     }
-    for (std::size_t d = 0; d < directions_.size() && directions_[d] < 2; ++d) {
-      const double limit = inputs[directions_[d]];
-      if (std::isinf(limit)) continue;
-      evaluate(workspace.machine, limit, 0, workspace.numbers.data());
-      rows[1 + d] = (directions_[d] == 0 ? -1 : 1) * *workspace.numbers.data();
+    for (const std::uint32_t input : ownDirections()) {
+      ++row;
+      if (!std::isinf(limits[input])) *row = (input == 0 ? -1 : 1) * integration.evaluate(limits[input], 0);
     }
   }
 

@@ -172,7 +172,7 @@ void stepAlone(const Alone::Problems& problem) {
 }
 
 void stepAbreast(const Abreast::Problems& problems) {
-  if constexpr (laneCount >= RowLayout::narrowLanes) RungeKutta<Abreast>(problems).run();
+  if constexpr (hasLanes) RungeKutta<Abreast>(problems).run();
 }
 
 }  // namespace credence::stanlib::HWY_NAMESPACE

@@ -7,6 +7,26 @@
 
 namespace credence::stanlib {
 
+std::unique_ptr<LaneSolver> LaneSolver::of(const Solver& example, std::unique_ptr<LaneProgram> program,
+                                           std::unique_ptr<LaneProgram> helper, std::size_t memorySize) {
+  if (!program) return nullptr;
+  auto solver = std::make_unique<LaneSolver>();
+  solver->example_ = &example;
+  solver->program_ = std::move(program);
+  solver->helper_ = std::move(helper);
+  solver->memorySize_ = memorySize;
+  return solver;
+}
+
+void LaneSolver::solve(std::span<Job> jobs) const {
+  const auto make = [this] {
+    return LaneWorkspace{LaneMachine(*program_),
+                         helper_ ? std::optional(LaneMachine(*helper_)) : std::nullopt,
+                         AlignedNumbers(memorySize_)};
+  };
+  example_->solve(*pool_.borrow(make), jobs);
+}
+
 Solver::Solver(Callback callback, std::size_t ownCount, std::vector<std::uint32_t> varying,
                std::size_t valueCount, std::size_t extraCount)
     : SolverOp(
@@ -29,8 +49,30 @@ std::vector<std::uint32_t> Solver::varyingIn(Cells cells) {
   return positions;
 }
 
+void Solver::bind(LaneWorkspace& workspace, std::span<const Job> jobs) {
+  for (LaneMachine* machine : {&workspace.machine, workspace.helper ? &*workspace.helper : nullptr}) {
+    if (machine == nullptr) break;
+    const std::size_t lanes = machine->layout().lanes;
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const Job& job = jobs[std::min(lane, jobs.size() - 1)];
+      const std::span own(job.inputs + job.solver->ownCount_, job.inputs + job.solver->inputCount());
+      double* to = machine->parameters() + lane;
+      for (const double number : own) *std::exchange(to, to + lanes) = number;
+      for (const double number : job.data) *std::exchange(to, to + lanes) = number;
+    }
+    machine->bind();
+  }
+}
+
 void Solver::run(const double* inputs, double* results) const {
-  solve(*pool_.borrow([this] { return makeWorkspace(); }), inputs, rowsIn(results));
+  const auto loan = pool_.borrow([this] {
+    // First, since this throws what is wrong with the callback.
+    Workspace workspace = makeWorkspace();
+    return std::pair(std::move(workspace), suitsLanes(1) ? inLanes(callback_) : nullptr);
+  });
+  Job job{this, inputs, {}, rowsIn(results), Ending::Unclear};
+  if (loan->second) loan->second->solve({&job, 1});
+  if (job.ending != Ending::Solved) solve(loan->first, inputs, job.rows);
   finish(results, true);
 }
 

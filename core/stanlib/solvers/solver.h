@@ -6,7 +6,7 @@
 #include <mutex>
 #include <optional>
 
-#include "core/stanlib/solvers/machine.h"
+#include "core/stanlib/solvers/lane_machine.h"
 
 namespace credence::stanlib {
 
@@ -45,24 +45,35 @@ struct WorkspaceWith {
   AlignedNumbers numbers;
 };
 
+using LaneWorkspace = WorkspaceWith<LaneMachine>;
+
 class Solver;
 
 /// How a lane ends. Where that is unclear, its problem has to be solved alone.
 enum class Ending : std::uint8_t { Solved, Failed, Unclear };
 
-/// Solves a problem in each lane, to the same tolerances as each alone.
+struct Job {
+  const Solver* solver;
+  const double* inputs;
+  std::span<const double> data;  ///< The common callback's parameters after the solver's own.
+  double* rows;
+  Ending ending;
+};
+
+/// Solves up to a pack of problems that are like an example, to the same tolerances as each alone.
 class LaneSolver {
 public:
-  struct Job {
-    const Solver* solver;
-    const double* inputs;
-    std::span<const double> data;  ///< The common callback's parameters after the solver's own.
-    double* rows;
-    Ending ending;
-  };
+  /// Null if there is no program.
+  static std::unique_ptr<LaneSolver> of(const Solver& example, std::unique_ptr<LaneProgram> program,
+                                        std::unique_ptr<LaneProgram> helper, std::size_t memorySize);
+  void solve(std::span<Job> jobs) const;
 
-  virtual ~LaneSolver() = default;
-  virtual void solve(std::span<Job> jobs) const = 0;
+private:
+  const Solver* example_ = nullptr;
+  std::unique_ptr<LaneProgram> program_;
+  std::unique_ptr<LaneProgram> helper_;
+  std::size_t memorySize_ = 0;
+  Pool<LaneWorkspace> pool_;
 };
 
 /// The operand is the problem's own inputs, then the callback's parameters. The solution's derivatives come
@@ -81,11 +92,17 @@ public:
   void finish(double* results, bool isSolved) const;
 
   /// Whether another of its family could share lanes with it, as far as that is not up to the callbacks.
-  [[nodiscard]] virtual bool isLike(const Solver& /*other*/) const { return true; }
+  [[nodiscard]] bool isLike(const Solver& other) const {
+    return hasControlsOf(other) && std::ranges::equal(ownDirections(), other.ownDirections());
+  }
   /// Whether so many like it are quicker in lanes.
-  [[nodiscard]] virtual bool gainsFromLanes(std::size_t /*count*/) const { return false; }
+  [[nodiscard]] bool suitsLanes(std::size_t count) const {
+    return simd::usesAvx2() && !callback_.echoes && gainsFromLanes(count);
+  }
   /// For those, with a callback that serves them all. Null if the callback does not suit lanes.
-  [[nodiscard]] virtual std::unique_ptr<LaneSolver> inLanes(const Callback& /*common*/) const { return {}; }
+  [[nodiscard]] virtual std::unique_ptr<LaneSolver> inLanes(const Callback& common) const = 0;
+  /// Fills the jobs' rows, and says how each has ended.
+  virtual void solve(LaneWorkspace& workspace, std::span<Job> jobs) const = 0;
 
 protected:
   using Workspace = WorkspaceWith<Machine>;
@@ -96,7 +113,15 @@ protected:
 
   /// The positions of the references.
   static std::vector<std::uint32_t> varyingIn(Cells cells);
+  /// Starts a solve with each job's parameters in its lane, and the last job's in any spare ones.
+  static void bind(LaneWorkspace& workspace, std::span<const Job> jobs);
+  /// Those that come before the parameters'.
+  [[nodiscard]] std::span<const std::uint32_t> ownDirections() const {
+    return std::span(directions_).first(directions_.size() - callback_.varyingCount);
+  }
 
+  [[nodiscard]] virtual bool hasControlsOf(const Solver& other) const = 0;
+  [[nodiscard]] virtual bool gainsFromLanes(std::size_t count) const = 0;
   [[nodiscard]] virtual Workspace makeWorkspace() const = 0;
   /// Fills a row for each value of the solution, with its derivatives, and then the extra results.
   virtual void solve(Workspace& workspace, const double* inputs, double* rows) const = 0;
@@ -113,7 +138,7 @@ private:
   void run(const double* inputs, double* results) const;
 
   std::size_t width_;
-  Pool<Workspace> pool_;
+  Pool<std::pair<Workspace, std::unique_ptr<LaneSolver>>> pool_;
 };
 
 struct OdeControls {
@@ -136,6 +161,8 @@ struct RootControls {
   double stepTolerance = 0;
   double functionTolerance = 0;
   double maxSteps = 0;
+
+  bool operator==(const RootControls&) const = default;
 };
 
 /// The inputs are the first guess, and the callback's variables are the unknowns.

@@ -10,28 +10,13 @@
 
 #include "core/base/error.h"
 #include "core/stanlib/solvers/integrators.h"
+#include "core/stanlib/solvers/lane_numbers-inl.h"
 #include "core/stanlib/solvers/rough_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace credence::stanlib::HWY_NAMESPACE {
 
-using namespace simd::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
-
-using simd::infinity;
-using simd::HWY_NAMESPACE::abs;
-using simd::HWY_NAMESPACE::select;
-using simd::HWY_NAMESPACE::zeroUnless;
-
 // NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not compiled for the target
-
-// clang-format off
-HWY_INLINE Pack select(bool condition, Pack yes, Pack no) { return condition ? yes : no; }
-HWY_INLINE Pack zeroUnless(bool condition, Pack pack) { return condition ? pack : Pack(); }
-HWY_INLINE bool any(bool condition) { return condition; }
-HWY_INLINE bool any(Mask mask) { return !hn::AllFalse(Tag(), mask.raw); }
-template <class V> HWY_INLINE V atLeast(V x, std::type_identity_t<V> least) { return select(x < least, least, x); }
-template <class V> HWY_INLINE V atMost(V x, std::type_identity_t<V> most) { return select(x > most, most, x); }
-// clang-format on
 
 /// The largest magnitude in each lane, or infinity if any is not finite.
 struct Largest {
@@ -45,12 +30,9 @@ struct Largest {
 };
 
 /// One problem, whose derivatives fill the lanes.
-class Alone {
+class Alone : public OneProblem {
 public:
-  using Number = double;
-  using Condition = bool;
   using Problems = InitialValueProblems<Machine>;
-  static constexpr std::size_t span = 1;
 
   HWY_INLINE Alone(const Problems& problem, double* /*spare*/)
       : start(problem.courses[0].start),
@@ -61,8 +43,6 @@ public:
         count_(problem.size * problem.slope.width()),
         states_(problem.courses[0].states) {}
 
-  static HWY_INLINE double get(const double* from) { return *from; }
-  static HWY_INLINE void put(double number, double* to) { *to = number; }
   /// Of a pack whose lanes are equal.
   static HWY_INLINE double valueOf(Pack pack) { return hn::GetLane(pack.raw); }
   static HWY_INLINE double valueOf(const Largest& largest) {
@@ -103,12 +83,9 @@ private:
 };
 
 /// A problem in each lane. One that has ended stands still while the others go on.
-class Abreast {
+class Abreast : public ProblemPerLane {
 public:
-  using Number = Pack;
-  using Condition = Mask;
   using Problems = InitialValueProblems<LaneMachine>;
-  static constexpr std::size_t span = laneCount;
 
   /// `spare` has room for a state.
   HWY_INLINE Abreast(const Problems& problems, double* spare)
@@ -130,8 +107,6 @@ public:
     last = load(times[2]);
   }
 
-  static HWY_INLINE Pack get(const double* from) { return load(from); }
-  static HWY_INLINE void put(Pack number, double* to) { store(number, to); }
   static HWY_INLINE Pack valueOf(Pack pack) { return pack; }
   static HWY_INLINE Pack valueOf(const Largest& largest) { return largest.lanes; }
 
@@ -169,12 +144,6 @@ public:
   Pack last;
 
 private:
-  static HWY_INLINE LaneSet setOf(Mask mask) {
-    std::uint8_t bits[8];
-    hn::StoreMaskBits(Tag(), mask.raw, bits);
-    return bits[0];
-  }
-
   HWY_INLINE void end(LaneSet lanes, Ending ending) {
     for (; HWY_UNLIKELY(lanes != 0); lanes &= lanes - 1) {
       const auto lane = static_cast<std::size_t>(std::countr_zero(lanes));
@@ -195,11 +164,5 @@ private:
 
 }  // namespace credence::stanlib::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-/// Packs no wider than a machine's rows.
-#define CREDENCE_DISPATCH_FOR(machine, function)     \
-  ((machine).layout().lanes > RowLayout::narrowLanes \
-       ? CREDENCE_DISPATCH(function)                 \
-       : simd::chooseKernel(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), nullptr))
 
 #endif

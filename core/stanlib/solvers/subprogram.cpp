@@ -7,6 +7,7 @@
 #include "core/ops/algebra.h"
 #include "core/ops/failure.h"
 #include "core/passes/exactness.h"
+#include "core/stanlib/solvers/quick_power.h"
 
 namespace credence::stanlib {
 namespace {
@@ -22,6 +23,18 @@ constexpr std::size_t mostDerivatives = 20'000;
 struct Earlier {
   bool operator()(Cell a, Cell b) const { return a.bits() < b.bits(); }
 };
+
+/// By node, whether it leads to a check or a jump.
+std::vector<bool> decidingNodes(Recorder& recorder) {
+  const Graph& graph = recorder.graph();
+  std::vector<bool> decides(graph.end());
+  for (const Check& check : recorder.checks()) decides[check.cells.first.node()] = true;
+  for (NodeId id = graph.end() - 1; id > 0; --id) {
+    if (decides[id] || (graph[id].op != nullptr && courseOf(*graph[id].op) == Course::Jumps))
+      graph.forEachInput(id, [&](NodeId input) { decides[input] = true; });
+  }
+  return decides;
+}
 
 /// What the parts of a subprogram share.
 struct Source {
@@ -67,6 +80,7 @@ struct Source {
 
   const Graph& graph;
   const passes::Exactness& exactness;
+  std::vector<bool> decides;
   const Callback& callback;
   RowLayout layout;
   Allocator allocator{layout.lanes};
@@ -123,6 +137,7 @@ public:
         check(valueOf(cell), code_.number(entry->second->upper), passes);
       }
     }
+    for (const Id mask : faults_) code_.check(code_.number(1), code_.number(0), Outcome::Fault, mask);
     if (layout_.isAbreast && isCareful_) code_.store({source_.verdict, 0, none, true}, passes);
     if (layout_.isAbreast && differentiated_.size() * layout_.directions > mostDerivatives)
       throw Misuse("the function is too long for lanes");
@@ -195,15 +210,25 @@ private:
                              std::array{values[0], code_.number(1 / inputs[1].number())}, true);
     } else {
       all = writeElementwise(code_, applied, values, layout_.directions > 0);
+      if (&applied == &op<"pow">() && !source_.decides[cell.node()]) quicken(values, all);
     }
     Found& found = found_[cell] = {all[0]};
     for (std::size_t k = 1; k < all.size(); ++k) found.partials.emplace_back(inputs[k - 1], all[k]);
-    if (&applied == &op<"fma">() && !source_.exactness.isSeen(cell.node())) {
+    if (&applied == &op<"fma">()) {
       found.value = code_.fused(values[0], values[1], values[2]);
       std::ranges::reverse(found.partials);
     }
     if (&applied == &op<"select">())
       found.takesLast = code_.compute(Operation::Equal, values[0], code_.number(0));
+  }
+
+  void quicken(std::span<const Id> arguments, std::vector<Id>& power) {
+    const std::optional<QuickPower> quick = QuickPower::write(code_, arguments[0], arguments[1]);
+    if (!quick) return;
+    for (std::size_t k = 0; k < power.size(); ++k)
+      power[k] = isCareful_ ? code_.compute(Operation::Select, quick->holds, quick->found[k], power[k])
+                            : quick->found[k];
+    if (!isCareful_) faults_.push_back(code_.compute(Operation::Not, quick->holds));
   }
 
   /// A block op has only a backward rule, which gives the slopes of one result at a time.
@@ -337,7 +362,8 @@ private:
   std::map<Cell, Found, Earlier> found_;
   std::map<Id, Area> kept_;
   std::map<std::size_t, Area> units_;
-  Id total_ = none;  ///< Of the derivatives.
+  std::vector<Id> faults_;  ///< Masks.
+  Id total_ = none;         ///< Of the derivatives.
 };
 
 }  // namespace
@@ -351,7 +377,7 @@ std::unique_ptr<Subprogram> compileSubprogram(const Callback& callback, Recorder
   all.checks = recorder.checks();
   for (const Cell cell : outputs) all.addTerm(cell, 1);
   const passes::Exactness exactness(all);
-  Source source{recorder.graph(), exactness, callback, layout};
+  Source source{recorder.graph(), exactness, decidingNodes(recorder), callback, layout};
   const auto newRow = [&] { return source.allocator.packs(layout.width() / layout.lanes); };
   for (std::size_t i = 0; i < callback.inputCount(); ++i) {
     source.rows[Cell(Graph::parameterNode, i)] =

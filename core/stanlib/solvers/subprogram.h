@@ -34,8 +34,8 @@ struct RowLayout {
 /// too, and go where the tape would.
 struct Subprogram {
   struct Part {
-    /// Rejects if a check fails. A fault is a NaN, which may be no more than a zero derivative times an
-    /// infinite slope, as that of a root of time at zero.
+    /// Rejects if a check fails. A fault is an unusual power, or a NaN, which may be no more than a zero
+    /// derivative times an infinite slope, as that of a root of time at zero.
     exec::scalar::Routine quick;
     /// Never rejects, and lets a zero mask the other factor.
     exec::scalar::Routine careful;

@@ -147,6 +147,56 @@ private slots:
     }
   }
 
+  void integralsAndRootsInLanesMeetTheirClosedForms_data() {
+    QTest::addColumn<QString>("function");
+    QTest::addColumn<QString>("call");
+    QTest::addColumn<QString>("exact");
+    const auto integral = [](const char* name, const QString& body, const QString& limits,
+                             const char* exact) {
+      QTest::newRow(name) << "real h(real x, real xc, array[] real q, array[] real d, array[] int n) {" +
+                                 body + "}"
+                          << "integrate_1d(h, " + limits + ", to_array_1d(q), {1 + i / 8.0}, {i})" << exact;
+    };
+    integral("singular limits", "return x ^ (q[1] / 2 - 1) * (x > 0.5 ? xc : 1 - x) ^ (q[2] - 1);", "0, 1",
+             "beta(q[1] / 2, q[2])");
+    integral("a far end that overflows", "return exp(q[1] * x) / exp((q[1] + d[1]) * x);",
+             "q[2], positive_infinity()", "exp(-dose * q[2]) / dose");
+    integral("the whole line", "return n[1] * exp(normal_lpdf(x | q[1], q[2])) * x;",
+             "negative_infinity(), positive_infinity()", "i * q[1]");
+    integral("limits that vary", "return x < 0 ? d[1] : q[3] * x;", "-q[1], q[2]",
+             "dose * q[1] + q[3] * q[2] ^ 2 / 2");
+    integral("powers of what is negative or zero",
+             "return x ^ 3 + q[1] * (x - 2) ^ -3 + fmax(x, 0) ^ (1 + q[2]) + (x * q[3]) ^ (2 + n[1] % 3) + "
+             "(x + 1) ^ 1.5;",
+             "-1, 1",
+             "-q[1] * 4 / 9 + 1 / (2 + q[2]) + (i % 3 == 1 ? 0 : 2 * q[3] ^ (2 + i % 3) / (3 + i % 3)) + 2 ^ "
+             "2.5 / 2.5");
+    integral("a power that is rounded down", "return q[1] * floor((floor(x / 2) + 7) ^ (3 + n[1] % 5));",
+             "0, 1", "q[1] * 7 ^ (3 + i % 5)");
+    const auto root = [](const char* name, const QString& body, const QString& guess, const char* exact) {
+      QTest::newRow(name) << "vector h(vector y, vector q, real d) { return " + body + "; }"
+                          << "solve_newton(h, " + guess + ", q, dose)[1]" << exact;
+    };
+    root("shortened steps", "atan(y - q[1] * d)", "[i - 9]'", "q[1] * dose");
+    root("pivots", "[y[2] - q[1], y[1] * y[2] - d * q[2]]'", "[1, 1]'", "dose * q[2] / q[1]");
+    root("a singular guess", "[y[1] * y[2] - q[1] * d, y[2] - q[2]]'", "[1, i % 4]'", "dose * q[1] / q[2]");
+  }
+
+  void integralsAndRootsInLanesMeetTheirClosedForms() {
+    QFETCH(QString, function);
+    QFETCH(QString, call);
+    QFETCH(QString, exact);
+    const auto program = [&](const QString& term) {
+      return trial("return y; } " + function.chopped(1).toStdString(),
+                   "target += " + term.toStdString() + ";");
+    };
+    const std::string text = program(call);
+    const Model model = trialFrom(text, 1);
+    VERIFY_SAME(evaluate(model, pointFor(model)), evaluate(trialFrom(program(exact), 1), pointFor(model)),
+                1e-9);
+    compareAllWays(text, 1, 1e-9);
+  }
+
   void eachDoseIsOneOpAndMeetsItsClosedForm() {
     const std::string slope = "return [-q[1] * y[1], q[1] * y[1] - (q[2] + 2) * y[2]]';";
     const auto doses = [&](const std::string& step) {

@@ -20,8 +20,19 @@ using ir::Value;
 thread_local simd::Random* stream = nullptr;
 
 /// A container that a generator gives has the shape of its first container argument, unless a later one
-/// disagrees.
-ir::Shape shapeOfResult(ir::Values arguments, const ir::Type& result) {
+/// disagrees. Some have rules of their own.
+ir::Shape shapeOfResult(std::string_view name, ir::Values arguments, const ir::Type& result) {
+  if (name.starts_with("lkj_")) {
+    const std::int64_t side = arguments[0].uniform();
+    if (side < 1) throw ir::NeedsPoint();
+    return {static_cast<std::size_t>(side), static_cast<std::size_t>(side)};
+  }
+  if (name == "hmm_latent_rng") return {arguments[0].shape()[1]};
+  if (name == "hmm_hidden_state_prob") return arguments[0].shape();
+  if (name.ends_with("_glm_rng") && arguments[0].kind() == Kind::Matrix && arguments[0].shape()[0] > 1)
+    return {arguments[0].shape()[0]};
+  // The last argument is the scale that an array of locations shares.
+  if (name.starts_with("multi_")) arguments = arguments.first(arguments.size() - 1);
   const auto rank = static_cast<std::size_t>(result.arrayDims + ir::innerRank(result.kind));
   if (rank == 0) return {};
   const auto first = std::ranges::find_if_not(arguments, &Value::isScalar);
@@ -161,7 +172,7 @@ Value Draws::record(ir::Recorder& recorder, const stanlib::Function& function, i
     if (const auto drawn = drawInProcedure(*procedure, function, arguments)) return drawn->as(result.kind);
     procedure->takeChecks();
   }
-  Value drawn(result.kind, shapeOfResult(arguments, result), lanes, &recorder);
+  Value drawn(result.kind, shapeOfResult(function.name, arguments, result), lanes, &recorder);
   ir::Graph& graph = recorder.graph();
   std::vector<ir::Operand> operands;
   for (const Value& argument : arguments) {

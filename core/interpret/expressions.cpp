@@ -109,7 +109,8 @@ Value Interpreter::evaluate(const lang::Call& call, const lang::Expression& whol
     arguments[i] = isSizeOfVariable ? frame_->values[variable->slot] : evaluate(call.arguments[i]);
   }
   return located(whole.span, call.symbol.empty() ? std::string_view(call.name) : "", [&] {
-    if (settings_.draws != nullptr && call.name.ends_with("_rng")) {
+    // Like a draw, the smoothed states have no gradient, and are found from numbers alone.
+    if (settings_.draws != nullptr && (call.name.ends_with("_rng") || call.name == "hmm_hidden_state_prob")) {
       return settings_.draws->record(*settings_.recorder, *call.builtin, arguments.span(), whole.type,
                                      vectorLoop_ != nullptr ? vectorLoop_->rows().size() : 1);
     }

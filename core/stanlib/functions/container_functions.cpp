@@ -115,7 +115,7 @@ void addBuilders(Library& library) {
   }
   library.add("linspaced_int_array", {"(int, int, int) => array[] int"}, linearlySpacedIntegers);
   library.add("one_hot_int_array", {"(int, int) => array[] int"},
-              [](Values x) { return decided(oneHot(x)); });
+              [](Values x) { return asInteger(oneHot(x)); });
   library.add("uniform_simplex", {"(int) => vector"}, [](Values x) {
     require(x[0], positive, "the size");
     const std::size_t size = sizeArgument(x[0]);

@@ -377,6 +377,23 @@ private slots:
       VERIFY_SAME(drawAt(modelOf(text), {}), drawAt(modelOf(text, "{}", Passes::none()), {}), 1e-13, text);
   }
 
+  void drawsOfAnyShapeArePlanned() {
+    for (const char* statement :
+         {"matrix[2, 5] x = hmm_hidden_state_prob(w, g, p);", "array[5] int x = hmm_latent_rng(w, g, p);",
+          "matrix[3, 3] x = lkj_corr_rng(3, 1 + p[1]);",
+          "array[2] int x = one_hot_int_array(2, categorical_rng(p));",
+          "array[3] vector[2] x = multi_student_t_rng(4, {p', -p', p'}, g * g');",
+          "array[5] int x = bernoulli_logit_glm_rng(w', w[1]', p);"}) {
+      const std::string text = fmt::format(R"(parameters {{ simplex[2] p; matrix[2, 5] w; }}
+        generated quantities {{ matrix[2, 2] g = [p', [0.1, 0.9]]; {} }})",
+                                           statement);
+      const Model model = modelOf(text);
+      QVERIFY2(CostMeter(model, pointFor(model)).fallbacks().empty(), statement);
+      VERIFY_SAME(drawAt(model, pointFor(model)),
+                  drawAt(modelOf(text, "{}", Passes::none()), pointFor(model)), 1e-13, text);
+    }
+  }
+
   void computedIndicesTakeLinearWork() {
     const Model model = modelOf(R"(parameters { real a; } generated quantities {
       int m = 0; array[100000] int kept = rep_array(0, 100000), tally = kept;

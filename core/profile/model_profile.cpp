@@ -11,6 +11,8 @@
 #include "core/base/text/display.h"
 #include "core/base/text/words.h"
 #include "core/base/timing.h"
+#include "core/exec/scalar/machine.h"
+#include "core/exec/scalar/writer.h"
 #include "core/formats/tables/csv/csv_text.h"
 #include "core/lang/ast.h"
 #include "core/model/cost_meter.h"
@@ -118,6 +120,10 @@ void addCosts(const lang::Source& source, std::span<const model::OpCost> costs, 
   std::ranges::stable_sort(profile.lines, std::greater(), &LineCost::share);
 }
 
+bool runsMachineCode() {
+  return exec::scalar::assemble(exec::scalar::Writer().finish(false).plain) != nullptr;
+}
+
 std::string verdictOn(const GradientCheck& check, std::size_t dimension) {
   if (dimension == 0) return "The model has no parameters, so there is no gradient to check.";
   if (!check.passes()) {
@@ -173,6 +179,11 @@ ModelProfile profileModel(const std::shared_ptr<const lang::Program>& program, c
     const std::uint32_t place = fallback.span.begin;
     profile.notes.push_back((place == 0 ? "" : fmt::format("At line {}, ", lineAt(program->source, place))) +
                             fallback.message);
+  }
+  if (options.passes.native && !runsMachineCode()) {
+    profile.notes.emplace_back(
+        "Loops and scalar code are interpreted, because machine code needs AVX2 and a system that allows "
+        "executable memory.");
   }
   profile.check = checkGradient(density, point);
   profile.checkVerdict = verdictOn(profile.check, model.dimension());

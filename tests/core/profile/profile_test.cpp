@@ -17,6 +17,7 @@
 #include "core/profile/profile_file.h"
 #include "core/profile/workload.h"
 #include "core/run/inputs.h"
+#include "core/simd/lanes.h"
 #include "core/simd/samplers.h"
 #include "core/stanlib/function.h"
 #include "tests/support/cli.h"
@@ -365,7 +366,11 @@ private slots:
         {"model { if (a > 9) print(a); }", ""},
         {"model { real x = a; while (x < 9) x += 1; target += -x; }", ""}};
     for (const auto& [blocks, note] : cases) {
-      const ModelProfile result = profileOf("parameters { real a; } " + blocks);
+      ModelProfile result = profileOf("parameters { real a; } " + blocks);
+      const auto isOfMachine = [](const std::string& one) {
+        return one.find("needs AVX2") != std::string::npos;
+      };
+      QCOMPARE(std::erase_if(result.notes, isOfMachine), simd::usesAvx2() ? 0U : 1U);
       QCOMPARE(result.notes.size(), note.empty() ? 0U : 1U);
       if (!note.empty()) VERIFY_HOLDS(result.notes[0], note);
       QVERIFY(result.drawSeconds > 0);

@@ -31,7 +31,10 @@ PREPARATION_TARGET = 0.010
 # A short warm-up leaves a poor metric. Deeper trees would then hide the cost of writing draws.
 MAX_DEPTH = 6
 INIT_RADIUS = 0.5
-FEWEST_ITERATIONS = 4
+# The search for a first step size is not counted, and from 1 it goes far out, where some densities are very slow.
+FIRST_STEP_SIZE = 0.01
+FEWEST_ITERATIONS = 10
+FEWEST_STEPS = 100
 MOST_ITERATIONS = 1000
 MOST_CHAINS = 64
 
@@ -80,7 +83,8 @@ class Bench:
 
     def ours(self, iterations: int, chains: int) -> Timing:
         options = f"--warmup={iterations} --draws={iterations} --chains={chains} --max-depth={MAX_DEPTH}"
-        options += f" --init-radius={INIT_RADIUS} --keep-warmup --threads=1 --seed=1 --output=run"
+        options += f" --init-radius={INIT_RADIUS} --step-size={FIRST_STEP_SIZE}"
+        options += " --keep-warmup --threads=1 --seed=1 --output=run"
         shutil.rmtree(self.scratch / "run", ignore_errors=True)
         before = cpu_of_children()
         self.ask("sample", *self.inputs, *options.split(), *([f"--init={self.start}"] * self.start.exists()))
@@ -98,7 +102,7 @@ class Bench:
 
     def theirs(self, peer: CmdStan, iterations: int) -> Timing:
         options = f"sample num_warmup={iterations} num_samples={iterations} save_warmup=1"
-        options += f" algorithm=hmc engine=nuts max_depth={MAX_DEPTH}"
+        options += f" algorithm=hmc engine=nuts max_depth={MAX_DEPTH} stepsize={FIRST_STEP_SIZE}"
         start = self.start if self.start.exists() else INIT_RADIUS
         command = [*peer.command(self.posterior), f"init={start}", *options.split()]
         before = cpu_of_children()
@@ -110,10 +114,8 @@ class Bench:
 
     def theirs_for(self, peer: CmdStan, seconds: float) -> Timing:
         timing = self.theirs(peer, FEWEST_ITERATIONS)
-        while timing.seconds < seconds / 2 and timing.iterations < MOST_ITERATIONS:
-            # The first iterations often diverge at once, and so say little of how long the others take.
-            likely = max(timing.seconds, timing.step * timing.iterations * 2**MAX_DEPTH * (timing.iterations < 10))
-            iterations = max(math.ceil(timing.iterations * seconds / likely), 2 * timing.iterations)
+        while (timing.seconds < seconds / 2 or timing.steps < FEWEST_STEPS) and timing.iterations < MOST_ITERATIONS:
+            iterations = math.ceil(timing.iterations * max(2, min(10, seconds / timing.seconds)))
             timing = self.theirs(peer, min(MOST_ITERATIONS, iterations))
         return timing
 
@@ -208,7 +210,7 @@ def main() -> int:
     posteriors.add_arguments(parser)
     add = parser.add_argument
     add("--tuned-cmdstan", type=Path, help="a second installation, with optimising flags in its make/local")
-    add("--seconds", type=float, default=2.5, help="about how long each of CmdStan's runs takes (default 2.5)")
+    add("--seconds", type=float, default=2, help="about how long each of CmdStan's runs takes (default 2)")
     add("--json", type=Path, help="also write every figure to this file, in seconds")
     add("--reuse", type=Path, help="take CmdStan's times from such a file; the ratios are then of two runs")
     arguments = parser.parse_args()

@@ -19,6 +19,8 @@ using Rows = Expansion::Rows;
 
 /// Each is compiled, and launched at every gradient.
 constexpr std::size_t mostStages = 32;
+/// Below this, a node beside far larger ones is not worth a launch of its own.
+constexpr std::size_t alwaysLarge = 2048;
 
 /// Whether copying its inputs there and their adjoints back takes longer than the CPU's own work, in the
 /// plan's rough nanoseconds.
@@ -77,7 +79,7 @@ private:
   void findExpandable() {
     for (NodeId id = 1; id < graph_.end(); ++id) {
       if (live_[id] && graph_[id].op != nullptr)
-        largeFrom_ = std::max<std::size_t>(largeFrom_, graph_[id].size / 32);
+        largeFrom_ = std::clamp<std::size_t>(graph_[id].size / 32, largeFrom_, alwaysLarge);
     }
     std::map<const ops::Op*, bool> printable;
     std::vector<bool> readsRows(graph_.end());

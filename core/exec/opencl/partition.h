@@ -19,7 +19,7 @@ struct Partition {
   std::vector<Refusal> refusals;
 };
 
-/// With fewer rows, a launch takes longer than the CPU does.
+/// No device gains anything on fewer rows.
 inline constexpr std::size_t fewestRows = 256;
 
 /// Moves the terms and checks of large nodes out of the computation and into stages. No stage reads a sum

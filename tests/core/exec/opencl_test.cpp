@@ -294,8 +294,9 @@ private slots:
     const Pair pair(
         "transformed data { int N = 300007; vector[N] x = linspaced_vector(N, -2, 2); array[N] int g;"
         "for (n in 1 : N) g[n] = n % 11 ? 1 + n % 3 : 1 + n % 900; }"
-        "parameters { real a; vector[901] r; } model { x ~ cauchy(a * x + r[g], 1); }");
-    QCOMPARE(pair.stages(), "300007");
+        "parameters { real a; vector[901] r; } model { x ~ cauchy(a * x + r[g], 1);"
+        "target += sin(a * x[1 : 3000]); target += cos(a * x[1 : 300]); }");
+    QCOMPARE(pair.stages(), "300007; 3000");
     QCOMPARE(pair.difference().c_str(), "");
   }
 

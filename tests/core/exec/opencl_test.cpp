@@ -369,7 +369,10 @@ private slots:
         text.replace("vector[N] v;\n}\nmodel {", "}\nmodel { vector[N] v = g[group] + a * x;");
       const Pair pair(text.toStdString());
       if (!pair.usesDevice()) continue;
-      const std::string difference = pair.difference();
+      const Numbers point = testing::pointFor(pair.cpu);
+      QVERIFY(std::isfinite(testing::evaluate(pair.onDevice, point)[0]));
+      const std::string difference =
+          pair.differenceAt(point) + pair.differenceAt(testing::pointFor(pair.cpu, 2));
       QVERIFY2(difference.empty(), fmt::format("seed {}: {}", seed, difference).c_str());
       ++compared;
     }

@@ -15,6 +15,10 @@ namespace credence::infer {
 
 using Element = model::Level::Element;
 
+/// With a smaller scale for its size, an effect rounds to its mean. A centred prior then forgets the
+/// innovations, which would raise a false mode at the bottom of the funnel, by 1/2 for each element.
+constexpr double leastResolved = 1e-13;
+
 LevelMap::LevelMap(const model::Level& level, std::size_t firstSlot)
     : level_(level),
       size_(level.elements.size()),
@@ -128,6 +132,7 @@ double LevelMap::forward(std::span<double> state) {
   applySites(state);
   eliminate();
   LogProduct determinant;
+  double forgotten = 0;
   for (std::size_t i = 0; i < size_; ++i) {
     condition(i, state);
     Row& row = rows_[i];
@@ -137,8 +142,10 @@ double LevelMap::forward(std::span<double> state) {
     coordinate = row.innovation = s * row.priorShare * row.pull + row.root * coordinate;
     state[slots_[i]] = row.mean + s * row.innovation;
     determinant.multiply(level_.isCentred ? std::abs(s) * row.root : row.root);
+    if (level_.isCentred && std::abs(s) < leastResolved * std::abs(row.mean)) [[unlikely]]
+      forgotten += row.innovation * row.innovation;
   }
-  return determinant.value() + (bounds_ ? bounds_->forward(state, slots_) : 0);
+  return determinant.value() - forgotten + (bounds_ ? bounds_->forward(state, slots_) : 0);
 }
 
 void LevelMap::findEffects(std::span<double> state) {

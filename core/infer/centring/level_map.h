@@ -56,7 +56,8 @@ public:
   [[nodiscard]] Bounds* bounds() { return bounds_ ? &*bounds_ : nullptr; }
   [[nodiscard]] double estimatedNanoseconds() const;
 
-  /// From the new coordinates to the program's. Returns the log Jacobian determinant.
+  /// From the new coordinates to the program's. Returns the log Jacobian determinant, less a
+  /// penalty where the effects are lost to rounding.
   double forward(std::span<double> state);
   /// After `forward`: turns the gradient of a density into that of the new coordinates' density.
   void backward(std::span<const double> state, std::span<double> gradient);

@@ -284,6 +284,19 @@ private slots:
     VERIFY_NEAR(nearBound / draws / 6 / 0.00387, 1, 0.3, "the mass within 1 of a bound, by quadrature");
   }
 
+  void roundingRaisesNoFalseMode() {
+    Fixture fixture({"", "vector[100] x;", "x ~ normal(mu, tau);", ""});
+    Reparameterisation coordinates(fixture.target, fixture.levels);
+    Point point = fixture.fit(coordinates);
+    // Less the lognormal prior of tau, the exact density is level along the funnel.
+    const auto at = [&](double logTau) {
+      point.position[1] = logTau;
+      return coordinates.logDensity(point.position.values(), point.gradient.values()) + logTau * logTau / 2;
+    };
+    VERIFY_NEAR(at(-20), at(-10), 1e-3, "well down the neck");
+    QVERIFY(at(-45) < at(-10) + 1e-3);
+  }
+
   void leavesADearMapAlone() {
     Fixture fixture({"", "vector[60] x;",
                      "real m = 0; for (t in 1:60) { x[t] ~ normal(m, tau); m = 0.5 * m + 0.3 * x[t]; }", ""});

@@ -23,9 +23,12 @@ double nanosecondsOf(const scalar::Writer::Programs& programs) {
   };
   const std::size_t count = programs.passes.size();
   const bool hasAdjoint = !programs.adjoint.blocks.empty();
+  const scalar::Program& forward = !hasAdjoint                      ? programs.plain
+                                   : programs.replay.blocks.empty() ? programs.forward
+                                                                    : programs.replay;
   double total = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const scalar::Block& block = (hasAdjoint ? programs.forward : programs.plain).blocks[i];
+    const scalar::Block& block = forward.blocks[i];
     total += programs.passes[i] * ofBlock(block, block.startsLoop);
     if (hasAdjoint)
       total += programs.passes[i] * ofBlock(programs.adjoint.blocks[count - 1 - i], block.startsLoop);

@@ -44,6 +44,7 @@ public:
       : Op(definitionOfAll(), {}),
         plain_(std::move(lowered.programs.plain), options.isNative),
         forward_(std::move(lowered.programs.forward), options.isNative),
+        replay_(std::move(lowered.programs.replay), options.isNative),
         adjoint_(std::move(lowered.programs.adjoint), options.isNative),
         carefulAdjoint_(std::move(lowered.programs.carefulAdjoint), options.isNative),
         adjointShift_(lowered.programs.adjointShift),
@@ -91,9 +92,11 @@ private:
     void forward(ops::KernelArguments arguments, double* results) override {
       forEachPart([&](std::size_t part) {
         for (std::size_t k = 0; k < arguments.size(); ++k) give(op_.operands_[k], arguments[k], values(part));
-        outcomes_[part] = machines_[part].run(routine_);
+        outcomes_[part] = machines_[part].run(isRecorded_ ? op_.replay_ : routine_);
       });
       const Outcome outcome = firstFailure();
+      if (outcome == Outcome::Done)
+        isRecorded_ = &routine_ == &op_.forward_ && !op_.replay_.program().blocks.empty();
       *results++ = outcome == Outcome::Done ? 0 : outcome == Outcome::Rejected ? 1 : -1;
       for (std::size_t k = 0; k < arguments.size(); ++k) {
         const Operand& operand = op_.operands_[k];
@@ -205,6 +208,7 @@ private:
     const LoopOp& op_;
     const scalar::Routine& routine_;
     const simd::RowKernels& kernels_ = simd::rowKernels();
+    bool isRecorded_ = false;        ///< The tapes hold all that data give.
     std::vector<Outcome> outcomes_;  ///< By part, as are the machines.
     std::deque<scalar::Machine> machines_;
   };
@@ -225,6 +229,7 @@ private:
 
   scalar::Routine plain_;
   scalar::Routine forward_;
+  scalar::Routine replay_;
   scalar::Routine adjoint_;
   scalar::Routine carefulAdjoint_;
   std::size_t adjointShift_;

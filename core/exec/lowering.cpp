@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/exec/cell_walk.h"
+#include "core/exec/scalar/replay.h"
 #include "core/simd/special.h"
 
 namespace credence::exec {
@@ -51,7 +52,13 @@ public:
     survey();
     lower(procedure_.body());
     result_.arrays = arrays_;
+    const std::shared_ptr<scalar::Resources> resources = writer_.allocator().resources();
     result_.programs = std::move(writer_).finish(active_.has_value());
+    std::set<std::int32_t> varying;
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      if (varying_.arrays[i]) varying.insert(arrays_[i].area.first);
+    }
+    if (active_) scalar::addReplay(result_.programs, *resources, std::move(varying));
     return std::move(result_);
   }
 
@@ -271,10 +278,9 @@ private:
       writer_.call(keep, values);
     });
     const auto start = [watcher = watcher_](const double* /*nothing*/) {
-      watcher->startPass();
-      return 0.0;
+      return watcher->startPass() ? 1.0 : 0.0;
     };
-    writer_.call(start, {});
+    writer_.check(writer_.call(start, {}), 1, 1, scalar::Outcome::Rejected);
   }
 
   /// A lane takes every so many passes of the range, and leaves when there are no more.

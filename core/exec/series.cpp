@@ -117,6 +117,12 @@ void AccessWatcher::watch(ArrayId array, std::size_t size) {
   series_.states[array].lastWriters.resize(size);
 }
 
+bool AccessWatcher::startPass() {
+  ++pass_;
+  // A single number is watched only if it is no total.
+  return std::ranges::none_of(carrying_, [&](ArrayId array) { return elements_[array].size() == 1; });
+}
+
 void AccessWatcher::note(ArrayId array, Access access, std::size_t index) {
   Element& element = elements_[array][index];
   Series::State& state = series_.states[array];

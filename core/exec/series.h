@@ -47,7 +47,8 @@ public:
   /// Whether a pass has seen, or may have, what another one wrote.
   [[nodiscard]] bool carries(ArrayId array) const { return carrying_.contains(array); }
 
-  void startPass() { ++pass_; }
+  /// False if there is no need to go on.
+  bool startPass();
   /// NaN stands for any element.
   void note(ArrayId array, Access access, double element);
 

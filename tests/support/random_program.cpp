@@ -280,7 +280,7 @@ std::string randomSeries(std::uint64_t seed) {
       k = 1 + s % 9; a = p[s]; b = p[2] * x[s]; m = p[s : s + 2]; P = to_matrix(p[6 : 14], 3, 3);
       sums = p[6 : 14]; t = v;
       start += level[s];
-      while (abs(b) > 0.2) b *= 0.6;
+      b += 0.1 * p[1 + (a > 0)];
       $N $K $K a = sin(a + x[n] * b); }
       total += a + b + k + sum(m) + sum(P) + sum(sums) + t[4] + t[s];
       $O

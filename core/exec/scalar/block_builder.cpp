@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/exec/scalar/kernel_calls.h"
 #include "core/ops/failure.h"
 #include "core/simd/lanes.h"
 
@@ -181,8 +182,14 @@ Id BlockBuilder::fused(Id a, Id b, Id c) {
 
 Id BlockBuilder::call(ops::ScalarFunction function, Id a, Id b) {
   if (numberOf(a) && numberOf(b)) return number(function(*numberOf(a), *numberOf(b)));
+  const std::string_view name = ops::libraryName(function).name;
+  if (name == "floor") return compute(Primitive::Floor, a);
+  if (name == "ceil") return compute(Primitive::Ceiling, a);
+  if (name == "trunc") return compute(Primitive::Truncate, a);
+  if (name == "pow" && hasQuickFunctions && !(isUniform(a) && isUniform(b)))
+    return callInLanes(*this, ops::op<"pow">().elementwise(), std::array{a, b}, false)[0];
   // An interpreter does better to call.
-  const Id written = hasQuickFunctions && simd::usesAvx2() ? elementary_.write(*this, function, a) : none;
+  const Id written = hasQuickFunctions && simd::usesAvx2() ? elementary_.write(*this, name, a) : none;
   if (written != none) return written;
   return share({.form = Form::Function,
                 .lanes = isUniform(a) && isUniform(b) ? Lanes::First : Lanes::Pack,

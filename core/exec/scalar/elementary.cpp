@@ -110,8 +110,7 @@ private:
 
 }  // namespace
 
-Id Elementary::write(BlockBuilder& code, ops::ScalarFunction function, Id argument) {
-  const std::string_view name = ops::libraryName(function).name;
+Id Elementary::write(BlockBuilder& code, std::string_view name, Id argument) {
   const Symbol x = Symbol::named(argument);
   Formulas formulas(code);
   if (name == "exp" && formulas.isAtMostZero(argument))

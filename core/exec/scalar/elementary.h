@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <string_view>
 
 #include "core/exec/scalar/program.h"
 
@@ -12,7 +13,7 @@ class BlockBuilder;
 class Elementary {
 public:
   /// As accurate as the kernels. `none` for any function but exp, expm1, log and log1p.
-  Id write(BlockBuilder& code, ops::ScalarFunction function, Id argument);
+  Id write(BlockBuilder& code, std::string_view name, Id argument);
 
 private:
   std::set<Id> fractions_;  ///< Results that are known to lie in [0, 1], unless they are NaN.

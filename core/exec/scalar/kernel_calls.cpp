@@ -6,9 +6,8 @@
 #include "core/simd/lanes.h"
 
 namespace credence::exec::scalar {
-namespace {
 
-/// For arguments that differ between lanes. After them come the result and the partials.
+// In its area, the result and the partials come after the arguments.
 std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& kernels,
                             std::span<const Id> arguments, bool withPartials) {
   // A kernel's packs may be wider than the program's.
@@ -47,8 +46,6 @@ std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& k
   for (std::size_t k = 0; k <= (withPartials ? count : 0); ++k) found.push_back(code.load(place(count + k)));
   return found;
 }
-
-}  // namespace
 
 Area passInMemory(BlockBuilder& code, std::span<const Id> arguments, std::size_t spare) {
   const Area area = code.allocator().memory(arguments.size() + spare);

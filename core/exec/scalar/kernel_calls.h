@@ -12,6 +12,10 @@ namespace credence::exec::scalar {
 std::vector<Id> writeElementwise(BlockBuilder& code, const ops::Op& op, std::span<const Id> arguments,
                                  bool withPartials);
 
+/// The same by the op's vector kernels, for arguments that differ between lanes.
+std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& kernels,
+                            std::span<const Id> arguments, bool withPartials);
+
 /// Stores the arguments at the start of a new area.
 Area passInMemory(BlockBuilder& code, std::span<const Id> arguments, std::size_t spare);
 

@@ -59,6 +59,9 @@ double compute(Primitive primitive, double a, double b, double c) {
     case Primitive::Maximum: return a > b ? a : b;
     case Primitive::AddBits: return std::bit_cast<double>(bitsOf(a) + bitsOf(b));
     case Primitive::ShiftUp: return std::bit_cast<double>(bitsOf(a) << fractionBits);
+    case Primitive::Floor: return std::floor(a);
+    case Primitive::Ceiling: return std::ceil(a);
+    case Primitive::Truncate: return std::trunc(a);
     case Primitive::ShiftDown: break;
   }
   // clang-format on

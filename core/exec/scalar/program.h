@@ -42,6 +42,9 @@ enum class Primitive : std::uint8_t {
   AddBits,
   ShiftUp,  ///< From the lowest bits to those of the exponent.
   ShiftDown,
+  Floor,
+  Ceiling,
+  Truncate,
 };
 
 /// Its result has a number for each lane of the program.

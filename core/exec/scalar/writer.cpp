@@ -92,6 +92,8 @@ void Writer::callOn(const Array& array, Resources::Call forward, Resources::Call
 void Writer::check(Variable value, double lower, double upper, Outcome failure) {
   BlockBuilder& code = draft().code;
   const Id id = idOf(value);
+  if (hasLanes() && lower == -upper)
+    return code.check(code.compute(Operation::Absolute, id), code.number(upper), failure, draft().mask);
   // Either comparison finds a NaN.
   if (lower != -simd::infinity || upper == simd::infinity)
     code.check(code.number(lower), id, failure, draft().mask);
@@ -334,6 +336,10 @@ Program Writer::reversed(std::int32_t shift, bool isCareful, bool isFirst) {
     if (block.yes != Block::end) sources[block.yes].push_back(position);
     if (block.no != Block::end && block.no != block.yes) sources[block.no].push_back(position);
   }
+  // The likeliest is tested for first.
+  for (std::vector<Label>& some : sources)
+    std::ranges::stable_sort(some, std::greater(),
+                             [&](Label position) { return drafts_[order_[count - 1 - position]].passes; });
   Program program{allocator_.resources(), std::vector<Block>(count)};
   for (Label position = 0; position < count; ++position) {
     const Label label = order_[count - 1 - position];

@@ -29,6 +29,7 @@ public:
   struct Programs {
     Program plain;  ///< With no tape.
     Program forward;
+    Program replay;  ///< If it has blocks, it may stand in for `forward` on a tape that this has completed.
     /// If this gives a NaN, that may be no more than a zero adjoint times a partial that is not finite.
     Program adjoint;
     Program carefulAdjoint;        ///< In which a zero adjoint masks its partial.

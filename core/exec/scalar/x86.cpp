@@ -472,9 +472,14 @@ private:
       case Primitive::Maximum: return with(isWide_ ? Inst::kIdVmaxpd : Inst::kIdVmaxsd, file.find(b));
       case Primitive::AddBits: return with(Inst::kIdVpaddq, file.fetch(b));
       case Primitive::ShiftUp: return with(Inst::kIdVpsllq, fractionBits);
-      default: return with(Inst::kIdVpsrlq, fractionBits);
+      case Primitive::ShiftDown: return with(Inst::kIdVpsrlq, fractionBits);
+      default: break;
     }
     // clang-format on
+    // The processor numbers its directions from 1 in the same order, and 8 keeps it from raising a flag.
+    const asmjit::Imm direction(9 + static_cast<int>(instruction.primitive) -
+                                static_cast<int>(Primitive::Floor));
+    with(set_.isExtended ? Inst::kIdVrndscalepd : Inst::kIdVroundpd, direction);
   }
 
   x86::Assembler out_;

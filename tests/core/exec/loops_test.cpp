@@ -44,6 +44,15 @@ bool isInLanes(const Model& model) {
   return std::ranges::any_of(CostMeter(model, pointFor(model)).loops(), &interpret::LoopReport::isInLanes);
 }
 
+/// As `evaluate`, by an evaluator that has been at another point.
+Numbers evaluateAfter(const Model& model, const Numbers& before, const Numbers& point) {
+  Evaluator evaluator(model);
+  Numbers found(point.size() + 1);
+  for (const Numbers* one : {&before, &point})
+    found[0] = evaluator.logDensity(*one, std::span(found).subspan(1));
+  return found;
+}
+
 /// A recurrence for each series, between two pieces of code.
 std::string withSeries(const std::string& count, const std::string& before, const std::string& after) {
   return "parameters { vector[" + count +
@@ -101,8 +110,10 @@ private slots:
       const auto [least, most] = std::ranges::minmax(expected);
       const double tolerance = 1e-13 * std::max({1e3, -least, most});
       VERIFY_SAME(evaluate(model, point), expected, tolerance, text);
+      // A later run takes what data give from the tape of the first.
+      VERIFY_SAME(evaluateAfter(model, pointFor(model, seed + 0.5), point), evaluate(model, point), 0, text);
+      VERIFY_SAME(evaluateAfter(interpreted, point, point), evaluate(model, point), 0, text);
       VERIFY_SAME(drawAt(model, point), drawAt(plain, point), std::max(tolerance, 1e-9), text);
-      VERIFY_SAME(evaluate(model, point), evaluate(interpreted, point), 0, text);
       VERIFY_SAME(drawAt(model, point), drawAt(interpreted, point), 0, text);
     }
     QVERIFY2(2 * compiled > count, qPrintable(QString::number(compiled)));
@@ -137,11 +148,12 @@ private slots:
   }
 
   void manySeriesGiveTheSameBitsOnAnyNumberOfThreads() {
-    const std::string text =
-        "parameters { vector[403] p; } transformed parameters { vector[403] x = p; real total = 1;"
-        "for (s in 1 : 403) for (t in 1 : 300 + s % 7) { x[s] = inv_logit(x[s] * p[s] + 1.0 / t); total += "
-        "log(x[s]); if (p[s] > 9) reject(s); } }"
-        "model { target += 1e-3 * total + dot_self(x); }";
+    const std::string text = R"(parameters { vector[403] p; } model { vector[403] x = p;
+      for (s in 1 : 403) for (t in 1 : 300 + s % 7) {
+        x[s] = inv_logit(x[s] * p[s] + 1.0 / t);
+        x[s] ~ normal(0, 30 - 3 * p[s]);
+      }
+      target += dot_self(x); })";
     const Model model = modelOf(text);
     QVERIFY(isInLanes(model));
     const Numbers point = pointFor(model);
@@ -149,13 +161,10 @@ private slots:
     VERIFY_SAME(alone, evaluate(modelOf(text, "{}", {.lanes = false}), point), 1e-12, text);
     for (const std::size_t threads : {1, 2, 5}) {
       const Team team(threads);
-      Evaluator evaluator(model);
-      Numbers found(alone.size());
       Numbers outside = point;
       outside[402] = 10;
-      QCOMPARE(evaluator.logDensity(outside, std::span(found).subspan(1)), -simd::infinity);
-      found[0] = evaluator.logDensity(point, std::span(found).subspan(1));
-      QVERIFY(found == alone);
+      QCOMPARE(evaluateAfter(model, point, outside)[0], -simd::infinity);
+      QVERIFY(evaluateAfter(model, outside, point) == alone && evaluateAfter(model, point, point) == alone);
     }
   }
 
@@ -166,7 +175,8 @@ private slots:
     for (int i = 0; i < 2000; ++i)
       inputs.push_back(std::exp(i % 2 == 0 ? 7 * std::sin(i) : 700 * std::sin(i)));
     for (const double input : Numbers(inputs)) inputs.push_back(-input);
-    for (const char* name : {"exp", "expm1", "log", "log1p", "log1p_exp", "inv_logit"}) {
+    for (const char* name :
+         {"exp", "expm1", "log", "log1p", "log1p_exp", "inv_logit", "floor", "ceil", "trunc"}) {
       for (const std::size_t lanes : {std::size_t{1}, std::size_t{4}, widestLanes()}) {
         Allocator allocator(lanes);
         const Place place{allocator.packs(1), 0, none, lanes > 1};

@@ -50,6 +50,12 @@ std::unique_ptr<scalar::Machine> runOnData(const Procedure& procedure, const Dep
   return machine->run(routine) == Outcome::Done ? std::move(machine) : nullptr;
 }
 
+bool isRegrouped(const Procedure& procedure, const Dependence& varying, const Series& series,
+                 std::size_t array) {
+  return series.states[array].use == Series::Use::Accumulated && varying.arrays[array] &&
+         procedure.arrays()[array].given.kind() != ir::Kind::Int;
+}
+
 Series seriesOf(const Procedure& procedure, const Dependence& varying, std::span<const double> passes,
                 const ProcedureOptions& options) {
   if (!options.mayUseLanes) return {"the pass lanes is switched off"};
@@ -58,6 +64,9 @@ Series seriesOf(const Procedure& procedure, const Dependence& varying, std::span
     runOnData(procedure, varying, watched, options);
   });
   if (!series.obstacle.empty()) return series;
+  if (std::ranges::any_of(options.exactStates,
+                          [&](std::size_t i) { return isRegrouped(procedure, varying, series, i); }))
+    return {"it adds to a total whose rounding can be seen"};
   constexpr double mostValues = 2e6;
   double ownValues = 0;
   for (std::size_t i = 0; i < series.states.size(); ++i) {
@@ -94,6 +103,9 @@ CompiledProcedure::CompiledProcedure(const Procedure& procedure, const Procedure
   const Series series = seriesOf(procedure, varying, passes_, options);
   whyNoLanes_ = series.obstacle;
   const Series* inLanes = whyNoLanes_.empty() ? &series : nullptr;
+  for (Procedure::ArrayId i = 0; i < series.states.size(); ++i) {
+    if (isRegrouped(procedure, varying, series, i)) regrouped_.insert(i);
+  }
   Lowered whole = lowerWhole(procedure, varying, passes_, options.hasAdjoint, inLanes);
   for (const Procedure::Array& array : arrays)
     cost_.copiedValues += array.isGiven() ? static_cast<double>(array.given.size()) : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <stop_token>
 
 #include "core/ir/procedure.h"
@@ -9,6 +10,8 @@ namespace credence::exec {
 struct ProcedureOptions {
   bool isNative = true;
   bool mayUseLanes = false;
+  /// The states that must be added up in the program's order.
+  std::vector<ir::Procedure::ArrayId> exactStates{};
   bool hasAdjoint = false;
   bool drawsLater = false;  ///< Its effects happen each time that the graph runs, and not now.
   std::stop_token stop{};
@@ -37,6 +40,8 @@ public:
   [[nodiscard]] bool isInLanes() const { return op_ && whyNoLanes_.empty(); }
   /// Of the passes of its outermost loop.
   [[nodiscard]] std::string_view whyNoLanes() const { return whyNoLanes_; }
+  /// Whether lanes add up a state that varies in another order.
+  [[nodiscard]] bool regroups(ir::Procedure::ArrayId array) const { return regrouped_.contains(array); }
   /// Null if data decide everything. It must outlive the graph that `record` adds it to.
   [[nodiscard]] const std::shared_ptr<const ops::Op>& op() const { return op_; }
 
@@ -49,6 +54,7 @@ private:
   const ir::Procedure& procedure_;
   bool suitsData_ = false;
   std::string_view whyNoLanes_;
+  std::set<ir::Procedure::ArrayId> regrouped_;
   ProcedureCost cost_;
   std::vector<double> passes_;
   std::vector<bool> varies_;

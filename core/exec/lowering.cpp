@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/exec/cell_walk.h"
 #include "core/exec/scalar/replay.h"
+#include "core/exec/scalar/schedule.h"
 #include "core/simd/special.h"
 
 namespace credence::exec {
@@ -59,6 +60,10 @@ public:
       if (varying_.arrays[i]) varying.insert(arrays_[i].area.first);
     }
     if (active_) scalar::addReplay(result_.programs, *resources, std::move(varying));
+    Writer::Programs& all = result_.programs;
+    if (active_) scalar::interleave(all.adjoint);
+    if (!isDataPart())
+      scalar::interleave(!active_ ? all.plain : all.replay.blocks.empty() ? all.forward : all.replay);
     return std::move(result_);
   }
 
@@ -212,7 +217,7 @@ private:
       std::vector<Variable> arguments;
       for (const ir::Operand operand : graph_.operands(id))
         arguments.push_back(variableOf(graph_.cellAt(operand, cell.element())));
-      const bool isQuick = varying_.reaches(cell) || (series_ != nullptr && !isExact_[id]);
+      const bool isQuick = depth_ > 0 && (varying_.reaches(cell) || (series_ != nullptr && !isExact_[id]));
       return learn(cell, op.isElementwise() ? writer_.apply(op, arguments, isQuick)
                                             : writer_.call(procedure_.effectOf(id), arguments));
     }
@@ -335,8 +340,7 @@ private:
         return writer_.fill(arrayOf(statement), statement.value.number());
       case Form::Check:
         if (watcher_ != nullptr || (!isDataPart() && !isDecided_ && !varying_.reaches(statement))) return;
-        return writer_.check(variableOf(statement.value), statement.domain.lower, statement.domain.upper,
-                             statement.isFault ? scalar::Outcome::Fault : scalar::Outcome::Rejected);
+        return check(statement, variableOf(statement.value));
       case Form::Leave:
         if (!exits_[statement.scope]) exits_[statement.scope] = writer_.newLabel();
         writer_.jump(*exits_[statement.scope]);
@@ -351,16 +355,17 @@ private:
 
   /// Whether running both arms is harmless, and cheaper than a branch that cannot be foreseen.
   [[nodiscard]] bool isBetterChosen(const Statement& branch) {
-    constexpr std::size_t fewSteps = 12;
+    constexpr std::size_t fewSteps = 16;
     if (isDataPart() || (series_ == nullptr && !varying_.reaches(branch))) return false;
     std::size_t steps = 0;
     for (const Procedure::Body* arm : {&branch.body, &branch.otherwise}) {
       for (const Statement& one : *arm) {
-        const bool loads = one.form == Form::Evaluate && isLoad(one.value);
-        if (!loads && (one.form != Form::Store || !one.address.offset.is(0))) return false;
+        if (one.form == Form::Evaluate && isLoad(one.value)) continue;
         // What lanes share, only its owner may put back.
-        if (!loads && series_ != nullptr && !arrayOf(one).isInLanes) return false;
-        steps += loads ? 0 : 1;
+        const bool stores = one.form == Form::Store && one.address.offset.is(0) &&
+                            (series_ == nullptr || arrayOf(one).isInLanes);
+        if (!stores && one.form != Form::Check) return false;
+        ++steps;
       }
       search(*arm, [&](Cell cell) {
         if (known_.contains(cell.bits())) return false;
@@ -374,22 +379,31 @@ private:
     return steps < fewSteps;
   }
 
-  /// Each store of an arm that is not taken puts back what was there.
+  /// In an arm that is not taken, a store puts back what was there, and a check gets a value that passes.
   void lowerAsChoices(const Statement& branch) {
     const Variable condition = variableOf(branch.value);
     for (const Procedure::Body* arm : {&branch.body, &branch.otherwise}) {
       for (const Statement& one : *arm) {
-        if (one.form != Form::Store) {
-          lower(one);
-          continue;
-        }
-        const Writer::Array& array = arrayOf(one);
+        const auto valueOr = [&](Variable other) {
+          std::array choice{condition, variableOf(one.value), other};
+          if (arm == &branch.otherwise) std::swap(choice[1], choice[2]);
+          return writer_.apply(ops::op<"select">(), choice);
+        };
         const auto element = static_cast<std::int32_t>(one.address.element);
-        std::array choice{condition, variableOf(one.value), writer_.load(array, element)};
-        if (arm == &branch.otherwise) std::swap(choice[1], choice[2]);
-        writer_.store(array, element, std::nullopt, writer_.apply(ops::op<"select">(), choice));
+        if (one.form == Form::Store) {
+          writer_.store(arrayOf(one), element, std::nullopt, valueOr(writer_.load(arrayOf(one), element)));
+        } else if (one.form == Form::Check) {
+          check(one, valueOr(writer_.number(one.domain.lower)));
+        } else {
+          lower(one);
+        }
       }
     }
+  }
+
+  void check(const Statement& statement, Variable value) {
+    writer_.check(value, statement.domain.lower, statement.domain.upper,
+                  statement.isFault ? scalar::Outcome::Fault : scalar::Outcome::Rejected);
   }
 
   void lowerIf(const Statement& statement) {

@@ -45,10 +45,11 @@ public:
           (statement.form == Form::Store || statement.form == Form::Fill) && to.array.is(array_);
       isUsed_ = loadIn(to.offset) || stores != load.has_value() || isUsed_;
       if (!load) return;
+      isAddedTo_ = true;
       const Procedure::Address from = procedure_.addressOf(*load);
       isUsed_ = isUsed_ || from.element != to.element || from.offset.bits() != to.offset.bits();
     });
-    return !isUsed_;
+    return isAddedTo_ && !isUsed_;
   }
 
 private:
@@ -81,6 +82,7 @@ private:
   const Procedure& procedure_;
   const ir::Graph& graph_;
   Procedure::ArrayId array_;
+  bool isAddedTo_ = false;
   bool isUsed_ = false;
   std::unordered_map<std::uint64_t, std::optional<Cell>> loads_;
 };

@@ -35,6 +35,15 @@ Frame imported(const Frame& outer, const VariableUses& uses, ir::Procedure& proc
   return frame;
 }
 
+/// Passes the value through a node of its own, so that its uses can be told from those of other results.
+ir::NodeId isolate(Value& value, ir::Graph& graph) {
+  const ir::NodeId node =
+      graph.apply(ops::op<"identity">(), std::array{graph.operandFor(value.cells())}, value.size());
+  std::size_t element = 0;
+  for (ir::Cell& cell : value.write()) cell = ir::Cell(node, element++);
+  return node;
+}
+
 /// Why unrolling is better, if it is.
 std::string_view whyNotWorthIt(const exec::ProcedureCost& cost) {
   constexpr double fewestOps = 128;
@@ -144,8 +153,13 @@ void Interpreter::runCompiled(const void* site, const VariableUses& uses, const 
     before = *settings_.random;
     drawing.emplace(*settings_.random);
   }
+  std::vector<std::uint32_t> exactStates;
+  for (const auto& [slot, array] : states) {
+    if (recorder != nullptr && !settings_.loops->regroupsTotals) exactStates.push_back(array);
+  }
   exec::CompiledProcedure compiled(staging.procedure, {.isNative = settings_.native,
                                                        .mayUseLanes = settings_.lanes,
+                                                       .exactStates = std::move(exactStates),
                                                        .hasAdjoint = settings_.draws == nullptr,
                                                        .drawsLater = recorder != nullptr,
                                                        .stop = settings_.stop});
@@ -169,7 +183,11 @@ void Interpreter::runCompiled(const void* site, const VariableUses& uses, const 
     }
   }
 
-  for (const auto& [slot, array] : states) frame_->values[slot] = compiled.result(array);
+  for (const auto& [slot, array] : states) {
+    frame_->values[slot] = compiled.result(array);
+    if (compiled.regroups(array))
+      settings_.loops->regrouped.push_back(isolate(frame_->values[slot], recorder->graph()));
+  }
   if (returned) *result = compiled.result(*returned);
   if (staging.target) addToTarget(compiled.result(*staging.target));
   if (staging.prints) notePrint(compiled.result(*staging.prints));

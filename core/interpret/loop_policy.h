@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
+#include <cstdint>
 #include <set>
-#include <string>
+#include <vector>
 
 namespace credence::interpret {
 
@@ -21,6 +21,10 @@ struct LoopPolicy {
     double leastUnrolledNanoseconds = 0;
   };
   Tally chosen{};
+
+  /// Lanes may add up a variable in another order. Else its rounding has been found to matter.
+  bool regroupsTotals = true;
+  std::vector<std::uint32_t> regrouped{};  ///< The nodes that hold those of the last trace.
 };
 
 }  // namespace credence::interpret

@@ -10,6 +10,7 @@
 #include "core/model/prepared_model.h"
 #include "core/model/terms/traced_terms.h"
 #include "core/ops/failure.h"
+#include "core/passes/exactness.h"
 #include "core/simd/special.h"
 
 namespace credence::model {
@@ -88,13 +89,14 @@ auto traceForAllPoints(const PreparedModel& model, bool hasTerms, interpret::Loo
   if (!passes.compile || !passes.select || model.hasIntegers() || hasTerms) return trace(nullptr);
   for (;;) {
     policy.chosen = {};
+    policy.regrouped.clear();
     try {
       return trace(&policy);
     } catch (const ir::NeedsPoint& need) {
       if (need.hasSite && policy.needed.size() <= mostSites) continue;
       // A compiled loop may have hidden a size that unrolling would know.
       if (policy.chosen.count == 0) throw;
-      policy = {.compilesLongLoops = false};
+      policy = {.compilesLongLoops = false, .regroupsTotals = policy.regroupsTotals};
     }
   }
 }
@@ -110,13 +112,24 @@ std::shared_ptr<const exec::Plan> planOutputs(const ir::Computation& computation
   return std::make_shared<exec::Plan>(exec::makePlan(computation, {.isNative = passes.native}));
 }
 
+bool isAnySeen(const ir::Computation& computation, std::span<const ir::NodeId> nodes) {
+  if (nodes.empty()) return false;
+  const passes::Exactness exactness(computation);
+  return std::ranges::any_of(
+      nodes, [&](ir::NodeId id) { return id < computation.graph.end() && exactness.isSeen(id); });
+}
+
 PreparedModel::Traced traceWith(const PreparedModel& model, interpret::LoopPolicy& policy) {
   const auto record = [&](interpret::LoopPolicy* loops) {
     return model.hasIntegers() ? model.marginalise(false).traced
                                : model.record(std::nullopt, model.options.passes.vectorise, loops);
   };
-  return optimised(traceForAllPoints(model, model.options.leftOut.has_value(), policy, record),
-                   model.options.passes);
+  PreparedModel::Traced traced = traceForAllPoints(model, model.options.leftOut.has_value(), policy, record);
+  if (isAnySeen(traced.density, policy.regrouped) || isAnySeen(traced.outputs, policy.regrouped)) {
+    policy.regroupsTotals = false;
+    return traceWith(model, policy);
+  }
+  return optimised(std::move(traced), model.options.passes);
 }
 
 /// Unrolled, the steps that no later one waits for run in lanes, and those on data alone do not run at all.
@@ -217,6 +230,7 @@ void PreparedModel::planQuantities(DrawPlans& plans) const {
   try {
     interpret::LoopPolicy policy = loopPolicy;
     policy.compilesLongLoops = true;
+    policy.regroupsTotals = false;
     traceForAllPoints(*this, false, policy, plan);
   } catch (const ir::NeedsPoint& need) {
     giveUp(need.origin, "a size, a range or an order depends on the draw");

@@ -113,6 +113,7 @@ const std::map<char, std::vector<std::string>> grammar{
       "scratch = rep_vector(0, 40); scratch[k] = a; scratch[start % 40 + 1] += b; out[s] = sum(scratch);",
       "for (j in 1 : 1 + s % 3) scratch[j] = a * j; total -= scratch[1 + s % 3];",
       "out[s] = a * tgamma(1 + x[s] / 2) + lgamma(3 + s) * b + pow(2 + x[s], a) + log1p(s) + expm1(b);",
+      "if (y[s]) out[s] = gamma_lcdf(2 | 1 + abs(a), 2) + owens_t(x[s], 0.5); else total += owens_t(b, a);",
       "out[s] = out[max(1, s - 1)] * a;", "if (a > 0.01) scratch[1] = b; total += sin(scratch[1]);",
       "$O $O"}},
     // Ways to see a bit of t, which should equal `known`.

@@ -72,6 +72,8 @@ public:
   /// Exponentials and logarithms are written out where the processor allows, and so may differ from the C
   /// library's in the last bit.
   bool hasQuickFunctions;
+  /// A mask of the lanes whose results matter, unless all do.
+  Id busyLanes = none;
 
 private:
   using Key = std::array<std::uint64_t, 3>;

@@ -7,14 +7,14 @@
 
 namespace credence::exec::scalar {
 
-// In its area, the result and the partials come after the arguments.
+// In its area, the result, the partials and the mask come after the arguments.
 std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& kernels,
                             std::span<const Id> arguments, bool withPartials) {
   // A kernel's packs may be wider than the program's.
   constexpr std::size_t stride = simd::maxLanes;
   const std::size_t count = arguments.size();
   const ops::Rows rows{0, static_cast<std::size_t>(code.allocator().lanes())};
-  const Area area = code.allocator().packs((2 * count + 1) * stride / rows.count);
+  const Area area = code.allocator().packs((2 * count + 2) * stride / rows.count);
   const auto place = [&](std::size_t k) {
     return Place{area, static_cast<std::int32_t>(k * stride), none, true};
   };
@@ -31,17 +31,30 @@ std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& k
     kernels.backward(all.span(), rows, results, ones.data());
     return 0.0;
   };
-  const auto oneByOne = [&kernels, count, rows](double* first) {
-    SmallVector<double> all(count);
-    for (std::size_t lane = 0; lane < rows.count; ++lane) {
-      for (std::size_t k = 0; k < count; ++k) all[k] = first[k * stride + lane];
-      first[count * stride + lane] = kernels.real(all.span().data(), count);
+  // The same layout serves as slots.
+  std::vector<std::uint32_t> slots{static_cast<std::uint32_t>(count * stride)};
+  for (std::size_t k = 0; k < count; ++k) slots.push_back(static_cast<std::uint32_t>(k * stride));
+  const auto oneByOne = [&kernels, count, rows, withPartials, slots](double* first) {
+    SmallVector<double> some(count);
+    for (double* lane = first; lane != first + rows.count; ++lane) {
+      if (lane[(2 * count + 1) * stride] == 0) continue;
+      if (withPartials) {
+        kernels.step(lane, slots.data(), count, some.data());
+        for (std::size_t k = 0; k < count; ++k) lane[(count + 1 + k) * stride] = some[k];
+      } else {
+        for (std::size_t k = 0; k < count; ++k) some[k] = lane[k * stride];
+        lane[count * stride] = kernels.real(some.data(), count);
+      }
     }
     return 0.0;
   };
-  Allocator& allocator = code.allocator();
-  code.call(code.hasQuickFunctions || withPartials ? allocator.call(together) : allocator.call(oneByOne),
-            area);
+  // A formula that cannot be written out at all goes lane by lane in its kernels too, idle or not.
+  const bool hasVectorForm =
+      code.busyLanes == none || kernels.write != nullptr || kernels.writeLong != nullptr;
+  const bool isTogether = hasVectorForm && (code.hasQuickFunctions || withPartials);
+  if (!isTogether)
+    code.store(place(2 * count + 1), code.busyLanes == none ? code.number(allLanes) : code.busyLanes);
+  code.call(isTogether ? code.allocator().call(together) : code.allocator().call(oneByOne), area);
   std::vector<Id> found;
   for (std::size_t k = 0; k <= (withPartials ? count : 0); ++k) found.push_back(code.load(place(count + k)));
   return found;

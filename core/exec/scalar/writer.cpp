@@ -45,7 +45,7 @@ Writer::Variable Writer::load(const Array& array, std::int32_t element, std::opt
   for (const Access& access : accesses) {
     Id loaded = code.load(access.place);
     // What the idle lanes have kept is of no interest.
-    if (code.is(loaded, Operation::Select) && code[loaded].inputs[0] == draft().mask)
+    if (code.is(loaded, Operation::Select) && code[loaded].inputs[0] == draft().code.busyLanes)
       loaded = code[loaded].inputs[1];
     id = id == none ? loaded : code.compute(Operation::Select, access.mask, loaded, id);
   }
@@ -80,12 +80,12 @@ void Writer::fill(const Array& array, double number) {
 
 void Writer::callOn(const Array& array, Resources::Call forward, Resources::Call backward) {
   const Place spare = slotOf(array.area, sizeOf(array));
-  if (hasLanes()) draft().code.store(spare, draft().mask);
+  if (hasLanes()) draft().code.store(spare, draft().code.busyLanes);
   draft().code.call(allocator_.call(std::move(forward)), array.area);
   if (!array.isActive) return;
   draft().steps.push_back({.form = Step::Form::Call,
                            .place = spare,
-                           .mask = draft().mask,
+                           .mask = draft().code.busyLanes,
                            .callee = allocator_.call(std::move(backward))});
 }
 
@@ -93,11 +93,12 @@ void Writer::check(Variable value, double lower, double upper, Outcome failure) 
   BlockBuilder& code = draft().code;
   const Id id = idOf(value);
   if (hasLanes() && lower == -upper)
-    return code.check(code.compute(Operation::Absolute, id), code.number(upper), failure, draft().mask);
+    return code.check(code.compute(Operation::Absolute, id), code.number(upper), failure,
+                      draft().code.busyLanes);
   // Either comparison finds a NaN.
   if (lower != -simd::infinity || upper == simd::infinity)
-    code.check(code.number(lower), id, failure, draft().mask);
-  if (upper != simd::infinity) code.check(id, code.number(upper), failure, draft().mask);
+    code.check(code.number(lower), id, failure, draft().code.busyLanes);
+  if (upper != simd::infinity) code.check(id, code.number(upper), failure, draft().code.busyLanes);
 }
 
 std::vector<Id> Writer::idsOf(std::span<const Variable> variables) {
@@ -134,7 +135,7 @@ std::vector<Writer::Variable> Writer::applyBlock(const ops::Op& op,
   const Area area = allocator_.packs(hasLanes() ? 2 * layout.half + 1 + layout.half : 2 * layout.half);
   Step step{.form = Step::Form::Block,
             .place = {area, static_cast<std::int32_t>(layout.half)},
-            .mask = draft().mask};
+            .mask = draft().code.busyLanes};
   BlockBuilder& code = draft().code;
   if (hasLanes()) code.store(slotOf(area, 2 * step.place.element), step.mask);
   bool varies = false;
@@ -175,7 +176,7 @@ void Writer::start(Label label, double passes, bool isInLoop) {
   order_.push_back(current_ = label);
   draft().passes = passes;
   draft().isInLoop = isInLoop;
-  if (hasLanes()) draft().mask = maskAtStart();
+  if (hasLanes()) draft().code.busyLanes = maskAtStart();
 }
 
 void Writer::startLoop(Label label, double passes) {
@@ -242,7 +243,7 @@ public:
       const Place place = adjointOf(step.place);
       const Id adjoint = code_.load(place);
       // What reaches the block's idle lanes is dropped at its loads.
-      add(step.variable, step.mask == forward_.mask ? adjoint : choose(step.mask, adjoint, zero_));
+      add(step.variable, step.mask == forward_.code.busyLanes ? adjoint : choose(step.mask, adjoint, zero_));
       return code_.store(place, choose(step.mask, zero_, adjoint));
     }
     const auto known = adjoints_.find(step.variable);

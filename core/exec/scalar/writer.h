@@ -111,7 +111,6 @@ private:
     double passes = 0;
     bool isInLoop = false;
     Place waiting{};  ///< The lanes that are to run it next.
-    Id mask = none;   ///< Those that are running it.
     std::unordered_map<Variable, Variable> imports{};
     std::unordered_map<Id, Place> recalled{};  ///< Where the adjoint finds results of this block.
   };

@@ -51,7 +51,7 @@ std::vector<Writer::Access> Writer::accessesOf(const Array& array, std::int32_t 
                                                bool isUniform) {
   if (!hasLanes()) return {{{array.area, element, offset}}};
   BlockBuilder& code = draft().code;
-  const Id mask = draft().mask;
+  const Id mask = code.busyLanes;
   const std::int32_t stride = array.isInLanes ? allocator_.lanes() : 1;
   const auto scaled = [&](Id id) {
     return id == none ? none : code.compute(Operation::Multiply, id, code.number(stride));
@@ -128,9 +128,9 @@ void Writer::handOnLanes(Draft& from) {
     code.store(waiting, code.compute(Operation::Or, code.load(waiting), mask));
   };
   code.store(from.waiting, code.number(0));
-  if (condition == none) return send(from.block.yes, from.mask);
-  send(from.block.yes, code.compute(Operation::And, from.mask, condition));
-  send(from.block.no, code.compute(Operation::And, from.mask, code.compute(Operation::Not, condition)));
+  if (condition == none) return send(from.block.yes, code.busyLanes);
+  send(from.block.yes, code.compute(Operation::And, code.busyLanes, condition));
+  send(from.block.no, code.compute(Operation::And, code.busyLanes, code.compute(Operation::Not, condition)));
 }
 
 void Writer::keepInStep(std::vector<Stop> stops) {

@@ -130,6 +130,8 @@ private slots:
     row("21", "", "last += x; if (s == 20) target += last;", "another one assigns");
     row("21", "x += last;", "last = x;", "another one assigns");
     row("5", "x += last;", "last = x;", "another one assigns");
+    row("21", "", "last += x; } { target += sin(last);", "");
+    row("21", "", "last += x; } { target += floor(last);", "rounding can be seen");
     row("21", "", "if (s == 19) break;", "may end it");
     row("21", "if (s == 21 && x > 9) reject(\"never\");", "if (s % 2) 0 ~ normal(x, s % 2);", "");
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -142,6 +143,25 @@ Outcome Machine::run(const Routine& routine) {
   return outcome;
 }
 
+namespace {
+
+/// Chooses the operation once for all lanes, whose loop the compiler can then vectorise.
+template <std::size_t Lanes, std::size_t... Known>
+void computeLanes(Operation operation, std::array<const double*, 3> x, double* results,
+                  std::index_sequence<Known...> /*operations*/) {
+  const auto run = [&](Operation known) {
+    std::array<double, Lanes> found;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Lanes; ++i) found[i] = compute(known, x[0][i], x[1][i], x[2][i]);
+    std::memcpy(results, found.data(), sizeof(found));
+    return true;
+  };
+  static_cast<void>(
+      ((operation == static_cast<Operation>(Known) && run(static_cast<Operation>(Known))) || ...));
+}
+
+}  // namespace
+
 /// False if it is a check that fails.
 template <std::size_t Lanes>
 bool Machine::interpret(const Instruction& instruction, double* results, double* result) {
@@ -161,8 +181,8 @@ bool Machine::interpret(const Instruction& instruction, double* results, double*
   double* const writable = instruction.area.space == Space::Tape ? registers_.tape : registers_.memory;
   switch (instruction.form) {
     case Form::Compute:
-      for (std::size_t i = 0; i < Lanes; ++i)
-        result[i] = compute(instruction.operation, a[i], b[i], input(2)[i]);
+      computeLanes<Lanes>(instruction.operation, {a, b, input(2)}, result,
+                          std::make_index_sequence<static_cast<std::size_t>(Operation::Select) + 1>());
       break;
     case Form::Primitive:
       for (std::size_t i = 0; i < Lanes; ++i)
@@ -175,11 +195,21 @@ bool Machine::interpret(const Instruction& instruction, double* results, double*
     case Form::Load: {
       const double* from =
           instruction.area.space == Space::Constants ? resources_.constants.data() : writable;
-      for (std::size_t i = 0; i < Lanes; ++i) result[i] = from[position(i)];
+      if (isOne) {
+        std::fill_n(result, Lanes, from[position(0)]);
+      } else if (instruction.lanes == Instruction::Lanes::Pack) {
+        std::memcpy(result, from + position(0), Lanes * sizeof(double));
+      } else {
+        for (std::size_t i = 0; i < Lanes; ++i) result[i] = from[position(i)];
+      }
       break;
     }
     case Form::Store:
-      for (std::size_t i = 0; i < Lanes; ++i) writable[position(i)] = b[i];
+      if (instruction.lanes == Instruction::Lanes::Pack) {
+        std::memcpy(writable + position(0), b, Lanes * sizeof(double));
+      } else {
+        for (std::size_t i = 0; i < Lanes; ++i) writable[position(i)] = b[i];
+      }
       break;
     case Form::Accumulate:
       for (std::size_t i = 0; i < Lanes; ++i) writable[position(i)] += b[i];
@@ -196,7 +226,7 @@ bool Machine::interpret(const Instruction& instruction, double* results, double*
 }
 
 template <std::size_t Lanes>
-Outcome Machine::interpret(const Program& program) {
+[[gnu::flatten]] Outcome Machine::interpret(const Program& program) {
   double* const results = registers_.memory + firstSpare(resources_);
   for (Block::Label label = 0; label != Block::end;) {
     const Block& block = program.blocks[label];

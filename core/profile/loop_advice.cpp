@@ -34,7 +34,10 @@ constexpr std::array advice{
     Advice{"already works on", "Each iteration is vectorised within itself, so nothing needs changing."},
     Advice{"too short", "Nothing needs changing."},
     Advice{"of its own", "If that work is the same in every iteration, do it once before the loop."},
-    Advice{"solver", "Only fewer calls or looser tolerances will make it faster."},
+    Advice{
+        "solver",
+        "Solves that do not wait for each other still run together. Beyond that, only fewer calls or looser "
+        "tolerances will make it faster."},
 };
 
 std::string iterations(std::size_t count) {

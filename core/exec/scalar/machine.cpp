@@ -160,6 +160,18 @@ void computeLanes(Operation operation, std::array<const double*, 3> x, double* r
       ((operation == static_cast<Operation>(Known) && run(static_cast<Operation>(Known))) || ...));
 }
 
+template <std::size_t Lanes>
+void loadLanes(Instruction::Lanes how, const double* from, const double* offsets, double* results) {
+  const auto at = [&](std::size_t lane) { return from + static_cast<std::ptrdiff_t>(offsets[lane]); };
+  if (how == Instruction::Lanes::First) {
+    std::fill_n(results, Lanes, *at(0));
+  } else if (how == Instruction::Lanes::Pack) {
+    std::memcpy(results, at(0), Lanes * sizeof(double));
+  } else {
+    for (std::size_t i = 0; i < Lanes; ++i) results[i] = *at(i);
+  }
+}
+
 }  // namespace
 
 /// False if it is a check that fails.
@@ -195,13 +207,7 @@ bool Machine::interpret(const Instruction& instruction, double* results, double*
     case Form::Load: {
       const double* from =
           instruction.area.space == Space::Constants ? resources_.constants.data() : writable;
-      if (isOne) {
-        std::fill_n(result, Lanes, from[position(0)]);
-      } else if (instruction.lanes == Instruction::Lanes::Pack) {
-        std::memcpy(result, from + position(0), Lanes * sizeof(double));
-      } else {
-        for (std::size_t i = 0; i < Lanes; ++i) result[i] = from[position(i)];
-      }
+      loadLanes<Lanes>(instruction.lanes, from + instruction.address, a, result);
       break;
     }
     case Form::Store:

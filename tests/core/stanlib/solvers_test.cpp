@@ -13,12 +13,6 @@
 #include "tests/support/models.h"
 #include "tests/support/near.h"
 
-#define VERIFY_SAME(actual, expected, tolerance)                                       \
-  do {                                                                                 \
-    const std::string difference = firstDifference((actual), (expected), (tolerance)); \
-    QVERIFY2(difference.empty(), (difference + "\n" + text).c_str());                  \
-  } while (false)
-
 namespace credence::model {
 namespace {
 
@@ -64,6 +58,11 @@ std::string solved(const std::string& method, const std::string& start = "[dose,
   return fmt::format("target += weighed(ode_{}_tol(f, {}, 1e-9, 1e-9, 10000, q, dose, i));", method, start);
 }
 
+void compare(const std::string& text, const Numbers& actual, const Numbers& expected, double tolerance) {
+  const std::string difference = firstDifference(actual, expected, tolerance);
+  QVERIFY2(difference.empty(), (difference + "\n" + text).c_str());
+}
+
 std::size_t solversIn(const Model& model) {
   return static_cast<std::size_t>(QString::fromStdString(model.describeGraph()).count(" = solver("));
 }
@@ -94,12 +93,12 @@ void compareAllWays(const std::string& text, std::size_t solvers, double toleran
   evaluate(model, pointFor(model, 2));  // What that leaves behind must not matter.
   const Numbers found = evaluate(model, point);
   QVERIFY2(std::isfinite(found[0]), text.c_str());
-  VERIFY_SAME(found, evaluate(trialFrom(text, 1, Passes::none()), point), tolerance);
-  VERIFY_SAME(evaluate(trialFrom(text, 1, {.native = false}), point), found, 0);
+  compare(text, found, evaluate(trialFrom(text, 1, Passes::none()), point), tolerance);
+  compare(text, evaluate(trialFrom(text, 1, {.native = false}), point), found, 0);
   const auto ofLast = [](const Numbers& all) { return Numbers(all.begin() + 10, all.end()); };
-  VERIFY_SAME(ofLast(evaluate(trialFrom(text, 4), point)), ofLast(found), 0);
+  compare(text, ofLast(evaluate(trialFrom(text, 4), point)), ofLast(found), 0);
   const Team team(3);
-  VERIFY_SAME(evaluate(trialFrom(text, 1), point), found, 0);
+  compare(text, evaluate(trialFrom(text, 1), point), found, 0);
 }
 
 }  // namespace
@@ -192,8 +191,8 @@ private slots:
     };
     const std::string text = program(call);
     const Model model = trialFrom(text, 1);
-    VERIFY_SAME(evaluate(model, pointFor(model)), evaluate(trialFrom(program(exact), 1), pointFor(model)),
-                1e-9);
+    compare(text, evaluate(model, pointFor(model)), evaluate(trialFrom(program(exact), 1), pointFor(model)),
+            1e-9);
     compareAllWays(text, 1, 1e-9);
   }
 
@@ -209,7 +208,7 @@ private slots:
           doses("ode_" + method + "_tol(f, y, 0, {ts[j]}, 1e-11, 1e-11, 9999, q, dose, 0)[1]");
       const Model model = trialFrom(text, 1);
       QCOMPARE(solversIn(model), 5U);
-      VERIFY_SAME(evaluate(model, pointFor(model)), evaluate(exact, pointFor(exact)), 1e-9);
+      compare(text, evaluate(model, pointFor(model)), evaluate(exact, pointFor(exact)), 1e-9);
     }
   }
 
@@ -232,8 +231,8 @@ private slots:
     const Model model = modelOf(text);
     const Model exact = modelOf(program("i * exp(-k * i / 40)", "i / (k + 1)", "sqrt(k)"));
     QCOMPARE(solversIn(model), 3U);
-    VERIFY_SAME(evaluate(model, pointFor(model)), evaluate(exact, pointFor(exact)), 1e-9);
-    VERIFY_SAME(drawAt(model, pointFor(model)), drawAt(exact, pointFor(exact)), 1e-8);
+    compare(text, evaluate(model, pointFor(model)), evaluate(exact, pointFor(exact)), 1e-9);
+    compare(text, drawAt(model, pointFor(model)), drawAt(exact, pointFor(exact)), 1e-8);
   }
 
   void oneLaneThatFailsRejectsThePoint_data() {
@@ -262,7 +261,7 @@ private slots:
       Numbers others = evaluate(guarded, point);
       std::copy_n(before.begin() + 25, 3, others.begin() + 25);
       others[0] = before[0];
-      VERIFY_SAME(others, before, 1e-9);
+      compare(text, others, before, 1e-9);
     }
   }
 

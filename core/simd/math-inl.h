@@ -74,6 +74,20 @@ HWY_INLINE V logNearOne(V f) {
   return mulAdd(mulAdd(mulAdd(high, z2 * z2, low), z, -f), s, f);
 }
 
+struct Scientific {
+  Pack exponent;
+  Pack factor;
+};
+
+/// A power of two and a factor from 1 / sqrt(2) to sqrt(2). The exponent is 2^52 and its biased value, less
+/// `offset`.
+HWY_INLINE Scientific splitNormal(Pack x, Pack offset) {
+  const auto lowest = bitsOf(std::numbers::sqrt2 / 2);
+  const auto bits = hn::Add(bitsOf(x), hn::Sub(bitsOf(1.0), lowest));
+  return {fromBits(hn::Or(hn::ShiftRight<52>(bits), bitsOf(0x1p52))) - offset,
+          fromBits(hn::Add(hn::And(bits, hn::Set(bitsTag, (std::uint64_t{1} << 52U) - 1)), lowest))};
+}
+
 }  // namespace detail
 
 HWY_INLINE Pack exp(Pack x) {
@@ -118,12 +132,7 @@ HWY_INLINE Pack log(Pack x) {
     const Pack edge = select(x == 0.0, infinity, select(x < 0.0, notANumber, -x));
     offset = select(x > 0.0 && x < infinity, offset + zeroUnless(x < leastNormal, 54.0), edge);
   }
-  // Splits it into a power of two and a factor from 1 / sqrt(2) to sqrt(2).
-  const auto lowest = bitsOf(std::numbers::sqrt2 / 2);
-  const auto bits = hn::Add(bitsOf(normal), hn::Sub(bitsOf(1.0), lowest));
-  const Pack exponent = fromBits(hn::Or(hn::ShiftRight<52>(bits), bitsOf(0x1p52))) - offset;
-  const Pack factor =
-      fromBits(hn::Add(hn::And(bits, hn::Set(bitsTag, (std::uint64_t{1} << 52U) - 1)), lowest));
+  const auto [exponent, factor] = splitNormal(normal, offset);
   return mulAdd(exponent, std::numbers::ln2, logNearOne(factor - 1.0));
 }
 

@@ -11,6 +11,7 @@
 
 #include "core/base/stage_timer.h"
 #include "core/simd/lane_random.h"
+#include "core/simd/special/elementary-inl.h"
 #include "core/simd/tiles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -77,32 +78,11 @@ HWY_INLINE Run logUniforms(Draws draws, double* results) {
   return logsOf(draws, uniforms(draws, results), results);
 }
 
-struct Direction {
-  Pack sine;
-  Pack cosine;
-};
-
 /// Of an angle of at most two quarter turns either way. Whole quarters come off exactly, so both keep their
-/// relative accuracy near their zeros. On what is left, under pi / 4, Taylor's series reach a double's.
+/// relative accuracy near their zeros.
 HWY_INLINE Direction directionOf(Pack quarters) {
-  constexpr double rounder = 0x1.8p52;
-  const Pack whole = (quarters + rounder) - rounder;
-  const Pack x = (quarters - whole) * (std::numbers::pi / 2);
-  const Pack z = x * x;
-  Pack odd = -1 / 1307674368000.0;
-  Pack even = 1 / 20922789888000.0;
-#pragma GCC unroll 6
-  for (const double term :
-       {1 / 6227020800.0, -1 / 39916800.0, 1 / 362880.0, -1 / 5040.0, 1 / 120.0, -1 / 6.0})
-    odd = mulAdd(odd, z, term);
-#pragma GCC unroll 8
-  for (const double term :
-       {-1 / 87178291200.0, 1 / 479001600.0, -1 / 3628800.0, 1 / 40320.0, -1 / 720.0, 1 / 24.0, -0.5, 1.0})
-    even = mulAdd(even, z, term);
-  odd = mulAdd(odd, z * x, x);
-  const Pack wholeCosine = 1.0 - abs(whole);
-  const Pack wholeSine = mulAdd(whole, wholeCosine, whole);
-  return {mulAdd(wholeCosine, odd, wholeSine * even), mulAdd(wholeCosine, even, -wholeSine * odd)};
+  const Pack whole = (quarters + detail::rounder) - detail::rounder;
+  return directionOf((quarters - whole) * (std::numbers::pi / 2), whole);
 }
 
 /// Box and Muller's transform, which has no branch. Its radius reaches 8.57, beyond which lies 1e-16 of the
@@ -111,9 +91,9 @@ HWY_NOINLINE inline Run normals(Draws draws, Tile& results) {
   const auto stage = draws.stage("normal transform");
   constexpr std::size_t step = 2 * LaneRandom::lanes;
   const std::size_t half = (draws.count + step - 1) / step * LaneRandom::lanes;
-  Tile tile;
-  const Run logs = logUniforms(draws.of(half), tile.values);
-  const Run angles = uniforms(draws.of(half), tile.values + padded(half));
+  Tile tiles[2];
+  const Run logs = logsOf(draws.of(half), uniforms(draws.of(2 * half), tiles[0].values), tiles[1].values);
+  const Run angles{tiles[0].values + half};
   // Backwards, since the last pack of cosines may reach into the place of the sines.
   for (std::size_t i = (half + laneCount - 1) / laneCount * laneCount; i > 0;) {
     i -= laneCount;

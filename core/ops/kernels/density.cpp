@@ -50,22 +50,59 @@ struct NormalScaleKernel : Primitive<3> {
   }
 };
 
-/// -log(1 + z^2), for the Cauchy and Student densities. Where z^2 could overflow, it is -2 log |z|.
-struct CauchyKernel : CostlyPrimitive<3> {
-  static constexpr auto name = "cauchy_kernel";
+/// -power log(1 + z^2), for the Cauchy and Student densities. Where z^2 could overflow, the log is 2 log |z|.
+struct StudentKernel : CostlyPrimitive<4> {
+  static constexpr auto name = "student_kernel";
   static constexpr std::array ranges{anyRange, anyRange, positiveRange};
   static constexpr double farFrom = 1e100;
   template <class V>
-  static V value(V y, V centre, V precision) {
+  static V value(V y, V centre, V precision, V power) {
     const V size = abs((y - centre) * precision);
-    return select(size > farFrom, -2.0, -1.0) * log1p(select(size > farFrom, size, size * size));
+    return power * select(size > farFrom, -2.0, -1.0) * log1p(select(size > farFrom, size, size * size));
   }
   template <class V>
-  static Partials<V, 3> partials(V y, V centre, V precision, V /*result*/) {
+  static Partials<V, 4> partials(V y, V centre, V precision, V power, V result) {
     const V z = (y - centre) * precision;
     const auto isFar = abs(z) > farFrom;
-    const V slope = select(isFar, 2.0, 2.0 * z) / select(isFar, z, 1.0 + z * z);
-    return {-slope * precision, slope * precision, slope * (centre - y)};
+    const V slope = power * (select(isFar, 2.0, 2.0 * z) / select(isFar, z, 1.0 + z * z));
+    return {-slope * precision, slope * precision, slope * (centre - y), result / power};
+  }
+
+  /// Rows that share their power and weight take one logarithm, of the product of their 1 + z^2. That is kept
+  /// less 1, since a huge power would magnify its rounding.
+  HWY_FLATTEN static double sharedTerm(KernelArguments x, Rows rows, const KernelArgument& weights) {
+    if (rows.count < 16 || !x[3].broadcast || !weights.broadcast || *weights.values == 0)
+      return Kernels<StudentKernel>::term(x, rows, weights);
+    double copies[3][laneCount];  // NOLINT(*-avoid-c-arrays)
+    Stream y(x[0], rows, copies[0]);
+    Stream centre(x[1], rows, copies[1]);
+    Stream precision(x[2], rows, copies[2]);
+    const double power = *weights.values * *x[3].values;
+    Pack logs;
+    Pack excess;
+    for (std::size_t row = 0; row < rows.count; row += laneCount) {
+      const Pack residual = withinRows(y.at(row) - centre.at(row), row, rows);
+      const Pack scale = withinRows(precision.at(row), row, rows);
+      const Pack z = residual * scale;
+      const Pack factor = mulAdd(z, z, 1.0);
+      Pack slope = power * (2.0 * z / factor);
+      if (HWY_LIKELY(all(factor < 1e100 && excess < 1e200))) {
+        excess = mulAdd(excess, factor, z * z);
+      } else {
+        logs = logs + log1p(excess) - value<Pack>(z, 0.0, 1.0, 1.0);
+        excess = 0.0;
+        slope = partials<Pack>(z, 0.0, 1.0, power, 0.0).of[1];
+      }
+      y.addAdjoint(row, -slope * scale);
+      centre.addAdjoint(row, slope * scale);
+      precision.addAdjoint(row, -slope * residual);
+    }
+    y.finish(x[0]);
+    centre.finish(x[1]);
+    precision.finish(x[2]);
+    const double total = sumOfLanes(logs + log1p(excess));
+    if (x[3].adjoints != nullptr) *x[3].adjoints -= *weights.values * total;
+    return -power * total;
   }
 };
 
@@ -319,10 +356,11 @@ struct LogMix : TwoForms<LogMix, 0, 1, 2> {
 }  // namespace
 
 void addDensityOps(std::vector<OpDefinition>& all) {
-  defineAllInline<NormalKernel, NormalScaleKernel, CauchyKernel, LogisticKernel, UniformKernel,
-                  BernoulliKernel, BernoulliLogitKernel, PoissonLogKernel>(all);
-  defineAllPrintable<BinomialLogitKernel, BinomialProbitKernel, MultiplyLog1m, GammaKernel, ShareKernel,
-                     BetaKernel, LogMix>(all);
+  defineAllInline<NormalKernel, NormalScaleKernel, LogisticKernel, UniformKernel, BernoulliKernel,
+                  BernoulliLogitKernel, PoissonLogKernel, BinomialLogitKernel, MultiplyLog1m>(all);
+  defineAllInline<StudentKernel>(all);
+  all.back().elementwise.term = StudentKernel::sharedTerm;
+  defineAllPrintable<BinomialProbitKernel, GammaKernel, ShareKernel, BetaKernel, LogMix>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "core/ops/kernels/elementwise-inl.h"
+#include "core/simd/special/elementary-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace credence::ops::HWY_NAMESPACE {
@@ -21,6 +22,20 @@ struct Exp : CostlyFunction<1> {
   template <class V>
   static Partials<V, 1> partials(V /*x*/, V result) {
     return {result};
+  }
+};
+
+/// magnitude^2 exp(rate x), as in a covariance function.
+struct ScaledExp : CostlyPrimitive<3> {
+  static constexpr auto name = "scaled_exp";
+  static constexpr std::array ranges{anyRange, fractionRange, positiveRange};
+  template <class V>
+  static V value(V x, V rate, V magnitude) {
+    return magnitude * magnitude * exp(rate * x);
+  }
+  template <class V>
+  static Partials<V, 3> partials(V x, V rate, V magnitude, V result) {
+    return {result * rate, result * x, 2.0 * result / magnitude};
   }
 };
 
@@ -205,8 +220,8 @@ struct Power : CostlyPrimitive<2> {
 
 void addExponentialOps(std::vector<OpDefinition>& all) {
   defineAllPrintable<Log1mExp>(all);
-  defineAllInline<Exp, Expm1, Log, Log1p, Log1pExp, InverseLogit, LogInverseLogit, Logit, Tanh, LogAddExp,
-                  MultiplyLog, Power>(all);
+  defineAllInline<Exp, ScaledExp, Expm1, Log, Log1p, Log1pExp, InverseLogit, LogInverseLogit, Logit, Tanh,
+                  LogAddExp, MultiplyLog, Power>(all);
 }
 
 }  // namespace credence::ops::HWY_NAMESPACE

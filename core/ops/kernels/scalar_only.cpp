@@ -124,7 +124,6 @@ void addScalarOnlyOps(std::vector<OpDefinition>& all) {
              positiveRange, shapeRange>,
       Scalar<"log_beta_negative_binomial_ccdf", simd::logBetaNegativeBinomialCcdf, countRange, shapeRange,
              positiveRange, shapeRange>,
-      Scalar<"log_passage_density", simd::logPassageDensity, fractionRange, fractionRange>,
       Wiener<"log_wiener_density", simd::logWienerDensity>, Wiener<"log_wiener_cdf", simd::logWienerCdf>,
       Wiener<"log_wiener_ccdf", simd::logWienerCcdf>>(all);
 }

@@ -1,4 +1,4 @@
-// Functions whose values come from the C library, lane by lane.
+// The other functions of the C library. Those that packs lack go lane by lane.
 
 #include "core/simd/targets.h"
 
@@ -7,7 +7,9 @@
 #include <hwy/foreach_target.h>
 
 #include "core/ops/kernels/elementwise-inl.h"
+#include "core/simd/special/elementary-inl.h"
 #include "core/simd/special/gamma-inl.h"
+#include "core/simd/special/normal-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace credence::ops::HWY_NAMESPACE {

@@ -57,6 +57,13 @@ HWY_INLINE V erfc(V x) {
   return select(x > 0.0, tail, 2.0 - tail);
 }
 
+HWY_INLINE Pack erf(Pack x) {
+  const Pack near = x * powerSeries(x * x, 1.1283791670955126, -0.37612638903183476, 0.11283791670925353,
+                                    -0.026866170632887928, 0.00522397737302147, -0.0008548297753674966,
+                                    0.00012053335124353741, -1.4845849259707869e-05, 1.4725865480556744e-06);
+  return select(abs(x) < 0.5, near, hn::CopySignToAbs((1.0 - erfc(abs(x))).raw, x.raw));
+}
+
 template <class V>
 struct LogNormalCdfParts {
   V value;

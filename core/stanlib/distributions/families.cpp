@@ -117,9 +117,9 @@ Value normalKernel(const Value& y, const Value& location, const Value& scale) {
                                       : apply<"normal_scale_kernel">(y, location, scale);
 }
 
-Value cauchyKernel(const Value& y, const Value& location, const Value& scale) {
-  return isShared(y, location, scale) ? apply<"cauchy_kernel">(y, location, 1.0 / scale)
-                                      : apply<"cauchy_kernel">((y - location) / scale, 0.0, 1.0);
+Value studentKernel(const Value& y, const Value& location, const Value& scale, const Value& power) {
+  return isShared(y, location, scale) ? apply<"student_kernel">(y, location, 1.0 / scale, power)
+                                      : apply<"student_kernel">((y - location) / scale, 0.0, 1.0, power);
 }
 
 }  // namespace credence::stanlib

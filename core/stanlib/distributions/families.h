@@ -93,8 +93,8 @@ Value logSpread(const Value& y, const Value& mean);
 /// complement.
 void addBetaInLogs(Terms& terms, const Value& logX, const Value& logRest, const Value& a, const Value& b);
 
-/// -z^2 / 2 and -log(1 + z^2), where z = (y - location) / scale.
+/// -z^2 / 2 and -power log(1 + z^2), where z = (y - location) / scale.
 Value normalKernel(const Value& y, const Value& location, const Value& scale);
-Value cauchyKernel(const Value& y, const Value& location, const Value& scale);
+Value studentKernel(const Value& y, const Value& location, const Value& scale, const Value& power);
 
 }  // namespace credence::stanlib

@@ -67,7 +67,7 @@ Distribution halfCauchy() {
           .support = fromZero,
           .logDensity =
               [](Terms& terms, Values x) {
-                terms.add(cauchyKernel(x[0], 0.0, x[1]));
+                terms.add(studentKernel(x[0], 0.0, x[1], 1.0));
                 terms.add(std::log(2 / pi) - log(x[1]));
               },
           .logTail =

@@ -107,7 +107,7 @@ Distribution student() {
       .logDensity =
           [](Terms& terms, Values x) {
             const Value& nu = x[1];
-            terms.add(0.5 * (nu + 1.0) * cauchyKernel(x[0], x[2], x[3] * sqrt(nu)));
+            terms.add(studentKernel(x[0], x[2], x[3] * sqrt(nu), 0.5 * (nu + 1.0)));
             if (terms.needs({3})) terms.add(-log(x[3]));
             if (!terms.needs({1})) return;
             terms.add(-lbeta(0.5 * nu, 0.5) - 0.5 * log(nu));
@@ -132,8 +132,10 @@ Distribution cauchy() {
   return {.name = "cauchy",
           .arguments = {anyVariate, location, scale},
           .example = {0.5, 1.2},
-          .logDensity = [](Terms& terms,
-                           Values x) { addScaled(terms, x, cauchyKernel(x[0], x[1], x[2]), -std::log(pi)); },
+          .logDensity =
+              [](Terms& terms, Values x) {
+                addScaled(terms, x, studentKernel(x[0], x[1], x[2], 1.0), -std::log(pi));
+              },
           .logTail = [](Values x, Side side) { return logCauchyCdf(facing(side, standardised(x))); },
           .drawBatch = &simd::BatchSamplers::cauchy,
           .draw = [](Random& random,

@@ -281,11 +281,13 @@ private slots:
     }
   }
 
-  void exponentialsAndLogarithmsAreTheCLibrarys() {
+  void functionsInLanesAreTheCLibrarys() {
     Numbers x{0,       -0.0,     infinity, -infinity, notANumber, 5e-324, -5e-324, 1e-310,
               1.7e308, -1.7e308, -1,       1,         709.78,     709.79, -745.1,  -745.2};
     simd::Random random(1);
     for (int i = 0; i < 4000; ++i) {
+      x.push_back(i % 2 == 0 ? i * i * std::numbers::pi / 4 * (i % 3 - 1) / 2
+                             : 1 + std::ldexp(random.uniform() - 0.5, -i % 50));
       x.push_back(1500 * random.uniform() - 750);
       x.push_back(std::copysign(std::exp(80 * random.uniform() - 40), random.uniform() - 0.5));
       x.push_back(3 * random.uniform() - 1);
@@ -295,6 +297,19 @@ private slots:
         {"expm1", expm1l},
         {"log", logl},
         {"log1p", log1pl},
+        {"exp2", exp2l},
+        {"sin", sinl},
+        {"cos", cosl},
+        {"tan", tanl},
+        {"asin", asinl},
+        {"acos", acosl},
+        {"atan", atanl},
+        {"sinh", sinhl},
+        {"cosh", coshl},
+        {"asinh", asinhl},
+        {"acosh", acoshl},
+        {"atanh", atanhl},
+        {"erf", erfl},
         {"inv_logit", [](long double t) { return 1 / (1 + expl(-t)); }},
         {"log1p_exp", [](long double t) { return t > 1e3 ? t : log1pl(expl(t)); }}};
     for (const auto& [name, reference] : references) {
@@ -307,6 +322,58 @@ private slots:
         QVERIFY2(isClose || actual == expected || (std::isnan(actual) && std::isnan(expected)),
                  testing::describeMismatch(actual, expected, name + (" of " + describeNumber(x[i]))).c_str());
       }
+    }
+  }
+
+  void powersInLanesAreRoundedOnce() {
+    std::array<Numbers, 2> x;
+    const auto add = [&](double base, double exponent) {
+      x[0].push_back(base);
+      x[1].push_back(exponent);
+    };
+    const Numbers edges{0,    -0.0,   1,     -1,      0.5,      -2,        3,
+                        -7.5, 1e-310, 1e300, -0x1p53, infinity, -infinity, notANumber};
+    for (std::size_t i = 0; i < edges.size() * edges.size(); ++i)
+      add(edges[i / edges.size()], edges[i % edges.size()]);
+    simd::Random random(2);
+    for (int i = 2; i < 5000; ++i) {
+      add(i * i, 0.5);
+      for (int k = 1; std::pow(i, k) < 0x1p53; ++k) add(k % 3 == 0 ? -i : i, k);
+      const double base = std::exp(std::ldexp(random.uniform() - 0.5, 10 - i % 40));
+      add(base, (i % 3 == 0 ? 1500 : 40) * (random.uniform() - 0.5) / std::log(base));
+    }
+    const Value results = applyElementwise(op("pow"), std::array{vectorOf(x[0]), vectorOf(x[1])});
+    for (std::size_t i = 0; i < x[0].size(); ++i) {
+      const long double exact = powl(x[0][i], x[1][i]);
+      const auto expected = static_cast<double>(exact);
+      const double actual = results.at(i).number();
+      const bool isWhole = x[1][i] == 0.5 || x[1][i] == std::round(x[1][i]);
+      const bool isClose =
+          !(isWhole && exact == expected) && std::abs(actual - exact) <= 4e-16 * std::abs(expected) + 5e-324;
+      QVERIFY2(isClose || actual == expected || (std::isnan(actual) && std::isnan(expected)),
+               testing::describeMismatch(actual, expected,
+                                         describeNumber(x[0][i]) + " ^ " + describeNumber(x[1][i]))
+                   .c_str());
+    }
+  }
+
+  /// Rows that share a power take one logarithm, which must suit tiny, huge and overflowing residuals.
+  void aProductOfStudentTermsIsTheirSum() {
+    const Op& kernel = op("student_kernel");
+    for (const double size : {1e-9, 1.0, 1e30, 1e200}) {
+      Numbers y(203);
+      for (std::size_t i = 0; i < y.size(); ++i)
+        y[i] = (i % 50 == 3 ? std::min(1.0, size) : size) * std::sin(i + 1);
+      Call fused({y, {0}, {2}, {1e18}});
+      Call apart({y, {0}, {2}, Numbers(y.size(), 1e18)});
+      const double weight = -3;
+      const auto term = [&](const Call& call) {
+        return kernel.elementwise().term(call.arguments, {0, y.size()},
+                                         {.values = &weight, .broadcast = true});
+      };
+      VERIFY_NEAR(term(fused) / term(apart), 1, 1e-14, "term");
+      for (const std::size_t k : {0, 1, 2})
+        VERIFY_NEAR(fused.adjoints[k][0], apart.adjoints[k][0], 1e-12, "slope");
     }
   }
 

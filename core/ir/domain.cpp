@@ -126,6 +126,7 @@ void requireSymmetric(const Value& matrix, std::string_view subject) {
 }
 
 void requireCholeskyFactor(const Value& matrix, std::string_view subject) {
+  if (isComputedFactor(matrix)) return;
   const std::size_t columns = columnCount(matrix);
   if (columns > rowCount(matrix))
     throw ops::Misuse(

@@ -9,6 +9,7 @@
 #include "core/ir/reduce.h"
 #include "core/ir/retracing.h"
 #include "core/ops/failure.h"
+#include "core/simd/lanes.h"
 
 namespace credence::ir {
 namespace {
@@ -35,6 +36,33 @@ bool isSmallAndStaged(const Value& a, const Value& b, std::size_t steps) {
   return steps <= mostSteps && (isStaged(a) || isStaged(b));
 }
 
+/// Whether it is a parameter times zero, as where data switches a term off.
+bool isSwitchedOff(const Graph& graph, Cell cell) {
+  if (!cell.isReference() || graph[cell.node()].op != &ops::op<"multiply">()) return false;
+  const Cell first = graph.cellAt(graph.operands(cell.node())[0], cell.element());
+  const Cell second = graph.cellAt(graph.operands(cell.node())[1], cell.element());
+  const Cell other = first.is(0) ? second : first;
+  return (first.is(0) || second.is(0)) && other.isReference() && other.node() == Graph::parameterNode;
+}
+
+/// Data, given column after column, times a vector. Columns that add nothing are left out.
+Value combinedColumns(const Value& columns, const Value& vector) {
+  const std::size_t rows = columns.size() / vector.size();
+  const Recorder& recorder = *vector.recorder();
+  std::vector<std::size_t> kept;
+  for (std::size_t k = 0; k < vector.size(); ++k) {
+    if (!recorder.simplifies() || isStaged(vector) || !isSwitchedOff(recorder.graph(), vector.at(k)) ||
+        !holds(part(columns, k * rows, Kind::Vector, {rows}), finite))
+      kept.push_back(k);
+  }
+  if (kept.empty()) return Value::filled(Kind::Vector, {rows}, 0);
+  if (kept.size() == vector.size()) return applyBlock(ops::op<"combine_columns">(), {columns, vector});
+  return applyBlock(ops::op<"combine_columns">(),
+                    {rearrange(columns, Kind::Vector, {kept.size() * rows},
+                               [&](std::size_t i) { return kept[i / rows] * rows + i % rows; }),
+                     rearrange(vector, Kind::Vector, {kept.size()}, [&](std::size_t i) { return kept[i]; })});
+}
+
 /// The entries of the product in C order, as a vector.
 Value product(const Value& a, const Value& b, std::size_t rows, std::size_t inner, std::size_t columns) {
   const Shape shape{Shape{rows, columns}.elementCount()};
@@ -54,8 +82,15 @@ Value product(const Value& a, const Value& b, std::size_t rows, std::size_t inne
   if (rows * inner * columns <= 8 || isSmallAndStaged(a, b, rows * inner * columns))
     return productByElements(a, b, rows, inner, columns);
   if (columns == 1 && a.isConstant() && !b.isConstant())
-    return applyBlock(combineColumns, {transposed(a, rows, Kind::Vector, {a.size()}), b});
+    return combinedColumns(transposed(a, rows, Kind::Vector, {a.size()}), b);
   if (rows == 1 && b.isConstant()) return applyBlock(combineColumns, {b, a});
+  // Lanes run along the result's rows, which a few columns would leave half empty.
+  if (a.isConstant() && !b.isConstant() && rows >= 64 && simd::padded(columns) * 3 > columns * 4) {
+    const Value turned = applyBlock(
+        sized("matrix_product", "inner", inner),
+        {transposed(b, inner, Kind::Vector, {b.size()}), transposed(a, rows, Kind::Vector, {a.size()})});
+    return transposed(turned, columns, Kind::Vector, shape);
+  }
   return applyBlock(sized("matrix_product", "inner", inner), {a, b});
 }
 
@@ -88,6 +123,17 @@ Value factorByElements(const Value& matrix) {
     }
   }
   return join(entries, Kind::Matrix, matrix.shape());
+}
+
+/// The kernel takes the lower triangle, column after column.
+Value factorWhole(const Value& matrix) {
+  const std::size_t n = rowCount(matrix);
+  Value packed(Kind::Vector, {n * (n + 1) / 2}, 1, matrix.recorder());
+  Cell* to = packed.write().data();
+  for (std::size_t j = 0; j < n; ++j) {
+    for (std::size_t i = j; i < n; ++i) *to++ = matrix.at(i * n + j);
+  }
+  return applyBlock(sized("cholesky", "size", n), {packed}).as(Kind::Matrix, matrix.shape());
 }
 
 Value solveByElements(const Value& factor, const Value& right, bool isTransposed) {
@@ -192,12 +238,15 @@ Value scaleColumns(const Value& matrix, const Value& factors) {
   return matrix * repeatedFactors(factors, matrix, false);
 }
 
+bool isComputedFactor(const Value& matrix) {
+  return matrix.size() > 0 && matrix.lanes() == 1 && areAdjacent(matrix.cells()) &&
+         rowCount(matrix) == columnCount(matrix) &&
+         matrix.recorder()->graph()[matrix.at(0).node()].op == &sized("cholesky", "size", rowCount(matrix));
+}
+
 Value lowerTriangle(const Value& matrix) {
   // A whole Cholesky factor has its zeros already, and a copy would cost a gather.
-  if (matrix.size() > 0 && matrix.lanes() == 1 && areAdjacent(matrix.cells()) &&
-      rowCount(matrix) == columnCount(matrix) &&
-      matrix.recorder()->graph()[matrix.at(0).node()].op == &sized("cholesky", "size", rowCount(matrix)))
-    return matrix;
+  if (isComputedFactor(matrix)) return matrix;
   Value lower = matrix;
   const std::span<Cell> cells = lower.write();
   const std::size_t columns = columnCount(matrix);
@@ -212,11 +261,11 @@ Value choleskyFactor(const Value& matrix, std::string_view subject) {
   requireSymmetric(matrix, subject);
   if (matrix.size() == 0) return matrix;
   if (rowCount(matrix) > largestInLanes) requireOneLane(matrix);
-  Value factor = matrix.lanes() > 1 || isSmallAndStaged(matrix, matrix, rowCount(matrix) * matrix.size())
-                     ? factorByElements(matrix)
-                     : applyBlock(sized("cholesky", "size", rowCount(matrix)), {matrix})
-                           .as(Kind::Matrix, matrix.shape());
-  if (!holds(diagonalOf(factor), positive))
+  const bool byElements =
+      matrix.lanes() > 1 || isSmallAndStaged(matrix, matrix, rowCount(matrix) * matrix.size());
+  Value factor = byElements ? factorByElements(matrix) : factorWhole(matrix);
+  // Where the kernel fails, it gives NaN throughout.
+  if (!holds(byElements ? diagonalOf(factor) : elementAt(factor, 0), positive))
     throw ops::Rejection(fmt::format("{} is not positive definite", subject));
   return factor;
 }

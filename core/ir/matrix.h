@@ -19,6 +19,8 @@ Value identityMatrix(std::size_t size);
 /// The matrix with row i, or column i, times factors[i].
 Value scaleRows(const Value& factors, const Value& matrix);
 Value scaleColumns(const Value& matrix, const Value& factors);
+/// Whether it is a whole result of the Cholesky kernel, which choleskyFactor has checked.
+bool isComputedFactor(const Value& matrix);
 /// The matrix with zeros above its diagonal.
 Value lowerTriangle(const Value& matrix);
 /// The symmetric matrix with the same lower triangle.

@@ -4,6 +4,9 @@ target_link_libraries(credence-time-model PRIVATE credence_core)
 add_executable(credence-time-variants time_variants.cpp)
 target_link_libraries(credence-time-variants PRIVATE credence_core)
 
+add_executable(credence-time-dense time_dense.cpp)
+target_link_libraries(credence-time-dense PRIVATE credence_core)
+
 add_executable(credence-time-search time_search.cpp)
 target_link_libraries(credence-time-search PRIVATE credence_core)
 

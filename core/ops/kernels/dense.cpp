@@ -5,83 +5,63 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/simd/lanes.h"
+#include "core/ops/kernels/dense_triangles.h"
 
 namespace credence::ops::dense {
 namespace {
 
-/// Up to this size, plain loops beat calls of the product.
-constexpr std::size_t smallSize = 12;
+/// A matrix of this size stays in the L2 cache.
+constexpr std::size_t cachedSize = 224;
+/// Up to this size, plain loops solve for a vector faster than calls of the product.
+constexpr std::size_t shortVector = 16;
 
 /// Near the middle, and on a whole pack.
 std::size_t splitOf(std::size_t n) {
-  return (n + 4) / 8 * 4;
+  return (n + 8) / 16 * 8;
 }
 
-void solveSmall(Input matrix, Triangle triangle, std::size_t n, Output right, std::size_t columns) {
-  const bool isLower = triangle == Triangle::Lower || triangle == Triangle::UnitLower;
-  const bool isUnit = triangle == Triangle::UnitLower || triangle == Triangle::UnitUpper;
+/// Each sum takes the newest unknown last and from a register, since it waits for that one.
+template <bool IsLower>
+void solveShort(Input matrix, bool isUnit, std::size_t n, Output right) {
+  const auto rowAt = [n](std::size_t step) { return IsLower ? step : n - 1 - step; };
+  double newest = 0;
   for (std::size_t step = 0; step < n; ++step) {
-    const std::size_t i = isLower ? step : n - 1 - step;
-    const std::size_t first = isLower ? 0 : i + 1;
+    const std::size_t i = rowAt(step);
     const double inverse = isUnit ? 1 : 1 / matrix(i, i);
-    const bool isWide = columns >= 4;
-    if (isWide && step > 0)
-      addProduct(right.from(i, 0), -1, matrix.from(i, first), right.from(first, 0).read(),
-                 {1, step, columns});
-    for (std::size_t j = 0; j < columns; ++j) {
-      double rest = right(i, j);
-      for (std::size_t k = first; !isWide && k < first + step; ++k) rest -= matrix(i, k) * right(k, j);
-      right(i, j) = rest * inverse;
-    }
-  }
-}
-
-bool factoriseSmall(Output matrix, std::size_t n) {
-  for (std::size_t i = 0; i < n; ++i) {
-    double inverse = 0;
-    for (std::size_t j = i; j < n; ++j) {
-      double rest = matrix(i, j);
-      for (std::size_t k = 0; k < i; ++k) rest -= matrix(k, i) * matrix(k, j);
-      if (j > i) {
-        matrix(i, j) = rest * inverse;
-        continue;
-      }
-      if (!(rest > 0)) return false;
-      inverse = 1 / (matrix(i, i) = std::sqrt(rest));
-    }
-  }
-  return true;
-}
-
-/// factoriseAdjoint's rule, with a first block of one row.
-void factoriseSmallAdjoint(Input lower, Output work, std::size_t n) {
-  for (std::size_t j = n; j-- > 0;) {
-    const double half = 0.5 / lower(j, j);
-    double diagonal = work(j, j);
-    for (std::size_t i = j + 1; i < n; ++i) {
-      double total = 0;
-      for (std::size_t k = j + 1; k < n; ++k) total += work(i, k) * lower(k, j);
-      work(i, j) = work(j, i) = (work(j, i) - 2 * total) * half;
-      diagonal -= 2 * work(j, i) * lower(i, j);
-    }
-    work(j, j) = diagonal * half;
+    double rest = right(i, 0);
+    for (std::size_t k = 0; k + 1 < step; ++k) rest -= matrix(i, rowAt(k)) * right(rowAt(k), 0);
+    if (step > 0) rest -= matrix(i, rowAt(step - 1)) * newest;
+    right(i, 0) = newest = rest * inverse;
   }
 }
 
 }  // namespace
 
-void multiply(double* result, Input a, Input b, Sizes sizes) {
-  std::fill_n(result, sizes.rows * sizes.columns, 0.0);
-  addProduct({result, sizes.columns}, 1, a, b, sizes);
+void runUpper(const Product& product) {
+  const auto& [result, factor, a, b, sizes, adds] = product;
+  if (sizes.rows <= 48) return run(product);
+  const std::size_t top = splitOf(sizes.rows);
+  const std::size_t bottom = sizes.rows - top;
+  runUpper({result, factor, a, b, {top, sizes.inner, top}, adds});
+  run({result.from(0, top), factor, a, b.from(0, top), {top, sizes.inner, bottom}, adds});
+  runUpper(
+      {result.from(top, top), factor, a.from(top, 0), b.from(0, top), {bottom, sizes.inner, bottom}, adds});
 }
 
 void solveTriangular(Input matrix, Triangle triangle, std::size_t n, Output right, std::size_t columns) {
-  if (n <= (columns < 4 ? smallSize : 7)) return solveSmall(matrix, triangle, n, right, columns);
+  if (columns == 1 && n <= shortVector)
+    return (isLower(triangle) ? solveShort<true> : solveShort<false>)(matrix, isUnit(triangle), n, right);
+  if (columns != 1 && n <= cachedSize) {
+    constexpr std::size_t width = 96;
+    return share((columns + width - 1) / width, {n, n / 2, columns}, [&](std::size_t i) {
+      triangleKernels().solve(matrix, triangle, n, right.from(0, i * width),
+                              std::min(width, columns - i * width));
+    });
+  }
   const std::size_t top = splitOf(n);
   const std::size_t bottom = n - top;
   const Output lower = right.from(top, 0);
-  if (triangle == Triangle::Lower || triangle == Triangle::UnitLower) {
+  if (isLower(triangle)) {
     solveTriangular(matrix, triangle, top, right, columns);
     addProduct(lower, -1, matrix.from(top, 0), right.read(), {bottom, top, columns});
     solveTriangular(matrix.from(top, top), triangle, bottom, lower, columns);
@@ -93,38 +73,30 @@ void solveTriangular(Input matrix, Triangle triangle, std::size_t n, Output righ
 }
 
 bool factorise(Output matrix, std::size_t n) {
-  if (n <= smallSize) return factoriseSmall(matrix, n);
+  if (n <= cachedSize) return triangleKernels().factorise(matrix, n);
   const std::size_t top = splitOf(n);
   const std::size_t bottom = n - top;
   if (!factorise(matrix, top)) return false;
   const Output corner = matrix.from(0, top);
   solveTriangular(matrix.read().transposed(), Triangle::Lower, top, corner, bottom);
-  // In bands, to leave out most of the lower triangle.
-  constexpr std::size_t band = 48;
-  for (std::size_t row = 0; row < bottom; row += band) {
-    const Input part = corner.from(0, row).read();
-    addProduct(matrix.from(top + row, top + row), -1, part.transposed(), part,
-               {std::min(band, bottom - row), top, bottom - row});
-  }
+  runUpper(
+      {matrix.from(top, top), -1, corner.read().transposed(), corner.read(), {bottom, top, bottom}, true});
   return factorise(matrix.from(top, top), bottom);
 }
 
-// Reverses L11 = chol(A11), L21 = A21 L11^-T and L22 = chol(A22 - L21 L21'), as in Murray, "Differentiation
-// of the Cholesky decomposition" (2016).
-void factoriseAdjoint(Input lower, Output work, std::size_t n) {
-  if (n <= smallSize) return factoriseSmallAdjoint(lower, work, n);
+// Back substitution, in which symmetry gives the part of each row that the equation does not. Compare Murray,
+// "Differentiation of the Cholesky decomposition" (2016).
+void factoriseAdjoint(Input upper, Output work, std::size_t n) {
+  if (n <= cachedSize) return triangleKernels().factoriseAdjoint(upper, work, n);
   const std::size_t top = splitOf(n);
   const std::size_t bottom = n - top;
   const Output corner = work.from(0, top);
-  const Input side = lower.from(top, 0).transposed();
-  factoriseAdjoint(lower.from(top, top), work.from(top, top), bottom);
-  addProduct(corner, -2, side, work.from(top, top).read(), {top, bottom, bottom});
-  solveTriangular(lower.transposed(), Triangle::Upper, top, corner, bottom);
-  for (std::size_t i = 0; i < top; ++i) {
-    for (std::size_t j = 0; j < bottom; ++j) work(top + j, i) = corner(i, j) *= 0.5;
-  }
-  addProduct(work, -2, side, work.from(top, 0).read(), {top, bottom, top});
-  factoriseAdjoint(lower, work, top);
+  factoriseAdjoint(upper.from(top, top), work.from(top, top), bottom);
+  addProduct(corner, -1, upper.from(0, top), work.from(top, top).read(), {top, bottom, bottom});
+  solveTriangular(upper, Triangle::Upper, top, corner, bottom);
+  transpose(corner.read(), top, bottom, work.from(top, 0));
+  runUpper({work, -1, upper.from(0, top), work.from(top, 0).read(), {top, bottom, top}, true});
+  factoriseAdjoint(upper, work, top);
 }
 
 void factoriseWithPivots(Output matrix, std::size_t n, std::vector<std::size_t>& pivots) {
@@ -152,9 +124,8 @@ void factoriseWithPivots(Output matrix, std::size_t n, std::vector<std::size_t>&
 }
 
 double* scratch(std::size_t count) {
-  thread_local std::vector<double> memory;
-  if (memory.size() < count + simd::maxLanes) memory.resize(count + simd::maxLanes);
-  return memory.data();
+  thread_local Memory memory;
+  return memory.atLeast(count);
 }
 
 }  // namespace credence::ops::dense

@@ -22,6 +22,7 @@ void addSeriesOps(std::vector<OpDefinition>& all);
 void addDensityOps(std::vector<OpDefinition>& all);
 void addFinitaryOps(std::vector<OpDefinition>& all);
 void addReductionOps(std::vector<OpDefinition>& all);
+void addCholeskyOps(std::vector<OpDefinition>& all);
 void addLinearAlgebraOps(std::vector<OpDefinition>& all);
 
 }  // namespace credence::ops

@@ -9,7 +9,7 @@
 #include "core/ops/kernels/families.h"
 #include "core/ops/kernels/lu.h"
 #include "core/ops/kernels/spectral.h"
-#include "core/simd/special.h"
+#include "core/simd/rows.h"
 
 namespace credence::ops {
 namespace {
@@ -35,7 +35,7 @@ std::size_t solutionSize(const Op& op, Sizes sizes) {
 }
 
 void add(const double* from, std::size_t count, double* to) {
-  for (std::size_t i = 0; to != nullptr && i < count; ++i) to[i] += from[i];
+  if (to != nullptr) simd::rowKernels().add(from, count, to);
 }
 
 void multiply(const Op& op, KernelArguments x, double* results) {
@@ -69,34 +69,6 @@ OpDefinition matrixProduct() {
                        {{{"inner", 3}}, {{1, 2, 3, 4, 5, 6}, {0.5, -2, 1}}}}};
 }
 
-/// Mirrors the lower triangle of `from` into the upper one of `to`.
-void copyMirrored(const double* from, std::size_t n, double* to) {
-  for (std::size_t i = 0; i < n; ++i) {
-    for (std::size_t j = 0; j <= i; ++j) to[j * n + i] = to[i * n + j] = from[i * n + j];
-  }
-}
-
-/// Reads the lower triangle. A matrix that is not positive definite gives NaN throughout.
-void factorise(const Op& op, KernelArguments x, double* results) {
-  const std::size_t n = side(op);
-  const Output factor{results, n};
-  copyMirrored(x[0].values, n, results);
-  if (!dense::factorise(factor, n)) return void(std::fill_n(results, n * n, simd::notANumber));
-  for (std::size_t i = 0; i < n; ++i) {
-    for (std::size_t j = 0; j < i; ++j) factor(i, j) = std::exchange(factor(j, i), 0.0);
-  }
-}
-
-void factoriseAdjoint(const Op& op, KernelArguments x, const double* results, const double* adjoints) {
-  const std::size_t n = side(op);
-  const Output work{dense::scratch(n * n), n};
-  copyMirrored(adjoints, n, work.data);
-  dense::factoriseAdjoint({results, n}, work, n);
-  for (std::size_t i = 0; i < n; ++i) {
-    for (std::size_t j = 0; j <= i; ++j) x[0].adjoints[i * n + j] += (i == j ? 1 : 2) * work(i, j);
-  }
-}
-
 /// With `transposed`, solves by the transpose of the lower triangle.
 void solveTriangle(const double* lower, bool transposed, std::size_t n, double* right, std::size_t columns) {
   const Input matrix{lower, n};
@@ -122,10 +94,10 @@ void solveLowerAdjoint(const Op& op, KernelArguments x, const double* results, c
   const double* right = transposed ? work : results;
   double* product = work + x[1].size;
   if (columns > 1) dense::multiply(product, {left, columns}, {right, 1, columns}, {n, columns, n});
-  for (std::size_t i = 0; i < n; ++i) {
-    for (std::size_t j = 0; j <= i; ++j)
-      x[0].adjoints[i * n + j] -= columns > 1 ? product[i * n + j] : left[i] * right[j];
-  }
+  const simd::RowKernels& rows = simd::rowKernels();
+  for (std::size_t i = 0; i < n; ++i)
+    rows.addMultiple(columns > 1 ? -1 : -left[i], columns > 1 ? product + i * n : right, i + 1,
+                     x[0].adjoints + i * n);
 }
 
 void solve(const Op& op, KernelArguments x, double* results) {
@@ -161,81 +133,103 @@ void determinantAdjoint(const Op& op, KernelArguments x, const double* result, c
 }
 
 /// exp(A), and perhaps its derivative in one direction, by scaling and squaring a Taylor polynomial. Each of
-/// its matrices is followed by that matrix's derivative.
+/// its matrices is followed by that matrix's derivative. `Size` is zero unless the compiler is to know it.
+template <std::size_t Size, bool HasDirection>
 class Exponential {
 public:
-  Exponential(Input matrix, std::size_t n, const double* direction)
-      : n_(n), count_(n * n * (direction != nullptr ? 2 : 1)), memory_(dense::scratch(6 * count_)) {
+  Exponential(Input matrix, std::size_t size, const double* direction)
+      : n_(size), memory_(dense::scratch(6 * count())) {
     double norm = 0;
-    for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t i = 0; i < n(); ++i) {
       double total = 0;
-      for (std::size_t j = 0; j < n; ++j) total += std::abs(power(1)[i * n + j] = matrix(i, j));
+      for (std::size_t j = 0; j < n(); ++j) total += std::abs(power(1)[i * n() + j] = matrix(i, j));
       if (total > norm || std::isnan(total)) norm = total;
     }
     // At a norm under 1/2, the terms past degree 15 are below 1e-18.
     squarings_ = std::isfinite(norm) && norm > 0.5 ? std::ilogb(norm) + 2 : 0;
-    if (direction != nullptr) std::copy_n(direction, n * n, power(1) + n * n);
+    if (HasDirection) std::copy_n(direction, n() * n(), power(1) + n() * n());
     const double scale = std::ldexp(1.0, -squarings_);
-    for (std::size_t i = 0; i < count_; ++i) power(1)[i] *= scale;
+    for (std::size_t i = 0; i < count(); ++i) power(1)[i] *= scale;
   }
 
   // Horner's rule in the fourth power (Paterson and Stockmeyer, 1973).
   [[nodiscard]] const double* result() const {
-    for (std::size_t k = 2; k <= 4; ++k) {
-      std::fill_n(power(k), count_, 0.0);
-      addProduct(power(k), power(k - 1), power(1));
-    }
+    for (std::size_t k = 2; k <= 4; ++k) multiply(power(k), power((k + 1) / 2), power(k / 2), false);
     double* total = power(5);
     double* next = power(6);
     for (int degree = 12; degree >= 0; degree -= 4) {
       fillCubic(next, degree);
-      if (degree < 12) addProduct(next, total, power(4));
+      if (degree < 12) multiply(next, total, power(4), true);
       std::swap(total, next);
     }
     for (int i = 0; i < squarings_; ++i) {
-      std::fill_n(next, count_, 0.0);
-      addProduct(next, total, total);
+      multiply(next, total, total, false);
       std::swap(total, next);
     }
     return total;
   }
 
 private:
-  [[nodiscard]] double* power(std::size_t k) const { return memory_ + (k - 1) * count_; }
+  [[nodiscard]] std::size_t n() const { return Size != 0 ? Size : n_; }
+  [[nodiscard]] std::size_t count() const { return n() * n() * (HasDirection ? 2 : 1); }
+  [[nodiscard]] double* power(std::size_t k) const { return memory_ + (k - 1) * count(); }
 
-  void addProduct(double* to, const double* a, const double* b) const {
-    const std::size_t size = n_ * n_;
-    dense::addProduct({to, n_}, 1, {a, n_}, {b, n_}, {n_, n_, n_});
-    if (count_ == size) return;
-    dense::addProduct({to + size, n_}, 1, {a + size, n_}, {b, n_}, {n_, n_, n_});
-    dense::addProduct({to + size, n_}, 1, {a, n_}, {b + size, n_}, {n_, n_, n_});
+  void multiplyOnce(double* __restrict to, const double* a, const double* b, bool adds) const {
+    if constexpr (Size == 0) {
+      dense::run({{to, n_}, 1, {a, n_}, {b, n_}, {n_, n_, n_}, adds});
+    } else {
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < Size * Size; ++i) {
+        double total = a[i / Size * Size] * b[i % Size];
+#pragma GCC unroll 4
+        for (std::size_t k = 1; k < Size; ++k) total += a[i / Size * Size + k] * b[k * Size + i % Size];
+        to[i] = adds ? to[i] + total : total;
+      }
+    }
+  }
+
+  [[gnu::flatten]] void multiply(double* to, const double* a, const double* b, bool adds) const {
+    const std::size_t size = n() * n();
+    multiplyOnce(to, a, b, adds);
+    if (!HasDirection) return;
+    multiplyOnce(to + size, a + size, b, adds);
+    multiplyOnce(to + size, a, b + size, true);
   }
 
   /// The four terms from `degree` on, over the power of that degree.
-  void fillCubic(double* to, int degree) const {
-    double factorial = 1;
-    for (int k = 2; k <= degree; ++k) factorial *= k;
-    const double first = 1 / (factorial * (degree + 1));
-    const double second = first / (degree + 2);
-    const double third = second / (degree + 3);
-    for (std::size_t i = 0; i < count_; ++i)
-      to[i] = third * power(3)[i] + second * power(2)[i] + first * power(1)[i];
-    for (std::size_t i = 0; i < n_; ++i) to[i * (n_ + 1)] += 1 / factorial;
+  void fillCubic(double* __restrict to, int degree) const {
+    static constexpr auto coefficients = [] {
+      std::array<double, 16> all{1};
+      double factorial = 1;
+      for (std::size_t k = 1; k < all.size(); ++k) all[k] = 1 / (factorial *= static_cast<double>(k));
+      return all;
+    }();
+    const double* of = &coefficients[degree];
+    for (std::size_t i = 0; i < count(); ++i)
+      to[i] = of[3] * power(3)[i] + of[2] * power(2)[i] + of[1] * power(1)[i];
+    for (std::size_t i = 0; i < n(); ++i) to[i * (n() + 1)] += of[0];
   }
 
   std::size_t n_;
-  std::size_t count_;
   double* memory_;
   int squarings_;
 };
 
+template <bool HasDirection>
+const double* exponentialOf(Input matrix, std::size_t n, const double* direction) {
+  if (n == 2) return Exponential<2, HasDirection>(matrix, n, direction).result();
+  if (n == 3) return Exponential<3, HasDirection>(matrix, n, direction).result();
+  if (n == 4) return Exponential<4, HasDirection>(matrix, n, direction).result();
+  return Exponential<0, HasDirection>(matrix, n, direction).result();
+}
+
 void exponential(const Op& op, KernelArguments x, double* results) {
-  std::copy_n(Exponential({x[0].values, side(op)}, side(op), nullptr).result(), x[0].size, results);
+  std::copy_n(exponentialOf<false>({x[0].values, side(op)}, side(op), nullptr), x[0].size, results);
 }
 
 /// The adjoint of the derivative at A is the derivative at A'.
 void exponentialAdjoint(const Op& op, KernelArguments x, const double* /*results*/, const double* adjoints) {
-  add(Exponential({x[0].values, 1, side(op)}, side(op), adjoints).result() + x[0].size, x[0].size,
+  add(exponentialOf<true>({x[0].values, 1, side(op)}, side(op), adjoints) + x[0].size, x[0].size,
       x[0].adjoints);
 }
 
@@ -246,11 +240,6 @@ void addLinearAlgebraOps(std::vector<OpDefinition>& all) {
   const std::vector<double> general{0.1, 1, 0.5, 2, -0.3, -1, 0.5, -1.5, 0.7};
   const std::vector<double> right{1, 2, 3, 4, 5, 6};
   all.push_back(matrixProduct());
-  all.push_back({.name = "cholesky",
-                 .arity = 1,
-                 .statics = {{"size", 1}},
-                 .block = {squareSize, factorise, factoriseAdjoint},
-                 .examples = {{{{"size", 3}}, {symmetric}}}});
   all.push_back({.name = "lower_solve",
                  .arity = 2,
                  .statics = {{"size", 1}, {"transposed", 0}},
@@ -274,6 +263,7 @@ void addLinearAlgebraOps(std::vector<OpDefinition>& all) {
                  .statics = {{"size", 1}},
                  .block = {squareSize, exponential, exponentialAdjoint},
                  .examples = {{{{"size", 3}}, {general}}}});
+  addCholeskyOps(all);
   addSpectralOps(all);
 }
 

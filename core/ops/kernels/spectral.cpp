@@ -8,12 +8,28 @@
 
 #include "core/base/error.h"
 #include "core/ops/kernels/dense.h"
+#include "core/ops/kernels/orthogonal.h"
 #include "core/simd/special.h"
+
+namespace {
+
+using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+thread_local std::vector<credence::ops::dense::Rotation> rotations;
+
+}  // namespace
+
+// Eigen's solver spends most of its time on rotating its vectors, in the baseline's lanes. One that is laid
+// out by rows, as only this file's is, takes the rotations down here for wider ones.
+template <>
+template <>
+inline void Eigen::MatrixBase<Eigen::Map<RowMajor>>::applyOnTheRight(Eigen::Index p, Eigen::Index /*q*/,
+                                                                     const JacobiRotation<double>& j) {
+  rotations.push_back({static_cast<std::size_t>(p), j.c(), j.s()});
+}
 
 namespace credence::ops {
 namespace {
 
-using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Sizes = std::span<const std::size_t>;
 
 Eigen::Map<const RowMajor> matrixOf(const KernelArgument& x, std::size_t rows) {
@@ -36,12 +52,34 @@ double ratio(double numerator, double denominator) {
 /// Reads the lower triangle. Gives the vectors as columns, then the values in increasing order.
 void eigen(const Op& op, KernelArguments x, double* results) {
   thread_local Eigen::MatrixXd matrix;
-  thread_local Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
+  thread_local Eigen::Tridiagonalization<Eigen::MatrixXd> reduction;
+  thread_local RowMajor sorting;
+  thread_local std::array<Eigen::VectorXd, 3> vectors;
+  thread_local std::vector<std::size_t> order;
+  auto& [diagonal, subdiagonal, weights] = vectors;
   const std::size_t n = op.staticArgument(0);
-  matrix = matrixOf(x[0], n);
-  if (!matrix.allFinite() || solver.compute(matrix).info() != Eigen::Success)
-    return void(std::fill_n(results, n * n + n, simd::notANumber));
-  write(solver.eigenvalues(), write(solver.eigenvectors(), results));
+  const auto fail = [&] { std::fill_n(results, n * n + n, simd::notANumber); };
+  if (!matrixOf(x[0], n).allFinite()) return fail();
+  matrix = matrixOf(x[0], n).triangularView<Eigen::Lower>();
+  const double largest = matrix.cwiseAbs().maxCoeff();
+  const double scale = largest > 0 ? largest : 1;
+  reduction.compute(matrix /= scale);
+  diagonal = reduction.diagonal();
+  subdiagonal = reduction.subDiagonal();
+  weights = reduction.householderCoefficients();
+  rotations.clear();
+  sorting.setIdentity(matrix.rows(), matrix.cols());
+  // The body of SelfAdjointEigenSolver, whose own vectors are always laid out by columns.
+  constexpr int mostSteps = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>::m_maxIterations;
+  if (Eigen::internal::computeFromTridiagonal_impl(diagonal, subdiagonal, mostSteps, true, sorting) !=
+      Eigen::Success)
+    return fail();
+  // Unrotated, its vectors show how it sorted them.
+  order.resize(n);
+  const double* sorted = sorting.data();
+  for (std::size_t i = 0; i < n; ++i, sorted += n) order.at(std::find(sorted, sorted + n, 1.0) - sorted) = i;
+  dense::multiplyOut({n, reduction.packedMatrix().data(), weights.data(), rotations, order.data()}, results);
+  write(diagonal * scale, results + n * n);
 }
 
 void eigenAdjoint(const Op& op, KernelArguments x, const double* results, const double* adjoints) {

@@ -20,6 +20,14 @@ Value pointsOf(const Value& array) {
   return array.as(Kind::Matrix, {array.shape()[0], array.shape().from(1).elementCount()});
 }
 
+/// Squared distances in length scales, as a product whose first factor is often data.
+struct Squares {
+  Value unscaled;
+  Value factor = 1.0;
+
+  [[nodiscard]] Value scaled() const { return unscaled * factor; }
+};
+
 /// The pairs of points from one or two arrays. A covariance is computed once for pairs that mirror each
 /// other, and once for those of data on a grid that lie equally far apart.
 class Pairs {
@@ -31,8 +39,9 @@ public:
       throw Misuse(fmt::format("the points have sizes {} and {}", columnCount(first_), columnCount(second_)));
     requireNarrow(shape_.elementCount(), lanesOf(arrays));
     sources_.resize(shape_.elementCount());
+    // In the order in which the Cholesky kernel reads them.
     for (std::size_t i = 0; i < shape_[0]; ++i) {
-      for (std::size_t j = 0; j < (arrays.size() == 1 ? i + 1 : columns); ++j) {
+      for (std::size_t j = arrays.size() == 1 ? i : 0; j < columns; ++j) {
         sources_[i * columns + j] = pairs_.size();
         if (arrays.size() == 1) sources_[j * columns + i] = pairs_.size();
         pairs_.emplace_back(i, j);
@@ -41,9 +50,9 @@ public:
   }
 
   /// In units of the length scale: one for all coordinates, or one for each.
-  Value squaredDistances(const Value& scale) {
+  Squares squaredDistances(const Value& scale) {
     const std::size_t width = columnCount(first_);
-    if (pairs_.empty()) return {Kind::Vector, {0}};
+    if (pairs_.empty()) return {Value(Kind::Vector, {0})};
     const Shape shape{pairs_.size(), width};
     const Value squares =
         square(rearrange(first_, Kind::Matrix, shape,
@@ -51,12 +60,11 @@ public:
                rearrange(second_, Kind::Matrix, shape,
                          [&](std::size_t i) { return pairs_[i / width].second * width + i % width; }));
     if (scale.isScalar() || (scale.size() == 1 && width == 1))
-      return distinct(reduceGroups(op<"add">(), squares, pairs_.size())) *
-             (1.0 / square(elementAt(scale, 0)));
+      return {distinct(reduceGroups(op<"add">(), squares, pairs_.size())), 1.0 / square(elementAt(scale, 0))};
     if (scale.size() != width)
       throw Misuse(
           fmt::format("there are {} length scales, but the points have size {}", scale.size(), width));
-    return multiply(squares, 1.0 / square(flattened(scale)));
+    return {multiply(squares, 1.0 / square(flattened(scale)))};
   }
 
   [[nodiscard]] Value matrixOf(const Value& covariances) const {
@@ -87,8 +95,8 @@ private:
   std::vector<std::size_t> sources_;  ///< By entry of the matrix.
 };
 
-/// `correlation` takes the squared distance in length scales.
-void addStationary(Library& library, std::string_view name, Value (*correlation)(const Value&)) {
+void addStationary(Library& library, std::string_view name,
+                   Value (*covariance)(const Squares&, const Value& magnitude)) {
   library.add(
       name,
       {"(array[] real, real, real) => matrix", "(array[] vector, real, real) => matrix",
@@ -100,8 +108,8 @@ void addStationary(Library& library, std::string_view name, Value (*correlation)
         require(magnitude, positiveFinite, "the magnitude");
         require(x.back(), positiveFinite, "the length scale");
         Pairs pairs(x.first(x.size() - 2));
-        const Value squares = pairs.squaredDistances(x.back());
-        return pairs.matrixOf(square(magnitude) * correlation(squares));
+        const Squares squares = pairs.squaredDistances(x.back());
+        return pairs.matrixOf(covariance(squares, toReal(magnitude)));
       });
 }
 
@@ -111,8 +119,9 @@ Value periodic(Values x) {
   require(parameters[1], positive, "the length scale");
   require(parameters[2], positive, "the period");
   Pairs pairs(x.first(x.size() - 3));
-  const Value sines = apply<"sin">(sqrt(pairs.squaredDistances(1.0)) * (std::numbers::pi / parameters[2]));
-  return pairs.matrixOf(square(parameters[0]) * exp(square(sines) * (-2.0 / square(parameters[1]))));
+  const Value sines =
+      apply<"sin">(sqrt(pairs.squaredDistances(1.0).unscaled) * (std::numbers::pi / parameters[2]));
+  return pairs.matrixOf(apply<"scaled_exp">(square(sines), -2.0 / square(parameters[1]), parameters[0]));
 }
 
 Value dotProductCovariance(Values x) {
@@ -126,15 +135,20 @@ Value dotProductCovariance(Values x) {
 }  // namespace
 
 void addCovarianceFunctions(Library& library) {
-  addStationary(library, "gp_exp_quad_cov", [](const Value& squares) { return exp(-0.5 * squares); });
-  addStationary(library, "gp_exponential_cov", [](const Value& squares) { return exp(-sqrt(squares)); });
-  addStationary(library, "gp_matern32_cov", [](const Value& squares) {
-    const Value distances = sqrt(3.0 * squares);
-    return (1.0 + distances) * exp(-distances);
+  addStationary(library, "gp_exp_quad_cov", [](const Squares& squares, const Value& magnitude) {
+    return apply<"scaled_exp">(squares.unscaled, -0.5 * squares.factor, magnitude);
   });
-  addStationary(library, "gp_matern52_cov", [](const Value& squares) {
-    const Value distances = sqrt(5.0 * squares);
-    return (1.0 + distances + (5.0 / 3) * squares) * exp(-distances);
+  addStationary(library, "gp_exponential_cov", [](const Squares& squares, const Value& magnitude) {
+    return apply<"scaled_exp">(sqrt(squares.scaled()), -1.0, magnitude);
+  });
+  addStationary(library, "gp_matern32_cov", [](const Squares& squares, const Value& magnitude) {
+    const Value distances = sqrt(3.0 * squares.scaled());
+    return (1.0 + distances) * apply<"scaled_exp">(distances, -1.0, magnitude);
+  });
+  addStationary(library, "gp_matern52_cov", [](const Squares& squares, const Value& magnitude) {
+    const Value scaled = squares.scaled();
+    const Value distances = sqrt(5.0 * scaled);
+    return (1.0 + distances + (5.0 / 3) * scaled) * apply<"scaled_exp">(distances, -1.0, magnitude);
   });
   library.add("gp_periodic_cov",
               {"(array[] real, real, real, real) => matrix", "(array[] vector, real, real, real) => matrix",

@@ -44,6 +44,9 @@ Signature parseSignature(std::string_view text);
 /// A scalar int argument that gives a size, and so must not be negative or differ between lanes.
 std::size_t sizeArgument(const Value& value);
 
+/// A matrix, and a scalar or vector for its diagonal.
+Value addToDiagonal(Values x);
+
 // Each is defined in the file of its name.
 void addOperators(Library& library);
 void addScalarFunctions(Library& library);

@@ -15,16 +15,6 @@ Value quadraticForm(Values x) {
   return multiply(transposed(x[1]), multiply(x[0], x[1]));
 }
 
-Value addToDiagonal(Values x) {
-  const Value diagonal = diagonalOf(x[0]);
-  Selection selection{.kind = Kind::Vector, .shape = diagonal.shape(), .elements = {}};
-  for (std::size_t i = 0; i < diagonal.size(); ++i)
-    selection.elements.push_back(static_cast<std::uint32_t>(i * (columnCount(x[0]) + 1)));
-  Value result = x[0];
-  write(result, selection, diagonal + x[1]);
-  return result;
-}
-
 void addProducts(Library& library) {
   const Library::Signatures ofMatrix{"(matrix) => matrix"};
   library.add("tcrossprod", ofMatrix, [](Values x) { return timesOwnTranspose(x[0]); });
@@ -64,6 +54,16 @@ void addQuadraticForms(Library& library) {
 }
 
 }  // namespace
+
+Value addToDiagonal(Values x) {
+  const Value diagonal = diagonalOf(x[0]);
+  Selection selection{.kind = Kind::Vector, .shape = diagonal.shape(), .elements = {}};
+  for (std::size_t i = 0; i < diagonal.size(); ++i)
+    selection.elements.push_back(static_cast<std::uint32_t>(i * (columnCount(x[0]) + 1)));
+  Value result = x[0];
+  write(result, selection, diagonal + x[1]);
+  return result;
+}
 
 void addMatrixFunctions(Library& library) {
   addProducts(library);

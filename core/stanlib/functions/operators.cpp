@@ -1,10 +1,34 @@
 #include "core/ir/arrange.h"
 #include "core/ir/matrix.h"
+#include "core/ir/recorder.h"
 #include "core/ir/reduce.h"
 #include "core/stanlib/functions/library.h"
 
 namespace credence::stanlib {
 namespace {
+
+bool isDiagonal(const Value& matrix) {
+  const std::size_t n = rowCount(matrix);
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j < n; ++j) {
+      if (i != j && !matrix.at(i * n + j).is(0)) return false;
+    }
+  }
+  return true;
+}
+
+/// Adding only the diagonal of a diagonal matrix also leaves the mirrored cells of a symmetric one the same.
+Value plus(Values x) {
+  const Recorder* recorder = recorderOf(x);
+  if (recorder != nullptr && recorder->simplifies() && x[0].kind() == Kind::Matrix &&
+      x[0].shape() == x[1].shape() && x[0].arrayDims() == 0 && lanesOf(x) == 1 &&
+      rowCount(x[0]) == columnCount(x[0]) && x[0].size() > 1) {
+    for (const std::size_t k : {1, 0}) {
+      if (isDiagonal(x[k])) return addToDiagonal(std::array{x[1 - k], diagonalOf(x[k])});
+    }
+  }
+  return x[0] + x[1];
+}
 
 Value quotient(Values x) {
   return apply<"divide">(x[0], x[1]);
@@ -29,7 +53,7 @@ Value power(Values x) {
 void addArithmetic(Library& library) {
   const Library::Signatures additive{"(int, int) => int", "(real, real) => real", "(V, V) => V",
                                      "(V, real) => V", "(real, V) => V"};
-  library.add("add", additive, [](Values x) { return x[0] + x[1]; });
+  library.add("add", additive, plus);
   library.add("subtract", additive, [](Values x) { return x[0] - x[1]; });
   library.add("elt_divide", additive, quotient);
   library.add("elt_multiply", additive, [](Values x) { return x[0] * x[1]; });

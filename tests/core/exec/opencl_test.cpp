@@ -389,8 +389,8 @@ private slots:
     }
     ir::Graph& graph = computation.graph;
     const std::array operands{graph.operandFor(data), graph.operandFor(groups),
-                              ir::Operand{ir::Cell(ir::Graph::parameterNode, 4)}};
-    const ir::Cell terms(graph.apply(ops::op<"cauchy_kernel">(), operands, rows), 0);
+                              ir::Operand{ir::Cell(ir::Graph::parameterNode, 4)}, ir::Operand{ir::Cell(1.0)}};
+    const ir::Cell terms(graph.apply(ops::op<"student_kernel">(), operands, rows), 0);
     for (std::size_t row = 0; row < rows; ++row) computation.addTerm(terms + row, 1);
     Launcher launcher(device::Context(testing::poclDevice()), partition(computation).stages);
 

@@ -11,15 +11,9 @@
 #include "core/lang/compile.h"
 #include "core/model/cost_meter.h"
 #include "tests/support/failure.h"
-#include "tests/support/models.h"
 #include "tests/support/near.h"
 #include "tests/support/random_program.h"
-
-#define VERIFY_SAME(actual, expected, tolerance, context)                              \
-  do {                                                                                 \
-    const std::string difference = firstDifference((actual), (expected), (tolerance)); \
-    QVERIFY2(difference.empty(), (difference + "\n" + (context)).c_str());             \
-  } while (false)
+#include "tests/support/same.h"
 
 using namespace credence::passes;
 

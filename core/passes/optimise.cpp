@@ -9,7 +9,7 @@ void optimise(ir::Computation& computation, const Passes& passes) {
   mergeChecks(computation.checks);
   if (passes.sufficient) reduceToSufficientStatistics(computation);
   if (passes.sufficient) poolObservations(computation);
-  if (passes.sufficient) fuseNormalForms(computation);
+  if (passes.sufficient) fuseFactors(computation, passes);
   if (passes.linear) combineLinearPredictors(computation, passes);
   if (passes.merge) mergeRows(computation, passes);
   if (passes.linear) multiplyRowsInPlace(computation, passes);

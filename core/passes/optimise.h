@@ -19,8 +19,8 @@ void takeShortcuts(ir::Computation& computation, const Passes& passes);
 void flatten(ir::Computation& computation, const std::vector<bool>& mustSplit = {});
 /// Replaces the squared residuals of many rows by those of the few rows of their triangular factor.
 void reduceToSufficientStatistics(ir::Computation& computation);
-/// Makes one op of a Cholesky factor that serves only for sums of whitened squares and its log determinant.
-void fuseNormalForms(ir::Computation& computation);
+/// Makes one op of a Cholesky factor and the normal density or the product with a vector that it serves.
+void fuseFactors(ir::Computation& computation, const Passes& passes);
 /// Replaces the gamma, beta and Dirichlet terms of data that share their parameters by those of their mean.
 void poolObservations(ir::Computation& computation);
 /// Makes each tree of sums and constant multiples over rows one product of a matrix and a vector.

@@ -129,10 +129,12 @@ const std::string data = R"(
   vector[N] x, w;
   matrix[N, 3] X;
   array[N] int y, group, level;
+  // Whole vectors, since the last bit of a function may differ between its scalar and vector forms.
+  x = sin(linspaced_vector(N, 3, 3 * N));
+  vector[11] waves = cos(linspaced_vector(11, 0, 10));
   for (n in 1 : N) {
-    x[n] = sin(3 * n);
     w[n] = 0.5 * (n % 2) + 0.25;
-    X[n] = [1, n % 3, cos(n % 11)];
+    X[n] = [1, n % 3, waves[1 + n % 11]];
     y[n] = n % 5 < 2;
     group[n] = 1 + (n * n + n %/% 4) % 9;
     level[n] = 1 + n * 3 %/% (N + 1);

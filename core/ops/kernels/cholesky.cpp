@@ -13,7 +13,6 @@ namespace credence::ops {
 namespace {
 
 using dense::Output;
-using dense::Triangle;
 using Sizes = std::span<const std::size_t>;
 
 std::size_t sideOf(const Op& op, Sizes sizes) {
@@ -54,43 +53,84 @@ void lowerFactorAdjoint(const Op& op, KernelArguments x, const double* results, 
   addAdjoint({results, 1, n}, work, n, x[0]);
 }
 
-/// What a normal density needs of a covariance K and the columns r of a matrix: the log determinant of K's
-/// factor, and then each r' K^-1 r. The factor never leaves it, in either direction.
-class NormalForms : public BlockState {
+/// An op whose factor never leaves it, in either direction.
+class Factored : public BlockState {
 public:
-  explicit NormalForms(const Op& op) : n_(op.staticArgument(0)) {}
+  explicit Factored(const Op& op) : n_(op.staticArgument(0)) {}
+
+protected:
+  void reserve(std::size_t size) {
+    upper_ = {memory_.atLeast(size * dense::strideFor(size)), dense::strideFor(size)};
+  }
+
+  std::size_t n_;
+  Output upper_{};
+
+private:
+  dense::Memory memory_;
+};
+
+/// The factor L times a vector, and then the first entry of L, which shows whether there is one.
+class FactorTimes : public Factored {
+public:
+  using Factored::Factored;
+
+  void forward(KernelArguments x, double* results) override {
+    reserve(n_);
+    if (!factorise(x[0], n_, upper_)) return void(std::fill_n(results, n_ + 1, simd::notANumber));
+    dense::triangleKernels().clearLower(upper_, n_);
+    dense::multiply(results, {x[1].values, n_}, upper_.read(), {1, n_, n_});
+    results[n_] = upper_(0, 0);
+  }
+
+  void backward(KernelArguments x, const double* adjoints) override {
+    if (x[1].adjoints != nullptr)
+      dense::addProduct({x[1].adjoints, 1}, 1, upper_.read(), {adjoints, 1}, {n_, n_, 1});
+    if (x[0].adjoints == nullptr) return;
+    const Output work = scratchMatrix(n_);
+    dense::runUpper({work, 1, {x[1].values, 1}, {adjoints, n_}, {n_, 1, n_}, false});
+    if (adjoints[n_] != 0) work(0, 0) += adjoints[n_];
+    addAdjoint(upper_.read(), work, n_, x[0]);
+  }
+};
+
+/// What a normal density needs of a covariance K and the few columns r of a matrix: the log determinant of
+/// K's factor, and then each r' K^-1 r. They border K, so that factorising also whitens them.
+class NormalForms : public Factored {
+public:
+  using Factored::Factored;
 
   void forward(KernelArguments x, double* results) override {
     const std::size_t columns = x[1].size / n_;
-    const std::size_t stride = dense::strideFor(n_);
-    upper_ = {memory_.atLeast(n_ * stride + 2 * x[1].size), stride};
-    const Output whitened{upper_.data + n_ * stride, columns};
-    if (!factorise(x[0], n_, upper_)) return void(std::fill_n(results, 1 + columns, simd::notANumber));
-    std::copy_n(x[1].values, x[1].size, whitened.data);
-    dense::solveTriangular(upper_.read().transposed(), Triangle::Lower, n_, whitened, columns);
+    reserve(n_ + columns);
+    dense::triangleKernels().unpack(x[0].values, n_, upper_);
+    for (std::size_t j = 0; j < columns; ++j) {
+      for (std::size_t i = 0; i < n_; ++i) upper_(i, n_ + j) = x[1].values[i * columns + j];
+      for (std::size_t i = 0; i <= j; ++i) upper_(n_ + i, n_ + j) = i == j ? simd::infinity : 0;
+    }
+    if (!dense::factorise(upper_, n_ + columns))
+      return void(std::fill_n(results, 1 + columns, simd::notANumber));
     results[0] = logOfDiagonal();
     for (std::size_t j = 0; j < columns; ++j) {
       double total = 0;
-      for (std::size_t i = 0; i < n_; ++i) total += whitened(i, j) * whitened(i, j);
+      for (std::size_t i = 0; i < n_; ++i) total += upper_(i, n_ + j) * upper_(i, n_ + j);
       results[1 + j] = total;
     }
   }
 
-  /// With z = U'^-1 r and a = U^-1 z, the slope of z' z is 2 a in r, and -2 z a' in U.
   void backward(KernelArguments x, const double* adjoints) override {
     const std::size_t columns = x[1].size / n_;
-    const Output whitened{upper_.data + n_ * upper_.rowStride, columns};
-    const Output pull = whitened.from(n_, 0);
+    const Output work = scratchMatrix(n_ + columns);
+    std::fill_n(work.data, (n_ + columns) * work.rowStride, 0.0);
     for (std::size_t i = 0; i < n_; ++i) {
-      for (std::size_t j = 0; j < columns; ++j) pull(i, j) = 2 * adjoints[1 + j] * whitened(i, j);
+      work(i, i) = adjoints[0] / upper_(i, i);
+      for (std::size_t j = 0; j < columns; ++j) work(i, n_ + j) = 2 * adjoints[1 + j] * upper_(i, n_ + j);
     }
-    dense::solveTriangular(upper_.read(), Triangle::Upper, n_, pull, columns);
-    for (std::size_t i = 0; x[1].adjoints != nullptr && i < x[1].size; ++i) x[1].adjoints[i] += pull.data[i];
-    if (x[0].adjoints == nullptr) return;
-    const Output work = scratchMatrix(n_);
-    dense::runUpper({work, -1, whitened.read(), pull.read().transposed(), {n_, columns, n_}, false});
-    for (std::size_t i = 0; i < n_; ++i) work(i, i) += adjoints[0] / upper_(i, i);
-    addAdjoint(upper_.read(), work, n_, x[0]);
+    dense::factoriseAdjoint(upper_.read(), work, n_ + columns);
+    if (x[0].adjoints != nullptr) dense::triangleKernels().addPacked(work.read(), n_, x[0].adjoints);
+    for (std::size_t i = 0; x[1].adjoints != nullptr && i < n_; ++i) {
+      for (std::size_t j = 0; j < columns; ++j) x[1].adjoints[i * columns + j] += work(i, n_ + j);
+    }
   }
 
 private:
@@ -104,11 +144,22 @@ private:
     }
     return total + std::log(product);
   }
-
-  std::size_t n_;
-  dense::Memory memory_;
-  Output upper_{};
 };
+
+template <class State>
+BlockKernels kernelsOf(decltype(BlockKernels::size) size) {
+  return {.size = size,
+          .forward = [](const Op& op, KernelArguments x, double* results) { State(op).forward(x, results); },
+          .backward =
+              [](const Op& op, KernelArguments x, const double*, const double* adjoints) {
+                State state(op);
+                state.forward(x, std::vector<double>(1 + x[1].size).data());
+                state.backward(x, adjoints);
+              },
+          .makeState = [](const Op& op, bool) -> std::unique_ptr<BlockState> {
+            return std::make_unique<State>(op);
+          }};
+}
 
 }  // namespace
 
@@ -120,22 +171,18 @@ void addCholeskyOps(std::vector<OpDefinition>& all) {
                  .block = {[](const Op& op, Sizes sizes) { return sideOf(op, sizes) * op.staticArgument(0); },
                            lowerFactor, lowerFactorAdjoint},
                  .examples = {{{{"size", 3}}, {packed}}}});
-  const auto backward = [](const Op& op, KernelArguments x, const double*, const double* adjoints) {
-    NormalForms forms(op);
-    forms.forward(x, std::vector<double>(1 + x[1].size).data());
-    forms.backward(x, adjoints);
-  };
+  all.push_back(
+      {.name = "factor_times",
+       .arity = 2,
+       .statics = {{"size", 1}},
+       .block = kernelsOf<FactorTimes>([](const Op& op, Sizes sizes) { return sideOf(op, sizes) + 1; }),
+       .examples = {{{{"size", 3}}, {packed, {1, -2, 3}}}}});
   all.push_back(
       {.name = "normal_forms",
        .arity = 2,
        .statics = {{"size", 1}},
-       .block = {.size = [](const Op& op, Sizes sizes) { return 1 + sizes[1] / sideOf(op, sizes); },
-                 .forward = [](const Op& op, KernelArguments x,
-                               double* results) { NormalForms(op).forward(x, results); },
-                 .backward = backward,
-                 .makeState = [](const Op& op, bool) -> std::unique_ptr<BlockState> {
-                   return std::make_unique<NormalForms>(op);
-                 }},
+       .block =
+           kernelsOf<NormalForms>([](const Op& op, Sizes sizes) { return 1 + sizes[1] / sideOf(op, sizes); }),
        .examples = {{{{"size", 3}}, {packed, {1, -2, 3}}}, {{{"size", 3}}, {packed, {1, 2, 3, -4, 5, 6}}}}});
 }
 

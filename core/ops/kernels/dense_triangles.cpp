@@ -164,6 +164,13 @@ void factoriseAdjoint(Input upper, Output work, std::size_t n) {
   }
 }
 
+void clearLower(Output matrix, std::size_t n) {
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j < i; j += laneCount)
+      store(zeroWhere(firstLanes(i - j), load(&matrix(i, j))), &matrix(i, j));
+  }
+}
+
 /// Rows start on a whole pack, so that later loads find them as they were stored.
 void unpack(const double* packed, std::size_t n, Output matrix) {
   for (std::size_t i = 0; i < n; packed += n - ++i) {
@@ -195,7 +202,7 @@ void transposeUpper(Input matrix, std::size_t n, Output lower) {
 }  // namespace
 
 TriangleKernels makeTriangleKernels() {
-  return {solve, factorise, factoriseAdjoint, unpack, addPacked, transposeUpper};
+  return {solve, factorise, factoriseAdjoint, clearLower, unpack, addPacked, transposeUpper};
 }
 
 }  // namespace credence::ops::dense::HWY_NAMESPACE

@@ -176,7 +176,12 @@ private slots:
   void aProcessHasOneAdjoint() {
     const std::pair<std::string, bool> likelihoods[] = {
         {"y ~ multi_normal(mu, K);", true},
-        {"y ~ multi_normal_cholesky(mu, L); target += multi_normal_cholesky_lpdf({2 * y, mu} | y, L);", true},
+        {"y ~ multi_normal_cholesky(mu, L); target += multi_normal_cholesky_lpdf(2 * mu | y, L);", true},
+        {"{2 * y, mu} ~ multi_normal_cholesky(y, L);", true},
+        {"y ~ normal(exp(L * (mu + y)), 1);", true},
+        {"mu ~ normal(L * y, 1);", true},
+        {"y ~ normal(L * diagonal(L), 1);", false},
+        {"y ~ normal(L * mu, 1); y ~ multi_normal(mu, K);", false},
         {"target += -dot_self(mdivide_left_tri_low(L, y)) - 2 * sum(log(diagonal(L)));", true},
         {"y ~ multi_normal_cholesky(mu, L); target += L[2, 1];", false},
         {"y ~ multi_normal_cholesky(mu, L); target += log(L[2, 2]);", false},

@@ -1,10 +1,10 @@
-// A Cholesky factor that serves only to whiten residuals and for its determinant, as in the marginal
-// likelihood of a Gaussian process, becomes one op with one adjoint.
+// A Cholesky factor that serves only a normal density, or only multiplies one vector, as in the marginal and
+// the latent form of a Gaussian process, becomes one op with what reads it.
 
 #include <ranges>
 
 #include "core/ir/domain.h"
-#include "core/passes/optimise.h"
+#include "core/passes/rewriter.h"
 
 namespace credence::passes {
 namespace {
@@ -15,6 +15,10 @@ using ops::op;
 
 /// Below this, the separate ops are as quick.
 constexpr std::size_t smallestSize = 4;
+
+bool applies(const ir::Graph& graph, NodeId id, std::string_view name) {
+  return graph[id].op != nullptr && graph[id].op->definition().name == name;
+}
 
 class Matcher {
 public:
@@ -45,9 +49,7 @@ public:
     std::vector<double> weights{0.0};
   };
 
-  [[nodiscard]] bool isFactor(NodeId id) const {
-    return live_[id] && graph_[id].op != nullptr && graph_[id].op->definition().name == "cholesky";
-  }
+  [[nodiscard]] bool isFactor(NodeId id) const { return live_[id] && applies(graph_, id, "cholesky"); }
 
   [[nodiscard]] bool isOfDefiniteness(const ir::Check& check) const {
     return isFactor(check.cells.first.node()) && check.cells.size == 1 && check.cells.first.element() == 0 &&
@@ -73,9 +75,20 @@ public:
       found.replaced.push_back(reader);
       if (isSolve) found.solves.push_back(reader);
     }
-    // With more columns than rows, the solves outweigh the factor.
-    if (found.solves.empty() || found.weights.size() > n + 1) return std::nullopt;
+    // The op factorises a matrix that is larger by the columns.
+    if (found.solves.empty() || found.weights.size() > 2 + n / 4) return std::nullopt;
     return found;
+  }
+
+  /// Whether the node is a factor times a vector, and all that reads the factor.
+  [[nodiscard]] bool isSoleProduct(NodeId id) const {
+    if (!live_[id] || !applies(graph_, id, "matrix_product")) return false;
+    const auto operands = graph_.operands(id);
+    if (operands[1].size < smallestSize || !operands[0].first.isReference()) return false;
+    const NodeId factor = operands[0].first.node();
+    return isFactor(factor) && isInner(factor) && operands[0] == whole(factor) &&
+           readers_[factor].size() == 1 && operands[1].first.node() != factor &&
+           operands[1].size == graph_[factor].op->staticArgument(0) && graph_[id].size == operands[1].size;
   }
 
 private:
@@ -92,10 +105,9 @@ private:
   }
 
   [[nodiscard]] bool isWhitening(NodeId id, NodeId factor) const {
-    const ops::Op* applied = graph_[id].op;
-    return applied != nullptr && applied->definition().name == "lower_solve" &&
-           applied->staticArgument(1) == 0 && graph_.operands(id)[0] == whole(factor) &&
-           graph_.operands(id)[1].first.isReference() && graph_.operands(id)[1].first.node() != factor;
+    return applies(graph_, id, "lower_solve") && graph_[id].op->staticArgument(1) == 0 &&
+           graph_.operands(id)[0] == whole(factor) && graph_.operands(id)[1].first.isReference() &&
+           graph_.operands(id)[1].first.node() != factor;
   }
 
   /// The multiple that `term` is of the squares of a solve, or of the logs of a diagonal. Zero if it is
@@ -155,21 +167,46 @@ void replace(ir::Computation& computation, NodeId factor, const Matcher::Match& 
   }
 }
 
+void fuseProducts(ir::Computation& computation, const Passes& passes, const std::vector<NodeId>& products) {
+  const ir::Graph& graph = computation.graph;
+  const std::vector<bool> live = computation.liveNodes();
+  Rewriter rewriter(computation, passes);
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    if (!live[id] || graph[id].op == nullptr) continue;
+    if (!std::ranges::binary_search(products, id)) {
+      rewriter.copy(id);
+      continue;
+    }
+    const NodeId factor = graph.operands(id)[0].first.node();
+    const std::uint32_t n = graph[id].size;
+    rewriter.workOn(factor);
+    const std::array operands{rewriter.translate(graph.operands(factor)[0]),
+                              rewriter.translate(graph.operands(id)[1])};
+    const NodeId fused = rewriter.graph().apply(op("factor_times", {{{"size", n}}}), operands, n + 1);
+    rewriter.move(id, Cell(fused, 0));
+    // Only the check on its first entry is left.
+    rewriter.move(factor, Cell(fused, n));
+  }
+  computation = std::move(rewriter).finish();
+}
+
 }  // namespace
 
-void fuseNormalForms(ir::Computation& computation) {
+void fuseFactors(ir::Computation& computation, const Passes& passes) {
   const ir::Graph& graph = computation.graph;
-  const auto isCholesky = [&](NodeId id) {
-    return graph[id].op != nullptr && graph[id].op->definition().name == "cholesky";
-  };
-  if (std::ranges::none_of(std::views::iota(NodeId{1}, graph.end()), isCholesky)) return;
+  if (std::ranges::none_of(std::views::iota(NodeId{1}, graph.end()),
+                           [&](NodeId id) { return applies(graph, id, "cholesky"); }))
+    return;
   const Matcher matcher(computation);
   std::vector<std::pair<NodeId, Matcher::Match>> matches;
+  std::vector<NodeId> products;
   for (NodeId id = 1; id < graph.end(); ++id) {
+    if (matcher.isSoleProduct(id)) products.push_back(id);
     if (auto match = matcher.isFactor(id) ? matcher.match(id) : std::nullopt)
       matches.emplace_back(id, std::move(*match));
   }
   for (const auto& [factor, match] : matches) replace(computation, factor, match);
+  if (!products.empty()) fuseProducts(computation, passes, products);
 }
 
 }  // namespace credence::passes

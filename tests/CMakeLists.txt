@@ -66,7 +66,7 @@ add_dependencies(core_run_upkeep_test credence-cli)
 target_link_libraries(core_api_api_test PRIVATE credence_api)
 # A sanitizer's runtime fits neither under a memory cap nor into a program that a user builds.
 if(NOT CREDENCE_SANITIZE)
-  foreach(name calibration cross_validation derived effects exports faults formula funnels limits locale methods new_groups outputs predict priors search slurm starts stored_formats)
+  foreach(name calibration cross_validation derived devices effects exports faults formula funnels limits locale methods new_groups outputs predict priors search slurm starts stored_formats)
     add_test(NAME faults_${name}_test COMMAND ${CREDENCE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/faults/${name}_test.py)
     set_tests_properties(faults_${name}_test PROPERTIES
       TIMEOUT ${timeout} ENVIRONMENT CREDENCE_BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

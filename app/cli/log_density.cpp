@@ -11,8 +11,10 @@
 #include "core/base/numbers.h"
 #include "core/base/text/lists.h"
 #include "core/formats/stan_data/stan_json.h"
+#include "core/model/device_use.h"
 #include "core/model/terms/terms.h"
 #include "core/run/chains/initial_point.h"
+#include "core/run/target.h"
 
 namespace credence::cli {
 namespace {
@@ -65,6 +67,7 @@ public:
     declareInputs(options, files_);
     options.add("--at", "FILE", pointsFile_, "A JSON list of unconstrained vectors").required = true;
     engine_.declare(options);
+    declareDevice(options, engine_.device, "Where large likelihoods run");
   }
 
   ExitStatus run(const Context& context) override {
@@ -73,6 +76,7 @@ public:
     const array::DataArray points =
         formats::parseStanValue(readText(pointsFile_), "points", pointsFile_.string());
     const model::Model model = engine_.prepare(inputs, context);
+    if (const auto warning = run::warnOfIdleDevice(model, engine_.device)) printWarning(*warning);
     const std::size_t dimension = model.dimension();
     const std::size_t count = countPoints(points, dimension);
 
@@ -100,7 +104,7 @@ public:
     }
 
     const std::string graph = engine_.showGraph ? model.describeGraph() : "";
-    Json result{{"dim", dimension}, {"points", std::move(results)}};
+    Json result{{"dim", dimension}, {"device", model.deviceUse().name}, {"points", std::move(results)}};
     if (engine_.showGraph) result["graph"] = graph;
     printResult(context.json ? jsonLine(result) : graph + text);
     return ExitStatus::Success;

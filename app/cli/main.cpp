@@ -36,10 +36,11 @@ Json placeOf(const lang::ProgramError& error) {
           {"message", error.diagnostic().message}};
 }
 
-ExitStatus failOnDevice(const Context& context, const device::DeviceError& error, std::string_view advice) {
+ExitStatus failOnDevice(const Context& context, const device::DeviceError& error, std::string_view advice,
+                        Json document = Json::object()) {
   constexpr std::array kinds{"missing", "no_float64", "memory", "compile", "lost"};
-  fail(context, ExitStatus::Failure, "error: ", error.what(),
-       {{"device_failure", kinds.at(static_cast<std::size_t>(error.failure))}});
+  document["device_failure"] = kinds.at(static_cast<std::size_t>(error.failure));
+  fail(context, ExitStatus::Failure, "error: ", error.what(), std::move(document));
   printMessage(advice);
   return ExitStatus::Failure;
 }
@@ -64,7 +65,8 @@ ExitStatus runCommandLine(int count, const char* const* arguments) {
   } catch (const run::DeviceFailedInRun& error) {
     return failOnDevice(context, error,
                         "The draws so far are kept. To go on with the CPU: credence-cli resume " +
-                            shellWord(error.folder.string()) + " --device cpu");
+                            shellWord(error.folder.string()) + " --device cpu",
+                        {{"output", error.folder.string()}});
   } catch (const device::DeviceError& error) {
     return failOnDevice(context, error, "Nothing was changed. To use the CPU, give --device cpu.");
   } catch (const std::bad_alloc&) {

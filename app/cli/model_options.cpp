@@ -88,9 +88,10 @@ void EngineOptions::declare(Options& options) {
 }
 
 model::Model EngineOptions::prepare(const run::Inputs& inputs, const Context& context) const {
-  return {inputs.program,
-          inputs.data,
-          {.passes = passes, .seed = seed, .print = printProgramOutput, .stop = context.stop}};
+  return {
+      inputs.program,
+      inputs.data,
+      {.passes = passes, .seed = seed, .print = printProgramOutput, .stop = context.stop, .device = device}};
 }
 
 std::optional<model::Terms> EngineOptions::termsOf(const model::Model& model) const {

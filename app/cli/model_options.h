@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
+#include "core/device/devices.h"
 #include "core/model/model.h"
 #include "core/model/terms/terms.h"
 #include "core/run/inputs.h"
@@ -17,6 +18,7 @@ void declareData(Options& options, run::InputFiles& files);
 struct EngineOptions {
   passes::Passes passes{};
   std::uint64_t seed = 0;
+  std::string device = device::automatic;
   bool showGraph = false;
   bool showTerms = false;
   std::vector<std::string> observed;

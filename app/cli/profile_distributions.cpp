@@ -59,6 +59,7 @@ std::string toText(const DistributionProfile& result, const DistributionProfile*
                                  result.repeat == 1 ? "run" : "runs",
                                  baseline == nullptr ? ", and how much longer the slowest took" : "",
                                  timesOf(result, baseline));
+  if (const std::string note = result.describeDevice(); !note.empty()) text += '\n' + note + '\n';
   if (baseline != nullptr) text += '\n' + profile::describeComparison(result, *baseline) + '\n';
   for (const Row& row : result.rows) text += stagesOf(row);
   return text;
@@ -80,6 +81,7 @@ public:
     options.add("--set", "DIST.PARAMETER=VALUE", assignments_,
                 "Change a parameter, as in Normal.scale=2 or 'Poisson.rate=[1, 50]'");
     options.add("--seed", "N", request_.seed, "Seed the draws [0]");
+    declareDevice(options, request_.device, "Where the log densities are computed");
     options.add("--compare", "FILE", baseline_, "Show the change from a saved profile");
     options.add("-o,--output", "FILE", output_,
                 "Also save the profile: as CSV if the name ends in .csv, else as JSON");

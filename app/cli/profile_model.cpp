@@ -39,7 +39,8 @@ std::string toText(const profile::ModelProfile& result) {
   std::string text = alignedTable(TextTable{{"Gradient", timeOf(1)},
                                             {"Writing a draw", formatSeconds(result.drawSeconds)},
                                             {"Preparation", formatSeconds(result.preparationSeconds)},
-                                            {"Parameters", std::to_string(result.dimension)}});
+                                            {"Parameters", std::to_string(result.dimension)},
+                                            {"Device", result.device}});
   if (lines.size() > 1) text += '\n' + alignedTable(lines) + '\n' + alignedTable(ops);
   if (!result.loops.empty()) text += '\n';
   for (const profile::LoopNote& loop : result.loops)
@@ -62,6 +63,7 @@ public:
                 "Measure at this unconstrained vector, a JSON list [a random one]");
     options.add("--seconds", "X", request_.seconds, "Time gradients for about this long [0.5]");
     options.add("--seed", "N", request_.options.seed, "Seed the point and transformed data [0]");
+    declareDevice(options, request_.options.device, "Where large likelihoods run");
     options.add("-o,--output", "FILE", output_,
                 "Also save the profile: as CSV if the name ends in .csv, else as JSON");
     options.flag("--overwrite", overwrite_, "Replace the output if it exists");

@@ -145,7 +145,6 @@ void declareStart(Options& options, run::NewRun& request, std::optional<std::uin
   options.flag("--prior-only", settings.priorOnly, "Leave the likelihood out, and so draw from the prior");
   options.add("--observed", "NAME", settings.observed,
               "Take this data as observed (default: the variates of densities); may be repeated");
-  declareDevice(options, settings.device, "Where large likelihoods run");
 }
 
 ExitStatus watchRun(const Context& context, std::size_t threads,

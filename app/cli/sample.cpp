@@ -37,6 +37,7 @@ public:
     options.add("--thin", "N", settings.thin, "Make N iterations for each draw that is kept (default 1)");
     declareGoal(options, settings.goal);
     declareThreads(options, threads_);
+    declareDevice(options, settings.device, "Where large likelihoods run");
     options.add({"--adaptation", "KIND",
                  "What warm-up tunes by: auto (default), fisher, low-rank, dense, stan or none",
                  [&sampler](const std::string& name) {

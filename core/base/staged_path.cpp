@@ -71,4 +71,11 @@ void StagedPath::commit() {
   if (error) throw Error(fmt::format("cannot write {}: {}", target_.string(), error.message()));
 }
 
+void rethrowWithPathReplaced(const Error& error, const std::filesystem::path& hidden,
+                             const std::filesystem::path& shown) {
+  const std::string message = withPathReplaced(error.what(), hidden, shown);
+  if (message == error.what()) throw;
+  throw Error(message);
+}
+
 }  // namespace credence

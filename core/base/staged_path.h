@@ -9,6 +9,10 @@
 
 namespace credence {
 
+/// In a handler of `error`. One that does not name `hidden` keeps its type.
+[[noreturn]] void rethrowWithPathReplaced(const Error& error, const std::filesystem::path& hidden,
+                                          const std::filesystem::path& shown);
+
 /// A hidden name beside `target` under which to build a file or folder, so that nobody sees half of it.
 /// Whatever is there is removed unless it was committed.
 class StagedPath {
@@ -33,10 +37,8 @@ public:
   void guard(Work work) const {
     try {
       work();
-    } catch (const Cancelled&) {
-      throw;
     } catch (const Error& error) {
-      throw Error(withPathReplaced(error.what(), staged_, target_));
+      rethrowWithPathReplaced(error, staged_, target_);
     }
   }
 

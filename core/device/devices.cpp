@@ -22,7 +22,7 @@ std::string tidy(const std::string& text) {
   return printable(trim(repairUtf8(text.substr(0, text.find('\0')))), 200);
 }
 
-DeviceInfo describe(const cl::Device& device, const std::string& platform, std::size_t number) {
+DeviceInfo infoOf(const cl::Device& device, const std::string& platform, std::size_t number) {
   return {.name = fmt::format("{}{}", prefix, number),
           .description = fmt::format("{} ({})", tidy(device.getInfo<CL_DEVICE_NAME>()), platform),
           .isGpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0,
@@ -68,7 +68,7 @@ Survey survey() {
       std::vector<cl::Device> devices;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
       for (const cl::Device& device : devices)
-        result.found.push_back({device, describe(device, name, result.found.size())});
+        result.found.push_back({device, infoOf(device, name, result.found.size())});
     } catch (const cl::Error& error) {
       if (error.err() != CL_DEVICE_NOT_FOUND)
         result.notes.push_back(fmt::format("{} cannot list its devices (error {}).", name, error.err()));
@@ -110,6 +110,10 @@ Listing listDevices() {
   Listing listing{.note = join(all.notes, " ")};
   for (const Found& found : all.found) listing.devices.push_back(found.info);
   return listing;
+}
+
+std::string describe(std::string_view name) {
+  return name == cpu ? cpu : fmt::format("{}, {}", name, findDevice(name).info.description);
 }
 
 std::string formatBytes(std::uint64_t bytes) {

@@ -42,6 +42,9 @@ struct Listing {
 /// Loads OpenCL and every driver, which can take a second.
 Listing listDevices();
 
+/// "cpu", which loads nothing, or the name, a comma and the description. Throws DeviceError.
+std::string describe(std::string_view name);
+
 /// "1.50 GiB".
 std::string formatBytes(std::uint64_t bytes);
 

@@ -9,6 +9,8 @@
 
 #include "core/base/error.h"
 #include "core/base/platform/machine.h"
+#include "core/base/text/lists.h"
+#include "core/device/context.h"
 #include "core/profile/notation.h"
 #include "core/profile/workload.h"
 
@@ -73,8 +75,18 @@ void Request::check() const {
 }
 
 std::string DistributionProfile::describeComputer() const {
-  return fmt::format("{}, {}, {} {}", machine.cpu, machine.instructionSet, threads,
-                     threads == 1 ? "thread" : "threads");
+  return fmt::format("{}, {}, {} {}{}", machine.cpu, machine.instructionSet, threads,
+                     threads == 1 ? "thread" : "threads", device == device::cpu ? "" : ", " + device);
+}
+
+std::string DistributionProfile::describeDevice() const {
+  if (deviceDescription.empty()) return "";
+  if (device == device::cpu) return fmt::format("No log density could run on {}.", deviceDescription);
+  std::vector<Row> left = rows;
+  std::erase_if(left, [this](const Row& row) { return row.device == device; });
+  return fmt::format(
+      "LOG_PROB ran on {}, {}, with the copies timed{}. SAMPLE ran on the CPU.", device, deviceDescription,
+      left.empty() ? "" : ", but on the CPU for " + join(distinct(left, &Row::distribution), ", "));
 }
 
 std::vector<std::string> DistributionProfile::distributions() const {
@@ -102,6 +114,9 @@ DistributionProfile profileDistributions(const Request& request, const WorkOptio
 
   DistributionProfile profile{thisComputer(), request.tool, request.repeat,
                               request.threads == 0 ? platform::availableCores() : request.threads};
+  std::optional<device::Context> context;
+  if (const std::string name = device::resolve(request.device); name != device::cpu)
+    profile.deviceDescription = context.emplace(name).info().description;
   const WorkOptions timed{.threads = profile.threads, .stop = work.stop};
   const std::size_t runs = workloads.size() * batchSizes.size() * tasks.size() * request.repeat *
                            (request.tool == Tool::Breakdown ? 2 : 1);
@@ -116,11 +131,16 @@ DistributionProfile profileDistributions(const Request& request, const WorkOptio
       Columns densities(size, workload.densityWidth());
       const auto sample = [&](StageTimer* timer) { workload.sample(request.seed, draws, timed, timer); };
       const auto logProb = [&](StageTimer* timer) { workload.logDensity(draws, densities, timed, timer); };
+      const Timing drawing = measure(request, sample, advance);
+      const bool isOnDevice = context && workload.moveTo(*context, draws, densities);
+      if (isOnDevice) profile.device = context->info().name;
       profile.rows.push_back({entry.first.name,
                               entry.first.describeParameters(),
                               size,
                               size * workload.drawWidth(),
-                              {measure(request, sample, advance), measure(request, logProb, advance)}});
+                              {drawing, measure(request, logProb, advance)},
+                              isOnDevice ? profile.device : device::cpu});
+      workload.leaveDevice();
     }
   }
   return profile;

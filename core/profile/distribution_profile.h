@@ -7,6 +7,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/stage_timer.h"
+#include "core/device/devices.h"
 #include "core/profile/computer.h"
 #include "core/profile/subject.h"
 
@@ -33,6 +34,7 @@ struct Request {
   std::size_t repeat = 5;
   std::size_t threads = 1;  ///< 0 means one per core.
   std::uint64_t seed = 0;
+  std::string device = device::automatic;  ///< For the log densities; draws are made on the CPU.
 
   /// Throws Error if a list is empty or a count is out of its range.
   void check() const;
@@ -56,6 +58,7 @@ struct Row {
   std::size_t batchSize = 0;
   std::size_t values = 0;  ///< In the batch of draws.
   std::array<Timing, tasks.size()> timings{};
+  std::string device = device::cpu;  ///< The one that computed the log densities.
 
   [[nodiscard]] const Timing& of(Task task) const { return timings[static_cast<std::size_t>(task)]; }
 };
@@ -66,9 +69,13 @@ struct DistributionProfile {
   std::size_t repeat = 0;
   std::size_t threads = 0;
   std::vector<Row> rows{};
+  std::string device = device::cpu;  ///< Also the CPU if no row could use the chosen one.
+  std::string deviceDescription{};
 
   /// `AMD EPYC, AVX2, 1 thread`.
   [[nodiscard]] std::string describeComputer() const;
+  /// Sentences on what ran on the device. Empty if none was chosen.
+  [[nodiscard]] std::string describeDevice() const;
   /// Each once, in the order of the rows.
   [[nodiscard]] std::vector<std::string> distributions() const;
   [[nodiscard]] std::vector<std::size_t> batchSizes() const;

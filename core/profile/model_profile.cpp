@@ -16,6 +16,7 @@
 #include "core/formats/tables/csv/csv_text.h"
 #include "core/lang/ast.h"
 #include "core/model/cost_meter.h"
+#include "core/model/device_use.h"
 #include "core/profile/loop_advice.h"
 #include "core/profile/profile_file.h"
 #include "core/run/chains/initial_point.h"
@@ -161,6 +162,7 @@ ModelProfile profileModel(const std::shared_ptr<const lang::Program>& program, c
   model::Evaluator evaluator(model);
   profile.preparationSeconds = secondsSince(start);
   profile.dimension = model.dimension();
+  profile.device = model.deviceUse().name;
 
   const Differentiable density = [&](std::span<const double> at, std::span<double> gradient) {
     if (request.options.stop.stop_requested()) throw Cancelled();
@@ -208,6 +210,7 @@ std::string toJson(const ModelProfile& profile) {
   Json document{{"format", "credence-model-profile"}, {"version", 1}};
   document.update(jsonMembersOf(profile.machine));
   document.update({{"dim", profile.dimension},
+                   {"device", profile.device},
                    {"preparation_seconds", profile.preparationSeconds},
                    {"gradient_seconds", profile.gradientSeconds},
                    {"draw_seconds", profile.drawSeconds},

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/device/devices.h"
 #include "core/model/model.h"
 #include "core/profile/computer.h"
 #include "core/profile/gradient_check.h"
@@ -32,6 +33,7 @@ struct LoopNote {
 
 struct ModelProfile {
   Computer machine{};
+  std::string device = device::cpu;  ///< The one that ran the large stages.
   std::size_t dimension = 0;
   double preparationSeconds = 0;
   double gradientSeconds = 0;     ///< The mean of the fastest batch, with no clock read inside it.

@@ -22,7 +22,8 @@ using formats::csvText;
 using formats::Json;
 
 constexpr std::string_view formatName = "credence-profile";
-constexpr std::size_t formatVersion = 1;
+/// Version 2 adds the devices.
+constexpr std::size_t formatVersion = 2;
 constexpr std::size_t maxRows = 20000;
 
 void addTiming(Json& row, const Timing& timing, Task task) {
@@ -108,7 +109,9 @@ std::string toJson(const DistributionProfile& profile, const DistributionProfile
   document.update(jsonMembersOf(profile.machine));
   document.update({{"tool", toolNames.at(static_cast<std::size_t>(profile.tool))},
                    {"repeat", profile.repeat},
-                   {"threads", profile.threads}});
+                   {"threads", profile.threads},
+                   {"device", profile.device},
+                   {"device_description", profile.deviceDescription}});
   if (baseline != nullptr) {
     const auto [cells, ratio] = compare(profile, *baseline);
     document["comparison"] = {{"cells", cells}, {"speed_up", cells == 0 ? Json() : Json(ratio)}};
@@ -118,7 +121,8 @@ std::string toJson(const DistributionProfile& profile, const DistributionProfile
     rows.push_back({{"distribution", row.distribution},
                     {"parameters", row.parameters},
                     {"batch_size", row.batchSize},
-                    {"values", row.values}});
+                    {"values", row.values},
+                    {"log_prob_device", row.device}});
     for (const Task task : tasks) addTiming(rows.back(), row.of(task), task);
   }
   return formats::dumpJson(document, 2) + '\n';
@@ -127,12 +131,13 @@ std::string toJson(const DistributionProfile& profile, const DistributionProfile
 std::string toCsv(const DistributionProfile& profile) {
   std::string text =
       "distribution,parameters,batch_size,values,task,seconds,median_seconds,max_seconds,stage,calls,own_"
-      "seconds,cumulative_seconds,threads,cpu,instruction_set\n";
-  const std::string machine = fmt::format("{},{},{}", profile.threads, csvText(profile.machine.cpu),
-                                          csvText(profile.machine.instructionSet));
+      "seconds,cumulative_seconds,threads,cpu,instruction_set,device\n";
   for (const Row& row : profile.rows) {
     for (const Task task : tasks) {
       const Timing& timing = row.of(task);
+      const std::string machine = fmt::format("{},{},{},{}", profile.threads, csvText(profile.machine.cpu),
+                                              csvText(profile.machine.instructionSet),
+                                              csvText(task == Task::LogProb ? row.device : device::cpu));
       const std::string cell = fmt::format("{},{},{},{},{}", csvText(row.distribution),
                                            csvText(row.parameters), row.batchSize, row.values, nameOf(task));
       text += fmt::format("{},{},{},{},,,,,{}\n", cell, timing.least, timing.median, timing.most, machine);
@@ -163,8 +168,8 @@ DistributionProfile parseProfile(std::string_view text, std::string_view origin)
   const Members top{document, std::string(origin)};
   if (!document.contains("format") || document["format"] != formatName)
     throw Error(fmt::format("{} is not a saved profile of distributions", origin));
-  if (const std::size_t version = top.count("version", 1); version > formatVersion)
-    throw Error(newerFormat(origin, version, formatVersion));
+  const std::size_t version = top.count("version", 1);
+  if (version > formatVersion) throw Error(newerFormat(origin, version, formatVersion));
   const auto* tool = std::ranges::find(toolNames, top.text("tool"));
   if (tool == toolNames.end()) top.refuse("tool", "timeit or breakdown");
 
@@ -173,13 +178,18 @@ DistributionProfile parseProfile(std::string_view text, std::string_view origin)
       static_cast<Tool>(tool - toolNames.begin()),
       top.count("repeat", 1),
       top.count("threads", 1)};
+  if (version > 1) {
+    profile.device = top.text("device");
+    profile.deviceDescription = top.text("device_description");
+  }
   std::set<std::pair<std::string, std::size_t>> seen;
   for (const Members& row : top.list("rows")) {
     profile.rows.push_back({row.text("distribution"),
                             row.text("parameters"),
                             row.count("batch_size", 1),
                             row.count("values", 1),
-                            {timingOf(row, Task::Sample), timingOf(row, Task::LogProb)}});
+                            {timingOf(row, Task::Sample), timingOf(row, Task::LogProb)},
+                            version > 1 ? row.text("log_prob_device") : device::cpu});
     if (!seen.emplace(profile.rows.back().distribution, profile.rows.back().batchSize).second)
       throw Error(row.place + " repeats the distribution and batch size of an earlier one");
   }

@@ -10,6 +10,7 @@
 #include "core/ir/reduce.h"
 #include "core/ir/retracing.h"
 #include "core/passes/optimise.h"
+#include "core/profile/device_density.h"
 #include "core/simd/lanes.h"
 #include "core/simd/samplers.h"
 #include "core/stanlib/distributions/distribution.h"
@@ -37,6 +38,7 @@ struct Workload::Part {
 
   std::vector<double> numbers{};                               ///< The elements of all the parameters.
   std::vector<std::unique_ptr<exec::Workspace>> workspaces{};  ///< Of `plan`, by thread.
+  std::optional<DeviceDensity> onDevice{};
 };
 
 namespace {
@@ -317,6 +319,14 @@ void Workload::sample(std::uint64_t seed, Columns& draws, const WorkOptions& wor
 
 void Workload::logDensity(const Columns& draws, Columns& results, const WorkOptions& work,
                           StageTimer* timer) {
+  if (parts_[0].onDevice) {
+    const StageTimer::Scope stage(timer, "log_prob");
+    for (std::size_t k = 0; k < parts_.size(); ++k) {
+      if (work.stop.stop_requested()) throw Cancelled();
+      parts_[k].onDevice->score(draws.column(k).data(), draws.stride(), results.column(k), timer);
+    }
+    return;
+  }
   for (Part& part : parts_) part.workspaces.resize(workerCount(draws.rows() / blockRows + 1, work));
   onBehalfOf(name_, [&] {
     forEachBlock(draws.rows(), work, timer, "log_prob",
@@ -326,6 +336,25 @@ void Workload::logDensity(const Columns& draws, Columns& results, const WorkOpti
                                results.column(k).subspan(first, count), own);
                  });
   });
+}
+
+bool Workload::moveTo(const device::Context& context, const Columns& draws, Columns& results) {
+  for (std::size_t k = 0; k < parts_.size(); ++k) {
+    Part& part = parts_[k];
+    if (part.plan) part.onDevice = DeviceDensity::of(context, *part.plan, part.example.size());
+    if (!part.logChances.empty()) part.onDevice = DeviceDensity::of(context, part.logChances);
+    if (part.onDevice)
+      part.onDevice->score(draws.column(k).data(), draws.stride(), results.column(k), nullptr);
+    if (part.onDevice && std::ranges::none_of(results.column(k), [](double x) { return std::isnan(x); }))
+      continue;
+    leaveDevice();
+    return false;
+  }
+  return true;
+}
+
+void Workload::leaveDevice() {
+  for (Part& part : parts_) part.onDevice.reset();
 }
 
 }  // namespace credence::profile

@@ -6,6 +6,10 @@
 #include "core/base/stage_timer.h"
 #include "core/profile/subject.h"
 
+namespace credence::device {
+class Context;
+}
+
 namespace credence::profile {
 
 /// Rows of numbers, stored column by column.
@@ -49,6 +53,10 @@ public:
   /// The values must lie in the support: nothing is checked.
   void logDensity(const Columns& draws, Columns& results, const WorkOptions& work = {.threads = 1},
                   StageTimer* timer = nullptr);
+
+  /// Has logDensity run on the device, if that can score these draws; it compiles, and tries them once.
+  bool moveTo(const device::Context& context, const Columns& draws, Columns& results);
+  void leaveDevice();
 
   struct Part;
 

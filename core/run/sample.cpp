@@ -11,6 +11,7 @@
 #include "core/formats/stan_data/stan_json.h"
 #include "core/formats/traces/registry.h"
 #include "core/lang/ast.h"
+#include "core/model/device_use.h"
 #include "core/run/binding/recipe.h"
 #include "core/run/binding/saved_data.h"
 #include "core/run/folder/folder_claim.h"
@@ -184,7 +185,8 @@ private:
                 {.print = [this](std::string_view line) { printed_.add(line); }, .stop = stop_.get_token()});
     job_.emplace(inputs_.program, std::move(model), settings, std::move(initial), work());
     job_->labels = inputs_.labels;
-    job_->settings.device = device_;
+    job_->settings.device = job_->model.deviceUse().name;
+    idleDevice_ = warnOfIdleDevice(job_->model, settings.device);
   }
 
   void writeInputs(const fs::path& folder) const {
@@ -231,15 +233,19 @@ private:
     return true;
   }
 
+  void recordDevice(RunInfo& run) const {
+    if (idleDevice_) run.progress.warnings.push_back(*idleDevice_);
+    const std::string device = device::describe(job_->settings.device);
+    if (run.devices.empty() || run.devices.back() != device) run.devices.push_back(device);
+    if (run.devices.size() == 1) return;
+    run.progress.warnings.push_back(
+        fmt::format("The run began on {}. Its draws are as valid, but differ from those of an unbroken run.",
+                    join(run.devices, " and went on with ")));
+  }
+
   RunInfo sample(RunInfo run, formats::ZarrTraceWriter trace, Checkpoints checkpoints) {
     run.progress.warnings = inputs_.warnings;
-    if (run.devices.empty() || run.devices.back() != device_) run.devices.push_back(device_);
-    if (run.devices.size() > 1) {
-      run.progress.warnings.push_back(
-          fmt::format("The run went on with another device ({}). Its draws are as valid, but differ from "
-                      "those of an unbroken run.",
-                      join(run.devices, ", then ")));
-    }
+    recordDevice(run);
     run.progress.seconds.prepare += std::chrono::duration<double>(Clock::now() - began_).count();
     RunWriter writer(std::move(run), *job_, chains_, std::move(trace), std::move(checkpoints), printed_);
     const auto tick = [&] {
@@ -267,7 +273,7 @@ private:
   std::stop_callback<std::function<void()>> forwardStop_;
   PrintLog printed_;
   Inputs inputs_;
-  std::string device_ = device::cpu;  ///< As RunInfo::devices spells it.
+  std::optional<std::string> idleDevice_;
   std::optional<Job> job_;
   Chains chains_;
 };

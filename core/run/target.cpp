@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/device_use.h"
 #include "core/model/terms/terms.h"
 #include "core/run/flat_directions.h"
 
@@ -34,6 +35,13 @@ model::Model modelOf(const Inputs& inputs, const Settings& settings, model::Mode
   if (options.jacobian) refuseFlatDirections(model, *inputs.program, options.stop);
   *isQuiet = false;
   return model;
+}
+
+std::optional<std::string> warnOfIdleDevice(const model::Model& model, const std::string& chosen) {
+  if (model.deviceUse().name == device::resolve(chosen)) return std::nullopt;
+  return chosen +
+         " was not used, since the model has no large stage that it can run. Profiling the model on it says "
+         "more.";
 }
 
 }  // namespace credence::run

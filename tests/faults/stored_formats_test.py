@@ -58,6 +58,18 @@ class StoredFormatsTest(Workbench):
             self.assertAlmostEqual(resumed["approximation"].pop(figure), summary["approximation"].pop(figure), 6)
         self.assertEqual(resumed, summary)
 
+    def test_run_4(self):
+        def stored():
+            return zarr.open(str(self.folder / "run-4/trace.zarr"), mode="r")["posterior/b"][:]
+
+        before = stored()
+        self.assertAlmostEqual(self.answer("summary", "run-4")["rows"][0]["mean"], before.mean())
+        answer = self.answer("resume", "run-4", "--draws", "2000", "--device", "cpu")
+        self.assertIn("began on opencl:0", answer["warnings"][0])
+        np.testing.assert_array_equal(stored()[:, :20], before)
+        # Each x has one success and one failure, so the posterior is symmetric about 0.
+        self.assertAlmostEqual(stored().mean(), 0, delta=0.1 * stored().std())
+
     def test_export_1(self):
         means = [row["mean"] for row in self.answer("summary", "run-1")["rows"]]
         for name in "export-1.csv", "export-1.nc", "export-1-stan-csv":
@@ -171,6 +183,10 @@ class StoredFormatsTest(Workbench):
         tasks = ("sample_seconds", "log_prob_seconds")
         speed_ups = [saved[task] / now["rows"][0][task] for task in tasks]
         self.assertAlmostEqual(now["comparison"]["speed_up"], np.sqrt(np.prod(speed_ups)))
+
+    def test_profile_2(self):
+        arguments = ["profile", "distributions", "--dists", "normal", "--batch-sizes", "100", "--compare"]
+        self.assertIn("1 thread, opencl:0)", self.succeed(*arguments, "profile-2.json", cwd=self.folder))
 
     def test_later_versions_are_refused(self):
         for name, key, arguments in [

@@ -9,6 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/folder_lock.h"
 #include "core/base/output.h"
+#include "core/base/staged_path.h"
 #include "core/base/text/words.h"
 #include "core/formats/output/sweep_files.h"
 #include "core/formats/traces/registry.h"
@@ -112,10 +113,8 @@ void Destination::write(const std::function<void(const fs::path&)>& writer) cons
   require({overwrite_});
   try {
     writer(path_);
-  } catch (const Cancelled&) {
-    throw;
   } catch (const Error& error) {
-    throw Error(withPathReplaced(error.what(), path_, name_));
+    rethrowWithPathReplaced(error, path_, name_);
   }
 }
 

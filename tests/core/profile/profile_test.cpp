@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "core/base/files.h"
+#include "core/device/context.h"
 #include "core/ir/value.h"
 #include "core/profile/model_profile.h"
 #include "core/profile/notation.h"
@@ -23,6 +24,7 @@
 #include "tests/support/cli.h"
 #include "tests/support/failure.h"
 #include "tests/support/near.h"
+#include "tests/support/opencl.h"
 
 using namespace credence;
 using namespace credence::profile;
@@ -264,6 +266,23 @@ private slots:
                  "stopped");
   }
 
+  void aDeviceGivesTheSameDensities() {
+    REQUIRE_OPENCL();
+    const testing::OpenClFault fault("memory 100000");
+    const device::Context context(testing::poclDevice());
+    for (const char* name : {"Gamma", "Categorical", "Dirichlet"}) {
+      Batch batch(findSubject(name), 1001);
+      Columns logs(1001, batch.workload.densityWidth());
+      QVERIFY2(batch.workload.moveTo(context, batch.draws, logs), name);
+      logs = Columns(1001, batch.workload.densityWidth());
+      batch.workload.logDensity(batch.draws, logs);
+      for (std::size_t k = 0; k < batch.workload.densityWidth(); ++k) {
+        for (std::size_t row = 0; row < 1001; ++row)
+          VERIFY_NEAR(logs.column(k)[row], batch.logs.column(k)[row], 1e-10, name);
+      }
+    }
+  }
+
   void savesReopensAndCompares() {
     DistributionProfile saved{{"=cpu \"1\"", "AVX2", "1.0", "2026-01-02T03:04:05Z"}, Tool::Breakdown, 5, 1};
     saved.rows = {{"Normal",
@@ -273,6 +292,8 @@ private slots:
                    {Timing{2e-3, 3e-3, 4e-3, {{"sample", 0, 1, 1e-3, 2e-3}, {"log", 1, 4, 1e-3, 1e-3}}},
                     Timing{1e-3, 1e-3, 1e-3}}},
                   {"Gamma", "rate=1", 10, 40, {Timing{1, 1, 1}, Timing{1, 1, 1}}}};
+    saved.device = saved.rows[1].device = "opencl:1";
+    saved.deviceDescription = "Card";
     const std::string text = toJson(saved);
     DistributionProfile read = parseProfile(text, "p.json");
     QVERIFY(toJson(read) == text && read.machine.cpu == saved.machine.cpu);
@@ -291,7 +312,7 @@ private slots:
     const auto changed = [&](const char* from, const char* to) {
       return parseProfile(QString::fromStdString(text).replace(from, to).toStdString(), "p.json");
     };
-    VERIFY_ERROR(changed("\"version\": 1", "\"version\": 2"), "use a newer one");
+    VERIFY_ERROR(changed("\"version\": 2", "\"version\": 3"), "use a newer one");
     VERIFY_ERROR(changed("0.002,", "\"fast\","),
                  "p.json: item 1 of \"rows\": \"sample_seconds\" is \"fast\"");
     VERIFY_ERROR(changed("\"depth\": 1", "\"depth\": 9"), "\"depth\" is 9");

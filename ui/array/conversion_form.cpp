@@ -13,8 +13,9 @@
 #include "core/base/error.h"
 #include "core/run/named_files.h"
 #include "ui/array/contents_panel.h"
-#include "ui/array/progress_strip.h"
 #include "ui/common/banner.h"
+#include "ui/common/device_box.h"
+#include "ui/common/progress_strip.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
@@ -42,7 +43,15 @@ bool isZarr(const formats::ArrayOutputFormat& format) {
 struct Outcome {
   formats::ConversionResult result{};
   QString refusal{};  ///< Set if something would have to be overwritten.
+  QString deviceFailure{};
 };
+
+QString describeDevice(const formats::Conversion& asked, const formats::ConversionResult& result) {
+  if (device::resolve(asked.device) == device::cpu) return {};
+  return (result.device == device::cpu ? QObject::tr(", with nothing for %1 to do")
+                                       : QObject::tr(", using %1"))
+      .arg(fromUtf8(asked.device));
+}
 
 }  // namespace
 
@@ -57,6 +66,7 @@ ConversionForm::ConversionForm(QString source, Banner* outcome)
       chunks_(makeLineEdit("chunks", tr("Automatic"))),
       compressor_(makeChoice("compressor")),
       level_(new QSpinBox),
+      device_(new DeviceBox),
       convert_(makePrimaryButton(tr("Convert"), "export", "convert")),
       progress_(new ProgressStrip("converting")),
       outcome_(outcome) {
@@ -67,6 +77,7 @@ ConversionForm::ConversionForm(QString source, Banner* outcome)
   name_->setToolTip(
       tr("The array's path inside the file. With a name, it is added to a file that is already there."));
   chunks_->setToolTip(tr("A size for each axis, such as 64, 64."));
+  device_->setToolTip(tr("Where normalising and building a table run."));
   level_->setObjectName("level");
   level_->setSpecialValueText(tr("Usual"));
   ignoreWheelUntilFocused(level_);
@@ -114,6 +125,7 @@ void ConversionForm::layOut() {
   fields_->addRow(tr("Chunks"), chunks_);
   fields_->addRow(tr("Compress"), compressor_);
   fields_->addRow(tr("Level"), level_);
+  fields_->addRow(tr("Device"), device_);
   fields_->addRow(convert_);
   fields_->addRow(progress_);
   QVBoxLayout* column = makeColumn(this);
@@ -222,7 +234,8 @@ formats::Conversion ConversionForm::conversion() const {
       .format = std::string(format().id),
       .datasets = datasets_,
       .transforms = transforms(),
-      .spared = [source = toPath(source_)] { return run::filesBehind(formats::Paths{source}); }};
+      .spared = [source = toPath(source_)] { return run::filesBehind(formats::Paths{source}); },
+      .device = device_->choice().toStdString()};
   const QString name = name_->text().trimmed();
   if (!name_->isHidden() && !name.isEmpty()) asked.name = name.toStdString();
   if (!asked.name && isOneArray_ && !hasNamedAxes_ && isZarr(format())) asked.name = std::string("/");
@@ -258,11 +271,19 @@ void ConversionForm::start(const formats::Conversion& asked) {
           return Outcome{formats::convertArrays(asked, {.stop = stop, .progress = report})};
         } catch (const formats::WouldOverwrite& refusal) {
           return Outcome{.refusal = fromUtf8(refusal.what())};
+        } catch (const device::DeviceError& error) {
+          return Outcome{.deviceFailure = fromUtf8(error.what())};
         }
       },
       [this, asked](const Outcome& outcome) {
         const QString path = resolvePlace(fromPath(asked.destination));
         setConverting(false);
+        if (!outcome.deviceFailure.isEmpty()) {
+          showFailure(outcome.deviceFailure);
+          formats::Conversion onCpu = asked;
+          onCpu.device = device::cpu;
+          return outcome_->addButton(tr("Use the CPU"), [this, onCpu] { start(onCpu); });
+        }
         if (!outcome.refusal.isEmpty()) {
           outcome_->present(Tone::Warning, outcome.refusal);
           // What was asked about, whatever the form says by then.
@@ -271,7 +292,9 @@ void ConversionForm::start(const formats::Conversion& asked) {
           return outcome_->addButton(tr("Replace"), [this, replacing] { start(replacing); });
         }
         const QString count = formatCount(outcome.result.arrays.size(), tr("array"), tr("arrays"));
-        outcome_->present(Tone::Good, tr("Saved %1 to %2").arg(count, QDir::toNativeSeparators(path)));
+        outcome_->present(Tone::Good, tr("Saved %1 to %2%3")
+                                          .arg(count, QDir::toNativeSeparators(path),
+                                               describeDevice(asked, outcome.result)));
         if (path != source_) outcome_->addButton(tr("Open"), [this, path] { emit openRequested(path); });
         emit written(path);
       },

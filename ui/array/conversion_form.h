@@ -15,6 +15,7 @@ class QSpinBox;
 namespace credence::ui {
 
 class Banner;
+class DeviceBox;
 class ProgressStrip;
 struct ContentsEntry;
 
@@ -69,6 +70,7 @@ private:
   QLineEdit* chunks_;
   QComboBox* compressor_;
   QSpinBox* level_;
+  DeviceBox* device_;
   QPushButton* convert_;
   ProgressStrip* progress_;
   Banner* outcome_;

@@ -109,11 +109,15 @@ QLineEdit* makeLineEdit(const char* name, const QString& placeholder) {
 
 QComboBox* makeComboBox() {
   auto* box = new QComboBox;
+  styleComboBox(box);
+  return box;
+}
+
+void styleComboBox(QComboBox* box) {
   // The default delegate ignores the style sheet.
   box->setItemDelegate(new QStyledItemDelegate(box));
   box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   ignoreWheelUntilFocused(box);
-  return box;
 }
 
 void ignoreWheelUntilFocused(QWidget* field) {

@@ -41,6 +41,7 @@ QPushButton* makeButton(const QString& text, const QString& iconName, const char
 QPushButton* makePrimaryButton(const QString& text, const QString& iconName, const char* name);
 QToolButton* makeIconButton(const QString& iconName, const QString& description);
 QComboBox* makeComboBox();
+void styleComboBox(QComboBox* box);
 QLineEdit* makeLineEdit(const char* name, const QString& placeholder);
 /// Keeps a field from changing while the panel that it is in is scrolled past it.
 void ignoreWheelUntilFocused(QWidget* field);

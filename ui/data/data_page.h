@@ -25,8 +25,6 @@ public:
 
   /// With the sheet that is in view.
   [[nodiscard]] run::BoundFile file() const;
-  /// Puts a button in the page's head, where it shows while a table does.
-  void addTableAction(QWidget* button);
 
   [[nodiscard]] bool can(Command command) const override;
   void perform(Command command) override;
@@ -42,6 +40,8 @@ private:
     QString filterProblem{};
   };
 
+  /// Puts a button in the page's head, where it shows while a table does.
+  void addTableAction(QWidget* button);
   /// Chooses the rows, after reading the file unless that is `known`.
   void load(const DataView& known = {.file = nullptr});
   void present(Reading reading);

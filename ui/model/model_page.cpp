@@ -113,8 +113,14 @@ ModelPage::ModelPage(const QString& path, RunMonitor& monitor)
   connect(&monitor_, &RunMonitor::changed, this, &ModelPage::refreshRuns);
   connect(&monitor_, &RunMonitor::failed, this,
           [this](const QString& folder, const QString& message, const QJsonObject& details) {
-            if (folder == startingRun_ || (isVisible() && folder == bar_->run()))
-              showFailure(message, details);
+            if (folder != startingRun_ && !(isVisible() && folder == bar_->run())) return;
+            showFailure(RunMonitor::causeOf(message, details), details);
+            if (!RunMonitor::canRetryOnCpu(details)) return;
+            runBanner_->addButton(tr("Use the CPU"), [this, folder] {
+              monitor_.retryOnCpu(folder);
+              startingRun_ = folder;
+              refreshRuns();
+            });
           });
   connect(&monitor_, &RunMonitor::raised, this,
           [this](const QString& program, stats::Remedy remedy, const run::Settings& settings) {
@@ -159,7 +165,7 @@ QWidget* ModelPage::makeEditorSide() {
     if (!file_->save()) return;
     run::InputFiles files{.program = toPath(path()), .includePaths = includePathsOf(path())};
     if (const QString file = dataFileOf(path()); !file.isEmpty()) files.data = {toPath(file)};
-    profile->start(std::move(files));
+    profile->start(std::move(files), settings_->device());
   });
   QFrame* footer = makeFrame("footer");
   makeColumn(footer, gap / 2)->addWidget(problemList_);

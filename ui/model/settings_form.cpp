@@ -10,6 +10,7 @@
 #include <QToolButton>
 
 #include "core/base/error.h"
+#include "ui/common/device_box.h"
 #include "ui/common/file_memory.h"
 #include "ui/common/widgets.h"
 #include "ui/model/file_choice.h"
@@ -157,6 +158,8 @@ QWidget* SettingsForm::makeCommonFields() {
                tr("Draws kept per chain."));
   seed_ = add(form, makeLineEdit("", tr("New each run")), "seed", tr("Seed"),
               tr("The same seed gives the same draws."));
+  device_ = add(form, new DeviceBox, "device", tr("Device"),
+                tr("Where a likelihood of many rows is computed, in a run and in a profile."));
   priorOnly_ = add(form, new QCheckBox, "priorOnly", tr("Prior only"),
                    tr("Leave the likelihood out, to see what the priors alone imply."));
   return panel;
@@ -242,7 +245,8 @@ RunRequest SettingsForm::request() const {
       .starts = countOf(starts_),
       .jacobian = jacobian_->isChecked(),
       .goal = {numberIn(targetEss_, "target ESS", true), numberIn(targetMcse_, "target MCSE"),
-               namesIn(targetVariables_), countOf(mostDraws_)}};
+               namesIn(targetVariables_), countOf(mostDraws_)},
+      .device = device()};
   settings = run::asUsed(settings);
   run::validate(settings);
   return {.program = program_,
@@ -253,6 +257,10 @@ RunRequest SettingsForm::request() const {
 
 QString SettingsForm::initialValues() const {
   return initialValues_->file();
+}
+
+std::string SettingsForm::device() const {
+  return device_->device();
 }
 
 void SettingsForm::raise(stats::Remedy remedy, const run::Settings& settings) {

@@ -16,6 +16,7 @@ class QToolButton;
 
 namespace credence::ui {
 
+class DeviceBox;
 class FileChoice;
 class IncludePathsEdit;
 
@@ -28,6 +29,7 @@ public:
   [[nodiscard]] RunRequest request() const;
   /// The file; empty for none.
   [[nodiscard]] QString initialValues() const;
+  [[nodiscard]] std::string device() const;
   void remember() const;
   /// Takes over the setting that a remedy has changed.
   void raise(stats::Remedy remedy, const run::Settings& settings);
@@ -60,6 +62,7 @@ private:
   QSpinBox* draws_ = nullptr;
   QLineEdit* seed_ = nullptr;
   QCheckBox* priorOnly_ = nullptr;
+  DeviceBox* device_ = nullptr;
   QDoubleSpinBox* targetAcceptance_ = nullptr;
   QSpinBox* maxDepth_ = nullptr;
   QComboBox* adaptation_ = nullptr;

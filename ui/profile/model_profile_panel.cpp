@@ -110,17 +110,17 @@ QWidget* ModelProfilePanel::margin() const {
   return margin_;
 }
 
-void ModelProfilePanel::start(run::InputFiles files) {
+void ModelProfilePanel::start(run::InputFiles files, const std::string& device) {
   measuredCode_ = editor_.code();
   summary_->setText(tr("Profiling…"));
   for (QWidget* widget : std::initializer_list<QWidget*>{banner_, check_, views_, export_}) widget->hide();
   progress_->show();
   show();
   worker_.start(
-      [files = std::move(files)](const std::stop_token& stop) {
+      [files = std::move(files), device](const std::stop_token& stop) {
         const run::Inputs inputs = run::loadInputs(files, {.stop = stop});
-        return std::make_shared<const ModelProfile>(
-            profile::profileModel(inputs.program, inputs.data, {.options = {.stop = stop}}));
+        return std::make_shared<const ModelProfile>(profile::profileModel(
+            inputs.program, inputs.data, {.options = {.stop = stop, .device = device}}));
       },
       [this](const std::shared_ptr<const ModelProfile>& result) { present(result); },
       [this](const QString& message) {
@@ -134,9 +134,11 @@ void ModelProfilePanel::start(run::InputFiles files) {
 void ModelProfilePanel::present(const std::shared_ptr<const ModelProfile>& result) {
   profile_ = result;
   const ModelProfile& report = *result;
-  summary_->setText(tr("%1 per gradient, %2 to prepare, %3")
-                        .arg(timeText(report, 1), fromUtf8(profile::formatSeconds(report.preparationSeconds)),
-                             formatCount(report.dimension, tr("parameter"), tr("parameters"))));
+  summary_->setText(
+      tr("%1 per gradient%4, %2 to prepare, %3")
+          .arg(timeText(report, 1), fromUtf8(profile::formatSeconds(report.preparationSeconds)),
+               formatCount(report.dimension, tr("parameter"), tr("parameters")),
+               report.device == device::cpu ? QString() : tr(" on %1").arg(fromUtf8(report.device))));
   QString verdict = fromUtf8(report.checkVerdict);
   for (const std::string& note : report.notes) verdict += '\n' + fromUtf8(note);
   check_->present(!report.check.passes() ? Tone::Warning

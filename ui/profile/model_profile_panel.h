@@ -29,7 +29,7 @@ public:
   /// For the page to put beside the editor.
   [[nodiscard]] QWidget* margin() const;
   /// The program's file must hold what the editor does.
-  void start(run::InputFiles files);
+  void start(run::InputFiles files, const std::string& device);
 
 private:
   QLayout* makeHeading();

@@ -10,6 +10,7 @@
 #include <QToolButton>
 
 #include "core/profile/notation.h"
+#include "ui/common/device_box.h"
 #include "ui/common/status_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -55,7 +56,8 @@ ProfileForm::ProfileForm()
       sizes_(new QLineEdit),
       tool_(makeComboBox()),
       repeat_(new QSpinBox),
-      threads_(new QSpinBox) {
+      threads_(new QSpinBox),
+      device_(new DeviceBox) {
   setProperty("role", "panel");
   list_->setObjectName("distributions");
   list_->setAccessibleName(tr("Distributions"));
@@ -133,6 +135,7 @@ QLayout* ProfileForm::makeSettings() {
   add(tool_, "tool", tr("Tool"), tr("A breakdown also times each inner stage"));
   add(repeat_, "repeat", tr("Repeats"), tr("The least time of so many runs is shown"));
   add(threads_, "threads", tr("Threads"), tr("The draws are the same with any number"));
+  add(device_, "device", tr("Device"), tr("Where the log densities are computed. Draws are made on the CPU"));
   return form;
 }
 
@@ -203,7 +206,8 @@ profile::Request ProfileForm::request() const {
                            .batchSizes = profile::parseBatchSizes(sizes_->text().toStdString()),
                            .tool = static_cast<profile::Tool>(tool_->currentIndex()),
                            .repeat = static_cast<std::size_t>(repeat_->value()),
-                           .threads = static_cast<std::size_t>(threads_->value())};
+                           .threads = static_cast<std::size_t>(threads_->value()),
+                           .device = device_->choice().toStdString()};
   for (int row = 0; row < list_->count(); ++row) {
     if (list_->item(row)->checkState() == Qt::Checked) request.subjects.push_back(subjectAt(row));
   }
@@ -216,6 +220,7 @@ void ProfileForm::match(const profile::DistributionProfile& profile) {
   tool_->setCurrentIndex(static_cast<int>(profile.tool));
   repeat_->setValue(static_cast<int>(std::min(profile.repeat, profile::Request::maxRepeat)));
   threads_->setValue(static_cast<int>(std::min(profile.threads, profile::Request::maxThreads)));
+  device_->setChoice(profile.device == device::cpu ? device::automatic : fromUtf8(profile.device));
   static const QRegularExpression names(R"((^|, )[\w'-]+=)");
   for (const profile::Row& row : profile.rows) {
     const QStringList texts = fromUtf8(row.parameters).split(names, Qt::SkipEmptyParts);

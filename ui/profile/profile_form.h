@@ -13,6 +13,7 @@ class QSpinBox;
 
 namespace credence::ui {
 
+class DeviceBox;
 class StatusLine;
 
 /// What to measure: the distributions, the parameters of the one in focus, and the settings.
@@ -58,6 +59,7 @@ private:
   QComboBox* tool_;
   QSpinBox* repeat_;
   QSpinBox* threads_;
+  DeviceBox* device_;
 };
 
 }  // namespace credence::ui

@@ -282,6 +282,8 @@ void ProfilePage::showProfile() {
   caption_->setText(baseline_ ? fromUtf8(profile::describeComparison(*profile_, *baseline_))
                               : tr("The least of %1, and how much longer the slowest took.")
                                     .arg(formatCount(profile_->repeat, tr("run"), tr("runs"))));
+  if (const std::string note = profile_->describeDevice(); !note.empty())
+    caption_->setText(caption_->text() + ' ' + fromUtf8(note));
   presentTimes(*times_, *profile_, baseline_.get());
   bars_->setSheet(timeBars(*profile_, baseline_.get()));
   showSelection();

@@ -16,11 +16,13 @@ RunBar::RunBar(RunMonitor& monitor, const QString& title)
       status_(new ElidedLabel({}, "muted")),
       progress_(makeProgressBar()),
       stop_(makeButton(tr("Stop"), "stop", "stop")),
-      resume_(makeButton(tr("Resume"), "resume", "resume")) {
+      resume_(makeButton(tr("Resume"), "resume", "resume")),
+      resumeOnCpu_(makeButton(tr("Resume on CPU"), "resume", "resumeOnCpu")) {
   status_->setObjectName("status");
   progress_->setFixedWidth(140);
   stop_->setToolTip(tr("Stop sampling and keep what has been drawn"));
   resume_->setToolTip(tr("Go on from where the chains stopped"));
+  resumeOnCpu_->setToolTip(tr("Go on without the run's device"));
 
   row_->addSpacing(gap / 2);
   row_->addWidget(status_, 1);
@@ -28,9 +30,11 @@ RunBar::RunBar(RunMonitor& monitor, const QString& title)
   row_->addSpacing(gap / 2);
   row_->addWidget(stop_);
   row_->addWidget(resume_);
+  row_->addWidget(resumeOnCpu_);
 
   connect(stop_, &QPushButton::clicked, this, [this] { perform(Command::Stop); });
   connect(resume_, &QPushButton::clicked, this, [this] { perform(Command::Resume); });
+  connect(resumeOnCpu_, &QPushButton::clicked, this, [this] { monitor_.resumeOnCpu(folder_); });
   connect(&monitor_, &RunMonitor::changed, this, &RunBar::refresh);
   refresh();
 }
@@ -64,6 +68,7 @@ void RunBar::refresh() {
   progress_->setVisible(can(Command::Stop));
   stop_->setVisible(can(Command::Stop));
   resume_->setVisible(can(Command::Resume));
+  resumeOnCpu_->setVisible(can(Command::Resume) && run->settings.device != device::cpu);
 }
 
 }  // namespace credence::ui

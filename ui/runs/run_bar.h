@@ -38,6 +38,7 @@ private:
   QProgressBar* progress_;
   QPushButton* stop_;
   QPushButton* resume_;
+  QPushButton* resumeOnCpu_;
 };
 
 }  // namespace credence::ui

@@ -2,6 +2,7 @@
 
 #include <QDir>
 #include <QFileInfo>
+#include <QJsonObject>
 #include <QStandardPaths>
 #include <algorithm>
 #include <chrono>
@@ -68,7 +69,7 @@ QString RunMonitor::start(const RunRequest& request) {
     arguments << "--include-path=" + fromPath(included);
   for (const std::string& argument : run::toArguments(request.settings)) arguments << fromUtf8(argument);
   arguments.insert(1, program.fileName().startsWith('-') ? "./" + program.fileName() : program.fileName());
-  launch(folder, arguments, directory.path());
+  launchAndKeep(folder, arguments, directory.path());
   return folder;
 }
 
@@ -81,7 +82,7 @@ QString RunMonitor::repeat(const run::RunInfo& run, const run::Settings& setting
   for (const std::string& argument :
        run::repeatArguments(run, isUnchanged ? run.programFile : kept, settings, toPath(folder)))
     arguments << fromUtf8(argument);
-  launch(folder, arguments << "--json", fromPath(run.folder.parent_path()));
+  launchAndKeep(folder, arguments << "--json", fromPath(run.folder.parent_path()));
   return folder;
 }
 
@@ -89,7 +90,31 @@ void RunMonitor::resume(const QString& folder, std::optional<std::size_t> draws,
   QStringList arguments{"resume", folder, "--json"};
   if (draws) arguments << "--draws" << QString::number(*draws);
   for (const std::string& argument : run::toArguments(goal)) arguments << fromUtf8(argument);
-  launch(folder, arguments, QFileInfo(folder).path());
+  launchAndKeep(folder, arguments, QFileInfo(folder).path());
+}
+
+void RunMonitor::launchAndKeep(const QString& folder, const QStringList& arguments,
+                               const QString& directory) {
+  launches_[folder] = {arguments, directory};
+  launch(folder, arguments, directory);
+}
+
+void RunMonitor::resumeOnCpu(const QString& folder) {
+  launch(folder, {"resume", folder, "--json", "--device", device::cpu}, QFileInfo(folder).path());
+}
+
+bool RunMonitor::canRetryOnCpu(const QJsonObject& details) {
+  return details.contains("device_failure") && !details.contains("output");
+}
+
+void RunMonitor::retryOnCpu(const QString& folder) {
+  auto [arguments, directory] = launches_.value(folder);
+  if (const qsizetype flag = arguments.lastIndexOf("--device"); flag >= 0) arguments.remove(flag, 2);
+  launch(folder, arguments << "--device" << device::cpu, directory);
+}
+
+QString RunMonitor::causeOf(const QString& message, const QJsonObject& details) {
+  return details.contains("device_failure") ? details["error"].toString() : message;
 }
 
 void RunMonitor::stop(const QString& folder) {

@@ -41,6 +41,13 @@ public:
   QString repeat(const run::RunInfo& run, const run::Settings& settings);
   /// With `draws`, goes on to that many per chain, and then to the goal if that is set.
   void resume(const QString& folder, std::optional<std::size_t> draws = {}, const run::Goal& goal = {});
+  void resumeOnCpu(const QString& folder);
+  /// Whether a command failed for its device's sake before it changed anything, by the details of `failed`.
+  static bool canRetryOnCpu(const QJsonObject& details);
+  /// The folder's last command again.
+  void retryOnCpu(const QString& folder);
+  /// A failure's message, without advice on devices that is meant for a terminal.
+  static QString causeOf(const QString& message, const QJsonObject& details);
   void stop(const QString& folder);
 
   /// Both throw Error, and then the run is where it was.
@@ -55,12 +62,19 @@ signals:
               const credence::run::Settings& settings);
 
 private:
+  struct Launch {
+    QStringList arguments;
+    QString directory;
+  };
+
+  void launchAndKeep(const QString& folder, const QStringList& arguments, const QString& directory);
   void follow(const QString& from, const QString& to);
   void scan();
   void compareWithScan(const std::vector<run::RunInfo>& found);
 
   SweepMonitor* sweeps_;
   QHash<const QObject*, QString> directories_;
+  QHash<QString, Launch> launches_;
   QTimer scanTimer_;
   Worker scanner_;
 };

@@ -14,9 +14,10 @@ using run::Status;
 
 constexpr qsizetype longestNoteShown = 400;
 
-/// Ends with a separator. Empty for NUTS.
+/// With the device. Ends with a separator, or is empty for NUTS on the CPU.
 QString methodOf(const run::RunInfo& run) {
-  return run.settings.isNuts() ? QString() : fromUtf8(run::nameOf(run.settings.method)) + " · ";
+  return (run.settings.isNuts() ? QString() : fromUtf8(run::nameOf(run.settings.method)) + " · ") +
+         (run.settings.device == device::cpu ? QString() : fromUtf8(run.settings.device) + " · ");
 }
 
 QString percentOf(const run::RunInfo& run) {

@@ -296,8 +296,8 @@ void MainWindow::restoreSession() {
       open(path);
     }
   }
-  for (Page* page : tabs_->pages())
-    tabs_->setPinned(page, settings.value("pinned").toStringList().contains(page->path()));
+  const QStringList pinned = settings.value("pinned").toStringList();
+  for (Page* page : tabs_->pages()) tabs_->setPinned(page, pinned.contains(page->path()));
   // Opening a program may have moved the sidebar.
   showFolder();
   tabs_->raise(settings.value("current").toString());

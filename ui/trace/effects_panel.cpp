@@ -2,7 +2,6 @@
 
 #include <QComboBox>
 #include <QHeaderView>
-#include <QProgressBar>
 #include <QTableView>
 
 #include "core/analysis/effects/answers.h"
@@ -10,6 +9,7 @@
 #include "ui/common/drop_down.h"
 #include "ui/common/file_saver.h"
 #include "ui/common/help.h"
+#include "ui/common/progress_strip.h"
 #include "ui/common/table_export.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -25,8 +25,7 @@ using analysis::Regression;
 EffectsPanel::EffectsPanel()
     : choice_(makeComboBox()),
       text_(makeParagraph({})),
-      progress_(makeProgressBar()),
-      cancel_(makeButton(tr("Cancel"), "stop", "cancelEffects")),
+      progress_(new ProgressStrip("effectsProgress")),
       export_(makeButton(tr("Export"), "export", "exportEstimates")),
       saver_(new FileSaver),
       form_(new NewRowForm(*saver_)),
@@ -45,13 +44,12 @@ EffectsPanel::EffectsPanel()
       "QTableView { margin: 0 9px; } QTableView::item { border: none; padding: 0 4px; } QHeaderView::section "
       "{ padding: 4px 7px; }");
   table_->horizontalHeader()->setResizeContentsPrecision(100);
-  progress_->setFixedWidth(100);
   QHBoxLayout* head = makeRow(nullptr);
   head->setContentsMargins(margin, gap, margin, gap / 2);
   head->addWidget(choice_);
   head->addStretch(1);
-  for (QWidget* control : std::initializer_list<QWidget*>{progress_, cancel_, export_})
-    head->addWidget(control);
+  head->addWidget(progress_, 1);
+  head->addWidget(export_);
   QVBoxLayout* column = makeColumn(this);
   column->addLayout(head);
   for (QWidget* part : std::initializer_list<QWidget*>{saver_, form_, text_}) column->addWidget(part);
@@ -59,17 +57,12 @@ EffectsPanel::EffectsPanel()
   form_->hide();
   finish({});
 
-  connect(&timer_, &QTimer::timeout, this, [this] {
-    showProgress(progress_, *done_);
-    progress_->show();
-    cancel_->show();
-  });
   connect(choice_, &QComboBox::activated, this, [this] {
     wish_ = choice_->currentText();
     ask();
   });
   connect(form_, &NewRowForm::changed, this, &EffectsPanel::ask);
-  connect(cancel_, &QPushButton::clicked, this,
+  connect(progress_, &ProgressStrip::cancelled, this,
           [this] { finish(tr("Cancelled. Choose the question again to go on.")); });
   connect(export_, &QPushButton::clicked, this, &EffectsPanel::offerExports);
 }
@@ -147,13 +140,10 @@ void EffectsPanel::ask() {
       return analysis::predictions(*model, request, work);
     };
   }
-  done_ = std::make_shared<std::atomic<double>>(0);
-  timer_.start(250);
   worker_.start(
-      [question, source = source_, interval = interval_, done = done_](const std::stop_token& stop) {
-        const WorkOptions work{0, stop, [&done](std::size_t some, std::size_t all) {
-                                 *done = static_cast<double>(some) / static_cast<double>(all);
-                               }};
+      [question, source = source_, interval = interval_,
+       report = progress_->begin(tr("Computing"))](const std::stop_token& stop) {
+        const WorkOptions work{0, stop, report};
         return std::make_shared<const analysis::Estimates>(
             analysis::estimate(question(*source.fit->get(stop), work), source.selection, interval, work));
       },
@@ -176,9 +166,7 @@ void EffectsPanel::offerExports() {
 
 void EffectsPanel::finish(const QString& text) {
   worker_.cancel();
-  timer_.stop();
-  progress_->hide();
-  cancel_->hide();
+  progress_->end();
   export_->setEnabled(rows_->shown() != nullptr);
   text_->setText(text);
   text_->setVisible(!text.isEmpty());

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <QTimer>
 #include <QWidget>
-#include <atomic>
 
 #include "ui/common/worker.h"
 #include "ui/trace/plots/plot_request.h"
 
 class QComboBox;
 class QLabel;
-class QProgressBar;
 class QPushButton;
 class QTableView;
 
@@ -23,6 +20,7 @@ namespace credence::ui {
 class EstimateModel;
 class FileSaver;
 class NewRowForm;
+class ProgressStrip;
 
 /// Questions to a fit whose answers are a table: coefficients, contrasts, marginal effects, R² and
 /// predictions. It works only while it is in view.
@@ -53,15 +51,12 @@ private:
   QString wish_;                ///< The question that the user last chose.
   QComboBox* choice_;
   QLabel* text_;
-  QProgressBar* progress_;
-  QPushButton* cancel_;
+  ProgressStrip* progress_;
   QPushButton* export_;
   FileSaver* saver_;
   NewRowForm* form_;
   EstimateModel* rows_;
   QTableView* table_;
-  std::shared_ptr<std::atomic<double>> done_;
-  QTimer timer_;
   Worker worker_;
 };
 

@@ -35,6 +35,13 @@ void RunNotes::showError(const QString& headline, const QString& message) {
   if (std::exchange(shownError_, message) != message) errors_->present(Tone::Error, headline, message);
 }
 
+void RunNotes::offer(const QString& text, const std::function<void()>& action) {
+  errors_->addButton(text, [this, action] {
+    clearError();
+    action();
+  });
+}
+
 void RunNotes::clearError() {
   shownError_.clear();
   errors_->hide();

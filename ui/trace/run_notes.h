@@ -15,6 +15,8 @@ public:
   RunNotes();
 
   void showError(const QString& headline, const QString& message);
+  /// Adds a button to the error, which it dismisses.
+  void offer(const QString& text, const std::function<void()>& action);
   void clearError();
   void showWarnings(const QStringList& warnings);
   void showNote(const QString& note);

@@ -1,11 +1,11 @@
 #include "ui/trace/sensitivity_panel.h"
 
 #include <QHeaderView>
-#include <QProgressBar>
 #include <QTableView>
 
 #include "core/analysis/sensitivity.h"
 #include "ui/common/help.h"
+#include "ui/common/progress_strip.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/theme/theme.h"
@@ -78,8 +78,7 @@ SensitivityPanel::SensitivityPanel()
     : rows_(new SensitivityModel(this)),
       table_(makeTable(rows_, "sensitivity")),
       text_(makeParagraph({}, "")),
-      progress_(makeProgressBar()),
-      cancel_(makeButton(tr("Cancel"), "stop", "cancelSensitivity")),
+      progress_(new ProgressStrip("sensitivityProgress")),
       again_(makeButton(tr("Measure"), "run", "measureSensitivity")) {
   setManualPage(*this, "guide/priors.md");
   table_->setAccessibleName(tr("Sensitivity"));
@@ -87,19 +86,18 @@ SensitivityPanel::SensitivityPanel()
   table_->horizontalHeader()->setResizeContentsPrecision(100);
   text_->setObjectName("sensitivityText");
   text_->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  progress_->setFixedWidth(140);
+  progress_->setFixedWidth(240);
   QHBoxLayout* head = makeRow(nullptr, gap);
   head->addSpacing(gap);
   head->addWidget(text_, 1);
-  for (QWidget* control : std::initializer_list<QWidget*>{progress_, cancel_, again_})
-    head->addWidget(control);
+  head->addWidget(progress_);
+  head->addWidget(again_);
   QVBoxLayout* column = makeColumn(this);
   column->addLayout(head);
   column->addWidget(table_, 1);
 
-  connect(&timer_, &QTimer::timeout, this, [this] { showProgress(progress_, *done_); });
   connect(again_, &QPushButton::clicked, this, [this] { setSource(source_); });
-  connect(cancel_, &QPushButton::clicked, this, [this] {
+  connect(progress_, &ProgressStrip::cancelled, this, [this] {
     rows_->show({});
     finish(tr("Cancelled."));
     again_->show();
@@ -125,15 +123,8 @@ void SensitivityPanel::measure() {
   if (!source_.trace || source_.isPreview)
     return finish(tr("Sensitivity is measured on draws from the posterior."));
   text_->setText(tr("Raising the prior and the likelihood to powers near 1…"));
-  progress_->show();
-  cancel_->show();
-  done_ = std::make_shared<std::atomic<double>>(0);
-  timer_.start(100);
   worker_.start(
-      [source = source_, done = done_](const std::stop_token& stop) {
-        const auto report = [&done](std::size_t some, std::size_t all) {
-          *done = static_cast<double>(some) / static_cast<double>(all);
-        };
+      [source = source_, report = progress_->begin({})](const std::stop_token& stop) {
         const auto fit = source.fit ? source.fit->get(stop) : nullptr;
         trace::Selection selection = source.selection;
         selection.patterns.clear();
@@ -156,9 +147,7 @@ void SensitivityPanel::measure() {
 
 void SensitivityPanel::finish(const QString& text) {
   worker_.cancel();
-  timer_.stop();
-  progress_->hide();
-  cancel_->hide();
+  progress_->end();
   text_->setText(text);
 }
 

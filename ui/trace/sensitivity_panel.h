@@ -1,19 +1,17 @@
 #pragma once
 
-#include <QTimer>
 #include <QWidget>
-#include <atomic>
 
 #include "ui/common/worker.h"
 #include "ui/trace/plots/plot_request.h"
 
 class QLabel;
-class QProgressBar;
 class QPushButton;
 class QTableView;
 
 namespace credence::ui {
 
+class ProgressStrip;
 class SensitivityModel;
 
 /// How much the prior, each of its statements and the likelihood sway each quantity. It works only while it
@@ -37,11 +35,8 @@ private:
   SensitivityModel* rows_;
   QTableView* table_;
   QLabel* text_;
-  QProgressBar* progress_;
-  QPushButton* cancel_;
+  ProgressStrip* progress_;
   QPushButton* again_;
-  std::shared_ptr<std::atomic<double>> done_;
-  QTimer timer_;
   Worker worker_;
 };
 

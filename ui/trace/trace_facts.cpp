@@ -6,6 +6,7 @@
 
 #include "core/analysis/derived.h"
 #include "core/base/files.h"
+#include "core/base/text/lists.h"
 #include "core/run/binding/recipe.h"
 #include "core/run/folder/run_info.h"
 #include "ui/common/text.h"
@@ -55,7 +56,8 @@ TraceFacts factsOf(const run::RunInfo& run) {
       facts.settings.append({QObject::tr("Reparameterised"), fromUtf8(sentence)});
   }
   facts.settings.append(
-      {{QObject::tr("Time"), formatDuration(seconds.prepare + seconds.warmup + seconds.sampling)},
+      {{QObject::tr("Device"), fromUtf8(join(run.devices, ", then "))},
+       {QObject::tr("Time"), formatDuration(seconds.prepare + seconds.warmup + seconds.sampling)},
        {QObject::tr("Options"), options.join(' ')},
        {QObject::tr("Credence"), fromUtf8(run.credenceVersion)}});
   return facts;

@@ -83,10 +83,16 @@ TracePage::TracePage(const QString& path, RunMonitor& monitor)
   connectFigures();
   addSensitivity();
   connect(&monitor_, &RunMonitor::changed, this, &TracePage::followRun);
-  connect(&monitor_, &RunMonitor::failed, this, [this](const QString& folder, const QString& message) {
-    if (folder == this->path()) notes_->showError(tr("The run failed."), message);
-    if (folder == repeated_) notes_->showError(tr("The new run could not start."), message);
-  });
+  connect(&monitor_, &RunMonitor::failed, this,
+          [this](const QString& folder, const QString& message, const QJsonObject& details) {
+            if (folder != this->path() && folder != repeated_) return;
+            notes_->clearError();
+            notes_->showError(
+                folder == repeated_ ? tr("The new run could not start.") : tr("The run failed."),
+                RunMonitor::causeOf(message, details));
+            if (RunMonitor::canRetryOnCpu(details))
+              notes_->offer(tr("Use the CPU"), [this, folder] { monitor_.retryOnCpu(folder); });
+          });
   connect(&pollTimer_, &QTimer::timeout, this, &TracePage::refreshFeed);
   if (isRun_) {
     addFitPanels();

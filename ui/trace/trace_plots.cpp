@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "core/formats/traces/registry.h"
-#include "ui/array/progress_strip.h"
 #include "ui/common/drop_down.h"
 #include "ui/common/fill_button.h"
 #include "ui/common/help.h"
+#include "ui/common/progress_strip.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_panel.h"

@@ -1,4 +1,4 @@
-#include "ui/array/progress_strip.h"
+#include "ui/common/progress_strip.h"
 
 #include <QProgressBar>
 #include <atomic>

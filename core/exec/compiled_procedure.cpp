@@ -1,5 +1,7 @@
 #include "core/exec/compiled_procedure.h"
 
+#include <numeric>
+
 #include "core/exec/loop_op.h"
 #include "core/exec/scalar/machine.h"
 
@@ -67,14 +69,18 @@ Series seriesOf(const Procedure& procedure, const Dependence& varying, std::span
   if (std::ranges::any_of(options.exactStates,
                           [&](std::size_t i) { return isRegrouped(procedure, varying, series, i); }))
     return {"it adds to a total whose rounding can be seen"};
-  constexpr double mostValues = 2e6;
+  constexpr double mostValues = 1e6;
+  // A state is copied in each run, however little of it is used.
+  const double largestState = 1024 + std::reduce(passes.begin(), passes.end());
   double ownValues = 0;
   for (std::size_t i = 0; i < series.states.size(); ++i) {
-    if (procedure.arrays()[i].role == Role::Local || series.states[i].use != Series::Use::Disjoint)
-      ownValues += static_cast<double>(procedure.arrays()[i].given.size());
+    const auto size = static_cast<double>(procedure.arrays()[i].given.size());
+    const bool isOwnState = series.states[i].use != Series::Use::Disjoint;
+    if (isOwnState || procedure.arrays()[i].role == Role::Local) ownValues += size;
+    if (ownValues > mostValues || (isOwnState && size > largestState))
+      return {"each iteration would need a copy of a large container"};
   }
-  return ownValues > mostValues ? Series{"each iteration would need a copy of a very large container"}
-                                : series;
+  return series;
 }
 
 }  // namespace

@@ -29,10 +29,12 @@ struct Operand {
   std::vector<Home> homes{};  ///< Of each element in the end, unless there is only one copy in all.
 };
 
-std::size_t passesPerPart(const Series& series, std::size_t lanes, const ProcedureCost& cost) {
+std::size_t passesPerPart(const Series& series, const scalar::Resources& resources,
+                          const ProcedureCost& cost) {
   constexpr double mostParts = 16;
-  // Less would not repay waking a thread, or copying the operands.
-  const double least = std::max(100'000.0, 20 * cost.copiedValues);
+  const std::size_t lanes = resources.lanes;
+  // Less would not repay waking a thread, or setting up the part's own memory.
+  const double least = std::max(100'000.0, 10 * static_cast<double>(resources.memorySize));
   const auto parts = static_cast<std::size_t>(std::clamp(cost.nanoseconds / least, 1.0, mostParts));
   return (series.count + parts * lanes - 1) / (parts * lanes) * lanes;
 }
@@ -52,7 +54,8 @@ public:
         stop_(options.stop),
         nanoseconds_(cost.nanoseconds) {
     const std::size_t lanes = plain_.program().resources->lanes;
-    const std::size_t step = series != nullptr ? passesPerPart(*series, lanes, cost) : 1;
+    const std::size_t step =
+        series != nullptr ? passesPerPart(*series, *plain_.program().resources, cost) : 1;
     for (std::size_t pass = 0; series != nullptr && pass < series->count; pass += step) {
       ranges_.push_back({series->first + static_cast<double>(pass),
                          series->first + static_cast<double>(std::min(pass + step, series->count) - 1)});

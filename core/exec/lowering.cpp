@@ -78,8 +78,9 @@ private:
       return array.role == Role::Local || series_->states[id].use != Series::Use::Disjoint;
     // Lanes then never add to one adjoint, which is worth the copies if there are few of them for a pass.
     constexpr double passesPerElement = 16;
+    constexpr double mostElements = 65536;
     const auto size = static_cast<double>(array.given.size());
-    return isActive &&
+    return isActive && size <= mostElements &&
            passesPerElement * (size - 32) <= std::reduce(knownPasses_->begin(), knownPasses_->end());
   }
 

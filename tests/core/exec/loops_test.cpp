@@ -345,6 +345,13 @@ private slots:
         withA(start + "int k = 1; while (k < 2 * a) k += 1; for (i in 1 : 2) target += dot_product(v[1 : k], "
                       "v[1 : 2]);"),
         "do not match");
+    for (const auto& [rejecting, part] : {std::pair(1, "no error"), std::pair(9, "index 501")}) {
+      const std::string series = fmt::format(R"(for (s in 1 : 20) {{ real x = a; for (t in 1 : 99) {{
+        x = sin(x) + v[1 + 500 * (a > 1 && s == 2)]; if (a > 1 && s == {} && t == 50) reject("no"); }} target += x; }})",
+                                             rejecting);
+      row(rejecting == 1 ? "a series rejects before another fails" : "a series fails", withA(start + series),
+          part);
+    }
     row("overflow", withA("int k = 1; while (k * a != 7.5) k *= 2;"), "too large for an int");
     row("fatal", withA("real x = a; while (x > 1) { x += 1; if (x > 50) fatal_error(\"at \", x); }"),
         "at 51");

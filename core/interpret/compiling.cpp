@@ -54,6 +54,19 @@ std::string_view whyNotWorthIt(const exec::ProcedureCost& cost) {
              : "";
 }
 
+void addReports(const Staging& staging, const exec::CompiledProcedure& compiled,
+                std::map<std::uint32_t, LoopReport>& reports) {
+  for (const auto& [span, scope] : staging.loops) {
+    LoopReport& report = reports[span.begin];
+    report.span = span;
+    report.isCompiled = true;
+    report.compiledIterations += static_cast<std::size_t>(compiled.passesOf(scope));
+    if (scope != staging.loops[0].second) continue;
+    report.isInLanes = compiled.isInLanes();
+    if (staging.loops.size() > 1) report.whyNoLanes = compiled.whyNoLanes();
+  }
+}
+
 }  // namespace
 
 bool Interpreter::isNeeded(const void* site) const {
@@ -191,16 +204,7 @@ void Interpreter::runCompiled(const void* site, const VariableUses& uses, const 
   if (returned) *result = compiled.result(*returned);
   if (staging.target) addToTarget(compiled.result(*staging.target));
   if (staging.prints) notePrint(compiled.result(*staging.prints));
-  for (const auto& [span, scope] : staging.loops) {
-    if (recorder == nullptr) break;
-    LoopReport& report = loopReports_[span.begin];
-    report.span = span;
-    report.isCompiled = true;
-    report.compiledIterations += static_cast<std::size_t>(compiled.passesOf(scope));
-    if (scope != staging.loops[0].second) continue;
-    report.isInLanes = compiled.isInLanes();
-    if (staging.loops.size() > 1) report.whyNoLanes = compiled.whyNoLanes();
-  }
+  if (recorder != nullptr) addReports(staging, compiled, loopReports_);
 }
 
 }  // namespace credence::interpret

@@ -7,19 +7,15 @@
 
 namespace credence::exec::scalar {
 
-// In its area, the result, the partials and the mask come after the arguments.
-std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& kernels,
-                            std::span<const Id> arguments, bool withPartials) {
-  // A kernel's packs may be wider than the program's.
-  constexpr std::size_t stride = simd::maxLanes;
-  const std::size_t count = arguments.size();
-  const ops::Rows rows{0, static_cast<std::size_t>(code.allocator().lanes())};
-  const Area area = code.allocator().packs((2 * count + 2) * stride / rows.count);
-  const auto place = [&](std::size_t k) {
-    return Place{area, static_cast<std::int32_t>(k * stride), none, true};
-  };
-  for (std::size_t k = 0; k < count; ++k) code.store(place(k), arguments[k]);
-  const auto together = [&kernels, count, rows, withPartials](double* first) {
+namespace {
+
+/// A call for several lanes has a pack for each argument, the result, each partial and the mask. The kernels'
+/// packs may be wider than the program's.
+constexpr std::size_t stride = simd::maxLanes;
+
+Resources::Call together(const ops::ElementwiseKernels& kernels, std::size_t count, std::size_t lanes,
+                         bool withPartials) {
+  return [&kernels, count, rows = ops::Rows{0, lanes}, withPartials](double* first) {
     double* results = first + count * stride;
     SmallVector<ops::KernelArgument> all(count);
     for (std::size_t k = 0; k < count; ++k) all[k] = {first + k * stride, results + (k + 1) * stride};
@@ -31,12 +27,15 @@ std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& k
     kernels.backward(all.span(), rows, results, ones.data());
     return 0.0;
   };
-  // The same layout serves as slots.
+}
+
+Resources::Call oneByOne(const ops::ElementwiseKernels& kernels, std::size_t count, std::size_t lanes,
+                         bool withPartials) {
   std::vector<std::uint32_t> slots{static_cast<std::uint32_t>(count * stride)};
   for (std::size_t k = 0; k < count; ++k) slots.push_back(static_cast<std::uint32_t>(k * stride));
-  const auto oneByOne = [&kernels, count, rows, withPartials, slots](double* first) {
+  return [&kernels, count, lanes, withPartials, slots](double* first) {
     SmallVector<double> some(count);
-    for (double* lane = first; lane != first + rows.count; ++lane) {
+    for (double* lane = first; lane != first + lanes; ++lane) {
       if (lane[(2 * count + 1) * stride] == 0) continue;
       if (withPartials) {
         kernels.step(lane, slots.data(), count, some.data());
@@ -48,13 +47,27 @@ std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& k
     }
     return 0.0;
   };
+}
+
+}  // namespace
+
+std::vector<Id> callInLanes(BlockBuilder& code, const ops::ElementwiseKernels& kernels,
+                            std::span<const Id> arguments, bool withPartials) {
+  const std::size_t count = arguments.size();
+  const auto lanes = static_cast<std::size_t>(code.allocator().lanes());
+  const Area area = code.allocator().packs((2 * count + 2) * stride / lanes);
+  const auto place = [&](std::size_t k) {
+    return Place{area, static_cast<std::int32_t>(k * stride), none, true};
+  };
+  for (std::size_t k = 0; k < count; ++k) code.store(place(k), arguments[k]);
   // A formula that cannot be written out at all goes lane by lane in its kernels too, idle or not.
   const bool hasVectorForm =
       code.busyLanes == none || kernels.write != nullptr || kernels.writeLong != nullptr;
   const bool isTogether = hasVectorForm && (code.hasQuickFunctions || withPartials);
   if (!isTogether)
     code.store(place(2 * count + 1), code.busyLanes == none ? code.number(allLanes) : code.busyLanes);
-  code.call(isTogether ? code.allocator().call(together) : code.allocator().call(oneByOne), area);
+  code.call(code.allocator().call((isTogether ? together : oneByOne)(kernels, count, lanes, withPartials)),
+            area);
   std::vector<Id> found;
   for (std::size_t k = 0; k <= (withPartials ? count : 0); ++k) found.push_back(code.load(place(count + k)));
   return found;

@@ -75,6 +75,12 @@ struct CostMeter::State {
     }
     if (traced.prints || (workspace.target(point, gradient, true) && workspace.wouldPrint()))
       note(0, "The log density prints at this point, so each gradient also runs the interpreter.");
+    if (draws.quantities && !draws.quantities->printChecks.empty()) {
+      exec::Workspace quantities(draws.quantities);
+      std::vector<double> draw(model.drawSize);
+      if (quantities.outputs(point, draw) && quantities.wouldPrint())
+        note(0, "Generated quantities print at this point, so the draw also runs the interpreter.");
+    }
     if (const auto& why = draws.whyInterpreted) {
       note(why->span.begin, "generated quantities are interpreted, apart from their long loops, because " +
                                 why->message + ".");

@@ -114,7 +114,7 @@ Reason DrawWriter::write(std::span<const double> point, simd::Random& random, st
     std::ranges::fill(draw, 0.0);
     position_.drawIntegers(random, draw);
   }
-  if (quantities_ && runQuantities(random, draw)) return std::nullopt;
+  if (quantities_ && runQuantities(random, draw) && !quantities_->wouldPrint()) return std::nullopt;
   if (Reason rejection = writeParameters(draw)) return rejection;
   if (model_.program->block(Block::GeneratedQuantities).empty()) return std::nullopt;
 

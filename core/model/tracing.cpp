@@ -214,8 +214,12 @@ void PreparedModel::planQuantities(DrawPlans& plans) const {
     tracer.interpreter.settings().draws = &plans.draws;
     tracer.recorder.isForOutput = true;
     tracer.interpreter.run(Block::GeneratedQuantities);
-    if (tracer.interpreter.skippedPrint() || !tracer.interpreter.printCount().isConstant())
+    // The interpreter can go over a draw again for what it prints, but not with the same random numbers.
+    const ir::Cell printed = tracer.interpreter.printCount().at(0);
+    if (tracer.interpreter.skippedPrint() || (printed.isReference() && !plans.draws.empty()))
       return giveUp(std::nullopt, "they print");
+    if (printed.isReference())
+      tracer.recorder.checks().push_back({.cells = {printed}, .signal = ir::Check::Signal::Print});
     std::vector<ir::Cell> cells = tracer.outputsThrough(Output::Role::GeneratedQuantity);
     ir::Computation all(std::move(tracer.recorder.graph()));
     all.outputs = std::move(cells);

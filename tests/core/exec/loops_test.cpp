@@ -396,6 +396,17 @@ private slots:
       VERIFY_SAME(drawAt(modelOf(text), {}), drawAt(modelOf(text, "{}", Passes::none()), {}), 1e-13, text);
   }
 
+  void plannedQuantitiesPrintWhereTheyShould() {
+    std::vector<std::string> lines;
+    const Model model(lang::compile({"m.stan", R"(parameters { real a; } generated quantities {
+      real x = a; for (n in 1 : 300) { x = x + 1; if (x > 300) print("at ", n); } })"}),
+                      {}, {.print = [&](std::string_view line) { lines.emplace_back(line); }});
+    QCOMPARE(drawAt(model, {-1}), (Numbers{-1, 299}));
+    QVERIFY(lines.empty());
+    QCOMPARE(drawAt(model, {2}), (Numbers{2, 302}));
+    QCOMPARE(lines, (std::vector<std::string>{"at 299", "at 300"}));
+  }
+
   void drawsOfAnyShapeArePlanned() {
     for (const char* statement :
          {"matrix[2, 5] x = hmm_hidden_state_prob(w, g, p);", "array[5] int x = hmm_latent_rng(w, g, p);",

@@ -384,6 +384,10 @@ private slots:
         {"model { if (a < 9) print(a); }", "prints at this point"},
         {"generated quantities {\n real x = sum(rep_vector(a, 1 + (a > 0))); }",
          "At line 2, generated quantities"},
+        {"generated quantities { if (a < 9) print(a); }", "Generated quantities print at this point"},
+        {"generated quantities { if (a > 9) print(normal_rng(a, 1)); real x = normal_rng(a, 1); }",
+         "they print"},
+        {"generated quantities { if (a > 9) print(a); }", ""},
         {"model { if (a > 9) print(a); }", ""},
         {"model { real x = a; while (x < 9) x += 1; target += -x; }", ""}};
     for (const auto& [blocks, note] : cases) {

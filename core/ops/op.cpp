@@ -31,6 +31,7 @@ std::span<const OpDefinition> opDefinitions() {
     addExponentialOps(all);
     addSpecialOps(all);
     addProbabilityOps(all);
+    addExpansionOps(all);
     addScalarOnlyOps(all);
     addSeriesOps(all);
     addDensityOps(all);

@@ -17,6 +17,7 @@ void addArithmeticOps(std::vector<OpDefinition>& all);
 void addExponentialOps(std::vector<OpDefinition>& all);
 void addSpecialOps(std::vector<OpDefinition>& all);
 void addProbabilityOps(std::vector<OpDefinition>& all);
+void addExpansionOps(std::vector<OpDefinition>& all);
 void addScalarOnlyOps(std::vector<OpDefinition>& all);
 void addSeriesOps(std::vector<OpDefinition>& all);
 void addDensityOps(std::vector<OpDefinition>& all);

@@ -6,8 +6,7 @@
 #define HWY_TARGET_INCLUDE "core/ops/kernels/probability.cpp"
 #include <hwy/foreach_target.h>
 
-#include "core/ops/kernels/elementwise-inl.h"
-#include "core/simd/special/elementary-inl.h"
+#include "core/ops/kernels/quick_or-inl.h"
 #include "core/simd/special/functions.h"
 #include "core/simd/special/gamma-inl.h"
 #include "core/simd/special/normal-inl.h"
@@ -153,62 +152,6 @@ struct NormalQuantile : CostlyPrimitive<1> {
 
 // NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not compiled for the target
 
-/// A function of simd/special/functions.h, which takes one lane at a time.
-template <OpName Name, auto Function, TestRange... Ranges>
-struct LaneByLane {
-  static constexpr const char* name = Name.text;
-  static constexpr std::array ranges{Ranges...};
-  static constexpr std::size_t count = sizeof...(Ranges);
-
-  template <std::size_t... I>
-  static double call(const double* x, double* slopes, std::index_sequence<I...> /*positions*/) {
-    return Function(x[I]..., slopes);
-  }
-
-  static double evaluate(const double* x, double* slopes) {
-    return call(x, slopes, std::make_index_sequence<count>());
-  }
-
-  HWY_NOINLINE static Pack evaluate(const Pack* x, Pack* slopes) {
-    double lanes[count][laneCount];
-    double results[laneCount];
-    for (std::size_t k = 0; k < count; ++k) store(x[k], lanes[k]);
-    for (std::size_t lane = 0; lane < laneCount; ++lane) {
-      double arguments[count];
-      double found[count]{};
-      for (std::size_t k = 0; k < count; ++k) arguments[k] = lanes[k][lane];
-      results[lane] = evaluate(arguments, found);
-      for (std::size_t k = 0; k < count; ++k) lanes[k][lane] = found[k];
-    }
-    for (std::size_t k = 0; k < count; ++k) slopes[k] = load(lanes[k]);
-    return load(results);
-  }
-
-  static Symbol evaluate(const Symbol* /*x*/, Symbol* slopes) {
-    if (slopes != nullptr) std::fill_n(slopes, count, symbolic::unwritten());
-    return symbolic::unwritten();
-  }
-
-  template <class V>
-  static Partials<V, count + 1> both(const V* x) {
-    Partials<V, count + 1> found{};
-    found.of[0] = evaluate(x, found.of + 1);
-    return found;
-  }
-};
-
-/// A formula that leaves the lanes which its quick form cannot take to the function of the same name.
-template <class F, class Slow, std::size_t... I>
-struct QuickOr : TwoForms<F, I...> {
-  static constexpr const char* name = Slow::name;
-  static constexpr std::array ranges = Slow::ranges;
-  template <class V, class... Rest>
-  static Partials<V, sizeof...(I) + 1> careful(V first, Rest... rest) {
-    const V x[] = {first, rest...};
-    return Slow::both(x);
-  }
-};
-
 struct ReducedLogGamma
     : QuickOr<ReducedLogGamma,
               LaneByLane<"reduced_lgamma", simd::reducedLogGamma, positiveRange, positiveRange>, 0, 1> {
@@ -274,88 +217,6 @@ struct LogDelayedTail
   }
 };
 
-/// The series of simd/special/wiener.cpp, with every term from two exponentials, or from one and an angle.
-struct LogPassageDensity
-    : QuickOr<LogPassageDensity,
-              LaneByLane<"log_passage_density", simd::logPassageDensity, fractionRange, fractionRange>, 0,
-              1> {
-  template <class V>
-  static auto isOrdinary(V time, V start) {
-    return time > 1e-50 && time < infinity && start > 1e-8 && start < 1.0;
-  }
-  /// Below the floor a term is negligible, and its powers would underflow.
-  template <class V>
-  static V decay(V exponent, double floor) {
-    return expOfNegative(select(exponent < floor, floor, exponent));
-  }
-  // These two give the sum, its slopes, and then the log of the factor before it and that one's slopes.
-  template <class V>
-  static Partials<V, 6> images(V time, V w) {
-    const V rate = 1.0 / time;
-    const V down = decay(2.0 * rate * (w - 1.0), -150);
-    const V up = decay(-2.0 * rate * (w + 1.0), -150);
-    V sum = w;
-    V inTime = 0.0;
-    V bend = 0.0;
-    V inStart = 1.0;
-    const auto add = [&](double k, V height) HWY_ATTR {
-      const V term = (w + 2 * k) * height;
-      sum = sum + term;
-      inTime = inTime + 2 * k * term * (w + k);
-      bend = bend + 2 * k * term;
-      inStart = inStart + height;
-    };
-    add(-1, down);
-    add(1, up);
-    add(-2, down * down * (down * up));
-    add(2, up * up * (down * up));
-    const V scale = rate * sqrt(rate) * normalPeak;
-    const V pull = w * rate;
-    return {scale * sum,     scale * inTime * rate * rate,   scale * (inStart - bend * rate),
-            -0.5 * w * pull, 0.5 * pull * pull - 1.5 * rate, -pull};
-  }
-  template <class V>
-  static Partials<V, 6> modes(V time, V w) {
-    using std::numbers::pi;
-    const V q = decay(-pi * pi / 2 * time, -25);
-    const V firstSine = sin(pi * w);
-    const V firstCosine = cos(pi * w);
-    V sine = firstSine;
-    V cosine = firstCosine;
-    V sum = sine;
-    V inTime = 0.0;
-    V inStart = cosine;
-    V ratio = q;
-    V height = 1.0;
-#pragma GCC unroll 4
-    for (int mode = 2; mode <= 5; ++mode) {
-      const double k = mode;
-      const V next = sine * firstCosine + cosine * firstSine;
-      cosine = cosine * firstCosine - sine * firstSine;
-      sine = next;
-      ratio = ratio * (q * q);
-      height = height * ratio;
-      sum = sum + k * (sine * height);
-      inTime = inTime + k * (k * k - 1) * (sine * height);
-      inStart = inStart + k * k * (cosine * height);
-    }
-    return {pi * sum, -pi * pi * pi / 2 * inTime, pi * pi * inStart, -pi * pi / 2 * time, -pi * pi / 2, 0.0};
-  }
-  template <class V>
-  static Partials<V, 3> quick(V time, V start) {
-    const auto isShort = time < 0.3;
-    Partials<V, 6> found = all(isShort) ? images(time, start) : modes(time, start);
-    if (!all(isShort) && !all(!isShort)) {
-      const Partials<V, 6> early = images(time, start);
-#pragma GCC unroll 6
-      for (std::size_t i = 0; i < 6; ++i) found.of[i] = select(isShort, early.of[i], found.of[i]);
-    }
-    const auto [sum, inTime, inStart, factor, factorInTime, factorInStart] = found.of;
-    const V inverse = 1.0 / sum;
-    return {log(sum) + factor, inTime * inverse + factorInTime, inStart * inverse + factorInStart};
-  }
-};
-
 // NOLINTEND(*-avoid-c-arrays)
 
 }  // namespace
@@ -363,7 +224,6 @@ struct LogPassageDensity
 void addProbabilityOps(std::vector<OpDefinition>& all) {
   defineAllPrintable<LogGamma, Digamma, LogBeta, Erfc, NormalCdf, LogNormalCdf, LogNormalBetween,
                      LogDelayedNormal, NormalQuantile, ReducedLogGamma, ReducedLogBeta, LogRisingFactorial,
-                     LogPassageDensity,
                      LogDelayedTail<false, "log_delayed_normal_cdf", simd::logDelayedNormalCdf>,
                      LogDelayedTail<true, "log_delayed_normal_ccdf", simd::logDelayedNormalCcdf>>(all);
 }

@@ -98,9 +98,7 @@ using Wiener = Scalar<Name, Found, TestRange{0.2, 2}, TestRange{0.8, 2}, TestRan
 }  // namespace
 
 void addScalarOnlyOps(std::vector<OpDefinition>& all) {
-  defineAll<Scalar<"log_gamma_p", simd::logGammaP, shapeRange, shapeRange>,
-            Scalar<"log_gamma_q", simd::logGammaQ, shapeRange, shapeRange>,
-            Scalar<"log_incomplete_beta", simd::logIncompleteBeta, shapeRange, shapeRange, anyRange>,
+  defineAll<Scalar<"log_incomplete_beta", simd::logIncompleteBeta, shapeRange, shapeRange, anyRange>,
             Scalar<"inv_inc_beta", simd::inverseIncompleteBeta, shapeRange, shapeRange, fractionRange>,
             Scalar<"log_bessel_i", simd::logBesselI, orderRange, TestRange{0.3, 50}>,
             Scalar<"bessel_i", simd::besselI, orderRange, anyRange>,

@@ -13,6 +13,7 @@
 #include "core/simd/lanes.h"
 #include "core/simd/random.h"
 #include "core/simd/special.h"
+#include "core/simd/special/functions.h"
 #include "core/stanlib/constraints/transform.h"
 #include "tests/support/failure.h"
 #include "tests/support/near.h"
@@ -354,6 +355,38 @@ private slots:
                testing::describeMismatch(actual, expected,
                                          describeNumber(x[0][i]) + " ^ " + describeNumber(x[1][i]))
                    .c_str());
+    }
+  }
+
+  /// Over all their range and past it, against the scalar functions, which are held to mpmath's values.
+  void expansionsInLanesAreTheScalarFunctions() {
+    const std::tuple<const char*, double (*)(double, double, double*), double> functions[] = {
+        {"log_gamma_p", simd::logGammaP, 300},
+        {"log_gamma_q", simd::logGammaQ, 300},
+        {"log_passage_density", simd::logPassageDensity, 0.999}};
+    constexpr std::size_t rows = 4000;
+    simd::Random random(3);
+    for (const auto& [name, function, most] : functions) {
+      std::vector<Numbers> x(2);
+      for (std::size_t i = 0; i < rows; ++i) {
+        x[0].push_back(150 * std::exp(-9 * random.uniform()));
+        // The images of a start very near 0 cancel in either form.
+        x[1].push_back(most * std::exp((i % 9 == 0 && most > 1 ? -25 : -8) * random.uniform()));
+      }
+      const Call call(x);
+      Numbers results(rows + simd::maxLanes);
+      const double weight = 1;
+      op(name).elementwise().forward(call.arguments, {0, rows}, results.data());
+      op(name).elementwise().term(call.arguments, {0, rows}, {.values = &weight, .broadcast = true});
+      for (std::size_t i = 0; i < rows; ++i) {
+        std::array<double, 2> slopes{};
+        const double expected = function(x[0][i], x[1][i], slopes.data());
+        const double size = most > 1 ? std::clamp(-expected, 1e-290, 1.0) : 1;
+        const std::string place = name + (" at " + describeNumber(x[0][i]) + ", " + describeNumber(x[1][i]));
+        VERIFY_NEAR(results[i] / size, expected / size, 2e-12, place);
+        for (const std::size_t k : {0, 1})
+          VERIFY_NEAR(call.adjoints[k][i] / size, slopes[k] / size, 1e-10, place);
+      }
     }
   }
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/simd/ziggurat.h"
 
 namespace credence::infer {
 namespace {
@@ -75,10 +74,8 @@ double Nuts::launch(const Point& point, const Metric& metric, simd::Random& rand
   forward_.offset = 0;
   // A metric with correlations spreads a gradient that is not finite over the padding too.
   std::fill_n(forward_.momentum.data(), forward_.momentum.paddedSize(), 0.0);
-  simd::fillNormals(random, forward_.momentum.values());
-  if (temperature != 1) {
-    for (double& component : forward_.momentum.values()) component *= std::sqrt(temperature);
-  }
+  const double spread = std::sqrt(temperature);
+  for (double& component : forward_.momentum.values()) component = spread * random.normal();
   return forward_.energy =
              metric.kick(0, point.gradient, forward_.force, forward_.momentum) - point.logDensity;
 }

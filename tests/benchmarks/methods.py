@@ -54,7 +54,8 @@ class Pair:
         return [self.cli, command, self.posterior.program, *data, *words]
 
     def theirs(self, options: str, seed: int) -> float | None:
-        return processor_seconds([*self.cmdstan.command(self.posterior, seed), *options.split()], self.scratch, self.limit)
+        command = [*self.cmdstan.command(self.posterior, seed), *options.split()]
+        return processor_seconds(command, self.scratch, self.limit)
 
     def time_ours(self, method: str, seed: int) -> float | None:
         command = self.ours("sample", f"--method={method} --output={method}-{seed}", seed)

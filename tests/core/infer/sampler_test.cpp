@@ -10,7 +10,6 @@
 #include <numeric>
 
 #include "core/base/error.h"
-#include "core/simd/ziggurat.h"
 #include "tests/support/near.h"
 #include "tests/support/quantiles.h"
 
@@ -571,8 +570,7 @@ private:
     for (int iteration = 0; iteration < 300; ++iteration) {
       const Values start(point.position.values().begin(), point.position.values().end());
       Values momentum(scales.size());
-      simd::Random copy = random;
-      simd::fillNormals(copy, momentum);
+      std::ranges::generate(momentum, [copy = random]() mutable { return copy.normal(); });
       visited.clear();
       const Transition transition = nuts.transition(point, Metric(scales.size()), step, random);
       const auto turnsWithin = [&](std::size_t steps) {

@@ -10,7 +10,6 @@
 
 #include "core/simd/lanes.h"
 #include "core/simd/variates.h"
-#include "core/simd/ziggurat.h"
 #include "core/stanlib/distributions/distribution.h"
 #include "tests/support/near.h"
 #include "tests/support/quantiles.h"
@@ -347,15 +346,6 @@ private slots:
       VERIFY_FIT(misfit(draws, law.at(law.parameterSets[0]), 0, 1, {0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99}),
                  law.name);
     }
-  }
-
-  void theZigguratFitsOutToItsTail() {
-    Random random(4);
-    Numbers draws(3000000);
-    fillNormals(random, draws);
-    VERIFY_FIT(misfit(draws, testing::normalCdf), "normal");
-    const auto isFar = [](double draw) { return std::abs(draw) > 4; };
-    VERIFY_NEAR(static_cast<double>(std::ranges::count_if(draws, isFar)) / 190.0, 1, 0.25, "draws beyond 4");
   }
 
   void fitsFarTails() {

@@ -262,7 +262,7 @@ private slots:
     QCOMPARE(plotted(desktop).last(), "last");
 
     desktop.fill("filter", "Shifted[299?]");
-    QCOMPARE(summaryOf(desktop).rowCount(), 10);
+    EVENTUALLY(summaryOf(desktop).rowCount() == 10);
     auto& table = desktop.get<QTableView>("summary");
     const QPoint meanTitle(table.columnViewportPosition(1) + table.columnWidth(1) / 2, 10);
     for (int click = 0; click < 2; ++click)

@@ -314,7 +314,7 @@ private slots:
     VERIFY_HOLDS(refusalAfterEdit(record, "\"thin\": 1", "\"thin\": 2"), "edited");
     VERIFY_HOLDS(refusalAfterEdit(request_.folder / "model.stan", "normal(1, 2)", "normal(1, 3)"), "edited");
     const fs::path checkpoint = request_.folder / "checkpoint/chain-2.bin";
-    VERIFY_HOLDS(refusalAfterEdit(checkpoint, "CKPT\3", "CKPT\4"), "format version 4");
+    VERIFY_HOLDS(refusalAfterEdit(checkpoint, "CKPT\4", "CKPT\5"), "format version 5");
     VERIFY_HOLDS(refusalAfterEdit(checkpoint, std::string(4, '\0'), "flip"), "chain-2.bin is damaged");
     request_.folder = scratch_->path();
     VERIFY_HOLDS(refusalToResume({}), "not a run folder");

@@ -117,7 +117,11 @@ class OnPoclTest(Devices):
 
     def test_a_device_with_nothing_to_do_is_not_credited(self):
         (self.folder / "small.stan").write_text("parameters { real a; } model { a ~ normal(0, 1); }")
-        for arguments in ["sample", "small.stan", "-o", "run"], ["convert", "x.npy", "y.npy"], ["convert", "run", "r.nc"]:
+        for arguments in (
+            ["sample", "small.stan", "-o", "run"],
+            ["convert", "x.npy", "y.npy"],
+            ["convert", "run", "r.nc"],
+        ):
             answer, warning = self.call(0, *arguments, *self.on)
             self.assertEqual(answer["device"], "cpu")
             self.assertIn("not used", warning)

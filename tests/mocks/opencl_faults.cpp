@@ -68,6 +68,7 @@ cl_program createProgram(cl_context context, cl_uint count, const char** texts, 
 
 }  // namespace
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): Khronos names them in its own style
 extern "C" {
 
 cl_int clGetLayerInfo(cl_layer_info name, size_t, void* out, size_t* outSize) {
@@ -100,3 +101,4 @@ void* clGetExtensionFunctionAddress(const char*) {
   return nullptr;
 }
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -66,7 +66,7 @@ void DeviceBox::showFound(const QJsonObject& listing) {
   const QString chosen = choice();
   const QSignalBlocker quiet(this);
   model()->removeRows(fixedRows, count() - fixedRows);
-  for (const QJsonValue& found : listing["devices"].toArray()) {
+  for (const QJsonValue found : listing["devices"].toArray()) {
     const QString name = found["name"].toString();
     const QString text = name + "  " + found["description"].toString();
     const bool isUsable = found["float64"].toBool();

@@ -96,6 +96,8 @@ private slots:
     const api::Model model = meanModel(scratch);
     QVERIFY(messageOf([&] { (void)model.evaluate({}); }).contains("has 0 numbers"));
     QVERIFY(messageOf([&] { model.sample(scratch.path("run"), {.chains = 0}); }).contains("chains"));
+    QVERIFY(
+        messageOf([&] { model.sample(scratch.path("run"), {.device = "opencl:99"}); }).contains("no device"));
     const api::Trace trace = model.sample(scratch.path("run"), {.draws = 10});
     QVERIFY(messageOf([&] { (void)trace.read("sigma", 0); }).contains("no variable 'sigma'"));
     QVERIFY(messageOf([&] { (void)trace.read("mu", 4); }).contains("no chain 4"));

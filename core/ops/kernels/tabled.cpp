@@ -7,6 +7,7 @@
 #include <cstring>
 #include <numbers>
 
+#include "core/ops/kernels/row_pairs.h"
 #include "core/simd/lanes.h"
 #include "core/simd/special.h"
 
@@ -63,29 +64,7 @@ void multiplyRows(const Op& op, KernelArguments x, Rows rows, double* results) {
 }
 
 void multiplyRowsAdjoint(const Op& op, KernelArguments x, Rows rows, const double* adjoints) {
-  withSize<longestUnrolledRow>(op.staticArgument(0), [&](auto size) {
-    const auto addMultiple = [size](double factor, const double* from, double* to) {
-      const std::size_t length = size;
-      std::size_t k = 0;
-#pragma GCC unroll 4
-      for (; k + 1 < length; k += 2) {
-        const Pair sums = pairAt(to + k) + factor * pairAt(from + k);
-        std::memcpy(to + k, &sums, sizeof sums);
-      }
-      if (k < length) to[k] += factor * from[k];
-    };
-    const double* offsets = x[2].values + 2 * rows.first;
-    const KernelArgument left = x[0];
-    const KernelArgument right = x[1];
-    for (std::size_t row = 0; row < rows.count; ++row) {
-      const double adjoint = adjoints[row];
-      if (adjoint == 0) continue;
-      const std::int64_t a = positionIn(offsets[2 * row]);
-      const std::int64_t b = positionIn(offsets[2 * row + 1]);
-      if (left.adjoints != nullptr) addMultiple(adjoint, right.values + b, left.adjoints + a);
-      if (right.adjoints != nullptr) addMultiple(adjoint, left.values + a, right.adjoints + b);
-    }
-  });
+  addRowPairAdjoints(x[0], x[1], x[2].values + 2 * rows.first, op.staticArgument(0), rows.count, adjoints);
 }
 
 /// Holds each logarithm's number as a mantissa near 1 and a power of two of any size. No step then waits for

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/ops/op.h"
+
+namespace credence::ops {
+
+/// The adjoint of `count` dot products, each of `length` values of either operand, from a pair of `offsets`.
+void addRowPairAdjoints(KernelArgument left, KernelArgument right, const double* offsets, std::size_t length,
+                        std::size_t count, const double* adjoints);
+
+}  // namespace credence::ops

@@ -46,6 +46,7 @@ class Timing:
     iterations: int
     steps: int
     seconds: float
+    start: float = 0  # The part of `seconds` before the first iteration, where it is known.
 
     @property
     def step(self) -> float:
@@ -76,7 +77,7 @@ class Bench:
         self.posterior = posterior
         self.inputs = [posterior.program, *([f"--data={posterior.data}"] if posterior.data else [])]
         self.scratch = scratch
-        self.start = (posterior.data or posterior.program).with_suffix(".init.json")
+        self.init = (posterior.data or posterior.program).with_suffix(".init.json")
 
     def ask(self, *arguments: str | Path) -> dict:
         return json.loads(run([self.cli, *arguments, "--json"], self.scratch).stdout)
@@ -87,23 +88,25 @@ class Bench:
         options += " --keep-warmup --threads=1 --seed=1 --output=run"
         shutil.rmtree(self.scratch / "run", ignore_errors=True)
         before = cpu_of_children()
-        self.ask("sample", *self.inputs, *options.split(), *([f"--init={self.start}"] * self.start.exists()))
+        report = self.ask("sample", *self.inputs, *options.split(), *([f"--init={self.init}"] * self.init.exists()))
         seconds = cpu_of_children() - before
         groups = [f"run/trace.zarr/{group}/n_steps" for group in ("warmup_sample_stats", "sample_stats")]
-        return Timing(iterations, sum(sum(self.ask("show", one, "--values")["values"]) for one in groups), seconds)
+        steps = sum(sum(self.ask("show", group, "--values")["values"]) for group in groups)
+        return Timing(
+            iterations, steps, seconds, seconds * report["seconds"]["prepare"] / sum(report["seconds"].values())
+        )
 
     def ours_for(self, iterations: int, seconds: float) -> Timing:
-        """With as many chains as take about so long, so that starting the process does not decide the result."""
-        chains, timing = 1, self.ours(iterations, 1)
-        while timing.seconds < seconds / 2 and chains < MOST_CHAINS:
-            chains = min(MOST_CHAINS, math.ceil(chains * seconds / timing.seconds))
-            timing = self.ours(iterations, chains)
-        return timing
+        """With chains for a third of that time, or for up to three times it, until the start takes under a tenth."""
+        timing = self.ours(iterations, 1)
+        wanted = min(max(seconds / 3, 10 * timing.start), 3 * seconds)
+        chains = math.ceil((wanted - timing.start) / max(timing.seconds - timing.start, wanted / MOST_CHAINS))
+        return self.ours(iterations, chains) if chains > 1 else timing
 
     def theirs(self, peer: CmdStan, iterations: int) -> Timing:
         options = f"sample num_warmup={iterations} num_samples={iterations} save_warmup=1"
         options += f" algorithm=hmc engine=nuts max_depth={MAX_DEPTH} stepsize={FIRST_STEP_SIZE}"
-        start = self.start if self.start.exists() else INIT_RADIUS
+        start = self.init if self.init.exists() else INIT_RADIUS
         command = [*peer.command(self.posterior), f"init={start}", *options.split()]
         before = cpu_of_children()
         run(command, self.scratch)
@@ -159,9 +162,8 @@ def measure(bench: Bench, peers: dict[str, CmdStan], seconds: float, earlier: di
         timings["stock"] = bench.theirs_for(peers["stock"], seconds)
     iterations = timings["stock"].iterations
     timings = {name: timings.get(name) or bench.theirs(peer, iterations) for name, peer in peers.items()}
-    prepare = profile["preparation_seconds"]
-    ours = bench.ours_for(iterations, min(max(seconds / 3, 30 * prepare), 3 * seconds))
-    return Row(bench.posterior.name, prepare, disagreement, ours, timings)
+    ours = bench.ours_for(iterations, seconds)
+    return Row(bench.posterior.name, profile["preparation_seconds"], disagreement, ours, timings)
 
 
 def meets_targets(rows: list[Row], peers: list[str]) -> bool:

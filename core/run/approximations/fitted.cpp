@@ -18,8 +18,12 @@ public:
 
   infer::Transition step() override {
     const Proposal& draw = fitted_.draws.at(first_ + made_++);
-    simd::Random random(draw.seed);
-    if (!fitted_.normals.empty()) fitted_.normals[draw.normal].draw(random, position_);
+    if (!draw.position.empty()) {
+      position_ = draw.position;
+    } else if (!fitted_.normals.empty()) {
+      simd::Random random(draw.seed);
+      fitted_.normals[draw.normal].draw(random, position_);
+    }
     statistics_ = {draw.logDensity, draw.logApproximation};
     return {};
   }

@@ -15,6 +15,7 @@ struct Proposal {
   std::size_t normal = 0;
   double logDensity = 0;
   double logApproximation = 0;
+  std::vector<double> position{};  ///< Only if all of them take little memory.
 };
 
 struct Fitted {

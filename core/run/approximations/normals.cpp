@@ -14,6 +14,7 @@ namespace credence::run {
 namespace {
 
 constexpr std::size_t mostLaplaceParameters = 5000;
+constexpr std::size_t mostKeptValues = std::size_t{1} << 21U;
 
 std::size_t drawsWanted(const Settings& settings) {
   return settings.chains * settings.draws;
@@ -43,6 +44,7 @@ std::vector<Proposal> propose(Fitter& fitter, std::span<const infer::Normal> nor
       for (std::size_t i = 0; i < normals.size(); ++i) {
         if (i != one.normal) densities[i] = normals[i].logDensity(position);
       }
+      if (pool.size() * position.size() <= mostKeptValues) one.position = position;
       one.logApproximation = normals.size() == 1 ? densities[0] : stats::logSumExp(densities) - logCount;
     }
   });

@@ -101,8 +101,8 @@ Index Expansion::ofProduct(NodeId id, const Rows* rows) {
   const auto column = [&](std::size_t k) { return Elements{matrix, k * graph_[id].size, rows}; };
   const bool isData = matrix.size > 1 && graph_[matrix.first.node()].form == ir::Node::Form::Constant;
   if (isData && unrolledColumns_ + vector.size > mostUnrolledColumns) {
-    const auto [first, isNew] =
-        matrices_.try_emplace({matrix.first.bits(), rows}, static_cast<Index>(stage.columns.size()));
+    const auto [first, isNew] = matrices_.try_emplace(
+        {matrix.first.bits(), graph_[id].size, vector.size, rows}, static_cast<Index>(stage.columns.size()));
     const auto firstInput = static_cast<Index>(stage.inputs.size());
     for (std::size_t k = 0; k < vector.size; ++k) {
       if (isNew) stage.columns.push_back(numbersOf(column(k)));

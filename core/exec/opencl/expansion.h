@@ -72,8 +72,9 @@ private:
   std::deque<Rows> rowLists_;
   std::map<std::tuple<std::uint64_t, std::size_t, const Rows*>, Index> elementSteps_;
   std::map<std::pair<ir::NodeId, const Rows*>, Index> nodeSteps_;
-  std::map<std::pair<std::uint64_t, const Rows*>, Index> matrices_;  ///< Their first columns.
-  std::map<ir::NodeId, std::vector<Index>> inputsOf_;                ///< By element.
+  /// Their first columns, by first cell, height and width: one constant may be read in several shapes.
+  std::map<std::tuple<std::uint64_t, std::size_t, std::size_t, const Rows*>, Index> matrices_;
+  std::map<ir::NodeId, std::vector<Index>> inputsOf_;  ///< By element.
   std::size_t unrolledColumns_ = 0;
 };
 

@@ -255,6 +255,9 @@ private slots:
         << "vector[N] f; for (n in 1 : N) f[n] = dot_product(r[g[n]], u[h[n]]);"
            "y ~ bernoulli_logit(a + X * b + W * c + r[g, 1] + r[g, 2] .* x + u[h, 1] + f);"
         << "1003";
+    QTest::addRow("one matrix in two shapes") << "y[1 : 629] ~ bernoulli_logit(tanh((W * c)[1 : 629]) +"
+                                                 "to_matrix(W, 629, 59) * to_vector(r)[1 : 59]);"
+                                              << "629";
     QTest::addRow("a NaN in the arm that is not taken, weights, and data among the parameters")
         << "vector[N] v; for (n in 1 : N) v[n] = n % 9 ? x[n] : r[g[n], 1];"
            "for (n in 1 : N) { real m = X[n] * b + v[n];"

@@ -100,7 +100,9 @@ Kernel Program::kernel(const std::string& name) const {
   state.owner = state_->owner;
   state.owner->attempt([&] {
     state.kernel = cl::Kernel(state_->program, name.c_str());
-    state.largestGroup = state.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(state.owner->found.device);
+    const Found& found = state.owner->found;
+    state.largestGroup = std::min(state.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(found.device),
+                                  found.info.largestGroup);
   });
   return made;
 }
@@ -197,7 +199,10 @@ Buffer Context::allocate(std::size_t bytes) const {
 
 Buffer Context::upload(std::span<const std::byte> contents) const {
   Buffer made = allocate(contents.size());
-  queue().write(made, contents);
+  const Queue own = queue();
+  own.write(made, contents);
+  // A write may return once the driver has a copy, and another queue does not wait for the rest.
+  state_->attempt([&] { own.state_->queue.finish(); });
   return made;
 }
 

@@ -29,7 +29,8 @@ DeviceInfo infoOf(const cl::Device& device, const std::string& platform, std::si
           .hasFloat64 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
           .memory = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
           .largestBuffer = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
-          .largestGroup = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+          .largestGroup = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                   device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)),
           .computeUnits = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()};
 }
 

@@ -215,6 +215,24 @@ class OnPoclTest(Devices):
             trials = self.answer("sweep", "results", name)["trials"]
             self.assertEqual([trial["status"] for trial in trials], ["done", second])
 
+    def test_a_sweep_holds_one_context_and_outlives_a_reset(self):
+        (self.folder / "n.json").write_text(json.dumps({"N": 999, "x": self.x[:999].tolist(), "y": [0, 1, 1] * 333}))
+        sampler = {"device": self.name, "chains": 1, "warmup": 50, "draws": {"grid_search": [20, 21]}}
+        runs = [{"model": "m.stan", "data": [file]} for file in ("m.json", "n.json")]
+        parts = [{"run": run, "space": {"sampler": sampler}, "max_concurrent": 1} for run in runs]
+        (self.folder / "s.json").write_text(json.dumps(parts))
+        for name, fault, first in ("a", "contexts 1", "done"), ("b", "reset 50", "failed"):
+            env = os.environ | faulty(fault)
+            subprocess.run([CLI, "sweep", "run", "s.json", "-o", name], cwd=self.folder, env=env, capture_output=True)
+            trials = self.answer("sweep", "results", name)["trials"]
+            self.assertEqual([trial["status"] for trial in trials], [first, "done", "done", "done"])
+
+    def test_narrow_work_groups_change_no_bit(self):
+        for arguments in ["log-density", *MODEL, "--at", "at.json"], ["convert", "x.npy", "z.npy", "--normalize"]:
+            narrow = self.answer(*arguments, *self.on, env=faulty("items 8"))
+            (self.folder / "z.npy").unlink(missing_ok=True)
+            self.assertEqual(narrow, self.answer(*arguments, *self.on))
+
     def test_the_profiler_says_what_ran_where(self):
         arguments = ["--dists", "Normal", "Categorical", "Wishart", "--batch-sizes", "100", "--repeat", "1"]
         answer = self.answer("profile", "distributions", *arguments, *self.on)

@@ -5,6 +5,9 @@
 //   allocation    other programs have taken its memory
 //   compile       the compiler refuses every program
 //   lost COUNT    every launch and copy fails after this many launches
+//   reset COUNT   the launch after this many fails, and no other
+//   contexts N    it has memory for this many contexts at once
+//   items N       a work group may be this wide
 //   renamed       it is another model of device
 //   crash         the driver crashes when it lists its devices
 #define CL_TARGET_OPENCL_VERSION 300
@@ -15,12 +18,14 @@
 #include <cstring>
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 namespace {
 
 const cl_icd_dispatch* driver = nullptr;
 cl_icd_dispatch faulty{};
 std::atomic<cl_ulong> launches = 0;
+std::atomic<cl_ulong> contexts = 0;
 
 /// The number after the fault's name, or 0.
 std::optional<cl_ulong> fault(std::string_view name) {
@@ -30,6 +35,7 @@ std::optional<cl_ulong> fault(std::string_view name) {
 }
 
 bool isLost() {
+  if (const auto before = fault("reset")) return launches == *before + 1 && launches++ > 0;
   const auto limit = fault("lost");
   if (!limit) launches = 0;
   return limit && launches > *limit;
@@ -45,6 +51,10 @@ cl_int deviceInfo(cl_device_id device, cl_device_info name, size_t room, void* o
   if (fault("crash")) std::abort();
   if (name == CL_DEVICE_EXTENSIONS && fault("float64")) return answer("", 1, out, outSize);
   if (name == CL_DEVICE_NAME && fault("renamed")) return answer("Other", 6, out, outSize);
+  if (const auto items = fault("items"); items && name == CL_DEVICE_MAX_WORK_ITEM_SIZES) {
+    const size_t sizes[] = {*items, *items, *items};
+    return answer(sizes, sizeof sizes, out, outSize);
+  }
   if (const auto memory = fault("memory");
       memory && (name == CL_DEVICE_GLOBAL_MEM_SIZE || name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)) {
     const cl_ulong bytes = name == CL_DEVICE_GLOBAL_MEM_SIZE ? *memory : *memory / 4;
@@ -81,7 +91,19 @@ cl_int clInitLayer(cl_uint, const cl_icd_dispatch* next, cl_uint* count, const c
   faulty.clGetDeviceInfo = deviceInfo;
   faulty.clCreateBuffer = createBuffer;
   faulty.clCreateProgramWithSource = createProgram;
+  faulty.clCreateContext = [](auto... arguments) -> cl_context {
+    if (++contexts <= fault("contexts").value_or(CL_ULONG_MAX)) return driver->clCreateContext(arguments...);
+    --contexts;
+    *std::get<5>(std::tie(arguments...)) = CL_OUT_OF_HOST_MEMORY;
+    return nullptr;
+  };
+  faulty.clReleaseContext = [](cl_context context) {
+    --contexts;
+    return driver->clReleaseContext(context);
+  };
   faulty.clEnqueueNDRangeKernel = [](auto... arguments) {
+    const size_t* groupSize = std::get<5>(std::tie(arguments...));
+    if (*groupSize > fault("items").value_or(CL_ULONG_MAX)) return CL_INVALID_WORK_ITEM_SIZE;
     ++launches;
     return isLost() ? CL_OUT_OF_RESOURCES : driver->clEnqueueNDRangeKernel(arguments...);
   };

@@ -109,7 +109,7 @@ void Launcher::makeRoomFor(std::size_t requests) {
 
 void Launcher::start(const device::Kernel& kernel, std::size_t items,
                      const std::vector<device::Argument>& arguments) {
-  const std::size_t size = std::min({std::size_t{128}, kernel.largestGroup(), context_.info().largestGroup});
+  const std::size_t size = std::min<std::size_t>(128, kernel.largestGroup());
   queue_.launch(kernel, (items + size - 1) / size, size, arguments);
 }
 

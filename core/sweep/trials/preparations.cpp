@@ -4,6 +4,7 @@
 
 #include "core/base/timing.h"
 #include "core/lang/walk.h"
+#include "core/model/device_use.h"
 #include "core/run/target.h"
 
 namespace credence::sweep {
@@ -27,6 +28,8 @@ std::shared_ptr<const Prepared> Preparations::of(const Variant& variant, const L
   if (known != recent_.end()) return known->second;
   std::size_t values = 0;
   std::erase_if(recent_, [&values](const auto& entry) {
+    // It has a context of its own, which can take hundreds of megabytes of a GPU's memory.
+    if (entry.second->model.deviceUse().name != device::cpu) return true;
     for (const auto& [name, array] : entry.second->inputs.data) values += array.values.size();
     return values > mostKeptValues;
   });

@@ -13,6 +13,7 @@
 #include "core/base/platform/process_tree.h"
 #include "core/base/platform/this_process.h"
 #include "core/base/timing.h"
+#include "core/device/devices.h"
 #include "core/sweep/executors/slurm_arrays.h"
 #include "core/sweep/folder/journal.h"
 #include "core/sweep/trials/command_trial.h"
@@ -79,6 +80,9 @@ public:
       } else {
         trial.error = fmt::format("it ran past its time limit of {} s", *limit);
       }
+    } catch (const device::DeviceError& error) {
+      trial.error = error.what();
+      preparations_ = {};  // A model stays broken when its device is back.
     } catch (const std::bad_alloc&) {
       trial.error = "there is not enough memory";
     } catch (const std::exception& error) {

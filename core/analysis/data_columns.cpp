@@ -123,23 +123,23 @@ DataColumns::DataColumns(const run::Inputs& inputs, const stats::Replicated& rep
   }
 }
 
+double DataColumns::Entry::at(std::size_t element) const {
+  const std::size_t index = element / inner % count;
+  return data == nullptr ? static_cast<double>(index + 1)
+                         : data->values[index * (data->values.size() / count) + column];
+}
+
 DataColumn DataColumns::read(const Entry& entry) const {
   DataColumn column{.name = entry.names.back(), .labels = entry.labels};
-  for (const std::size_t element : elements_) {
-    const std::size_t index = element / entry.inner % entry.count;
-    column.values.push_back(
-        entry.data == nullptr
-            ? static_cast<double>(index + 1)
-            : entry.data->values[index * (entry.data->values.size() / entry.count) + entry.column]);
-  }
+  for (const std::size_t element : elements_) column.values.push_back(entry.at(element));
   return column;
 }
 
 std::vector<std::string> DataColumns::names() const {
   std::vector<std::string> names;
   for (const Entry& entry : entries_) {
-    const std::vector<double> values = read(entry).values;
-    if (std::ranges::adjacent_find(values, std::not_equal_to()) != values.end() &&
+    const auto differ = [&](std::size_t a, std::size_t b) { return entry.at(a) != entry.at(b); };
+    if (std::ranges::adjacent_find(elements_, differ) != elements_.end() &&
         std::ranges::count(names, entry.names.front()) == 0)
       names.push_back(entry.names.front());
   }

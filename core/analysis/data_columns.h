@@ -35,6 +35,8 @@ public:
 
 private:
   struct Entry {
+    [[nodiscard]] double at(std::size_t element) const;
+
     std::vector<std::string> names{};
     const array::DataArray* data = nullptr;  ///< Null for the index itself.
     std::size_t inner = 1;                   ///< So many elements in a row share a value,

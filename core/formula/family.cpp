@@ -136,6 +136,11 @@ const Family* findFamily(std::string_view name) {
   return found == families().end() ? nullptr : &*found;
 }
 
+std::string_view linkOf(std::string_view family, std::string_view link) {
+  const Family* found = findFamily(family);
+  return link.empty() && found != nullptr ? found->links[0] : link;
+}
+
 const Link& linkCalled(std::string_view name) {
   static constexpr auto links = std::to_array<Link>({
       {"identity", "{}", [](double x) { return x; }},

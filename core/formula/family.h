@@ -41,6 +41,8 @@ struct Link {
 };
 /// One that a family or a parameter lists.
 const Link& linkCalled(std::string_view name);
+/// `link`, or if that is empty the default of the family, if there is such a family.
+std::string_view linkOf(std::string_view family, std::string_view link);
 
 struct Suggestion {
   std::string family;

@@ -49,7 +49,7 @@ public:
   Writer(const Request& request, const Specification& specification, Frame& frame)
       : specification_(specification),
         family_(familyOf(request)),
-        link_(linkCalled(request.link.empty() ? family_.links[0] : request.link)),
+        link_(linkCalled(linkOf(family_.name, request.link))),
         frame_(frame),
         draft_(frame.draft()),
         outcome_(readOutcome(specification, family_, frame)),

@@ -154,4 +154,16 @@ std::vector<const Declaration*> declarationsOf(const Program& program, Block blo
   return declarations;
 }
 
+bool hasMovingBound(const Program& program, const DeclaredType& type) {
+  const auto parameters = declarationsOf(program, Block::Parameters);
+  const auto isParameter = [&](const Expression& part) {
+    const auto* variable = std::get_if<Variable>(&part.node);
+    return variable != nullptr && std::ranges::count(parameters, variable->slot, &Declaration::slot) > 0;
+  };
+  const auto moves = [&](const ExpressionPtr& bound) {
+    return bound && findWithin(*bound, isParameter) != nullptr;
+  };
+  return moves(type.lower) || moves(type.upper);
+}
+
 }  // namespace credence::lang

@@ -23,6 +23,8 @@ void editChildren(Statement& statement, const std::function<void(Expression&)>& 
 
 /// Those at the block's top level, in order.
 std::vector<const Declaration*> declarationsOf(const Program& program, Block block);
+/// Whether a parameter's lower or upper bound names another parameter.
+bool hasMovingBound(const Program& program, const DeclaredType& type);
 
 /// Deep copies.
 Expression copyOf(const Expression& expression);

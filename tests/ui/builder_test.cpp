@@ -36,13 +36,6 @@ void select(const Desktop& desktop, const QString& name, const QString& entry) {
   desktop.window().activateWindow();
 }
 
-void turnTo(const Desktop& desktop, const QString& name, const QString& title) {
-  auto& tabs = desktop.get<QTabBar>(name);
-  for (int tab = 0; tab < tabs.count(); ++tab) {
-    if (tabs.tabText(tab) == title) QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(tab).center());
-  }
-}
-
 QString formulaIn(const Desktop& desktop) {
   return desktop.get<QPlainTextEdit>("formula").toPlainText();
 }
@@ -126,7 +119,7 @@ private slots:
 
     desktop.click("run");
     EVENTUALLY(desktop.currentTab() == "sleep-1" && desktop.shows("tables"));
-    turnTo(desktop, "tables", "Effects");
+    desktop.turnTo("tables", "Effects");
     EVENTUALLY(estimate(desktop, "b[Days]") == slope);
     select(desktop, "plotKind", "Conditional effects");
     EVENTUALLY(figuresIn(desktop).size() == 1 && figuresIn(desktop)[0].x.label == "Days");
@@ -161,7 +154,7 @@ private slots:
     }
 
     select(desktop, "question", "Coefficients");
-    turnTo(desktop, "builderTabs", "Priors");
+    desktop.turnTo("builderTabs", "Priors");
     desktop.clickLine("priors", "b[armb]");
     desktop.fill("prior", "90% between -2.01 and -1.99\r");
     const auto isDrawn = [](const ui::Figure& figure) { return figure.note == "-2.01 to -1.99"; };
@@ -221,7 +214,7 @@ private slots:
     beginModelOf(desktop, desktop.write("trial.csv", trial));
     select(desktop, "outcome", "count");
     select(desktop, "family", "student");
-    turnTo(desktop, "builderTabs", "Priors");
+    desktop.turnTo("builderTabs", "Priors");
     EVENTUALLY(desktop.lines("priors").contains("nu|"));
     desktop.clickLine("priors", "sigma");
     desktop.fill("prior", "exponential(3)\r");

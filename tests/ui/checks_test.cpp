@@ -170,10 +170,7 @@ generated quantities { vector[N] day_rep = rep_vector(77, N); })");
     desktop.get<QComboBox>("checkBy").setCurrentText("Panels by site");
     EVENTUALLY(figures().size() == 6 && figures().back().title == "late, West");
 
-    auto& tabs = desktop.get<QTabBar>("tables");
-    for (int tab = 0; tab < tabs.count(); ++tab) {
-      if (tabs.tabText(tab) == "Observed") tabs.setCurrentIndex(tab);
-    }
+    desktop.turnTo("tables", "Observed");
     EVENTUALLY(desktop.text("observedText").contains("count is observed on line 14: 12 observations"));
     desktop.fill("observedNames", "y");
     QTest::keyClick(&desktop.get<QLineEdit>("observedNames"), Qt::Key_Return);

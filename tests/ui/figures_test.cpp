@@ -21,7 +21,9 @@
 #include "ui/trace/saved_figure.h"
 
 using namespace credence;
+using testing::credenceWith;
 using testing::Desktop;
+using testing::textsIn;
 
 namespace {
 
@@ -48,22 +50,6 @@ QStringList rowsOf(const ui::Sheet& sheet) {
   for (const ui::Tick& tick : sheet.figures.empty() ? std::vector<ui::Tick>() : sheet.figures[0].y.ticks)
     rows << tick.text;
   return rows;
-}
-
-QStringList textsIn(const QByteArray& svg) {
-  QStringList texts;
-  for (QXmlStreamReader reader(svg); !reader.atEnd();) {
-    if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text")
-      texts << reader.readElementText();
-  }
-  return texts;
-}
-
-int credenceWith(const QStringList& arguments) {
-  QProcess process;
-  process.start(CREDENCE_BIN_DIR "/credence", arguments);
-  process.waitForFinished(-1);
-  return process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
 }
 
 }  // namespace

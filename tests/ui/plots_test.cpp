@@ -29,7 +29,9 @@
 #include "ui/trace/trace_plots.h"
 
 using namespace credence;
+using testing::credenceWith;
 using testing::Desktop;
+using testing::textsIn;
 using Values = std::vector<double>;
 using Style = ui::Series::Style;
 
@@ -103,17 +105,6 @@ QRect coloured(const QImage& image, int sign = 1) {
   return bounds;
 }
 
-/// Empty unless the document is well formed.
-QStringList textsIn(const QByteArray& svg) {
-  QStringList texts;
-  QXmlStreamReader reader(svg);
-  while (!reader.atEnd()) {
-    if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text")
-      texts << reader.readElementText();
-  }
-  return reader.hasError() ? QStringList() : texts;
-}
-
 /// As exported, for an upright axis with room for about this many.
 QStringList tickTexts(ui::Axis axis, double lower, double upper, double room) {
   axis.lower = lower;
@@ -128,16 +119,6 @@ QString save(const Desktop& desktop, const QString& name, const trace::Trace& tr
   const std::filesystem::path path = ui::toPath(desktop.path(name));
   formats::writeTrace(trace, path, formats::traceOutputFormatOf(path));
   return desktop.path(name);
-}
-
-int credenceWith(const QStringList& arguments) {
-  QProcess process;
-  QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-  for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
-  process.setProcessEnvironment(environment);
-  process.start(CREDENCE_BIN_DIR "/credence", arguments);
-  process.waitForFinished(-1);
-  return process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
 }
 
 }  // namespace

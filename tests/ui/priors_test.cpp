@@ -79,10 +79,7 @@ private slots:
   void readsSensitivity() {
     Desktop desktop;
     desktop.start({sample(desktop, "mu ~ normal(-10, 2);")});
-    auto& tabs = desktop.get<QTabBar>("tables");
-    for (int i = 0; i < tabs.count(); ++i) {
-      if (tabs.tabText(i) == "Sensitivity") tabs.setCurrentIndex(i);
-    }
+    desktop.turnTo("tables", "Sensitivity");
     QAbstractItemModel* rows = desktop.get<QTableView>("sensitivity").model();
     const QAbstractItemModelTester tester(rows);
     EVENTUALLY(rows->rowCount() == 1);

@@ -296,10 +296,7 @@ private slots:
                               "-o", desktop.path(name)});
       desktop.start({desktop.path(name)});
       EVENTUALLY(desktop.shows("drawMore"));
-      auto& tabs = desktop.get<QTabBar>("tables");
-      for (int i = 0; i < tabs.count(); ++i) {
-        if (tabs.tabText(i) == "Calibration") tabs.setCurrentIndex(i);
-      }
+      desktop.turnTo("tables", "Calibration");
       desktop.get<QSpinBox>("simulations").setValue(30);
       desktop.click("calibrate");
     };

@@ -14,10 +14,8 @@ namespace credence::analysis {
 
 Answer coefficients(const Regression& regression) {
   const formula::Request& request = regression.outline().header.request;
-  const formula::Family* family = formula::findFamily(request.family);
-  const std::string link =
-      request.link.empty() && family != nullptr ? std::string(family->links[0]) : request.link;
-  const std::string_view scale = request.family == "lognormal" ? "log" : std::string_view(link);
+  const std::string_view scale =
+      request.family == "lognormal" ? "log" : formula::linkOf(request.family, request.link);
   Answer answer = blankAnswer(
       regression.fit(), scale == "identity" ? "" : fmt::format("Coefficients are on the {} scale.", scale));
   for (const std::string& name : regression.outline().results) {

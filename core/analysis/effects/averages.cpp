@@ -99,8 +99,7 @@ std::string describeRows(const Regression& regression) {
 }
 
 bool hasLogLink(const formula::Request& request) {
-  const formula::Family* family = formula::findFamily(request.family);
-  return request.link == "log" || (request.link.empty() && family != nullptr && family->links[0] == "log");
+  return formula::linkOf(request.family, request.link) == "log";
 }
 
 /// `means` are by level and then by category.

@@ -19,15 +19,6 @@ using Rows = std::vector<std::uint32_t>;
 /// Each step has a plan of its own.
 constexpr std::size_t mostSteps = 5000;
 
-bool isFixed(const PreparedModel& model, const lang::ExpressionPtr& expression) {
-  const auto parameters = lang::declarationsOf(*model.program, lang::Block::Parameters);
-  return !expression || lang::findWithin(*expression, [&](const lang::Expression& part) {
-                          const auto* variable = std::get_if<lang::Variable>(&part.node);
-                          return variable != nullptr &&
-                                 std::ranges::count(parameters, variable->slot, &lang::Declaration::slot) > 0;
-                        }) == nullptr;
-}
-
 /// A univariate density of containers, with a row for each element of each of its rows.
 DensityCall byElement(DensityCall call) {
   if (!call.isLibrary || stanlib::findDistribution(call.family) == nullptr) return call;
@@ -69,7 +60,7 @@ struct AncestralPrior::State {
          ++i) {
       const lang::DeclaredType& type = *model.outputDeclarations[i]->declared;
       stanlib::Bounds bounds;
-      if (isFixed(model, type.lower) && isFixed(model, type.upper) && (type.lower || type.upper))
+      if (!lang::hasMovingBound(*model.program, type) && (type.lower || type.upper))
         bounds = interpreter.constraintOf(*model.outputDeclarations[i]).bounds();
       for (std::size_t element = 0; element < model.outputs[i].size; ++element) {
         const auto at = [element](const std::optional<Value>& bound, double none) {

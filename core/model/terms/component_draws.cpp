@@ -21,12 +21,6 @@ Value inLanes(std::span<const double> numbers) {
   return vectorOf(numbers).as(ir::Kind::Real, {}, numbers.size());
 }
 
-std::vector<Value> withVariate(const Value& variate, ir::Values parameters) {
-  std::vector<Value> all{variate};
-  all.insert(all.end(), parameters.begin(), parameters.end());
-  return all;
-}
-
 /// The doubles in order, as integers.
 std::int64_t ordinalOf(double number) {
   const auto bits = std::bit_cast<std::int64_t>(number);
@@ -52,7 +46,7 @@ std::pair<Value, Value> ComponentRows::masses() const {
   if (isCut()) range = stanlib::massWithin(*univariate, parameters, from, to);
   if (excludesZero) {
     const Value logMass =
-        stanlib::logDensityAnywhere(*univariate, withVariate(Value::integer(0), parameters));
+        stanlib::logDensityAnywhere(*univariate, stanlib::withVariate(Value::integer(0), parameters));
     zero = ir::select((from < 0.0) * (0.0 <= to), ir::exp(logMass), 0.0);
   }
   return {range, zero};
@@ -86,7 +80,7 @@ std::vector<Value> ComponentRows::parametersOf(std::span<const std::uint32_t> ro
 
 /// The value below which this share of the row's range lies.
 double ComponentRows::invert(double share, std::uint32_t row) const {
-  std::vector<Value> x = withVariate(0.0, parametersOf({&row, 1}));
+  std::vector<Value> x = stanlib::withVariate(0.0, parametersOf({&row, 1}));
   const double from = excludesZero ? std::max(lower[row], 0.0) : lower[row];
   if (univariate->logTail == nullptr) {
     // Only zero is left out, and it has nearly all of the mass, so the search is short.

@@ -152,16 +152,10 @@ struct NewEffects::State {
 
   [[nodiscard]] stanlib::Bounds boundsOf(const lang::Declaration& declaration) const {
     const PreparedModel& model = source.prepared;
-    const auto isParameter = [&model](const lang::Expression& part) {
-      const auto* variable = std::get_if<lang::Variable>(&part.node);
-      return variable != nullptr && std::ranges::count(model.outputs, variable->name, &Output::name) > 0;
-    };
     const lang::DeclaredType& type = *declaration.declared;
     if (!type.lower && !type.upper) return {};
-    for (const lang::ExpressionPtr* bound : {&type.lower, &type.upper}) {
-      if (*bound && lang::findWithin(**bound, isParameter) != nullptr)
-        refuse(declaration.nameSpan, "their bounds depend on parameters");
-    }
+    if (lang::hasMovingBound(*model.program, type))
+      refuse(declaration.nameSpan, "their bounds depend on parameters");
     return interpret::Interpreter(*model.program, model.data, model.settings())
         .constraintOf(declaration)
         .bounds();

@@ -171,6 +171,12 @@ Value pointwiseLogDensity(const Distribution& distribution, Values x) {
   return widened(terms.total(), x);
 }
 
+std::vector<Value> withVariate(const Value& variate, Values parameters) {
+  std::vector<Value> all{variate};
+  all.insert(all.end(), parameters.begin(), parameters.end());
+  return all;
+}
+
 Value logDensityAnywhere(const Distribution& distribution, Values x) {
   const Support support = supportOf(distribution, promoted(x).span());
   Value possible = (support.lower <= x[0]) * (x[0] <= support.upper);

@@ -67,6 +67,8 @@ void checkForDrawing(const Distribution& distribution, Values parameters);
 Value pointwiseLogDensity(const Distribution& distribution, Values x);
 /// The variate may be any number: outside the support, or between a count's values, this is minus infinity.
 Value logDensityAnywhere(const Distribution& distribution, Values x);
+/// The arguments that those take.
+std::vector<Value> withVariate(const Value& variate, Values parameters);
 /// The variate may be any number. The distribution must have tails.
 Value pointwiseLogTail(const Distribution& distribution, Values x, Side side);
 

@@ -40,12 +40,6 @@ std::vector<Value> realsOf(Values values) {
   return reals;
 }
 
-std::vector<Value> at(const Value& variate, Values parameters) {
-  std::vector<Value> all{variate};
-  all.insert(all.end(), parameters.begin(), parameters.end());
-  return all;
-}
-
 /// The distribution whose density is proportional to x times that of x. For a count it is that of x - 1.
 struct SizeBiased {
   std::string_view family;
@@ -140,7 +134,7 @@ std::optional<Value> meanOfFamily(std::string_view family, Values parameters) {
 Value massWithin(const Distribution& distribution, Values parameters, const Value& lower,
                  const Value& upper) {
   const auto tail = [&](const Value& bound, Side side) {
-    return exp(pointwiseLogTail(distribution, at(bound, parameters), side));
+    return exp(pointwiseLogTail(distribution, withVariate(bound, parameters), side));
   };
   const Value below = tail(lower, Side::Lower);
   return select(below < 0.5, tail(upper, Side::Lower) - below,
@@ -150,7 +144,9 @@ Value massWithin(const Distribution& distribution, Values parameters, const Valu
 std::optional<Value> partialMean(const Distribution& distribution, Values parameters, const Value& lower,
                                  const Value& upper) {
   const std::vector<Value> p = realsOf(parameters);
-  const auto density = [&](const Value& x) { return exp(logDensityAnywhere(distribution, at(x, p))); };
+  const auto density = [&](const Value& x) {
+    return exp(logDensityAnywhere(distribution, withVariate(x, p)));
+  };
   if (distribution.name == "normal")
     return p[0] * massWithin(distribution, p, lower, upper) +
            square(p[1]) * (density(lower) - density(upper));

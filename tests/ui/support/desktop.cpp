@@ -9,10 +9,13 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
+#include <QProcess>
 #include <QSettings>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QTest>
 #include <QTimer>
+#include <QXmlStreamReader>
 
 #include "core/base/files.h"
 #include "core/sweep/folder/sweep_info.h"
@@ -125,6 +128,14 @@ void Desktop::click(const QString& button) const {
   throw std::runtime_error("the window has no button '" + button.toStdString() + "'");
 }
 
+void Desktop::turnTo(const QString& tabs, const QString& title) const {
+  auto& bar = get<QTabBar>(tabs);
+  for (int tab = 0; tab < bar.count(); ++tab) {
+    if (bar.tabText(tab) == title) return bar.setCurrentIndex(tab);
+  }
+  throw std::runtime_error("there is no tab '" + title.toStdString() + "'");
+}
+
 void Desktop::clickLine(const QString& list, const QString& title) const {
   const auto& view = get<QAbstractItemView>(list);
   const QModelIndexList found =
@@ -165,6 +176,26 @@ void Desktop::pick(const QString& button, const QString& entry, const QString& f
     return;
   }
   throw std::runtime_error("the menu lacks " + entry.toStdString());
+}
+
+int credenceWith(const QStringList& arguments) {
+  QProcess process;
+  QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+  for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
+  process.setProcessEnvironment(environment);
+  process.start(CREDENCE_BIN_DIR "/credence", arguments);
+  process.waitForFinished(-1);
+  return process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1;
+}
+
+QStringList textsIn(const QByteArray& svg) {
+  QStringList texts;
+  QXmlStreamReader reader(svg);
+  while (!reader.atEnd()) {
+    if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text")
+      texts << reader.readElementText();
+  }
+  return reader.hasError() ? QStringList() : texts;
 }
 
 }  // namespace credence::testing

@@ -63,6 +63,7 @@ public:
   /// A button, by its name or its text.
   void click(const QString& button) const;
   void clickLine(const QString& list, const QString& title) const;
+  void turnTo(const QString& tabs, const QString& title) const;
   /// Types over a field's content.
   void fill(const QString& field, const QString& text) const;
   /// A menu entry, by its text without the ampersand. If it asks where to save, the answer is `file`.
@@ -75,5 +76,11 @@ private:
   QTemporaryDir home_;
   std::unique_ptr<ui::MainWindow> window_;
 };
+
+/// The exit status of `credence`, run with no display; -1 after a crash.
+int credenceWith(const QStringList& arguments);
+
+/// Empty if it is not well formed.
+QStringList textsIn(const QByteArray& svg);
 
 }  // namespace credence::testing

@@ -13,6 +13,13 @@ using Form = Plan::Instruction::Form;
 
 constexpr Plan::Instruction scalarWork{.form = Form::Scalars};
 
+/// memmove's wide loads would wait for the single stores of scalar code to reach the cache.
+void copy(const double* from, std::size_t count, double* to) {
+  constexpr std::size_t few = 12;
+  if (count > few) return static_cast<void>(std::copy_n(from, count, to));
+  for (std::size_t i = 0; i < count; ++i) to[i] = from[i];
+}
+
 /// Depends on the plan alone, so that sums are rounded alike with any number of threads.
 std::size_t partsOf(const Plan& plan, const Plan::Stage& stage) {
   constexpr std::size_t mostParts = 16;
@@ -153,14 +160,14 @@ void Workspace::undoInstructions(std::size_t first, std::size_t last) {
 }
 
 bool Workspace::runForward(std::span<const double> point) {
-  std::ranges::copy(point.first(plan_.dimension), values_);
+  copy(point.data(), plan_.dimension, values_);
   if (!scalars_) runInstructions(0, plan_.instructions.size());
   const bool passed = !scalars_ || scalars_->forward();
   if (scalars_) ran(scalarWork);
   return passed;
 }
 
-bool Workspace::passes(std::span<const Plan::Check> checks) const {
+bool Workspace::passesEach(std::span<const Plan::Check> checks) const {
   return std::ranges::all_of(checks, [&](const Plan::Check& check) {
     const double* values = values_ + check.slot;
     if (check.size == 1) return *values >= check.lower && *values <= check.upper;
@@ -220,23 +227,23 @@ bool Workspace::runTiles(const Plan::Stage& stage, std::size_t first, std::size_
   return true;
 }
 
-std::optional<double> Workspace::target(std::span<const double> point, std::span<double> gradient,
-                                        bool trusted) {
+bool Workspace::runTarget(std::span<const double> point, std::span<double> gradient, bool trusted,
+                          double& total) {
   std::fill_n(adjoints_, plan_.firstTileSlot, 0.0);
-  if (!(runForward(point) && passesChecks()) && !trusted) return std::nullopt;
-  double total = plan_.constant + (scalars_ ? scalars_->total() : 0);
+  if (!(runForward(point) && passesChecks()) && !trusted) return false;
+  total = plan_.constant + (scalars_ ? scalars_->total() : 0);
   for (const Plan::Stage& stage : plan_.stages) {
-    if (!runStage(stage, total, {trusted, !gradient.empty()})) return std::nullopt;
+    if (!runStage(stage, total, {trusted, !gradient.empty()})) return false;
   }
-  if (gradient.empty()) return total;
+  if (gradient.empty()) return true;
   if (scalars_) {
     scalars_->backward();
     ran(scalarWork);
   } else {
     undoInstructions(0, plan_.instructions.size());
   }
-  std::copy_n(adjoints_, plan_.dimension, gradient.begin());
-  return total;
+  copy(adjoints_, plan_.dimension, gradient.data());
+  return true;
 }
 
 void Workspace::terms(const double* columns, std::size_t stride, std::span<double> results) {

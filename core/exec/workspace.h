@@ -20,7 +20,11 @@ public:
   /// The target and its gradient, or nothing if a check fails. With `trusted`, checks are skipped. An empty
   /// `gradient` saves the backward pass.
   std::optional<double> target(std::span<const double> point, std::span<double> gradient,
-                               bool trusted = false);
+                               bool trusted = false) {
+    // Returning an optional from a call stalls for a fifth of a small gradient's time.
+    double total = 0;
+    return runTarget(point, gradient, trusted, total) ? std::optional(total) : std::nullopt;
+  }
   /// False, with `results` untouched, if a check fails.
   bool outputs(std::span<const double> point, std::span<double> results);
 
@@ -56,7 +60,11 @@ private:
   void undoInstructions(std::size_t first, std::size_t last) override;
   /// False if a check of the scalar code fails.
   bool runForward(std::span<const double> point);
-  [[nodiscard]] bool passes(std::span<const Plan::Check> checks) const;
+  bool runTarget(std::span<const double> point, std::span<double> gradient, bool trusted, double& total);
+  [[nodiscard]] bool passesEach(std::span<const Plan::Check> checks) const;
+  [[nodiscard]] bool passes(std::span<const Plan::Check> checks) const {
+    return checks.empty() || passesEach(checks);
+  }
   [[nodiscard]] bool passesChecks() const {
     return passes(std::span(plan_.checks).first(plan_.wholeCheckCount));
   }

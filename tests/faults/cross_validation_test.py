@@ -37,11 +37,11 @@ def exact(index, left_out, errors=S):
 
 
 class CrossValidationTest(Workbench):
-    def sample(self, name, program=PROGRAM % (PLAIN, ""), options=(), **changes):
+    def sample(self, name, program=PROGRAM % (PLAIN, ""), options=(), seed=1, **changes):
         source, data = self.folder / f"{name}.stan", self.folder / f"{name}.json"
         source.write_text(program)
         data.write_text(json.dumps({"N": len(Y), "y": Y, "s": S, "g": G} | changes))
-        self.succeed("sample", source, "--data", data, "--seed=1", "--output", self.folder / name, *options)
+        self.succeed("sample", source, "--data", data, f"--seed={seed}", "--output", self.folder / name, *options)
         return self.folder / name
 
     def loo(self, *arguments):
@@ -78,12 +78,16 @@ class CrossValidationTest(Workbench):
         rows = numpy.stack([numpy.ones(10), x], axis=1)
         covariance = numpy.linalg.inv(rows[:-1].T @ rows[:-1] + numpy.eye(2) / 100)
         mean, variance = rows[-1] @ covariance @ rows[:-1].T @ y[:-1], 1 + rows[-1] @ covariance @ rows[-1]
-        # Half of all seeds end in a refit with the default draws, and about one in twelve with these.
-        run = self.sample("run", program, ["--draws=4000"], s=list(x), y=list(y))
-        (point,) = self.loo(run, "--repair")["models"][0]["repaired"]
-        self.assertEqual(point["method"], "moment_matching")
         truth = -0.5 * (math.log(2 * math.pi * variance) + (y[-1] - mean) ** 2 / variance)
-        self.assertAlmostEqual(point["elpd"], truth, delta=0.2)
+        # Half of all seeds end in a refit with the default draws, and about one in six with these.
+        matched = []
+        for seed in range(1, 11):
+            run = self.sample(f"run{seed}", program, ["--draws=4000"], seed, s=list(x), y=list(y))
+            (point,) = self.loo(run, "--repair")["models"][0]["repaired"]
+            matched += [point["elpd"]] * (point["method"] == "moment_matching")
+        self.assertGreaterEqual(len(matched), 5)
+        for elpd in matched:
+            self.assertAlmostEqual(elpd, truth, delta=0.1)
 
     def test_a_prior_has_no_loo(self):
         for name, quantities in (("computed", ""), ("written", WRITTEN % "s[n]")):

@@ -14,6 +14,9 @@ using scalar::Area;
 using scalar::Outcome;
 using Role = Procedure::Array::Role;
 
+/// A group of series takes half as long again as its longest.
+constexpr double groupCost = 1.5;
+
 double nanosecondsOf(const scalar::Writer::Programs& programs) {
   using Form = scalar::Instruction::Form;
   const auto ofBlock = [](const scalar::Block& block, bool isRepeated) {
@@ -59,7 +62,7 @@ bool isRegrouped(const Procedure& procedure, const Dependence& varying, const Se
 }
 
 Series seriesOf(const Procedure& procedure, const Dependence& varying, std::span<const double> passes,
-                const ProcedureOptions& options) {
+                double longest, const ProcedureOptions& options) {
   if (!options.mayUseLanes) return {"the pass lanes is switched off"};
   Series series = findSeries(procedure, varying, passes, [&](AccessWatcher& watcher) {
     const Lowered watched = lowerDataPart(procedure, varying, &watcher);
@@ -69,9 +72,12 @@ Series seriesOf(const Procedure& procedure, const Dependence& varying, std::span
   if (std::ranges::any_of(options.exactStates,
                           [&](std::size_t i) { return isRegrouped(procedure, varying, series, i); }))
     return {"it adds to a total whose rounding can be seen"};
+  const double allPasses = std::reduce(passes.begin(), passes.end());
+  // The other lanes would go along with it, and fill the tape.
+  if (groupCost * longest > allPasses) return {"one iteration does most of the work"};
   constexpr double mostValues = 1e6;
   // A state is copied in each run, however little of it is used.
-  const double largestState = 1024 + std::reduce(passes.begin(), passes.end());
+  const double largestState = 1024 + allPasses;
   double ownValues = 0;
   for (std::size_t i = 0; i < series.states.size(); ++i) {
     const auto size = static_cast<double>(procedure.arrays()[i].given.size());
@@ -106,7 +112,8 @@ CompiledProcedure::CompiledProcedure(const Procedure& procedure, const Procedure
   }
   if (std::ranges::count(varying.nodes, true) + std::ranges::count(varies_, true) == 0) return;
 
-  const Series series = seriesOf(procedure, varying, passes_, options);
+  const Series series =
+      seriesOf(procedure, varying, passes_, machine->memory()[data.innerPasses.first], options);
   whyNoLanes_ = series.obstacle;
   const Series* inLanes = whyNoLanes_.empty() ? &series : nullptr;
   for (Procedure::ArrayId i = 0; i < series.states.size(); ++i) {
@@ -115,9 +122,8 @@ CompiledProcedure::CompiledProcedure(const Procedure& procedure, const Procedure
   Lowered whole = lowerWhole(procedure, varying, passes_, options.hasAdjoint, inLanes);
   for (const Procedure::Array& array : arrays)
     cost_.copiedValues += array.isGiven() ? static_cast<double>(array.given.size()) : 0;
-  // A group of series takes half as long again as one of them.
   const double share =
-      inLanes != nullptr ? 1.5 / static_cast<double>(std::min<std::size_t>(series.count, 6)) : 1;
+      inLanes != nullptr ? groupCost / static_cast<double>(std::min<std::size_t>(series.count, 6)) : 1;
   cost_.nanoseconds = 40 + share * nanosecondsOf(whole.programs) + 0.7 * cost_.copiedValues;
   cost_.unrolledOps = whole.cheapOps + whole.costlyOps;
   cost_.leastUnrolledNanoseconds =

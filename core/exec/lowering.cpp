@@ -49,6 +49,7 @@ public:
     for (const Procedure::Array& array : procedure_.arrays()) allocate(array);
     for (std::size_t i = 0; isDataPart() && i < exits_.size(); ++i)
       result_.counters.push_back(writer_.allocator().memory(1));
+    if (isDataPart()) result_.innerPasses = writer_.allocator().memory(2);
     if (series_ != nullptr) result_.range = writer_.allocator().memory(2);
     survey();
     lower(procedure_.body());
@@ -254,7 +255,8 @@ private:
       for (auto [load, end] = loaded_.equal_range(statement.value.node()); load != end; ++load)
         report(procedure_.addressOf(load->second), Access::Load, false);
     } else if (statement.form == Form::Store || statement.form == Form::Fill) {
-      report(statement.address, isDecided_ ? Access::PossibleStore : Access::Store,
+      const bool isCertain = !isDecided_ && !varying_.reaches(statement.address.offset);
+      report(statement.address, isCertain ? Access::Store : Access::PossibleStore,
              statement.form == Form::Fill);
     } else if (isLeftOut(statement)) {
       const bool wasDecided = std::exchange(isDecided_, true);
@@ -433,16 +435,24 @@ private:
     isAheadOfChecks_ = wasAhead;
   }
 
+  void countPass(const Statement& loop) {
+    const Writer::Array counter{result_.counters[loop.scope]};
+    writer_.store(counter, 0, std::nullopt, plus(writer_.load(counter, 0), writer_.number(1)));
+    if (!hasVarying_) return;
+    const Writer::Array inner{result_.innerPasses};
+    const Variable now = depth_ == 0 ? writer_.number(0) : plus(writer_.load(inner, 1), writer_.number(1));
+    writer_.store(inner, 1, std::nullopt, now);
+    writer_.store(inner, 0, std::nullopt,
+                  writer_.apply(ops::op<"fmax">(), std::array{writer_.load(inner, 0), now}));
+  }
+
   void lowerLoop(const Statement& loop) {
     const double outerPasses = passes_;
     passes_ = isDataPart() || isDecided_ ? passes_ * guessedPasses : (*knownPasses_)[loop.scope];
     const Writer::Label head = writer_.newLabel();
     writer_.jump(head);
     writer_.startLoop(head, passes_);
-    if (isDataPart()) {
-      const Writer::Array counter{result_.counters[loop.scope]};
-      writer_.store(counter, 0, std::nullopt, plus(writer_.load(counter, 0), writer_.number(1)));
-    }
+    if (isDataPart()) countPass(loop);
     if (watcher_ != nullptr && depth_ == 0) reportPass();
     depth_++ == 0 && series_ != nullptr ? lowerSeries(loop) : lower(loop.body);
     --depth_;
@@ -483,8 +493,9 @@ private:
   double passes_ = 1;
   int depth_ = 0;
   bool isDecided_ = false;  ///< What varies decides whether this place is reached.
+  bool hasVarying_ = std::ranges::count(varying_.nodes, true) > 0;
   /// An index may not have been checked, and so must be held within its array.
-  bool isAheadOfChecks_ = isDataPart() && std::ranges::count(varying_.nodes, true) > 0;
+  bool isAheadOfChecks_ = isDataPart() && hasVarying_;
 };
 
 }  // namespace

@@ -13,6 +13,8 @@ struct Lowered {
   std::vector<scalar::Writer::Array> arrays;  ///< Where those of the procedure lie.
   std::vector<scalar::Area> counters;  ///< By scope, in the part that data decide: the passes of a loop.
   scalar::Area range;                  ///< With series: the first and the last value of the counter to run.
+  /// In the part that data decide: the most passes within one of the outermost loop, then those in the last.
+  scalar::Area innerPasses;
   /// How many ops on parameters it would take to unroll it.
   double cheapOps = 0;
   double costlyOps = 0;

@@ -103,7 +103,7 @@ Series loopOf(const Procedure& procedure) {
   forEachStatement(procedure.body(), [&](const Statement& statement) {
     exits += statement.form == Form::Leave && statement.scope == series.loop->scope ? 1 : 0;
     hasEffects = hasEffects || (statement.form == Form::Evaluate &&
-                                procedure.graph()[statement.value.node()].op == &Procedure::effectOp());
+                                procedure.graph()[statement.value.node()].op != &Procedure::loadOp());
   });
   if (hasEffects) return {"it draws random numbers"};
   const Statement& last = series.loop->body.back();

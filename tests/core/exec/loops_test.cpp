@@ -133,6 +133,8 @@ private slots:
     row("21", "", "last += x; } { target += sin(last);", "");
     row("21", "", "last += x; } { target += floor(last);", "rounding can be seen");
     row("21", "", "if (s == 19) break;", "may end it");
+    row("21", "", "if (s == 2) for (t in 1 : 90000) target += 1e-4 * sin(t + x);", "most of the work");
+    row("21", "", "for (t in 1 : 9 * s) target += sin(t * x);", "");
     row("21", "if (s == 21 && x > 9) reject(\"never\");", "if (s % 2) 0 ~ normal(x, s % 2);", "");
   }
 
@@ -147,6 +149,29 @@ private slots:
     QVERIFY(!isInLanes(modelOf(text, "{}", {.lanes = false})));
     VERIFY_SAME(evaluate(model, pointFor(model)),
                 evaluate(modelOf(text, "{}", Passes::none()), pointFor(model)), 1e-13, text);
+  }
+
+  void aStoreWhereParametersPointMayMissEachElement() {
+    for (const std::string use : {"w[1 + (x > 0.6)] = x;", "w[1 + (x > 0.6)] = x; target += x * w[2];",
+                                  "w[2 * s - (x > 0.6)] = x;"}) {
+      const std::string text = R"(parameters { vector[21] p; } model { vector[42] w = rep_vector(0, 42);
+        for (s in 1 : 21) { real x = p[s]; for (t in 1 : 90 + s % 7) x = inv_logit(x * p[s] + sin(t)); )" +
+                               use + " } target += dot_self(w); }";
+      const Model model = modelOf(text);
+      VERIFY_SAME(evaluate(model, pointFor(model)),
+                  evaluate(modelOf(text, "{}", Passes::none()), pointFor(model)), 1e-13, text);
+    }
+  }
+
+  void seriesDrawInTheProgramsOrder() {
+    for (const std::string draw : {"normal_rng(0, 1)", "gamma_rng(1, 1)", "normal_rng([0, 1], 1)[1]",
+                                   "multi_normal_rng([0, 1]', identity_matrix(2))[1]"}) {
+      const std::string text =
+          "generated quantities { vector[21] x = rep_vector(0, 21); for (s in 1 : 21) "
+          "while (x[s] < 9) x[s] += 0.2 + " +
+          draw + "; }";
+      VERIFY_SAME(drawAt(modelOf(text), {}), drawAt(modelOf(text, "{}", {.lanes = false}), {}), 0, text);
+    }
   }
 
   void manySeriesGiveTheSameBitsOnAnyNumberOfThreads() {

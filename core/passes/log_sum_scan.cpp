@@ -36,11 +36,13 @@ public:
     }
     if (std::ranges::max(steps_) < fewestSteps) return false;
     const Exactness exactness(computation_);
+    const std::vector<bool> meetsPole = findPathsToPoles();
     std::size_t members = 0;
     for (NodeId id = 1; id < graph_.end(); ++id) {
       if (!live_[id]) continue;
       // One that follows no other, such as a softmax's, is better run in lanes beforehand.
-      isMember_[id] = isSmallLogSum(id) && steps_[id] > 1 && !exactness.isSeen(id) && expand(id);
+      isMember_[id] =
+          isSmallLogSum(id) && steps_[id] > 1 && !exactness.isSeen(id) && !meetsPole[id] && expand(id);
       waits_[id] = isMember_[id];
       graph_.forEachInput(id, [&](NodeId input) { waits_[id] = waits_[id] || waits_[input]; });
       members += isMember_[id] ? 1 : 0;
@@ -76,6 +78,20 @@ private:
   [[nodiscard]] bool isSum(NodeId id) const {
     const ops::Op* op = graph_[id].op;
     return op != nullptr && op->isElementwise() && ops::findLinearForm(*op) != nullptr;
+  }
+
+  /// By node: whether it leads to a pole at zero, by way of no exponential. That needs the digits of a tiny
+  /// logarithm, which a mantissa near 1 has lost. A `log` of it is among what Exactness sees.
+  [[nodiscard]] std::vector<bool> findPathsToPoles() const {
+    std::vector<bool> found(graph_.end());
+    for (NodeId id = graph_.end() - 1; id > ir::Graph::parameterNode; --id) {
+      const ops::Op* op = graph_[id].op;
+      if (!live_[id] || op == &ops::op<"exp">()) continue;
+      if (found[id]) graph_.forEachInput(id, [&](NodeId input) { found[input] = true; });
+      if (op != &ops::op<"log1m_exp">() && op != &ops::op<"divide">() && op != &ops::op<"inv">()) continue;
+      if (const Cell last = graph_.operands(id).back().first; last.isReference()) found[last.node()] = true;
+    }
+    return found;
   }
 
   [[nodiscard]] bool isScanned(Cell cell) const { return cell.isReference() && isMember_[cell.node()]; }

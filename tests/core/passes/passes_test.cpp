@@ -164,6 +164,16 @@ private slots:
         "model { vector[20] v = a * linspaced_vector(20, 1, 20), s = v;"
         "for (n in 1 : 60) s = 2 * s - v; s - v ~ normal(a, 1); }")
         << -0.9;
+    // The chance that any of some rare events happens.
+    QTest::newRow(
+        "model { real s = 0; for (n in 1 : 15) s = log_sum_exp(s, s + a - 45); target += log1m_exp(-s); }")
+        << std::log(15) - 44.7;
+    QTest::newRow(
+        "model { real s = -9; for (n in 1 : 15) s = log_sum_exp(log1m_exp(a - 45), s + a - 46);"
+        "target += log1m_exp(s); }")
+        << std::log1p(-std::exp(-1)) - 44.7;
+    QTest::newRow("model { real s = 0; for (n in 1 : 15) s = log_sum_exp(s, a - 30); target += 1e-12 / s; }")
+        << 1e-12 * std::exp(29.7) / 15;
   }
   void arithmeticIsAsWritten() {
     QFETCH(const double, target);

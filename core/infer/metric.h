@@ -71,8 +71,11 @@ public:
   void transfer(Archive& archive);
 
 private:
-  /// Whether A is applied as a whole, which takes no sums across lanes.
-  [[nodiscard]] bool isDense() const { return rank_ > 0 && scale_.size() <= 2 * rank_ + 8; }
+  /// Whether A is applied as a whole, which takes no sums across lanes. A large one would leave the cache,
+  /// and be dear to multiply out at every checkpoint.
+  [[nodiscard]] bool isDense() const {
+    return rank_ > 0 && scale_.size() <= 2 * rank_ + 8 && scale_.size() <= 100;
+  }
   void setRank(std::size_t rank);
   void multiplyOut();
 

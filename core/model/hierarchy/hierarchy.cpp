@@ -26,8 +26,6 @@ constexpr double flatScale = 1e8;
 constexpr std::size_t mostLevels = 64;
 constexpr std::size_t largestDense = 50;
 
-constexpr std::array domains{Domain::Real, Domain::Positive, Domain::Unit};
-
 const ops::Op* linkOf(Domain domain) {
   if (domain == Domain::Real) return nullptr;
   return domain == Domain::Unit ? &ops::op<"inv_logit">() : &ops::op<"exp">();
@@ -179,15 +177,15 @@ private:
   Value unitInverse_;  ///< Of `inverted_`, with its rows scaled to a diagonal of ones.
 };
 
-/// The last coordinate in a short expression of sums and products.
-std::optional<std::uint32_t> lastCoordinate(const ir::Graph& graph, Cell cell, int depth = 4) {
-  std::optional<std::uint32_t> last;
-  for (const Domain domain : domains) last = std::max(last, coordinateUnder(graph, cell, linkOf(domain)));
+/// The last coordinate that stands under `link` in a short expression of sums and products.
+std::optional<std::uint32_t> lastCoordinate(const ir::Graph& graph, Cell cell, const ops::Op* link,
+                                            int depth) {
+  std::optional<std::uint32_t> last = coordinateUnder(graph, cell, link);
   if (last) return last;
   const auto products = depth > 0 ? productsIn(graph, cell) : std::nullopt;
   for (std::size_t i = 0; products && products->size() <= 4 && i < products->size(); ++i) {
     for (const Cell factor : {(*products)[i].first, (*products)[i].second})
-      last = std::max(last, lastCoordinate(graph, factor, depth - 1));
+      last = std::max(last, lastCoordinate(graph, factor, link, depth - 1));
   }
   return last;
 }
@@ -248,11 +246,11 @@ public:
     interpreter.run(lang::Block::Model);
     log_ = logger->finish();
     isVital_ = vitalNodes(recorder_.graph(), log_);
+    priors_ = findPriors(recorder_, log_);
   }
 
   std::vector<Level> find() {
-    std::vector<Draft> drafts = draftAll();
-    std::ranges::stable_sort(drafts, {}, [](const Draft& draft) { return draft.effects.size(); });
+    std::vector<Draft> drafts = draftAll(Domain::Real);
     std::vector<std::vector<std::uint32_t>> inputs;
     // Integer parameters are never known.
     std::vector<bool> isPending(model_.inputCount(), true);
@@ -275,26 +273,33 @@ public:
       const auto ready = std::ranges::find_if(inputs, areKnown);
       const std::ptrdiff_t next = ready == inputs.end() ? 0 : ready - inputs.begin();
       Draft& draft = drafts[static_cast<std::size_t>(next)];
-      if (ready != inputs.end() && !ready->empty()) addLevel(draft, noise, levels);
+      if (ready != inputs.end() && !ready->empty()) addLevel(draft, noise, levels, levels.end());
       for (const auto& [coordinate, effect] : draft.effects) isPending[coordinate] = false;
       drafts.erase(drafts.begin() + next);
       inputs.erase(inputs.begin() + next);
+    }
+    for (const Domain domain : {Domain::Positive, Domain::Unit}) {
+      for (Draft& draft : draftAll(domain)) insertLevel(draft, noise, levels);
     }
     return levels;
   }
 
 private:
-  std::vector<Draft> draftAll() {
+  /// Of the parameters that have no draft yet, from the smallest.
+  std::vector<Draft> draftAll(Domain domain) {
+    const int depth = domain == Domain::Real ? 3 : 4;
     std::map<std::size_t, std::vector<Prior>> priors;
-    for (const Prior& prior : findPriors(recorder_, log_)) {
+    for (const Prior& prior : priors_) {
       // A vector may be put together from several parameters.
       std::set<std::size_t> outputs;
       for (const Cell cell : prior.variate) {
-        const auto last = lastCoordinate(recorder_.graph(), cell);
+        const auto last = lastCoordinate(recorder_.graph(), cell, linkOf(domain), depth);
         if (last && *last < model_.dimension && outputs.insert(owners_[*last]).second)
           priors[owners_[*last]].push_back(prior);
       }
     }
+    std::erase_if(priors, [this](const auto& entry) { return drafted_.contains(entry.first); });
+    if (priors.empty()) return {};
     std::vector<Cell> sinks;
     for (const interpret::DensityCall& call : log_.calls) {
       for (const Value& argument : call.arguments)
@@ -308,17 +313,39 @@ private:
       std::vector<Cell> scales;
       for (const Prior& prior : own) std::ranges::copy(prior.factor.cells(), std::back_inserter(scales));
       for (const std::uint32_t i : passes::inputsOf(recorder_.graph(), scales)) isUnknown[i] = false;
-      Draft draft;
-      for (const Domain domain : domains) {
-        Drafter drafter(recorder_, isUnknown, domain);
-        for (const Prior& prior : own) drafter.add(prior);
-        draft = drafter.finish(output, sinks, isVital_);
-        if (!draft.effects.empty()) break;
-      }
-      if (!draft.effects.empty() && drafts.size() < mostLevels && isContinuous(draft))
-        drafts.push_back(std::move(draft));
+      Drafter drafter(recorder_, std::move(isUnknown), domain);
+      for (const Prior& prior : own) drafter.add(prior);
+      Draft draft = drafter.finish(output, sinks, isVital_);
+      if (draft.effects.empty() || drafted_.size() >= mostLevels || !isContinuous(draft)) continue;
+      drafted_.insert(output);
+      drafts.push_back(std::move(draft));
     }
+    std::ranges::stable_sort(drafts, {}, [](const Draft& draft) { return draft.effects.size(); });
     return drafts;
+  }
+
+  /// After the levels that it reads and before those that read it, if there is such a place. The others stay
+  /// as they are, so that a chain that was saved with them alone can go on.
+  void insertLevel(Draft& draft, Cell noise, std::vector<Level>& levels) {
+    std::vector<Cell> cells = draft.cells();
+    if (passes::inputsOf(recorder_.graph(), cells).empty()) return;
+    cells.push_back(noise);
+    const std::vector<std::uint32_t> inputs = passes::inputsOf(recorder_.graph(), cells);
+    const auto isOwn = [&](std::uint32_t i) { return draft.effects.contains(i); };
+    if (inputs.back() >= model_.dimension || std::ranges::any_of(inputs, isOwn)) return;
+    const auto isRead = [&](const Level& level) {
+      return std::ranges::any_of(level.elements, [&](const Level::Element& element) {
+        return std::ranges::binary_search(inputs, element.coordinate);
+      });
+    };
+    const auto first = std::find_if(levels.rbegin(), levels.rend(), isRead).base();
+    const auto last = std::ranges::find_if(
+        levels, [&](const Level& level) { return std::ranges::any_of(level.coefficients.inputs(), isOwn); });
+    const auto isLarger =
+        [own = std::pair(draft.effects.size(), draft.effects.begin()->first)](const Level& level) {
+          return std::pair(level.elements.size(), level.elements[0].coordinate) > own;
+        };
+    if (first <= last) addLevel(draft, noise, levels, std::find_if(first, last, isLarger));
   }
 
   [[nodiscard]] bool isContinuous(const Draft& draft) const {
@@ -329,7 +356,7 @@ private:
            (divides ? Continuity::Sound : Continuity::Bends);
   }
 
-  void addLevel(Draft& draft, Cell noise, std::vector<Level>& levels) {
+  void addLevel(Draft& draft, Cell noise, std::vector<Level>& levels, std::vector<Level>::iterator place) {
     std::set<int> lines;
     std::set<std::uint32_t> places;
     for (const auto& [coordinate, effect] : draft.effects) {
@@ -354,12 +381,14 @@ private:
         recorder_, ops::op<"divide">(), {Cell(1.0), applyToCells(recorder_, ops::op<"square">(), {noise})}));
     dense.coefficients = level.coefficients = {recorder_.graph(), cells, model_.options.passes};
     if (hasDense) level.dense = std::make_shared<Level>(std::move(dense));
-    levels.push_back(std::move(level));
+    levels.insert(place, std::move(level));
   }
 
   const PreparedModel& model_;
   ir::Recorder recorder_;
   interpret::TermLog log_;
+  std::vector<Prior> priors_;
+  std::set<std::size_t> drafted_;    ///< Outputs.
   std::vector<bool> isVital_;        ///< By node of the program.
   std::vector<std::size_t> owners_;  ///< The output that each coordinate belongs to.
 };

@@ -91,6 +91,13 @@ class StoredFormatsTest(Workbench):
             v = zarr.open(str(self.folder / run / "trace.zarr"), mode="r")["posterior/v"][:]
             np.testing.assert_allclose([v.mean(), v.std()], [0, sd], atol=0.2)
 
+    def test_run_from_before_bounds_were_treated(self):
+        for draws in "100", "4000":
+            answer = self.answer("resume", "checkpoint-3-bounded", "--draws", draws)
+            self.assertEqual([": x is" in line for line in answer["reparameterised"]], [True])
+        posterior = zarr.open(str(self.folder / "checkpoint-3-bounded/trace.zarr"), mode="r")["posterior"]
+        np.testing.assert_allclose([posterior["v"][:].std(), posterior["a"][:].std()], [2, 2**0.5], rtol=0.08)
+
     def test_sweep_1(self):
         recorded = [json.loads(line) for line in (self.folder / "sweep-1/results.jsonl").read_text().splitlines()]
         trials = self.answer("sweep", "results", "sweep-1")["trials"]

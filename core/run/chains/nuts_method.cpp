@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <iterator>
 
+#include "core/base/error.h"
 #include "core/infer/sampler.h"
 #include "core/model/hierarchy/hierarchy.h"
 #include "core/run/chains/initial_point.h"
@@ -12,30 +15,49 @@
 namespace credence::run {
 namespace {
 
+bool hasBounds(const model::Level& level) {
+  return level.domain != model::Level::Domain::Real;
+}
+
 class NutsWalker final : public Walker {
 public:
   NutsWalker(const Job& job, std::size_t chain, ModelTarget& target, const std::vector<model::Level>& levels)
-      : job_(job),
-        chain_(chain),
-        target_(target),
-        sampler_(target, job.settings.sampler, Streams(job.settings.seed, chain).sampler, &levels) {}
+      : job_(job), chain_(chain), target_(target), levels_(levels) {
+    makeSampler(levels);
+  }
 
   std::vector<std::string> initialise() override {
     if (!job_.hasParameters()) return {};
-    return startChain(job_, chain_, target_.evaluator, sampler_);
+    return startChain(job_, chain_, target_.evaluator, *sampler_);
   }
 
-  infer::Transition step() override { return job_.hasParameters() ? sampler_.step() : infer::Transition(); }
+  infer::Transition step() override { return job_.hasParameters() ? sampler_->step() : infer::Transition(); }
   [[nodiscard]] std::span<const double> position() const override {
-    return sampler_.point().position.values();
+    return sampler_->point().position.values();
   }
-  [[nodiscard]] std::uint64_t gradients() const override { return sampler_.gradients(); }
-  [[nodiscard]] Centring centring() const override { return sampler_.centring(); }
-  void transfer(infer::Archive& archive) override { archive(sampler_); }
+  [[nodiscard]] std::uint64_t gradients() const override { return sampler_->gradients(); }
+
+  [[nodiscard]] Centring centring() const override {
+    Centring degrees = sampler_->centring();
+    for (std::size_t i = 0; degrees.size() < levels_.size(); ++i) {
+      if (hasBounds(levels_[i])) degrees.emplace(degrees.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+    return degrees;
+  }
+
+  /// A chain that began before version 4 of the checkpoints has no levels with bounds, and goes on without.
+  void transfer(infer::Archive& archive) override {
+    if (!fewerLevels_ && std::ranges::any_of(levels_, hasBounds)) {
+      if (transfersWhole(archive)) return;
+      std::ranges::remove_copy_if(levels_, std::back_inserter(fewerLevels_.emplace()), hasBounds);
+      makeSampler(*fewerLevels_);
+    }
+    archive(*sampler_);
+  }
 
   std::span<const double> statistics(const infer::Transition& transition) override {
     if (!job_.hasParameters()) return {};
-    statistics_ = {sampler_.point().logDensity,
+    statistics_ = {sampler_->point().logDensity,
                    transition.acceptance,
                    transition.stepSize,
                    transition.energy,
@@ -47,14 +69,32 @@ public:
   }
 
   [[nodiscard]] bool isOverheated() const override {
-    return sampler_.heat() == infer::Sampler::Heat::Followed && approachOf(chain_) != Approach::Hot;
+    return sampler_->heat() == infer::Sampler::Heat::Followed && approachOf(chain_) != Approach::Hot;
   }
 
 private:
+  void makeSampler(const std::vector<model::Level>& levels) {
+    sampler_.emplace(target_, job_.settings.sampler, Streams(job_.settings.seed, chain_).sampler, &levels);
+  }
+
+  /// False, with the archive as it was, if the rest of it is not a state of this sampler.
+  bool transfersWhole(infer::Archive& archive) {
+    infer::Archive attempt = archive;
+    try {
+      attempt(*sampler_);
+    } catch (const Error&) {
+      return false;
+    }
+    if (attempt.atEnd()) archive = attempt;
+    return attempt.atEnd();
+  }
+
   const Job& job_;
   std::size_t chain_;
   ModelTarget& target_;
-  infer::Sampler sampler_;
+  const std::vector<model::Level>& levels_;
+  std::optional<std::vector<model::Level>> fewerLevels_;
+  std::optional<infer::Sampler> sampler_;
   std::array<double, 8> statistics_{};
 };
 

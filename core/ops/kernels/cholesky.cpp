@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/ops/kernels/dense_triangles.h"
 #include "core/ops/kernels/families.h"
+#include "core/ops/kernels/tiny.h"
 #include "core/simd/special.h"
 
 namespace credence::ops {
@@ -39,6 +40,7 @@ Output scratchMatrix(std::size_t n) {
 /// A matrix that is not positive definite gives NaN throughout.
 void lowerFactor(const Op& op, KernelArguments x, double* results) {
   const std::size_t n = op.staticArgument(0);
+  if (n <= tiny::largest) return tiny::kernelsFor(n).cholesky.forward(op, x, results);
   const Output upper = scratchMatrix(n);
   if (!factorise(x[0], n, upper)) return void(std::fill_n(results, n * n, simd::notANumber));
   dense::triangleKernels().transposeUpper(upper.read(), n, {results, n});
@@ -46,6 +48,7 @@ void lowerFactor(const Op& op, KernelArguments x, double* results) {
 
 void lowerFactorAdjoint(const Op& op, KernelArguments x, const double* results, const double* adjoints) {
   const std::size_t n = op.staticArgument(0);
+  if (n <= tiny::largest) return tiny::kernelsFor(n).cholesky.backward(op, x, results, adjoints);
   const Output work = scratchMatrix(n);
   for (std::size_t i = 0; i < n; i += 8)
     dense::transpose({adjoints + i * n, n}, std::min<std::size_t>(8, n - i), std::min(i + 8, n),

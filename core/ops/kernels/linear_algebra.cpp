@@ -1,4 +1,4 @@
-// Products, solves and the matrix exponential. Matrices are stored row after row.
+// Products, solves and determinants. Matrices are stored row after row.
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,9 @@
 #include "core/ops/kernels/dense.h"
 #include "core/ops/kernels/families.h"
 #include "core/ops/kernels/lu.h"
+#include "core/ops/kernels/matrix_exponential.h"
 #include "core/ops/kernels/spectral.h"
+#include "core/ops/kernels/tiny.h"
 #include "core/simd/rows.h"
 
 namespace credence::ops {
@@ -34,17 +36,25 @@ std::size_t solutionSize(const Op& op, Sizes sizes) {
   return sizes[1];
 }
 
+/// For an op whose operands have `side` rows or columns each.
+bool isTiny(const Op& op, KernelArguments x) {
+  return side(op) <= tiny::largest && x[1].size > 0 &&
+         std::max(x[0].size, x[1].size) <= side(op) * tiny::largest;
+}
+
 void add(const double* from, std::size_t count, double* to) {
   if (to != nullptr) simd::rowKernels().add(from, count, to);
 }
 
 void multiply(const Op& op, KernelArguments x, double* results) {
+  if (isTiny(op, x)) return tiny::kernelsFor(side(op)).matrixProduct.forward(op, x, results);
   const std::size_t inner = side(op);
   const std::size_t columns = x[1].size / inner;
   dense::multiply(results, {x[0].values, inner}, {x[1].values, columns}, {x[0].size / inner, inner, columns});
 }
 
-void multiplyAdjoint(const Op& op, KernelArguments x, const double* /*results*/, const double* adjoints) {
+void multiplyAdjoint(const Op& op, KernelArguments x, const double* results, const double* adjoints) {
+  if (isTiny(op, x)) return tiny::kernelsFor(side(op)).matrixProduct.backward(op, x, results, adjoints);
   const std::size_t inner = side(op);
   const std::size_t rows = x[0].size / inner;
   const std::size_t columns = x[1].size / inner;
@@ -77,11 +87,13 @@ void solveTriangle(const double* lower, bool transposed, std::size_t n, double* 
 }
 
 void solveLower(const Op& op, KernelArguments x, double* results) {
+  if (isTiny(op, x)) return tiny::kernelsFor(side(op)).lowerSolve.forward(op, x, results);
   std::copy_n(x[1].values, x[1].size, results);
   solveTriangle(x[0].values, op.staticArgument(1) != 0, side(op), results, x[1].size / side(op));
 }
 
 void solveLowerAdjoint(const Op& op, KernelArguments x, const double* results, const double* adjoints) {
+  if (isTiny(op, x)) return tiny::kernelsFor(side(op)).lowerSolve.backward(op, x, results, adjoints);
   const std::size_t n = side(op);
   const bool transposed = op.staticArgument(1) != 0;
   const std::size_t columns = x[1].size / n;
@@ -101,11 +113,13 @@ void solveLowerAdjoint(const Op& op, KernelArguments x, const double* results, c
 }
 
 void solve(const Op& op, KernelArguments x, double* results) {
+  if (isTiny(op, x)) return tiny::kernelsFor(side(op)).solve.forward(op, x, results);
   std::copy_n(x[1].values, x[1].size, results);
   Factors(x[0].values, side(op), 0).solve({results, x[1].size / side(op)});
 }
 
 void solveAdjoint(const Op& op, KernelArguments x, const double* results, const double* adjoints) {
+  if (isTiny(op, x)) return tiny::kernelsFor(side(op)).solve.backward(op, x, results, adjoints);
   const std::size_t n = side(op);
   const std::size_t columns = x[1].size / n;
   const Factors factors(x[0].values, n, x[1].size);
@@ -130,107 +144,6 @@ void determinantAdjoint(const Op& op, KernelArguments x, const double* result, c
   for (std::size_t i = 0; i < n; ++i) work(i, i) = op.staticArgument(1) != 0 ? *adjoint : *adjoint * *result;
   factors.solveTransposed(work);
   add(work.data, n * n, x[0].adjoints);
-}
-
-/// exp(A), and perhaps its derivative in one direction, by scaling and squaring a Taylor polynomial. Each of
-/// its matrices is followed by that matrix's derivative. `Size` is zero unless the compiler is to know it.
-template <std::size_t Size, bool HasDirection>
-class Exponential {
-public:
-  Exponential(Input matrix, std::size_t size, const double* direction)
-      : n_(size), memory_(dense::scratch(6 * count())) {
-    double norm = 0;
-    for (std::size_t i = 0; i < n(); ++i) {
-      double total = 0;
-      for (std::size_t j = 0; j < n(); ++j) total += std::abs(power(1)[i * n() + j] = matrix(i, j));
-      if (total > norm || std::isnan(total)) norm = total;
-    }
-    // At a norm under 1/2, the terms past degree 15 are below 1e-18.
-    squarings_ = std::isfinite(norm) && norm > 0.5 ? std::ilogb(norm) + 2 : 0;
-    if (HasDirection) std::copy_n(direction, n() * n(), power(1) + n() * n());
-    const double scale = std::ldexp(1.0, -squarings_);
-    for (std::size_t i = 0; i < count(); ++i) power(1)[i] *= scale;
-  }
-
-  // Horner's rule in the fourth power (Paterson and Stockmeyer, 1973).
-  [[nodiscard]] const double* result() const {
-    for (std::size_t k = 2; k <= 4; ++k) multiply(power(k), power((k + 1) / 2), power(k / 2), false);
-    double* total = power(5);
-    double* next = power(6);
-    for (int degree = 12; degree >= 0; degree -= 4) {
-      fillCubic(next, degree);
-      if (degree < 12) multiply(next, total, power(4), true);
-      std::swap(total, next);
-    }
-    for (int i = 0; i < squarings_; ++i) {
-      multiply(next, total, total, false);
-      std::swap(total, next);
-    }
-    return total;
-  }
-
-private:
-  [[nodiscard]] std::size_t n() const { return Size != 0 ? Size : n_; }
-  [[nodiscard]] std::size_t count() const { return n() * n() * (HasDirection ? 2 : 1); }
-  [[nodiscard]] double* power(std::size_t k) const { return memory_ + (k - 1) * count(); }
-
-  void multiplyOnce(double* __restrict to, const double* a, const double* b, bool adds) const {
-    if constexpr (Size == 0) {
-      dense::run({{to, n_}, 1, {a, n_}, {b, n_}, {n_, n_, n_}, adds});
-    } else {
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < Size * Size; ++i) {
-        double total = a[i / Size * Size] * b[i % Size];
-#pragma GCC unroll 4
-        for (std::size_t k = 1; k < Size; ++k) total += a[i / Size * Size + k] * b[k * Size + i % Size];
-        to[i] = adds ? to[i] + total : total;
-      }
-    }
-  }
-
-  [[gnu::flatten]] void multiply(double* to, const double* a, const double* b, bool adds) const {
-    const std::size_t size = n() * n();
-    multiplyOnce(to, a, b, adds);
-    if (!HasDirection) return;
-    multiplyOnce(to + size, a + size, b, adds);
-    multiplyOnce(to + size, a, b + size, true);
-  }
-
-  /// The four terms from `degree` on, over the power of that degree.
-  void fillCubic(double* __restrict to, int degree) const {
-    static constexpr auto coefficients = [] {
-      std::array<double, 16> all{1};
-      double factorial = 1;
-      for (std::size_t k = 1; k < all.size(); ++k) all[k] = 1 / (factorial *= static_cast<double>(k));
-      return all;
-    }();
-    const double* of = &coefficients[degree];
-    for (std::size_t i = 0; i < count(); ++i)
-      to[i] = of[3] * power(3)[i] + of[2] * power(2)[i] + of[1] * power(1)[i];
-    for (std::size_t i = 0; i < n(); ++i) to[i * (n() + 1)] += of[0];
-  }
-
-  std::size_t n_;
-  double* memory_;
-  int squarings_;
-};
-
-template <bool HasDirection>
-const double* exponentialOf(Input matrix, std::size_t n, const double* direction) {
-  if (n == 2) return Exponential<2, HasDirection>(matrix, n, direction).result();
-  if (n == 3) return Exponential<3, HasDirection>(matrix, n, direction).result();
-  if (n == 4) return Exponential<4, HasDirection>(matrix, n, direction).result();
-  return Exponential<0, HasDirection>(matrix, n, direction).result();
-}
-
-void exponential(const Op& op, KernelArguments x, double* results) {
-  std::copy_n(exponentialOf<false>({x[0].values, side(op)}, side(op), nullptr), x[0].size, results);
-}
-
-/// The adjoint of the derivative at A is the derivative at A'.
-void exponentialAdjoint(const Op& op, KernelArguments x, const double* /*results*/, const double* adjoints) {
-  add(exponentialOf<true>({x[0].values, 1, side(op)}, side(op), adjoints) + x[0].size, x[0].size,
-      x[0].adjoints);
 }
 
 }  // namespace
@@ -261,7 +174,7 @@ void addLinearAlgebraOps(std::vector<OpDefinition>& all) {
   all.push_back({.name = "matrix_exponential",
                  .arity = 1,
                  .statics = {{"size", 1}},
-                 .block = {squareSize, exponential, exponentialAdjoint},
+                 .block = {squareSize, exponentialKernels().forward, exponentialKernels().backward},
                  .examples = {{{{"size", 3}}, {general}}}});
   addCholeskyOps(all);
   addSpectralOps(all);

@@ -137,6 +137,39 @@ private slots:
     }
   }
 
+  /// In the corner of a larger matrix, the same one goes through the general kernels.
+  void tinyMatricesAgreeWithLargeOnes() {
+    for (const char* result :
+         {"A * B", "B' * A", "mdivide_left_tri_low(A, B)", "mdivide_right_tri_low(B', A)", "A \\ B",
+          "known \\ B + known * B + A \\ known * B", "cholesky_decompose(crossprod(A) + unit)",
+          "matrix_exp(A / 9) + matrix_exp(A)"}) {
+      const bool isTurned = std::string_view(result).find("B'") != std::string::npos;
+      const bool hasColumns = !isTurned && std::string_view(result).find('B') != std::string::npos;
+      for (int shape = 0; shape < 16; ++shape) {
+        const auto program = [&](int size) {
+          return fmt::format(R"(
+            transformed data {{ int N = {0}, C = {1}, S = {2}; }}
+            parameters {{ matrix[N, N] a; matrix[N, C] b; }}
+            model {{
+              matrix[S, S] unit = identity_matrix(S), A = unit, known = unit;
+              matrix[S, C] B = rep_matrix(0, S, C);
+              A[ : N, : N] = 4 * sin(9 * a .* a + 1);
+              B[ : N] = b;
+              known[N, 1] = 3;
+              target += sin(({3})[ : {4}, : {5}] + 1);
+            }})",
+                             1 + shape / 4, 1 + shape % 4, size, result, isTurned ? "C" : "N",
+                             hasColumns ? "C" : "N");
+        };
+        const model::Model tiny = testing::modelOf(program(1 + shape / 4));
+        const Numbers point = testing::pointFor(tiny);
+        const Numbers expected = testing::evaluate(testing::modelOf(program(5)), point);
+        QVERIFY(std::isfinite(expected[0]));
+        VERIFY_SAME(testing::evaluate(tiny, point), expected, 1e-10, program(5));
+      }
+    }
+  }
+
   /// Stan's vectors have the signs of Eigen's SelfAdjointEigenSolver, from which these sums were recorded.
   void eigenvectorsAreEigens() {
     const std::pair<int, double> recorded[] = {{1, 1.45464871341284},   {2, 3.07946439354461},

@@ -149,13 +149,19 @@ struct LogGammaTail
     : QuickOr<LogGammaTail<Upper, Name, Function>, LaneByLane<Name, Function, shapeRange, shapeRange>, 0, 1> {
   /// Neither the weight x^a exp(-x) / gamma(a) nor a complement then loses more than three digits.
   template <class V>
-  static auto isOrdinary(V a, V x) {
+  static auto isInRange(V a, V x) {
     return a > 0.1 && a < 100.0 && x > 1e-100 && x < 1e100;
+  }
+  /// A NaN is how a row that is not needed is switched off.
+  template <class V>
+  static auto isOrdinary(V a, V x) {
+    return isInRange(a, x) || isNan(a);
   }
   template <class V>
   static Partials<V, 3> quick(V a, V x) {
     const auto isLower = x < a + 2.0;
-    const auto takesPart = isOrdinary(a, x);
+    const auto takesPart = isInRange(a, x);
+    if (all(!takesPart)) return {notANumber, notANumber, notANumber};
     const Partials<V, 2> series = gammaSeries<V>(a, x, zeroUnless(takesPart && isLower, 1.0));
     const Partials<V, 2> fraction = gammaFraction<V>(a, x, zeroUnless(takesPart && !isLower, 1.0));
     // The tail on the side of x is the weight over this.

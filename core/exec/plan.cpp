@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/exec/scalar_code.h"
+#include "core/exec/windows.h"
 #include "core/simd/lanes.h"
 
 namespace credence::exec {
@@ -27,6 +28,18 @@ std::uint32_t narrow(std::size_t index) {
   return static_cast<std::uint32_t>(index);
 }
 
+double nanosecondsOfAll(const ir::Graph& graph, std::span<const Placement> placements,
+                        const Windows& windows) {
+  double total = 0;
+  for (NodeId id = ir::Graph::parameterNode; id < graph.end(); ++id) {
+    const auto window = windows.byGather.find(id);
+    const std::size_t inherited = window != windows.byGather.end() ? window->second.inherited : 0;
+    total += nanosecondsOf(graph, id, placements[id].mode) *
+             (inherited > 0 ? 1 - static_cast<double>(inherited) / graph[id].size : 1);
+  }
+  return total;
+}
+
 class Planner {
 public:
   Planner(const ir::Computation& computation, const PlanOptions& options)
@@ -34,6 +47,7 @@ public:
         graph_(computation.graph),
         options_(options),
         placements_(placeNodes(computation, options)),
+        windows_(findWindows(graph_, placements_)),
         places_(graph_.end()) {}
 
   Plan run() && {
@@ -41,9 +55,9 @@ public:
     plan_.constant = computation_.constant;
     plan_.slotCount = plan_.dimension;
     places_[ir::Graph::parameterNode] = {.size = narrow(plan_.dimension)};
+    plan_.estimatedNanoseconds = nanosecondsOfAll(graph_, placements_, windows_);
     std::map<NodeId, std::vector<NodeId>> stages;
     for (NodeId id = ir::Graph::parameterNode; id < graph_.end(); ++id) {
-      plan_.estimatedNanoseconds += nanosecondsOf(graph_, id, placements_[id].mode);
       if (placements_[id].mode == Mode::Tiled) {
         stages[placements_[id].stage].push_back(id);
       } else if (placements_[id].mode != Mode::Unused) {
@@ -105,10 +119,30 @@ private:
       if (placements_[id].needsSlots) plan_.slotCount += node.size;
       return;
     }
-    // Kernels write whole packs.
-    places_[id] = {.offset = simd::padded(plan_.slotCount), .size = node.size};
-    plan_.slotCount = places_[id].offset + simd::padded(node.size);
+    if (const auto window = windows_.byGather.find(id); window != windows_.byGather.end())
+      return addWindow(id, window->second);
+    places_[id] = {.offset = addSlots(node.size), .size = node.size};
     plan_.instructions.push_back(instructionFor(id));
+  }
+
+  /// Kernels write whole packs.
+  std::size_t addSlots(std::size_t count) {
+    const std::size_t first = simd::padded(plan_.slotCount);
+    plan_.slotCount = first + simd::padded(count);
+    return first;
+  }
+
+  void addWindow(NodeId id, const Windows::Window& window) {
+    if (window.inherited == 0) stripOffsets_.push_back(addSlots(windows_.strips[window.strip].size()));
+    places_[id] = {.offset = stripOffsets_[window.strip] + window.start, .size = graph_[id].size};
+    const ir::Cells added = graph_.cells(id).subspan(window.inherited);
+    if (added.empty()) return;
+    Plan::Instruction instruction{
+        .hasAdjoint = placements_[id].hasAdjoint,
+        .result = {.offset = places_[id].offset + window.inherited, .size = narrow(added.size())},
+        .node = id};
+    addGather(added, instruction);
+    plan_.instructions.push_back(instruction);
   }
 
   [[nodiscard]] bool suitsScalarCode(NodeId id, std::size_t cells) const {
@@ -120,7 +154,7 @@ private:
     Plan::Instruction instruction{
         .hasAdjoint = placements_[id].hasAdjoint, .op = node.op, .result = places_[id], .node = id};
     if (node.form == Node::Form::Gather) {
-      addGather(id, instruction);
+      addGather(graph_.cells(id), instruction);
       return instruction;
     }
     const Form blockForm = placements_[id].mode == Mode::Tiled ? Form::BlockRows : Form::Block;
@@ -131,9 +165,9 @@ private:
     return instruction;
   }
 
-  void addGather(NodeId id, Plan::Instruction& instruction) {
+  void addGather(ir::Cells cells, Plan::Instruction& instruction) {
     std::vector<SlotIndex> slots;
-    for (const Cell cell : graph_.cells(id)) slots.push_back(slotOf(cell));
+    for (const Cell cell : cells) slots.push_back(slotOf(cell));
     std::vector<Plan::Run> runs;
     std::vector<std::uint32_t> firstRuns;
     for (std::size_t row = 0; row < slots.size(); ++row) {
@@ -238,6 +272,8 @@ private:
   const ir::Graph& graph_;
   PlanOptions options_;
   std::vector<Placement> placements_;
+  Windows windows_;
+  std::vector<std::size_t> stripOffsets_;
   std::vector<Plan::Place> places_;  ///< By node.
   std::unordered_map<std::uint64_t, SlotIndex> presets_;
   std::multimap<NodeId, ir::Check> tiledChecks_;
@@ -267,10 +303,7 @@ Plan makePlan(const ir::Computation& computation, PlanOptions options) {
 
 double estimateNanoseconds(const ir::Computation& computation) {
   const std::vector<Placement> placements = placeNodes(computation, {});
-  double total = 0;
-  for (NodeId id = ir::Graph::parameterNode; id < placements.size(); ++id)
-    total += nanosecondsOf(computation.graph, id, placements[id].mode);
-  return total;
+  return nanosecondsOfAll(computation.graph, placements, findWindows(computation.graph, placements));
 }
 
 }  // namespace credence::exec

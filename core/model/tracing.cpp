@@ -136,7 +136,7 @@ PreparedModel::Traced traceWith(const PreparedModel& model, interpret::LoopPolic
 bool mayGainByUnrolling(const interpret::LoopPolicy& policy) {
   constexpr double mostOps = 200'000;
   const interpret::LoopPolicy::Tally& chosen = policy.chosen;
-  return policy.needed.empty() && chosen.count > 0 && chosen.unrolledOps <= mostOps &&
+  return chosen.count > 0 && chosen.unrolledOps <= mostOps &&
          chosen.nanoseconds > 1.5 * chosen.leastUnrolledNanoseconds;
 }
 
@@ -184,7 +184,7 @@ void PreparedModel::plan(const std::optional<device::Context>& context) {
   Traced traced = traceWith(*this, policy);
   try {
     if (mayGainByUnrolling(policy)) {
-      interpret::LoopPolicy unrolling{.compilesLongLoops = false};
+      interpret::LoopPolicy unrolling{.compilesLongLoops = false, .needed = policy.needed};
       Traced unrolled = traceWith(*this, unrolling);
       if (exec::estimateNanoseconds(unrolled.density) < exec::estimateNanoseconds(traced.density)) {
         traced = std::move(unrolled);

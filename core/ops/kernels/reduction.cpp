@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/ops/kernels/families.h"
+#include "core/ops/kernels/row_pairs.h"
 #include "core/ops/kernels/tabled.h"
 #include "core/simd/lanes.h"
 #include "core/simd/rows.h"
@@ -45,31 +46,15 @@ OpDefinition sumInOrder() {
   return definition;
 }
 
-/// Rounds as a product and its `sum` do, but keeps no products, and so needs no adjoints for them.
-void dotForward(const Op& /*op*/, KernelArguments x, double* result) {
-  thread_local std::vector<double> products;
-  const std::size_t size = x[0].size;
-  if (products.size() < size + simd::maxLanes) products.resize(size + simd::maxLanes);
-  op<"multiply">().elementwise().forward(x, {0, size}, products.data());
-  *result = simd::rowKernels().sum(products.data(), size);
-}
-
-void dotBackward(const Op& /*op*/, KernelArguments x, const double* /*result*/, const double* adjoint) {
-  for (const std::size_t k : {0, 1}) {
-    if (x[k].adjoints != nullptr)
-      simd::rowKernels().addMultiple(*adjoint, x[1 - k].values, x[k].size, x[k].adjoints);
-  }
-}
-
 OpDefinition dot() {
   return {.name = "dot",
           .arity = 2,
           .statics = {{"length", 1}},
           .block = {.size = oneValue,
-                    .forward = dotForward,
-                    .backward = dotBackward,
+                    .forward = dotKernels().forward,
+                    .backward = dotKernels().backward,
                     .nanoseconds =
-                        [](const Op& op) { return 15 + 0.3 * static_cast<double>(op.staticArgument(0)); }},
+                        [](const Op& op) { return 10 + 0.15 * static_cast<double>(op.staticArgument(0)); }},
           .examples = {{{{"length", 5}}, {{0.5, -1, 2, 3, 0.25}, {7, -4, 1, 9, 2}}}}};
 }
 

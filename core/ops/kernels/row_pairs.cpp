@@ -13,6 +13,36 @@ namespace credence::ops::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
 
+void dot(const Op& /*op*/, KernelArguments x, double* result) {
+  const double* a = x[0].values;
+  const double* b = x[1].values;
+  const std::size_t count = x[0].size;
+  Pack even;
+  Pack odd;
+  std::size_t i = 0;
+  for (; i + 2 * laneCount <= count; i += 2 * laneCount) {
+    even = even + load(a + i) * load(b + i);
+    odd = odd + load(a + i + laneCount) * load(b + i + laneCount);
+  }
+  for (; i < count; i += laneCount)
+    even = even + zeroUnless(firstLanes(count - i), load(a + i) * load(b + i));
+  *result = sumOfLanes(even + odd);
+}
+
+void dotAdjoint(const Op& /*op*/, KernelArguments x, const double* /*result*/, const double* adjoint) {
+  const Pack factor = *adjoint;
+  const std::size_t count = x[0].size;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const double* from = x[1 - side].values;
+    double* to = x[side].adjoints;
+    if (to == nullptr) continue;
+    std::size_t i = 0;
+    for (; i + laneCount < count; i += laneCount) store(mulAdd(factor, load(from + i), load(to + i)), to + i);
+    const Pack old = load(to + i);
+    store(select(firstLanes(count - i), mulAdd(factor, load(from + i), old), old), to + i);
+  }
+}
+
 void addPairs(KernelArgument left, KernelArgument right, const double* offsets, std::size_t length,
               std::size_t count, const double* adjoints) {
   for (std::size_t k = 0; k < length; k += laneCount) {
@@ -37,6 +67,10 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace credence::ops {
+
+BlockKernels dotKernels() {
+  return {.forward = CREDENCE_DISPATCH(dot), .backward = CREDENCE_DISPATCH(dotAdjoint)};
+}
 
 void addRowPairAdjoints(KernelArgument left, KernelArgument right, const double* offsets, std::size_t length,
                         std::size_t count, const double* adjoints) {

@@ -278,6 +278,9 @@ private slots:
           "real x = a; while (x < 3) { x += 1; target += poisson_lpmf(huge[1 + (x > 2)] | 1e9 + x); }",
           "real x = a; while (x < 3) { x += 1; target += log_determinant(matrix_exp([[x, a], [0.1, 0.2]])); "
           "}",
+          "vector[90] v = rep_vector(a, 90); while (v[1] < 3) v[1] += 1; for (t in 2 : 90) v[t] = sin(t + "
+          "0.1 * "
+          "dot_product(v[max(1, t - 20) : t - 1], v[ : min(20, t - 1)])); target += v;",
           "real x = a; while (x < 3) { x += 1; 1 ~ normal(0, x - 0.4); }"})
       QTest::newRow(model) << model;
   }

@@ -351,6 +351,53 @@ private slots:
     }
   }
 
+  void convolutionsAgreeWithSumsByElement_data() {
+    QTest::addColumn<QString>("window");
+    QTest::addColumn<QString>("after");
+    for (const char* window : {"1 : t - 1", "max(1, t - 13) : t - 1", "t - 3 : t - 1", "t %/% 2 : t - 1"}) {
+      for (const char* after : {"", "target += sin(dot(x[9 : 29], x[10 : 30]) + dot(x[20 : 38], p[ : 19]));",
+                                "x[30] = 2; for (t in 20 : 40) target += cos(dot(x[t - 17 : t], p[ : 18]));",
+                                "if (dot(x[25 : 40], x[ : 16]) < 1e3) target += dot(x[26 : 40], x[ : 15]);"})
+        QTest::addRow("%s; %s", window, after) << window << after;
+    }
+  }
+  void convolutionsAgreeWithSumsByElement() {
+    QFETCH(const QString, window);
+    QFETCH(const QString, after);
+    const auto program = [&](const char* dot) {
+      return fmt::format(R"(
+        functions {{ real dot(vector a, vector b) {{ {0} }} }}
+        parameters {{ vector[40] p; }}
+        model {{
+          vector[40] x = rep_vector(p[1], 40);
+          for (t in 6 : 40) x[t] = sin(p[t] + dot(x[{1}], p[{1}]));
+          target += square(x[ : 24]);
+          {2}
+        }})",
+                         dot, window.toStdString(), after.toStdString());
+    };
+    const std::string text = program("return dot_product(a, b);");
+    const Model plain = modelOf(program("real s = 0; for (i in 1 : rows(a)) s += a[i] * b[i]; return s;"),
+                                "{}", Passes::none());
+    for (const Passes passes : {Passes{}, Passes{.linear = false}, Passes::none()}) {
+      const Model model = modelOf(text, "{}", passes);
+      VERIFY_SAME(evaluate(model, pointFor(model)), evaluate(plain, pointFor(model)), 1e-12, text);
+    }
+  }
+
+  void aConvolutionCopiesEachCellOnce() {
+    const Model model = modelOf(R"(
+      parameters { vector[400] p; }
+      model {
+        vector[400] x = p;
+        for (t in 2 : 400) x[t] += dot_product(sub_col(to_matrix(x), 1, 1, t - 1), tail(p, t - 1));
+        target += x[400];
+      })");
+    // To gather all 80,000 cells would take 60,000 ns alone.
+    QVERIFY2(model.estimatedNanoseconds() < 30'000,
+             qPrintable(QString::number(model.estimatedNanoseconds())));
+  }
+
   void aScanOfLogSumsKeepsInfinitiesAndNans() {
     const std::string text = R"(parameters { real a; real b; } model {
       real x = 0, y = 0;

@@ -8,6 +8,7 @@
 #include "core/ir/domain.h"
 #include "core/ir/procedure.h"
 #include "core/ir/retracing.h"
+#include "core/simd/standard_draw.h"
 #include "core/stanlib/distributions/distribution.h"
 
 namespace credence::interpret {
@@ -16,8 +17,7 @@ namespace {
 using ir::Cell;
 using ir::Kind;
 using ir::Value;
-
-thread_local simd::Random* stream = nullptr;
+using simd::presentStream;
 
 /// A container that a generator gives has the shape of its first container argument, unless a later one
 /// disagrees. Some have rules of their own.
@@ -66,7 +66,7 @@ std::optional<Value> drawInProcedure(ir::Procedure& procedure, const stanlib::Fu
   const Value drawn = procedure.perform(
       [draw = distribution->draw](const double* parameters) {
         try {
-          return draw(*stream, parameters);
+          return draw(*presentStream(), parameters);
         } catch (const Error&) {
           return simd::notANumber;
         }
@@ -79,11 +79,11 @@ std::optional<Value> drawInProcedure(ir::Procedure& procedure, const stanlib::Fu
 }  // namespace
 
 DrawingFrom::DrawingFrom(simd::Random& random) {
-  stream = &random;
+  presentStream() = &random;
 }
 
 DrawingFrom::~DrawingFrom() {
-  stream = nullptr;
+  presentStream() = nullptr;
 }
 
 const ops::OpDefinition& DrawOp::definitionOfAll() {
@@ -115,7 +115,7 @@ void DrawOp::drawOne(ops::KernelArguments operands, std::size_t lane, double* re
     for (Cell& cell : values[k].write())
       cell = Cell::ofAny(operands[k].values[form.hasLanes ? element++ * lanes_ + lane : element++]);
   }
-  const Value drawn = body_({stream}, values.span());
+  const Value drawn = body_({presentStream()}, values.span());
   CREDENCE_ASSERT(drawn.size() == resultSize_);
   for (std::size_t i = 0; i < resultSize_; ++i) results[i * lanes_ + lane] = drawn.at(i).number();
 }
@@ -131,7 +131,7 @@ void DrawOp::drawTogether(ops::KernelArguments operands, std::span<const std::ui
     for (std::size_t i = 0; i < cells.size(); ++i)
       cells[i] = Cell::ofAny(operands[k].values[form.hasLanes ? lanes[i] : 0]);
   }
-  const Value drawn = body_({stream}, values.span());
+  const Value drawn = body_({presentStream()}, values.span());
   for (std::size_t i = 0; i < lanes.size(); ++i) results[lanes[i]] = drawn.at(i).number();
 }
 
@@ -163,8 +163,7 @@ Value Draws::record(ir::Recorder& recorder, const stanlib::Function& function, i
       return record(recorder, *stanlib::findFunction(isNormal ? "normal_rng" : "uniform_rng"),
                     std::array{Value(0.0), Value(1.0)}, {.kind = Kind::Real}, lanes);
     }
-    return isNormal ? procedure->perform([](const double*) { return stream->normal(); }, {})
-                    : procedure->perform([](const double*) { return stream->uniform(); }, {});
+    return procedure->perform(simd::StandardDraw{isNormal}, {});
   };
   if (const auto drawn = drawByFormula(function, arguments, procedure != nullptr, standard))
     return drawn->as(result.kind);

@@ -125,8 +125,36 @@ Id BlockBuilder::simplifyChoice(Id mask, Id yes, Id no) {
   const auto isByMask = [&](Id id) { return is(id, Operation::Select) && code_[id].inputs[0] == mask; };
   if (isByMask(yes)) return compute(Operation::Select, mask, code_[yes].inputs[1], no);
   if (isByMask(no)) return compute(Operation::Select, mask, yes, code_[no].inputs[2]);
-  if (!is(mask, Operation::Less) || std::minmax(left, right) != std::minmax(yes, no)) return none;
+  if (!is(mask, Operation::Less) || std::minmax(left, right) != std::minmax(yes, no))
+    return allocator_.lanes() == 1 ? simplifySteps(mask, yes, no) : none;
   return compute(yes == left ? Primitive::Minimum : Primitive::Maximum, yes, no);
+}
+
+// The arms of a branch update a variable one after the other. Here the second no longer waits for the first,
+// and where both take a step from one value, the next pass does not wait for the choice.
+Id BlockBuilder::simplifySteps(Id mask, Id yes, Id no) {
+  const auto isStep = [&](Id id) { return is(id, Operation::Add) || is(id, Operation::Subtract); };
+  if (!isStep(no)) return none;
+  const Instruction second = code_[no];
+  for (const std::size_t k : {0, 1}) {
+    std::array<Id, 3> inputs = second.inputs;
+    if (!is(inputs[k], Operation::Select) || code_[inputs[k]].inputs[0] != mask) continue;
+    inputs[k] = code_[inputs[k]].inputs[2];
+    return compute(Operation::Select, mask, yes, compute(second.operation, inputs[0], inputs[1]));
+  }
+  if (!isStep(yes)) return none;
+  const Instruction first = code_[yes];
+  const auto stepFrom = [&](Id start, const Instruction& sum) {
+    const auto [a, b, unused] = sum.inputs;
+    if (sum.operation == Operation::Subtract) return a == start ? compute(Operation::Negate, b) : none;
+    return a == start ? b : b == start ? a : none;
+  };
+  for (const Id start : {first.inputs[0], first.inputs[1]}) {
+    const Id up = numberOf(start) ? none : stepFrom(start, first);
+    const Id down = up == none ? none : stepFrom(start, second);
+    if (down != none) return compute(Operation::Add, start, compute(Operation::Select, mask, up, down));
+  }
+  return none;
 }
 
 Id BlockBuilder::simplify(Operation operation, Id a, Id b, Id c) {

@@ -85,10 +85,11 @@ private:
   /// Finds an equal instruction, or adds this one.
   Id share(const Instruction& instruction);
   [[nodiscard]] bool is(Id id, double number) const;
-  /// These two give `none` if they find nothing shorter.
+  /// These give `none` if they find nothing shorter.
   Id maskOfZero(Id id);
   Id simplify(ops::Operation operation, Id a, Id b, Id c);
   Id simplifyChoice(Id mask, Id yes, Id no);
+  Id simplifySteps(Id mask, Id yes, Id no);
   [[nodiscard]] Instruction access(Instruction::Form form, Place place, Id value) const;
   /// What the place is known to hold, or `none`.
   Id& knownAt(Place place);

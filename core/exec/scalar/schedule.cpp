@@ -94,4 +94,25 @@ void interleave(Program& program) {
   for (Block& block : program.blocks) interleave(block, window);
 }
 
+void rotateLoops(Program& program) {
+  constexpr std::size_t shortTest = 32;
+  const auto isPlain = [](const Block& block) { return block.pops == 0 && block.pushes == 0; };
+  const auto isCall = [](const Instruction& one) {
+    return one.form == Form::Function || one.form == Form::Call;
+  };
+  for (Block::Label label = 0; label < program.blocks.size(); ++label) {
+    Block& body = program.blocks[label];
+    if (body.condition != none || body.yes >= label || body.startsLoop || !isPlain(body)) continue;
+    const Block& test = program.blocks[body.yes];
+    if (!test.startsLoop || test.condition == none || (test.yes != label && test.no != label) ||
+        !isPlain(test) || test.code.size() > shortTest || std::ranges::any_of(test.code, isCall))
+      continue;
+    const auto shift = static_cast<Id>(body.code.size());
+    for (const Instruction& one : test.code) {
+      for (Id& input : body.code.emplace_back(one).inputs) input = input == none ? none : input + shift;
+    }
+    body = {std::move(body.code), test.condition + shift, test.yes, test.no, 0, 0, true};
+  }
+}
+
 }  // namespace credence::exec::scalar

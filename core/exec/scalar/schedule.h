@@ -9,4 +9,7 @@ namespace credence::exec::scalar {
 /// that fails a check may have made other stores.
 void interleave(Program& program);
 
+/// Where a loop is a short test and one more block, that block gets a copy of the test and repeats itself.
+void rotateLoops(Program& program);
+
 }  // namespace credence::exec::scalar

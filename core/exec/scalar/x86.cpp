@@ -23,8 +23,10 @@ std::shared_ptr<const void> assemble(const Program& /*program*/) {
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/exec/scalar/schedule.h"
 #include "core/exec/scalar/x86_registers.h"
 #include "core/simd/lanes.h"
+#include "core/simd/standard_draw.h"
 
 // In Debian's static asmjit, the one file that has these two cannot be linked into a shared library.
 const char* asmjit::DebugUtils::errorAsString(asmjit::Error /*err*/) noexcept {
@@ -43,11 +45,34 @@ using Lanes = Instruction::Lanes;
 using ops::Operation;
 
 constexpr x86::Gp fuel = x86::r14;
-constexpr std::array<x86::Gp, 5> saved{x86::rbx, x86::rbp, x86::r13, fuel, x86::r15};
+constexpr x86::Gp stream = x86::r12;
+constexpr std::array<x86::Gp, 4> streamWords{x86::rsi, x86::rdi, x86::r10, x86::r11};
+/// With the return address, an odd number of these leave the stack aligned for calls.
+constexpr std::array<x86::Gp, 7> saved{x86::rbx, x86::rbp, stream, x86::r13, fuel, x86::r15, x86::rsi};
 constexpr x86::KReg scratchMask = x86::k1;
 
+/// In place of a call's address. A uniform draw is written out, and so keeps every register.
+constexpr std::int32_t uniformDraw = -1;
+constexpr std::int32_t normalDraw = -2;
+
+bool isDraw(const Instruction& one) {
+  return one.form == Form::Call && one.address < 0;
+}
+
 bool isCall(const Instruction& one) {
-  return one.form == Form::Function || one.form == Form::Call;
+  return one.form == Form::Function || (one.form == Form::Call && one.address != uniformDraw);
+}
+
+void markDraws(Program& program) {
+  for (Block& block : program.blocks) {
+    for (Instruction& one : block.code) {
+      if (one.form != Form::Call) continue;
+      const Resources::Call& call = program.resources->calls[static_cast<std::size_t>(one.address)];
+      const auto* effect = call.target<std::function<double(const double*)>>();
+      const auto* draw = effect != nullptr ? effect->target<simd::StandardDraw>() : nullptr;
+      if (draw != nullptr) one.address = draw->isNormal ? normalDraw : uniformDraw;
+    }
+  }
 }
 
 bool isFixedAccess(const Instruction& one) {
@@ -121,9 +146,12 @@ public:
 
   void run() {
     if (!isLeaf_) {
-      // With the return address, these leave the stack aligned for calls.
       for (const x86::Gp& kept : saved) out_.push(kept);
       out_.mov(registersBase_, x86::rdi);
+    }
+    if (hasDraws_) {
+      call(+[] { return simd::presentStream(); });
+      out_.mov(stream, x86::rax);
     }
     out_.mov(bases_[0], field(offsetof(Registers, memory)));
     out_.mov(bases_[1], program_.resources->constants.data());
@@ -145,6 +173,9 @@ public:
     out_.embedUInt64(~(std::uint64_t{1} << 63U), simd::maxLanes);
     out_.bind(allBits_);
     out_.embedUInt64(~std::uint64_t{0}, simd::maxLanes);
+    out_.bind(one_);
+    out_.embedDouble(1);
+    out_.embedDouble(1 - 0x1p-53);
   }
 
 private:
@@ -171,6 +202,7 @@ private:
     if (isWide_) out_.vzeroupper();
     out_.mov(x86::rax, std::bit_cast<std::uintptr_t>(function));
     out_.call(x86::rax);
+    holdsStream_ = false;
   }
 
   void emitRefuelling(const asmjit::Label& empty, const asmjit::Label& resume) {
@@ -200,7 +232,11 @@ private:
     masks_ = set_.isExtended ? maskRegistersOf(block) : std::vector<std::uint8_t>(block.code.size());
     out_.bind(labels_[label]);
     carried_.clear();
-    if (block.yes == label || block.no == label) carried_ = carriedBy(block, set_);
+    holdsStream_ = false;
+    if (block.yes == label || block.no == label) {
+      carried_ = carriedBy(block, set_);
+      if (std::ranges::any_of(block.code, isDraw) && std::ranges::none_of(block.code, isCall)) fetchStream();
+    }
     for (const auto& [address, one] : carried_)
       set_.load(out_, one.held, x86::ptr(bases_[0], address * valueBytes), one.isPack);
     const asmjit::Label again = out_.newLabel();
@@ -252,7 +288,7 @@ private:
       case Form::Accumulate:
         return emitStore(file, id, instruction);
       case Form::Call:
-        return emitCall(file, id, instruction);
+        return isDraw(instruction) ? emitDraw(file, id, instruction) : emitCall(file, id, instruction);
       case Form::Check:
         return emitCheck(file, id, instruction);
     }
@@ -374,6 +410,43 @@ private:
     takeResult(file, id);
   }
 
+  /// Gives the bits of simd::Random.
+  void emitDraw(RegisterFile& file, Id id, const Instruction& instruction) {
+    if (instruction.address == normalDraw) {
+      file.clearForCall();
+      out_.mov(x86::rdi, stream);
+      call(+[](simd::Random* random) { return random->normal(); });
+      return takeResult(file, id);
+    }
+    fetchStream();
+    const auto [a, b, c, d] = streamWords;
+    if (file.isWanted(id)) {
+      out_.lea(x86::rax, x86::ptr(a, d));
+      out_.rol(x86::rax, 23);
+      out_.add(x86::rax, a);
+      out_.shr(x86::rax, 12);
+      out_.or_(x86::rax, x86::ptr(one_));
+      const x86::Xmm drawn = file.take(id).xmm();
+      out_.vmovq(drawn, x86::rax);
+      out_.vsubsd(drawn, drawn, x86::ptr(one_, valueBytes));
+    }
+    out_.mov(x86::rax, b);
+    out_.shl(x86::rax, 17);
+    out_.xor_(c, a);
+    out_.xor_(d, b);
+    out_.xor_(b, c);
+    out_.xor_(a, d);
+    out_.xor_(c, x86::rax);
+    out_.rol(d, 45);
+    for (const std::int32_t k : {0, 1, 2, 3}) out_.mov(x86::ptr(stream, k * valueBytes), streamWords.at(k));
+  }
+
+  void fetchStream() {
+    static_assert(sizeof(simd::Random) == sizeof(simd::Random::State));
+    if (std::exchange(holdsStream_, true)) return;
+    for (const std::int32_t k : {0, 1, 2, 3}) out_.mov(streamWords.at(k), x86::ptr(stream, k * valueBytes));
+  }
+
   /// An instruction that writes over one of its three inputs. `write` is told which, and gets the other two.
   template <class Write>
   void emitInPlace(RegisterFile& file, Id id, const Instruction& instruction, Write write) {
@@ -486,8 +559,10 @@ private:
   const Program& program_;
   VectorSet set_{program_.resources->lanes};
   bool isWide_ = set_.lanes > 1;
+  bool hasDraws_ = std::ranges::any_of(
+      program_.blocks, [](const Block& block) { return std::ranges::any_of(block.code, isDraw); });
   /// It calls nothing, and so has no registers to save.
-  bool isLeaf_ = std::ranges::none_of(program_.blocks, [](const Block& block) {
+  bool isLeaf_ = !hasDraws_ && std::ranges::none_of(program_.blocks, [](const Block& block) {
     return block.startsLoop || std::ranges::any_of(block.code, isCall);
   });
   Bases bases_ = isLeaf_ ? Bases{x86::rsi, x86::r10, x86::r11} : Bases{x86::rbx, x86::rbp, x86::r13};
@@ -499,9 +574,11 @@ private:
   // Of the present block.
   std::map<std::int32_t, Carried> carried_;  ///< They are stored as well.
   std::vector<std::uint8_t> masks_;
+  bool holdsStream_ = false;  ///< Its words are stored as well.
   asmjit::Label signBit_ = out_.newLabel();
   asmjit::Label otherBits_ = out_.newLabel();
   asmjit::Label allBits_ = out_.newLabel();
+  asmjit::Label one_ = out_.newLabel();  ///< With the double before it.
 };
 
 struct ErrorFlag : asmjit::ErrorHandler {
@@ -522,7 +599,12 @@ std::shared_ptr<const void> assemble(const Program& program) {
   ErrorFlag error;
   code.init(asmjit::Environment::host());
   code.setErrorHandler(&error);
-  Emitter(code, program).run();
+  Program tuned = program;
+  if (program.resources->lanes == 1) {
+    markDraws(tuned);
+    rotateLoops(tuned);
+  }
+  Emitter(code, tuned).run();
   const std::size_t size = code.codeSize();
   void* start = nullptr;
   if (error.isSet || pages::alloc(&start, size, pages::MemoryFlags::kAccessRW) != asmjit::kErrorOk)

@@ -424,6 +424,28 @@ private slots:
       VERIFY_SAME(drawAt(modelOf(text), {}), drawAt(modelOf(text, "{}", Passes::none()), {}), 1e-13, text);
   }
 
+  // Gambler's ruin: from 10 of 30 with steps up of probability p, the top is reached with probability
+  // (1 - r^10) / (1 - r^30), for r = (1 - p) / p, after (30 top - 10) / (2 p - 1) steps on average.
+  void aWalkInRegistersHasItsLawAndTheStreamsBits() {
+    const std::string text = R"(parameters { real p; } generated quantities { real top = 0, steps = 0;
+      for (n in 1 : 2000) {
+        real y = 10;
+        while (y < 30 && y > 0) {
+          real unused = uniform_rng(0, 1);
+          if (uniform_rng(0, 1) <= p) { y = y + 1; steps += 1; } else { y = y - 1; steps += 1; }
+        }
+        top += y > 0;
+      }
+      real next = uniform_rng(0, 1); })";
+    const Numbers draw = drawAt(modelOf(text), {0.52});
+    const double top = (1 - std::pow(0.48 / 0.52, 10)) / (1 - std::pow(0.48 / 0.52, 30));
+    VERIFY_NEAR(draw[1] / 2000, top, 0.04, "top");
+    VERIFY_NEAR(draw[2] / 2000 / ((30 * top - 10) / 0.04), 1, 0.08, "steps");
+    Passes interpreted;
+    interpreted.native = false;
+    VERIFY_SAME(draw, drawAt(modelOf(text, "{}", interpreted), {0.52}), 0, "interpreted");
+  }
+
   void plannedQuantitiesPrintWhereTheyShould() {
     std::vector<std::string> lines;
     const Model model(lang::compile({"m.stan", R"(parameters { real a; } generated quantities {

@@ -18,6 +18,8 @@ public:
   TermLogger& operator=(const TermLogger&) = delete;
   ~TermLogger() { interpreter_.settings_.terms = nullptr; }
 
+  /// Traces one statement of the model block, after the transformed parameters.
+  void follow(const lang::Statement& statement) { interpreter_.execute(statement); }
   TermLog finish();
 
   // The interpreter calls the rest.

@@ -63,12 +63,12 @@ public:
     return cells;
   }
 
-private:
   [[nodiscard]] std::size_t countOf(Cell cell) const {
     const bool isKnown = cell.isReference() && cell.node() < counts_.size() && !counts_[cell.node()].empty();
     return isKnown ? counts_[cell.node()][cell.element()] : 0;
   }
 
+private:
   void visitRow(Cell cell, bool scales) {
     const auto operands = graph_.operands(cell.node());
     const auto products =
@@ -216,12 +216,14 @@ std::optional<Affine> AffineForms::open(Cell cell, int depth) {
   return sum;
 }
 
-std::vector<Cell> AffineForms::scaledUnknowns(ir::Cells sinks) {
+std::optional<std::vector<Cell>> AffineForms::scaledUnknowns(ir::Cells sinks, ir::Cells unfollowed) {
   const ir::Graph& graph = recorder_.graph();
   Scaling scaling(graph, isUnknown_);
   for (NodeId id = 1; id < graph.end(); ++id) {
     if (graph[id].op != nullptr && mayDepend(Cell(id, 0))) scaling.visit(id);
   }
+  if (std::ranges::any_of(unfollowed, [&](Cell cell) { return scaling.countOf(cell) > 0; }))
+    return std::nullopt;
   for (const Cell sink : sinks) scaling.use(sink);
   return scaling.used();
 }

@@ -41,8 +41,9 @@ public:
   ir::Cell quotient(ir::Cell a, ir::Cell b) { return applyToCells(recorder_, ops::op<"divide">(), {a, b}); }
 
   /// The cells at which the program has finished scaling the unknowns by other parameters, and mixing them
-  /// with each other, in the order of the graph. `sinks` are used although no node reads them.
-  std::vector<ir::Cell> scaledUnknowns(ir::Cells sinks);
+  /// with each other, in the order of the graph. `sinks` are used although no node reads them. Nothing if
+  /// it might not have finished with one of `unfollowed`, whose uses were not traced.
+  std::optional<std::vector<ir::Cell>> scaledUnknowns(ir::Cells sinks, ir::Cells unfollowed);
 
 private:
   bool mayDepend(ir::Cell cell);

@@ -9,6 +9,7 @@
 #include "core/ir/retracing.h"
 #include "core/model/hierarchy/affine.h"
 #include "core/model/hierarchy/continuity.h"
+#include "core/model/hierarchy/plain_loops.h"
 #include "core/model/hierarchy/priors.h"
 #include "core/model/prepared_model.h"
 #include "core/passes/finiteness.h"
@@ -86,9 +87,9 @@ public:
     }
   }
 
-  Draft finish(std::size_t output, ir::Cells sinks, const std::vector<bool>& isVital) {
+  Draft finish(std::size_t output, ir::Cells sinks, ir::Cells unfollowed, const std::vector<bool>& isVital) {
     Draft draft{output, !centred_.empty() || domain_ != Domain::Real, domain_};
-    draft.effects = draft.isCentred ? std::move(centred_) : scaledEffects(sinks, isVital);
+    draft.effects = draft.isCentred ? std::move(centred_) : scaledEffects(sinks, unfollowed, isVital);
     // What an element is linked to is an element too. Links lead backwards, so this meets those that it adds.
     for (auto entry = draft.effects.end(); entry != draft.effects.begin();) {
       for (const auto& [parent, slope] : (--entry)->second.location.slopes) {
@@ -130,19 +131,25 @@ private:
   }
 
   /// Of a program that is not centred: what it makes of each standard innovation.
-  std::map<std::uint32_t, Effect> scaledEffects(ir::Cells sinks, const std::vector<bool>& isVital) {
+  std::map<std::uint32_t, Effect> scaledEffects(ir::Cells sinks, ir::Cells unfollowed,
+                                                const std::vector<bool>& isVital) {
     if (standard_.size() < 2) return {};
     std::map<std::uint32_t, Affine> rows;
     const passes::Finiteness finiteness(recorder_.graph());
     const auto isStandard = [this](const auto& slope) { return standard_.contains(slope.first); };
-    for (const Cell cell : forms_.scaledUnknowns(sinks)) {
+    const auto scaled = forms_.scaledUnknowns(sinks, unfollowed);
+    if (!scaled) throw NeedsAllLoops();
+    for (const Cell cell : *scaled) {
       const std::optional<Affine> form = forms_.of(cell);
       if (!form || form->slopes.empty() || !std::ranges::all_of(form->slopes, isStandard) ||
           !form->slopes.rbegin()->second.isReference())
         continue;
       // Under a condition, the program may well accept a point at which the scale is NaN.
-      if (cell.node() < isVital.size() && (isVital[cell.node()] || finiteness.holds({&cell, 1})))
+      if (cell.node() < isVital.size() && (isVital[cell.node()] || finiteness.holds({&cell, 1}))) {
         rows.emplace(form->slopes.rbegin()->first, *form);
+      } else if (!unfollowed.empty()) {
+        throw NeedsAllLoops();
+      }
     }
     std::map<std::uint32_t, Effect> effects;
     for (const auto& [coordinate, last] : std::views::reverse(rows)) {
@@ -226,7 +233,7 @@ bool addElements(Level& level, Draft& draft, bool linksAll,
 
 class Finder {
 public:
-  explicit Finder(const PreparedModel& model)
+  Finder(const PreparedModel& model, bool skipsPlainLoops)
       : model_(model), recorder_(model.inputCount(), {.select = true}) {
     interpret::Interpreter interpreter(*model.program, model.data, model.settings());
     for (std::size_t i = 0; i < model.outputs.size() && model.outputs[i].role == Output::Role::Parameter; ++i)
@@ -243,7 +250,11 @@ public:
     interpreter.bindParameters(recorder_.parameters(), model.dimension);
     interpreter.run(lang::Block::TransformedParameters);
     if (!logger) logger.emplace(interpreter, false);
-    interpreter.run(lang::Block::Model);
+    if (skipsPlainLoops) {
+      unfollowed_ = traceBesidePlainLoops(*model.program, interpreter, *logger);
+    } else {
+      interpreter.run(lang::Block::Model);
+    }
     log_ = logger->finish();
     isVital_ = vitalNodes(recorder_.graph(), log_);
     priors_ = findPriors(recorder_, log_);
@@ -315,7 +326,7 @@ private:
       for (const std::uint32_t i : passes::inputsOf(recorder_.graph(), scales)) isUnknown[i] = false;
       Drafter drafter(recorder_, std::move(isUnknown), domain);
       for (const Prior& prior : own) drafter.add(prior);
-      Draft draft = drafter.finish(output, sinks, isVital_);
+      Draft draft = drafter.finish(output, sinks, unfollowed_, isVital_);
       if (draft.effects.empty() || drafted_.size() >= mostLevels || !isContinuous(draft)) continue;
       drafted_.insert(output);
       drafts.push_back(std::move(draft));
@@ -387,11 +398,22 @@ private:
   const PreparedModel& model_;
   ir::Recorder recorder_;
   interpret::TermLog log_;
+  std::vector<Cell> unfollowed_;  ///< What the loops that were left out read.
   std::vector<Prior> priors_;
   std::set<std::size_t> drafted_;    ///< Outputs.
   std::vector<bool> isVital_;        ///< By node of the program.
   std::vector<std::size_t> owners_;  ///< The output that each coordinate belongs to.
 };
+
+std::vector<Level> levelsOf(const PreparedModel& model) {
+  const interpret::LoopPolicy& loops = model.loopPolicy;
+  const bool hasLongLoops = loops.chosen.count > 0 || !loops.compilesLongLoops;
+  try {
+    return Finder(model, hasLongLoops && loops.needed.empty() && !model.hasIntegers()).find();
+  } catch (const NeedsAllLoops&) {
+    return Finder(model, false).find();
+  }
+}
 
 }  // namespace
 
@@ -399,7 +421,7 @@ std::vector<Level> findHierarchy(const Model& model) {
   const PreparedModel& prepared = *model.prepared_;
   if (!mayHaveHierarchy(*prepared.program)) return {};
   try {
-    return Finder(prepared).find();
+    return levelsOf(prepared);
   } catch (const Cancelled&) {
     throw;
   } catch (const ir::NeedsPoint&) {

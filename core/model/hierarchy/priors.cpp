@@ -22,10 +22,6 @@ constexpr auto families =
     std::to_array<std::string_view>({"normal", "std_normal", "student_t", "cauchy", "lognormal",
                                      "multi_normal", "multi_normal_cholesky", "multi_normal_prec"});
 
-bool isLocationScale(std::string_view family) {
-  return std::ranges::count(families, family) > 0;
-}
-
 /// The `index`th `size` elements of one lane. A value with no more stands for every index.
 std::vector<Cell> cellsAt(const Value& value, std::size_t lane, std::size_t index, std::size_t size) {
   std::vector<Cell> cells(size);
@@ -87,26 +83,35 @@ void addRows(ir::Recorder& recorder, const DensityCall& call, std::vector<Prior>
 
 }  // namespace
 
-bool mayHaveHierarchy(const lang::Program& program) {
+bool isLocationScale(std::string_view family) {
+  return std::ranges::count(families, family) > 0;
+}
+
+lang::ExpressionTest testOfVarying(const lang::Program& program) {
   using lang::Block;
   std::set<std::string> data;
   for (const Block block : {Block::Data, Block::TransformedData}) {
     for (const lang::Declaration* declaration : lang::declarationsOf(program, block))
       data.insert(declaration->name);
   }
-  const auto varies = [&](const lang::Expression& whole) {
+  return [data = std::move(data)](const lang::Expression& whole) {
     return lang::findWithin(whole, [&](const lang::Expression& part) {
              const auto* variable = std::get_if<lang::Variable>(&part.node);
              return variable != nullptr && part.type.kind != ir::Kind::Int && !data.contains(variable->name);
            }) != nullptr;
   };
+}
+
+bool mayHaveHierarchy(const lang::Program& program) {
+  using lang::Block;
+  const lang::ExpressionTest varies = testOfVarying(program);
   bool hasStandard = false;
   bool hasProduct = false;
   const auto isHierarchical = [&](const lang::Expression& expression) {
     const auto* call = std::get_if<lang::Call>(&expression.node);
     if (call == nullptr || call->builtin == nullptr) return false;
     const auto density = interpret::parseDensityName(call->builtin->name);
-    const auto varying = std::ranges::count_if(call->arguments, varies);
+    const auto varying = std::ranges::count_if(call->arguments, std::cref(varies));
     const std::string& name = call->name;
     hasProduct = hasProduct || (varying > 1 && (name.ends_with("multiply") || name.ends_with("divide")));
     if (!density || !isLocationScale(density->second) || !varies(call->arguments[0])) return false;

@@ -4,6 +4,7 @@
 
 #include "core/interpret/terms/term_log.h"
 #include "core/ir/recorder.h"
+#include "core/lang/walk.h"
 
 namespace credence::model {
 
@@ -15,6 +16,11 @@ struct Prior {
   ir::Cell freedom{0.0};    ///< Of Student's t, and 0 for a normal.
   std::uint32_t place = 0;  ///< In the program's text.
 };
+
+bool isLocationScale(std::string_view family);
+
+/// Tells whether an expression names a real variable that is not data.
+lang::ExpressionTest testOfVarying(const lang::Program& program);
 
 /// Judges by the text alone, so that most programs need not be traced a second time.
 bool mayHaveHierarchy(const lang::Program& program);

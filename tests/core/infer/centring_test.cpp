@@ -96,6 +96,27 @@ const std::vector<Case> cases{
      "b centred 1 0, a centred 3 0, x centred 6 0"},
     {"noise with a hierarchical prior", "real<lower=0> s; vector[6] x;",
      "s ~ normal(1, 0.1 * inv_logit(mu)); x ~ normal(mu, tau); y ~ normal(x, s);", "x centred 6 0", 6},
+    {"beside a long loop", "vector[6] z;",
+     "vector[6] b = mu + tau * z; z ~ std_normal();"
+     "for (j in 1:6) { real s = 0; for (t in 1:300) { s = 0.5 * sin(s) + b[j] / 99; t % 2 ~ "
+     "bernoulli_logit(s); } }",
+     "z scaled 6 0"},
+    {"scaled within a long loop", "vector[6] z;",
+     "z ~ std_normal();"
+     "for (j in 1:6) { real s = 0; for (t in 1:300) { s = 0.5 * sin(s) + tau * z[j] / 99; t % 2 ~ "
+     "bernoulli_logit(s); } }",
+     "z scaled 6 0"},
+    {"a prior within a long loop", "vector[6] x;",
+     "for (j in 1:6) { real s = 0; x[j] ~ normal(mu, tau);"
+     "for (t in 1:300) { s = 0.5 * sin(s) + x[j] / 99; t % 2 ~ bernoulli_logit(s); } }",
+     "x centred 6 0"},
+    {"a factor that a long loop checks", "vector[6] z;",
+     "vector[6] b = mu + cosh(mu / 9) * z; z ~ std_normal();"
+     "for (j in 1:6) { real s = 0; for (t in 1:300) { s = 0.5 * sin(s) + b[j] / 99; t % 2 ~ "
+     "bernoulli_logit(s); } }",
+     "z scaled 6 0"},
+    {"a scale that a long loop gives", "vector[6] x;",
+     "real s = tau; for (t in 1:300) s = 0.9 * s + 0.1 * sqrt(s * tau); x ~ normal(mu, s);", "x centred 6 0"},
     {"fixed priors", "vector[6] x;", "x ~ normal(0, 1); y ~ normal(x + mu, tau);", ""},
     {"half-normal", "vector<lower=0>[6] x;", "x ~ normal(0, tau);", ""},
     {"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | mu, tau), normal_lpdf(x | 0, 9));", ""},

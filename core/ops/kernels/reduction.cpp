@@ -110,11 +110,23 @@ void sortForward(const Op& op, KernelArguments x, double* results) {
   const double sign = op.staticArgument(0) != 0 ? -1 : 1;
   const auto at = [&](double position) { return x[0].values[static_cast<std::size_t>(position) - 1]; };
   const std::span positions(results + x[0].size, x[0].size);
-  std::iota(positions.begin(), positions.end(), 1.0);
   // An arm that is not taken may hold a NaN, which must not break the order.
-  std::ranges::sort(positions, {}, [&](double position) {
-    return std::pair(std::isnan(at(position)) ? simd::infinity : sign * at(position), position);
-  });
+  const auto keyOf = [sign](double value) { return std::isnan(value) ? simd::infinity : sign * value; };
+  // A few are ranked by counting, which has no branch to guess.
+  constexpr std::size_t few = 12;
+  if (x[0].size <= few) {
+    for (std::size_t i = 0; i < x[0].size; ++i) {
+      const double key = keyOf(x[0].values[i]);
+      std::size_t rank = 0;
+      for (std::size_t j = 0; j < i; ++j) rank += keyOf(x[0].values[j]) <= key ? 1 : 0;
+      for (std::size_t j = i + 1; j < x[0].size; ++j) rank += keyOf(x[0].values[j]) < key ? 1 : 0;
+      results[rank] = x[0].values[i];
+      positions[rank] = static_cast<double>(i + 1);
+    }
+    return;
+  }
+  std::iota(positions.begin(), positions.end(), 1.0);
+  std::ranges::sort(positions, {}, [&](double position) { return std::pair(keyOf(at(position)), position); });
   std::ranges::transform(positions, results, at);
 }
 

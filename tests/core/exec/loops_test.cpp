@@ -474,6 +474,13 @@ private slots:
     }
   }
 
+  void tiesKeepTheirOrderInAPlannedSort() {
+    const Model model = modelOf(R"(parameters { vector[5] p; } generated quantities {
+      array[5] int up = sort_indices_asc(p), down = sort_indices_desc(p); vector[5] sorted = sort_asc(p); })");
+    const Numbers draw = drawAt(model, {2, -1, 2, 7, -1});
+    QCOMPARE(Numbers(draw.begin() + 5, draw.end()), (Numbers{2, 5, 1, 3, 4, 4, 1, 3, 2, 5, -1, -1, 2, 2, 7}));
+  }
+
   void computedIndicesTakeLinearWork() {
     const Model model = modelOf(R"(parameters { real a; } generated quantities {
       int m = 0; array[100000] int kept = rep_array(0, 100000), tally = kept;

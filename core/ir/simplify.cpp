@@ -42,11 +42,43 @@ bool simplifyCombination(const ops::Monoid& monoid, Recorder& recorder, Cells a,
   return replace(*monoid.inverse, recorder, a, argumentOf(recorder, b, 0).cells(), results);
 }
 
+/// The cell that the op turns from 0 to 1 and from 1 to 0, if it does that.
+std::optional<Cell> flippedBy(const ops::Op* op, Cell first, Cell second) {
+  if (op == &ops::op<"equal">() && second.is(0)) return first;
+  return op == &ops::op<"subtract">() && first.is(1) ? std::optional(second) : std::nullopt;
+}
+
+/// The comparison of which the cell is the opposite, if there is one.
+std::optional<Cell> oppositeOf(const Graph& graph, Cell cell) {
+  if (!cell.isReference() || graph.operands(cell.node()).size() != 2 ||
+      !graph[cell.node()].op->isElementwise())
+    return std::nullopt;
+  const auto operands = graph.operands(cell.node());
+  const std::optional<Cell> inner =
+      flippedBy(graph[cell.node()].op, graph.cellAt(operands[0], cell.element()),
+                graph.cellAt(operands[1], cell.element()));
+  const ops::Op* op = inner && inner->isReference() ? graph[inner->node()].op : nullptr;
+  const bool compares =
+      op == &ops::op<"equal">() || op == &ops::op<"less">() || op == &ops::op<"less_or_equal">();
+  return compares ? inner : std::nullopt;
+}
+
+/// Conditions such as `!is_nan(x) && ...` negate one comparison several times.
+bool simplifyNegation(const ops::Op& op, Recorder& recorder, std::span<const Cells> rows,
+                      std::span<Cell> results) {
+  if (results.size() != 1 || rows.size() != 2) return false;
+  const std::optional<Cell> flipped = flippedBy(&op, rows[0][0], rows[1][0]);
+  const std::optional<Cell> comparison = flipped ? oppositeOf(recorder.graph(), *flipped) : std::nullopt;
+  if (comparison) results[0] = *comparison;
+  return comparison.has_value();
+}
+
 }  // namespace
 
 bool simplify(const ops::Op& op, Recorder& recorder, std::span<const Cells> rows, std::span<Cell> results) {
   if (&op == &ops::op<"select">() && rows[0].size() == 1 && !rows[0][0].isReference())
     return copy(rows[rows[0][0].number() == 0 ? 2 : 1], results);
+  if (simplifyNegation(op, recorder, rows, results)) return true;
   for (const ops::Monoid& monoid : ops::monoids()) {
     if (&op == monoid.combine) {
       return simplifyCombination(monoid, recorder, rows[0], rows[1], results) ||

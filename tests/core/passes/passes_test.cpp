@@ -385,6 +385,19 @@ private slots:
     }
   }
 
+  void negationsOfAComparisonCancel() {
+    const Model model = modelOf(R"(
+      parameters { vector[2] p; }
+      model {
+        int below = p[1] < p[2], undefined = is_nan(sqrt(p[1]));
+        target += !(!below) + 2 * (1 - !below) + 4 * !undefined + 8 * !(!(!below)) + 16 * !(1 - 2 * below) +
+                  32 * (1 - (p[2] == 0));
+      })");
+    QCOMPARE(evaluate(model, {1, 2})[0], 1 + 2 + 4 + 32);
+    QCOMPARE(evaluate(model, {-1, -2})[0], 8 + 32);
+    QCOMPARE(longestOp(modelOf("parameters { real a; } model { target += !(!(a < 1)); }"), "equal"), 0U);
+  }
+
   void aConvolutionCopiesEachCellOnce() {
     const Model model = modelOf(R"(
       parameters { vector[400] p; }

@@ -24,7 +24,7 @@ bool suitsScalars(const ir::Graph& graph, NodeId id) {
   if (node.op == &ops::op<"combine_columns">()) return operands[0].size <= largestMatrix;
   if (node.op == &ops::op<"sum">() || node.op == &ops::op<"sum_in_order">())
     return operands[0].size <= largestCheapNode;
-  if (!node.op->isElementwise()) return false;
+  if (!node.op->isElementwise()) return node.op == &ops::op<"short_dot">();
   if (node.op->definition().isCostly || node.op->elementwise().write == nullptr)
     return node.size <= largestCostlyNode;
   const auto isGather = [&](ir::Operand operand) {

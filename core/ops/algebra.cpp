@@ -102,8 +102,9 @@ Course courseOf(const Op& applied) {
                            "acosh",
                            "atanh"});
     add(Course::TurnsAtZero, {"divide", "inv", "square", "abs", "pow", "hypot"});
-    add(Course::KeepsSign, {"sum", "sum_in_order", "sum_of", "dot", "row_products", "cumulative_sum", "max",
-                            "min", "fmax", "fmin", "maximum", "combine_columns", "matrix_product"});
+    add(Course::KeepsSign,
+        {"sum", "sum_in_order", "sum_of", "dot", "short_dot", "row_products", "cumulative_sum", "max", "min",
+         "fmax", "fmin", "maximum", "combine_columns", "matrix_product"});
     add(Course::Jumps, {"less", "less_or_equal", "equal", "floor", "ceil", "round", "trunc", "fmod", "atan2",
                         "uniform_kernel", "sort"});
     add(Course::Joins, {"seam"});

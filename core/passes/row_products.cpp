@@ -1,6 +1,7 @@
 // Dot products that keep no products. In a factorisation each observation multiplies a row of one matrix by a
 // row of another, and gathering both takes several times as long as reading them where they lie.
 
+#include "core/passes/exactness.h"
 #include "core/passes/rewriter.h"
 
 namespace credence::passes {
@@ -82,6 +83,33 @@ NodeId summedProduct(const Graph& graph, NodeId id, const std::vector<std::uint3
              : 0;
 }
 
+/// Short dot products of values that have just been computed one by one, as in a recurrence. A kernel would
+/// wait for each to be stored. Scalar code adds in another order, so their rounding must not be seen. None if
+/// their scalar code would outgrow the caches.
+std::vector<bool> dotsOfScalars(const ir::Computation& computation, const std::vector<std::uint32_t>& uses) {
+  constexpr std::size_t longest = 32;
+  constexpr std::size_t mostProducts = 4000;
+  const Graph& graph = computation.graph;
+  const auto holdsScalars = [&](Operand factor) {
+    const Cell last = graph.cellAt(factor, factor.size - 1);
+    const Cell first = graph.cellAt(factor, 0);
+    return (last.isReference() && graph[last.node()].size == 1) ||
+           (first.isReference() && graph[first.node()].size == 1);
+  };
+  std::vector<bool> found(graph.end());
+  std::size_t products = 0;
+  for (NodeId id = 1; id < graph.end(); ++id) {
+    const NodeId product = uses[id] > 0 ? summedProduct(graph, id, uses) : 0;
+    found[id] = product != 0 && graph[product].size <= longest &&
+                std::ranges::any_of(graph.operands(product), holdsScalars);
+    if (found[id]) products += graph[product].size;
+  }
+  if (products == 0 || products > mostProducts) return std::vector<bool>(graph.end());
+  const Exactness exactness(computation);
+  for (NodeId id = 1; id < graph.end(); ++id) found[id] = found[id] && !exactness.isSeen(id);
+  return found;
+}
+
 }  // namespace
 
 void multiplyRowsInPlace(ir::Computation& computation, const Passes& passes) {
@@ -98,6 +126,7 @@ void multiplyRowsInPlace(ir::Computation& computation, const Passes& passes) {
   }
   if (found.empty() && !hasDot) return;
 
+  const std::vector<bool> isOfScalars = dotsOfScalars(computation, uses);
   Rewriter rewriter(computation, passes);
   for (NodeId id = 1; id < graph.end(); ++id) {
     if (uses[id] == 0 || graph[id].op == nullptr) continue;
@@ -105,8 +134,9 @@ void multiplyRowsInPlace(ir::Computation& computation, const Passes& passes) {
     if (const NodeId product = summedProduct(graph, id, uses); product != 0) {
       const auto factors = graph.operands(product);
       const std::array operands{rewriter.translate(factors[0]), rewriter.translate(factors[1])};
-      rewriter.move(
-          id, Cell(rewriter.graph().apply(ops::op("dot", {{{"length", factors[0].size}}}), operands, 1), 0));
+      const ops::Op& dot =
+          isOfScalars[id] ? ops::op<"short_dot">() : ops::op("dot", {{{"length", factors[0].size}}});
+      rewriter.move(id, Cell(rewriter.graph().apply(dot, operands, 1), 0));
       continue;
     }
     const auto sides = found.find(id);

@@ -318,6 +318,13 @@ private slots:
         "row_vector[11] v = w[1]; for (t in 8 : 11) v[t] = dot_product(v[: t - 1], w[t, : t - 1]) / 9;"
         "target += sin(v) + cos(dot_product(w[2], w[2]));")
         << "dot";
+    for (const auto& [term, op] : {std::pair("v[11]", "short_dot"), {"v[11] * (v[11] > 0)", "dot"}}) {
+      QTest::addRow(
+          "row_vector[11] v = w[1]; for (t in 9 : 11) v[t] = w[t, 1] * "
+          "dot_product(v[t - 8 : t - 1], w[2, : 8]); target += %s;",
+          term)
+          << op;
+    }
     QTest::newRow("for (n in 0 : 6) target += (1 + w[1] / 99) ^ (n * n * n) + w[2] ^ n + w[3, 1] ^ -n;")
         << "square";
     QTest::newRow(

@@ -58,6 +58,14 @@ Value densityByRows(const stanlib::Function& function, ir::Values arguments) {
   return ir::sumOfCells(function.bodies[rows.size()]({}, rows).withLanes(count));
 }
 
+/// Whether a density's parameter that only data decide is not known as a number.
+bool hasHiddenData(ir::Values arguments, std::uint32_t varying) {
+  for (std::size_t i = 1; i < arguments.size(); ++i) {
+    if ((varying >> i & 1U) == 0 && !arguments[i].isConstant()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Value Interpreter::evaluate(const lang::Expression& expression) {
@@ -134,10 +142,8 @@ Value Interpreter::invoke(const lang::Callee& callee, const lang::Call& call, ir
     context.varyingArguments = varying;
   }
   if (staging_ != nullptr) {
-    staging_->procedure.hidesData = false;
-    for (std::size_t i = 1; context.varyingArguments && i < arguments.size(); ++i) {
-      if (!mayVary(call.arguments[i]) && !arguments[i].isConstant()) staging_->procedure.hidesData = true;
-    }
+    staging_->procedure.hidesData =
+        context.varyingArguments && hasHiddenData(arguments, *context.varyingArguments);
   }
   if (callee.builtin->logJacobian && settings_.jacobian)
     addToTarget(callee.builtin->logJacobian(context, arguments));

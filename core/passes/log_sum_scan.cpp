@@ -1,6 +1,9 @@
 // Finds the log-sum-exps that wait for each other through sums alone, as those of a forward algorithm do. One
 // op then runs them all, with no exponential or logarithm on the carried path.
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/ops/algebra.h"
 #include "core/passes/exactness.h"
 #include "core/passes/rewriter.h"
@@ -11,6 +14,10 @@ namespace {
 using ir::Cell;
 using ir::NodeId;
 using ir::Operand;
+
+bool isHuge(double factor) {
+  return std::abs(factor) > 1e6;
+}
 
 /// Larger nodes fill lanes as they are.
 constexpr std::size_t largestMember = 4;
@@ -36,13 +43,13 @@ public:
     }
     if (std::ranges::max(steps_) < fewestSteps) return false;
     const Exactness exactness(computation_);
-    const std::vector<bool> meetsPole = findPathsToPoles();
+    const std::vector<bool> isMagnified = findMagnified();
     std::size_t members = 0;
     for (NodeId id = 1; id < graph_.end(); ++id) {
       if (!live_[id]) continue;
       // One that follows no other, such as a softmax's, is better run in lanes beforehand.
       isMember_[id] =
-          isSmallLogSum(id) && steps_[id] > 1 && !exactness.isSeen(id) && !meetsPole[id] && expand(id);
+          isSmallLogSum(id) && steps_[id] > 1 && !exactness.isSeen(id) && !isMagnified[id] && expand(id);
       waits_[id] = isMember_[id];
       graph_.forEachInput(id, [&](NodeId input) { waits_[id] = waits_[id] || waits_[input]; });
       members += isMember_[id] ? 1 : 0;
@@ -80,16 +87,34 @@ private:
     return op != nullptr && op->isElementwise() && ops::findLinearForm(*op) != nullptr;
   }
 
-  /// By node: whether it leads to a pole at zero, by way of no exponential. That needs the digits of a tiny
-  /// logarithm, which a mantissa near 1 has lost. A `log` of it is among what Exactness sees.
-  [[nodiscard]] std::vector<bool> findPathsToPoles() const {
+  /// Whether the node may make a tiny change in its operands a large one: by a pole, a root or a huge factor.
+  [[nodiscard]] bool magnifies(NodeId id, std::size_t position) const {
+    const ops::Op* op = graph_[id].op;
+    const std::span<const Operand> operands = graph_.operands(id);
+    if (op == &ops::op<"divide">() || op == &ops::op<"inv">() || op == &ops::op<"log1m_exp">())
+      return position + 1 == operands.size();
+    if (op == &ops::op<"sqrt">() || op == &ops::op<"pow">()) return position == 0;
+    if ((op != &ops::op<"multiply">() && op != &ops::op<"fma">()) || position > 1) return false;
+    const Operand factor = operands[1 - position];
+    for (std::size_t i = 0; i < factor.size; ++i) {
+      const Cell cell = graph_.cellAt(factor, i);
+      if (!cell.isReference() && isHuge(cell.number())) return true;
+    }
+    return false;
+  }
+
+  /// By node: whether it is magnified, by way of no exponential. That needs the digits of a tiny logarithm,
+  /// which a mantissa near 1 has lost. A `log` of it is among what Exactness sees.
+  [[nodiscard]] std::vector<bool> findMagnified() const {
     std::vector<bool> found(graph_.end());
     for (NodeId id = graph_.end() - 1; id > ir::Graph::parameterNode; --id) {
-      const ops::Op* op = graph_[id].op;
-      if (!live_[id] || op == &ops::op<"exp">()) continue;
+      if (!live_[id] || graph_[id].op == &ops::op<"exp">()) continue;
+      found[id] = found[id] || std::ranges::any_of(computation_.weights[id], isHuge);
       if (found[id]) graph_.forEachInput(id, [&](NodeId input) { found[input] = true; });
-      if (op != &ops::op<"log1m_exp">() && op != &ops::op<"divide">() && op != &ops::op<"inv">()) continue;
-      if (const Cell last = graph_.operands(id).back().first; last.isReference()) found[last.node()] = true;
+      const std::span<const Operand> operands = graph_.operands(id);
+      for (std::size_t k = 0; k < operands.size(); ++k) {
+        if (operands[k].first.isReference() && magnifies(id, k)) found[operands[k].first.node()] = true;
+      }
     }
     return found;
   }

@@ -63,7 +63,7 @@ constexpr std::array settingTable{
     Setting{"max_draws", [](Settings& s, const Field& f) { s.goal.mostDraws = f.count(); }, true},
     Setting{"device",
             [](Settings& s, const Field& f) {
-              const std::string choice = f.text();
+              const std::string& choice = f.text();
               try {
                 s.device = device::resolve(choice);
               } catch (const Error& error) {

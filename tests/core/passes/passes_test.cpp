@@ -174,6 +174,11 @@ private slots:
         << std::log1p(-std::exp(-1)) - 44.7;
     QTest::newRow("model { real s = 0; for (n in 1 : 15) s = log_sum_exp(s, a - 30); target += 1e-12 / s; }")
         << 1e-12 * std::exp(29.7) / 15;
+    QTest::newRow("model { real s = 0; for (n in 1 : 15) s = log_sum_exp(s, a - 45); target += 1e20 * s; }")
+        << 15e20 * std::exp(-44.7);
+    QTest::newRow(
+        "model { real s = 0; for (n in 1 : 15) s = log_sum_exp(s, a - 45); target += sin(1e18 * s); }")
+        << std::sin(15e18 * std::exp(-44.7));
   }
   void arithmeticIsAsWritten() {
     QFETCH(const double, target);

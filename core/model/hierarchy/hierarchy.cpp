@@ -256,6 +256,7 @@ public:
       interpreter.run(lang::Block::Model);
     }
     log_ = logger->finish();
+    if (dependOnScaledDensity(recorder_.graph(), log_, unfollowed_)) throw NeedsAllLoops();
     isVital_ = vitalNodes(recorder_.graph(), log_);
     priors_ = findPriors(recorder_, log_);
   }

@@ -26,12 +26,16 @@ bool allChildren(const Statement& statement, const lang::ExpressionTest& testExp
   return holds;
 }
 
+bool hasScale(std::string_view family) {
+  return isLocationScale(family) || family == "normal_id_glm";
+}
+
 bool mayHidePrior(const Expression& expression) {
   const auto* call = std::get_if<lang::Call>(&expression.node);
   if (call == nullptr) return expression.type.kind == ir::Kind::Tuple;
   if (call->builtin == nullptr || call->passed != nullptr) return true;
   const auto density = interpret::parseDensityName(call->builtin->name);
-  return density && (isLocationScale(density->second) || density->second == "normal_id_glm");
+  return density && hasScale(density->second);
 }
 
 bool onlyAddsTerms(const Statement& statement) {
@@ -97,6 +101,17 @@ std::vector<ir::Cell> traceBesidePlainLoops(const lang::Program& program, interp
       std::ranges::copy_if(values[slot].cells(), std::back_inserter(read), &ir::Cell::isReference);
   }
   return read;
+}
+
+bool dependOnScaledDensity(const ir::Graph& graph, const interpret::TermLog& log, ir::Cells cells) {
+  std::vector<bool> isRead(graph.end());
+  for (const ir::Cell cell : cells) isRead[cell.node()] = true;
+  for (ir::NodeId id = graph.end() - 1; id > ir::Graph::parameterNode; --id) {
+    if (isRead[id]) graph.forEachInput(id, [&](ir::NodeId input) { isRead[input] = true; });
+  }
+  return std::ranges::any_of(log.calls, [&](const interpret::DensityCall& call) {
+    return isRead[call.node] && hasScale(call.family);
+  });
 }
 
 }  // namespace credence::model

@@ -14,4 +14,7 @@ struct NeedsAllLoops {};
 std::vector<ir::Cell> traceBesidePlainLoops(const lang::Program& program, interpret::Interpreter& interpreter,
                                             interpret::TermLogger& logger);
 
+/// If so, a loop that reads the cells may be what adds a prior or an observation to the target.
+bool dependOnScaledDensity(const ir::Graph& graph, const interpret::TermLog& log, ir::Cells cells);
+
 }  // namespace credence::model

@@ -110,6 +110,10 @@ const std::vector<Case> cases{
      "for (j in 1:6) { real s = 0; x[j] ~ normal(mu, tau);"
      "for (t in 1:300) { s = 0.5 * sin(s) + x[j] / 99; t % 2 ~ bernoulli_logit(s); } }",
      "x centred 6 0"},
+    {"a prior that a loop adds", "vector[6] x;",
+     "vector[6] p; for (j in 1:6) p[j] = normal_lpdf(x[j] | mu, tau); for (j in 1:6) target += p[j];"
+     "real s = 0; for (t in 1:300) { s = 0.5 * sin(s) + x[1] / 99; t % 2 ~ bernoulli_logit(s); }",
+     "x centred 6 0"},
     {"a factor that a long loop checks", "vector[6] z;",
      "vector[6] b = mu + cosh(mu / 9) * z; z ~ std_normal();"
      "for (j in 1:6) { real s = 0; for (t in 1:300) { s = 0.5 * sin(s) + b[j] / 99; t % 2 ~ "

@@ -120,9 +120,12 @@ class ApproximationsTest(Methods):
         self.assertIn("Laplace approximation", summary["verdict"])
         np.testing.assert_allclose(self.stored("sample_stats/lp"), self.stored("sample_stats/lp_approx"), atol=1e-6)
         self.sample(program, "--method=pathfinder", "--draws=5000", output="paths", S=covariance.tolist())
-        # Both densities are normalised, so this is the approximation's total mass.
-        ratios = np.exp(self.stored("sample_stats/lp_approx", "paths") - self.stored("sample_stats/lp", "paths"))
-        self.assertAlmostEqual(ratios.mean(), 1, delta=0.1)
+        # Both densities are normalised, so this is the approximation's total mass. Smoothed weights bias it by a
+        # twentieth where the fit is poor, so the scales are close here.
+        close = np.geomspace(0.8, 1.25, size) / scales
+        self.sample(program, "--method=pathfinder", output="close", S=(covariance * np.outer(close, close)).tolist())
+        ratios = np.exp(self.stored("sample_stats/lp_approx", "close") - self.stored("sample_stats/lp", "close"))
+        self.assertAlmostEqual(ratios.mean(), 1, delta=0.04)
         for run in "run", "paths":
             white = (self.stored("posterior/x", run).reshape(-1, size) - 1) @ np.linalg.inv(
                 np.linalg.cholesky(covariance)

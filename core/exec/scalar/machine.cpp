@@ -109,23 +109,23 @@ Entry Routine::prepare() const {
 Machine::Machine(const Resources& resources, std::stop_token stop)
     : resources_(resources),
       stop_(std::move(stop)),
-      memory_((firstSpare(resources) + resources.lanes * (scratchPacks + resources.longestBlock)) /
-                  CacheLine::size +
-              2),
-      registers_{valuesOf(memory_), nullptr, 0, false, this} {}
+      memory_(simd::padded(firstSpare(resources) + resources.lanes * (scratchPacks + resources.longestBlock) +
+                           1) +
+              simd::maxLanes),
+      registers_{memory_.data(), nullptr, 0, false, this} {}
 
 // No block runs twice between the starts of two loops.
 bool Machine::refuel() {
   if (stop_.stop_requested()) throw Cancelled();
   registers_.fuel = mostFuel;
   if (pushesPerLoop_ == 0) return true;
-  const auto used = static_cast<std::size_t>(registers_.tape - valuesOf(tape_));
-  if (used + pushesPerLoop_ > tape_.size() * CacheLine::size) {
+  const auto used = static_cast<std::size_t>(registers_.tape - tape_.data());
+  if (used + pushesPerLoop_ > tape_.size()) {
     if (used + pushesPerLoop_ > longestTape) return false;
-    tape_.resize(std::min(longestTape, 2 * (used + pushesPerLoop_)) / CacheLine::size + 1);
-    registers_.tape = valuesOf(tape_) + used;
+    tape_.resize(simd::padded(std::min(longestTape, 2 * (used + pushesPerLoop_)) + 1));
+    registers_.tape = tape_.data() + used;
   }
-  const std::size_t room = tape_.size() * CacheLine::size - used;
+  const std::size_t room = tape_.size() - used;
   registers_.fuel = static_cast<std::int64_t>(std::min(mostFuel, room / pushesPerLoop_ - 1));
   return true;
 }
@@ -137,9 +137,9 @@ void Machine::rethrow() {
 
 Outcome Machine::run(const Routine& routine) {
   pushesPerLoop_ = routine.pushesOfAll_;
-  registers_.tape = valuesOf(tape_);
+  registers_.tape = tape_.data();
   const Outcome outcome = refuel() ? runOn(routine, registers_.tape) : Outcome::Fault;
-  top_ = static_cast<std::size_t>(registers_.tape - valuesOf(tape_));
+  top_ = static_cast<std::size_t>(registers_.tape - tape_.data());
   return outcome;
 }
 

@@ -8,6 +8,7 @@
 #include <stop_token>
 
 #include "core/exec/scalar/program.h"
+#include "core/simd/aligned.h"
 
 namespace credence::exec::scalar {
 
@@ -76,7 +77,7 @@ public:
   /// Starts a new tape. Throws Cancelled, and what a call throws. A tape past its limit is a fault.
   Outcome run(const Routine& routine);
   /// Starts from the top of the last run's tape, which it leaves as it is.
-  Outcome unwind(const Routine& routine) { return runOn(routine, valuesOf(tape_) + top_); }
+  Outcome unwind(const Routine& routine) { return runOn(routine, tape_.data() + top_); }
   /// For a routine that pushes nothing: runs it with `top` for the top of the tape.
   Outcome runOn(const Routine& routine, double* top) {
     registers_.tape = top;
@@ -90,12 +91,6 @@ public:
 private:
   friend struct Registers;
 
-  struct alignas(64) CacheLine {
-    static constexpr std::size_t size = 8;
-    std::array<double, size> values;
-  };
-
-  static double* valuesOf(std::vector<CacheLine>& lines) { return reinterpret_cast<double*>(lines.data()); }
   Outcome interpret(const Program& program);
   template <std::size_t Lanes>
   Outcome interpret(const Program& program);
@@ -106,9 +101,9 @@ private:
 
   const Resources& resources_;
   std::stop_token stop_;
-  std::vector<CacheLine> memory_;
+  simd::AlignedVector memory_;
   Registers registers_;
-  std::vector<CacheLine> tape_;
+  simd::AlignedVector tape_;
   std::size_t top_ = 0;
   std::size_t pushesPerLoop_ = 0;
   std::exception_ptr thrown_;

@@ -1,21 +1,19 @@
 #pragma once
 
+#include "core/simd/aligned.h"
 #include "core/simd/lanes.h"
 #include "core/stanlib/solvers/subprogram.h"
 
 namespace credence::stanlib {
 
-/// Zeroed doubles whose packs never straddle a cache line.
+/// Zeroed doubles with a spare pack, since kernels read and write whole ones.
 class AlignedNumbers {
 public:
-  explicit AlignedNumbers(std::size_t count) : groups_(count / simd::maxLanes + 2) {}
-  double* data() { return groups_.data()->lanes.data(); }
+  explicit AlignedNumbers(std::size_t count) : values_(simd::padded(count + 1) + simd::maxLanes) {}
+  double* data() { return values_.data(); }
 
 private:
-  struct alignas(simd::maxLanes * sizeof(double)) Group {
-    std::array<double, simd::maxLanes> lanes{};
-  };
-  std::vector<Group> groups_;
+  simd::AlignedVector values_;
 };
 
 /// How often a machine looks whether it should stop.

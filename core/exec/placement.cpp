@@ -12,7 +12,6 @@ using Mode = Placement::Mode;
 /// Up to these sizes, scalar code beats a call of a vector kernel.
 constexpr std::size_t largestCostlyNode = 3;
 constexpr std::size_t largestCheapNode = 10;
-constexpr std::size_t largestMatrix = 100;
 /// It also saves the kernel's gathers, for as long as all of it stays in the instruction cache.
 constexpr std::size_t largestGatheredNode = 64;
 constexpr std::size_t largestSmallGraph = 60;
@@ -21,10 +20,10 @@ bool suitsScalars(const ir::Graph& graph, NodeId id) {
   const Node& node = graph[id];
   if (node.op == nullptr) return false;
   const std::span<const ir::Operand> operands = graph.operands(id);
-  if (node.op == &ops::op<"combine_columns">()) return operands[0].size <= largestMatrix;
-  if (node.op == &ops::op<"sum">() || node.op == &ops::op<"sum_in_order">())
-    return operands[0].size <= largestCheapNode;
-  if (!node.op->isElementwise()) return node.op == &ops::op<"short_dot">();
+  if (!node.op->isElementwise()) {
+    const ops::ScalarForm& form = node.op->block().scalarForm;
+    return form.kind != ops::ScalarForm::Kind::None && operands[0].size <= form.mostValues;
+  }
   if (node.op->definition().isCostly || node.op->elementwise().write == nullptr)
     return node.size <= largestCostlyNode;
   const auto isGather = [&](ir::Operand operand) {
@@ -141,12 +140,13 @@ double nanosecondsOf(const ir::Graph& graph, NodeId id, Mode mode) {
   if (node.op == nullptr || node.op->isElementwise())
     return mode == Mode::Scalars ? 3 + node.size * (isCostly ? 17 : 1)
                                  : 15 + node.size * (isCostly ? 3 : 0.7);
-  if (node.op->block().nanoseconds != nullptr) return node.op->block().nanoseconds(*node.op);
+  const ops::BlockKernels& block = node.op->block();
+  if (block.nanoseconds != nullptr) return block.nanoseconds(*node.op);
   double values = node.size;
   for (const ir::Operand operand : graph.operands(id)) values += operand.size;
   if (mode == Mode::Scalars) return 0.5 * values;
-  if (node.op == &ops::op<"affine_scan">()) return 15 + values;
-  return 15 + values * (node.op->block().forwardRows != nullptr ? 0.25 : 5);
+  if (block.nanosecondsPerValue > 0) return 15 + values * block.nanosecondsPerValue;
+  return 15 + values * (block.forwardRows != nullptr ? 0.25 : 5);
 }
 
 }  // namespace credence::exec

@@ -103,7 +103,8 @@ private:
     }
     for (std::size_t k = 0; k < operands.back().size; ++k)
       arguments_.push_back(read(graph_.cellAt(operands.back(), k)));
-    if (operands.size() == 1) return apply(ops::op<"sum_of">(), arguments_);
+    if (op.block().scalarForm.kind == ops::ScalarForm::Kind::Sum)
+      return apply(ops::op<"sum_of">(), arguments_);
     std::optional<Variable> sum;
     for (std::size_t k = 0; k < arguments_.size(); ++k)
       sum = addProduct(sum, read(graph_.cellAt(operands[0], k * graph_[id].size + row)), arguments_[k]);

@@ -61,6 +61,18 @@ public:
   virtual void backward(KernelArguments arguments, const double* adjoints) = 0;
 };
 
+/// What scalar code may write in place of a small call of a block op.
+struct ScalarForm {
+  enum class Kind : std::uint8_t {
+    None,
+    Sum,      ///< Of its operand, in order.
+    Product,  ///< Of a matrix, stored column after column, and a vector.
+  };
+
+  Kind kind = Kind::None;
+  std::size_t mostValues = SIZE_MAX;  ///< In the first operand. With more, the kernel is quicker.
+};
+
 /// An op on whole operands.
 struct BlockKernels {
   /// The result's size. Throws std::logic_error if the operands' sizes do not fit the static arguments.
@@ -74,6 +86,9 @@ struct BlockKernels {
   std::unique_ptr<BlockState> (*makeState)(const Op&, bool hasAdjoint) = nullptr;
   /// A rough time for both directions, where the operands' sizes do not tell it.
   double (*nanoseconds)(const Op&) = nullptr;
+  /// Otherwise, that for each value of its operands and result; 0 if it is like other ops of its form.
+  double nanosecondsPerValue = 0;
+  ScalarForm scalarForm{};
 };
 
 struct StaticArgument {

@@ -154,11 +154,12 @@ void addLinearAlgebraOps(std::vector<OpDefinition>& all) {
   const std::vector<double> general{0.1, 1, 0.5, 2, -0.3, -1, 0.5, -1.5, 0.7};
   const std::vector<double> right{1, 2, 3, 4, 5, 6};
   all.push_back(matrixProduct());
-  // A plan writes this one out as scalar code, where it has any.
   all.push_back({.name = "short_dot",
                  .arity = 2,
-                 .block = {[](const Op&, Sizes) { return std::size_t{1}; }, dotKernels().forward,
-                           dotKernels().backward},
+                 .block = {.size = [](const Op&, Sizes) { return std::size_t{1}; },
+                           .forward = dotKernels().forward,
+                           .backward = dotKernels().backward,
+                           .scalarForm = {ScalarForm::Kind::Product}},
                  .examples = {{{}, {{0.5, -1, 2}, {7, -4, 1}}}}});
   all.push_back({.name = "lower_solve",
                  .arity = 2,

@@ -32,7 +32,8 @@ OpDefinition sum() {
                 .backward =
                     [](const Op&, KernelArguments x, const double*, const double* adjoint) {
                       simd::rowKernels().addScalar(*adjoint, x[0].size, x[0].adjoints);
-                    }},
+                    },
+                .scalarForm = {ScalarForm::Kind::Sum, 10}},
       .examples = {{{}, {{0.5, -1, 2, 3, 0.25, 7, -4, 1, 9, 2, 6}}}}};
 }
 
@@ -173,7 +174,10 @@ void scanBackward(const Op& /*op*/, KernelArguments x, const double* results, co
 OpDefinition affineScan() {
   return {.name = "affine_scan",
           .arity = 3,
-          .block = {[](const Op&, Sizes sizes) { return sizes[1]; }, scanForward, scanBackward},
+          .block = {.size = [](const Op&, Sizes sizes) { return sizes[1]; },
+                    .forward = scanForward,
+                    .backward = scanBackward,
+                    .nanosecondsPerValue = 1},
           .examples = {{{}, {{0.5}, {1, -2, 3}, {4}}}, {{}, {{0.5, -1, 2}, {1, -2, 3}, {4}}}}};
 }
 
@@ -217,7 +221,8 @@ OpDefinition combineColumns() {
                           multiplyRowsAdjoint(op, x, {0, rowCount(x)}, adjoints);
                         },
                     .forwardRows = multiplyRows,
-                    .backwardRows = multiplyRowsAdjoint},
+                    .backwardRows = multiplyRowsAdjoint,
+                    .scalarForm = {ScalarForm::Kind::Product, 100}},
           .examples = {{{}, {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, {0.5, -2}}},
                        {{}, {{1, 2, 3, 4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4}, {0.5, -2, 1, 3, -1, 2, 4}}}}};
 }

@@ -19,10 +19,10 @@ std::shared_ptr<const void> assemble(const Program& /*program*/) {
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <set>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/exec/scalar/block_facts.h"
 #include "core/exec/scalar/schedule.h"
 #include "core/exec/scalar/x86_registers.h"
 #include "core/simd/lanes.h"
@@ -51,91 +51,21 @@ constexpr std::array<x86::Gp, 4> streamWords{x86::rsi, x86::rdi, x86::r10, x86::
 constexpr std::array<x86::Gp, 7> saved{x86::rbx, x86::rbp, stream, x86::r13, fuel, x86::r15, x86::rsi};
 constexpr x86::KReg scratchMask = x86::k1;
 
-/// In place of a call's address. A uniform draw is written out, and so keeps every register.
-constexpr std::int32_t uniformDraw = -1;
-constexpr std::int32_t normalDraw = -2;
-
-bool isDraw(const Instruction& one) {
-  return one.form == Form::Call && one.address < 0;
-}
-
-bool isCall(const Instruction& one) {
-  return one.form == Form::Function || (one.form == Form::Call && one.address != uniformDraw);
-}
-
-void markDraws(Program& program) {
-  for (Block& block : program.blocks) {
-    for (Instruction& one : block.code) {
-      if (one.form != Form::Call) continue;
-      const Resources::Call& call = program.resources->calls[static_cast<std::size_t>(one.address)];
-      const auto* effect = call.target<std::function<double(const double*)>>();
-      const auto* draw = effect != nullptr ? effect->target<simd::StandardDraw>() : nullptr;
-      if (draw != nullptr) one.address = draw->isNormal ? normalDraw : uniformDraw;
-    }
-  }
-}
-
-bool isFixedAccess(const Instruction& one) {
-  return (one.form == Form::Load || one.form == Form::Store) && one.area.space == Space::Memory &&
-         one.inputs[0] == none;
-}
-
 struct Carried {
   x86::Vec held;
   bool isPack;
 };
 
-/// The addresses whose values a block that repeats itself hands from pass to pass, each with a register. By
-/// way of memory, that would take as long as the arithmetic of a short recurrence.
 std::map<std::int32_t, Carried> carriedBy(const Block& block, VectorSet set) {
-  const std::size_t mostCarried = set.isExtended ? 14 : 9;
   // A longer one has work enough to do meanwhile, and needs its registers.
-  if (block.code.size() > (set.isExtended ? 400 : 150) || std::ranges::any_of(block.code, isCall)) return {};
-  std::set<std::int32_t> indexedAreas;
-  for (const Instruction& one : block.code) {
-    if (one.form >= Form::Store && one.form != Form::Check && one.inputs[0] != none)
-      indexedAreas.insert(one.area.first);
-  }
-  std::set<std::int32_t> loaded;
+  if (block.code.size() > (set.isExtended ? 400 : 150)) return {};
   std::map<std::int32_t, Carried> carried;
-  for (const Instruction& one : block.code) {
-    if (!isFixedAccess(one) || indexedAreas.contains(one.area.first)) continue;
-    if (one.form == Form::Load) loaded.insert(one.address);
-    if (one.form == Form::Store && loaded.contains(one.address) && carried.size() < mostCarried) {
-      carried.try_emplace(one.address, Carried{set.named(set.count() - 1 - static_cast<Id>(carried.size())),
-                                               one.lanes == Lanes::Pack});
-    }
+  for (const Instruction* store : carriedStoresOf(block)) {
+    if (carried.size() == (set.isExtended ? 14 : 9)) break;
+    carried.try_emplace(store->address, Carried{set.named(set.count() - 1 - static_cast<Id>(carried.size())),
+                                                store->lanes == Lanes::Pack});
   }
   return carried;
-}
-
-/// A mask register for each comparison that can stay in one: it only selects or branches, before any call.
-/// The others have 0.
-std::vector<std::uint8_t> maskRegistersOf(const Block& block) {
-  const auto size = static_cast<Id>(block.code.size());
-  std::vector<Id> lastUses(size);
-  if (block.condition != none) lastUses[block.condition] = size;
-  for (Id id = 0; id < size; ++id) {
-    const Instruction& one = block.code[id];
-    const bool selects = one.form == Form::Compute && one.operation == Operation::Select;
-    for (std::size_t k = 0; k < one.inputs.size(); ++k) {
-      const Id input = one.inputs[k];
-      if (input != none) lastUses[input] = selects && k == 0 ? std::max(lastUses[input], id) : none;
-    }
-  }
-  std::vector<std::uint8_t> registers(size);
-  std::array<Id, 6> busyUntil{};
-  for (Id id = 0, nextCall = 0; id < size; ++id) {
-    while (nextCall < size && (nextCall < id || !isCall(block.code[nextCall]))) ++nextCall;
-    const Instruction& one = block.code[id];
-    const bool compares =
-        one.form == Form::Compute && one.operation >= Operation::Less && one.operation <= Operation::Equal;
-    auto* const free = std::ranges::min_element(busyUntil);
-    if (!compares || lastUses[id] > nextCall || *free > id) continue;
-    *free = lastUses[id];
-    registers[id] = static_cast<std::uint8_t>(scratchMask.id() + 1 + (free - busyUntil.begin()));
-  }
-  return registers;
 }
 
 class Emitter {
@@ -229,7 +159,8 @@ private:
     constexpr std::size_t shortBlock = 64;
     const Block& block = program_.blocks[label];
     set_.isExtended = set_.lanes > 4 || (simd::usesAvx512() && block.code.size() > shortBlock);
-    masks_ = set_.isExtended ? maskRegistersOf(block) : std::vector<std::uint8_t>(block.code.size());
+    masks_ = set_.isExtended ? maskRegistersOf(block, scratchMask.id() + 1)
+                             : std::vector<std::uint8_t>(block.code.size());
     out_.bind(labels_[label]);
     carried_.clear();
     holdsStream_ = false;

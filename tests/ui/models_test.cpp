@@ -1,7 +1,6 @@
 // The comparison of models on the Trace page.
 
 #include <QComboBox>
-#include <QProcess>
 #include <QTabBar>
 #include <QTableView>
 #include <QTest>
@@ -26,9 +25,9 @@ void sample(Desktop& desktop, const QString& name, const QByteArray& likelihood,
   const QString data =
       desktop.write(name + ".json",
                     R"({"N": 6, "s": [1, 1, 1, 1, 1, 0.2], "y": [0.3, -1.1, 0.8, -0.2, 0.5, )" + last + "]}");
-  QCOMPARE(QProcess::execute(CREDENCE_BIN_DIR "/credence-cli", {"sample", program, "--data", data, "--seed=1",
-                                                                "--json", "--output", desktop.path(name)}),
-           0);
+  QCOMPARE(
+      testing::runCli({"sample", program, "--data", data, "--seed=1", "--output", desktop.path(name)}).status,
+      0);
 }
 
 QString cell(const Desktop& desktop, const QString& model, Column column) {

@@ -7,7 +7,6 @@
 #include <QFileInfo>
 #include <QHeaderView>
 #include <QLineEdit>
-#include <QProcess>
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QScrollBar>
@@ -291,9 +290,8 @@ private slots:
     Desktop desktop;
     const QString data = desktop.write("mean.csv", meanData);
     const auto calibrate = [&](const QString& name, const QByteArray& program) {
-      const QString cli = QStringLiteral(CREDENCE_BIN_DIR "/credence-cli");
-      QProcess::execute(cli, {"sample", desktop.write(name + ".stan", program), "--data", data, "--seed=1",
-                              "-o", desktop.path(name)});
+      testing::runCli({"sample", desktop.write(name + ".stan", program), "--data", data, "--seed=1", "-o",
+                       desktop.path(name)});
       desktop.start({desktop.path(name)});
       EVENTUALLY(desktop.shows("drawMore"));
       desktop.turnTo("tables", "Calibration");

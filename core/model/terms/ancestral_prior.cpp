@@ -47,7 +47,9 @@ struct AncestralPrior::State {
   struct Step {
     const DensityCall* call;
     Rows rows;
-    std::vector<Cell> cells{};  ///< Its parameters, then its lower and its upper bounds.
+    const stanlib::Function* generator;
+    const stanlib::Distribution* univariate;  ///< May be null.
+    std::vector<Cell> cells{};                ///< Its parameters, then its lower and its upper bounds.
     Rows needs{};
     std::optional<Formula> formula{};
   };
@@ -97,8 +99,12 @@ struct AncestralPrior::State {
     return arguments;
   }
 
+  static const stanlib::Function* generatorOf(const DensityCall& call) {
+    return stanlib::findFunction(call.family + "_rng");
+  }
+
   static bool canDraw(const DensityCall& call) {
-    const stanlib::Function* generator = stanlib::findFunction(call.family + "_rng");
+    const stanlib::Function* generator = generatorOf(call);
     if (call.form != DensityCall::Form::Density || !call.isLibrary || generator == nullptr) return false;
     std::vector<ir::Type> types;
     for (const Value& argument : argumentsOf(call))
@@ -108,14 +114,14 @@ struct AncestralPrior::State {
   }
 
   [[nodiscard]] Step stepOf(const ir::Graph& graph, const DensityCall& call, Rows rows) const {
-    Step step{&call, std::move(rows)};
+    const stanlib::Distribution* univariate = stanlib::findDistribution(call.family);
+    Step step{&call, std::move(rows), generatorOf(call), univariate};
     for (const Value& argument : argumentsOf(call)) {
       for (std::size_t element = 0; element < argument.size(); ++element) {
         for (const std::uint32_t row : step.rows) step.cells.push_back(argument.at(element, row));
       }
     }
     // A declared bound adds no normalising term, so it may cut the draw only where that would be a constant.
-    const stanlib::Distribution* univariate = stanlib::findDistribution(call.family);
     const bool cuts = univariate != nullptr && univariate->logTail != nullptr && !call.lower && !call.upper &&
                       std::ranges::none_of(step.cells, &Cell::isReference);
     for (const bool isUpper : {false, true}) {
@@ -195,15 +201,14 @@ struct AncestralPrior::State {
       argument = vectorOf(std::exchange(rest, rest.subspan(size)).first(size))
                      .as(argument.kind(), argument.shape(), count);
     }
-    const std::string& family = step.call->family;
     Rows rows(count);
     std::iota(rows.begin(), rows.end(), 0);
     const std::vector<std::size_t> places(rows.begin(), rows.end());
     const std::size_t size = step.call->arguments[0].size();
     std::vector<double> drawn(count * size);
-    ComponentRows{family,
-                  *stanlib::findFunction(family + "_rng"),
-                  stanlib::findDistribution(family),
+    ComponentRows{step.call->family,
+                  *step.generator,
+                  step.univariate,
                   std::move(arguments),
                   rest.first(count),
                   rest.last(count),

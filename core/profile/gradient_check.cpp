@@ -31,6 +31,14 @@ std::optional<Agreement> bestAgreement(const Differentiable& function, std::span
     largest = std::max(largest, std::abs(value));
     return value;
   };
+  // An ill-conditioned factorisation rounds far worse than its result's size suggests. Over so short a way,
+  // to one side, a second difference shows nothing else.
+  const auto noise = [&] {
+    double most = 0;
+    for (const double at : {2e-9, 5e-9, 8e-9})
+      most = std::fmax(most, std::abs(valueAt(at - 1e-9) - 2 * valueAt(at) + valueAt(at + 1e-9)));
+    return std::isfinite(most) ? most : 0;
+  };
   std::optional<Agreement> best;
   // Long steps suit a solver's noise, and short ones a sharp bend or a nearby kink.
   for (const double step : {1e-3, 1e-4, 1e-2, 1e-5, 1e-6}) {
@@ -38,7 +46,9 @@ std::optional<Agreement> bestAgreement(const Differentiable& function, std::span
     const double difference =
         (8 * (valueAt(step) - valueAt(-step)) - (valueAt(2 * step) - valueAt(-2 * step))) / (12 * step);
     if (!std::isfinite(difference)) continue;
-    const double rounding = 8 * std::numeric_limits<double>::epsilon() * largest / step;
+    double rounding = 8 * std::numeric_limits<double>::epsilon() * largest / step;
+    // At the longest step alone, since at a short one it would excuse any slope.
+    if (step == 1e-2) rounding += noise() / step;
     const double excess = std::abs(difference - slope) - rounding;
     const double error = !std::isfinite(slope) ? 1
                          : excess <= 0         ? 0

@@ -360,6 +360,17 @@ private slots:
     QVERIFY(checkGradient(cubes(1000), Numbers(1000, 1)).passes());
     const GradientCheck among = checkGradient(cubes(1), Numbers(1000, 1));
     QVERIFY(!among.passes() && !among.coordinate);
+
+    const auto noisy = [](double slope) {
+      return [slope](std::span<const double> x, std::span<double> gradient) {
+        gradient[0] = slope;
+        return x[0] + 1e-5 * std::sin(1e13 * x[0]);
+      };
+    };
+    for (const double at : {0.3, 0.7, -1.1}) {
+      QVERIFY(checkGradient(noisy(1), Numbers{at}).passes());
+      QVERIFY(!checkGradient(noisy(1.05), Numbers{at}).passes());
+    }
   }
 
   void namesTheCostlyLine() {

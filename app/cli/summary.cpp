@@ -137,6 +137,8 @@ public:
 
     stats::Summary& summary = assessment.summary;
     summary.warnings.insert(summary.warnings.begin(), trace.warnings.begin(), trace.warnings.end());
+    if (stored && !stored->progress.isGoalMet.value_or(true))
+      summary.warnings.emplace_back("the run reached its limit of draws before its target ESS or MCSE");
     for (const std::string& warning : summary.warnings) printWarning(warning);
     if (context.json) {
       printAsJson(assessment);

@@ -102,8 +102,11 @@ std::optional<Normal> polish(Target& target, Mode& mode) {
     std::optional<Normal> normal = normalAt(target, point);
     if (!normal) return std::nullopt;
     double gain = 0;
-    for (std::size_t i = 0; i < point.position.size(); ++i)
-      gain += point.gradient[i] * (normal->mean()[i] - point.position[i]) / 2;
+    mode.lastStep.resize(point.position.size());
+    for (std::size_t i = 0; i < point.position.size(); ++i) {
+      mode.lastStep[i] = normal->mean()[i] - point.position[i];
+      gain += point.gradient[i] * mode.lastStep[i] / 2;
+    }
     const bool hasMoved = advance(target, point, normal->mean());
     if (gain < 1e-8 || !hasMoved) {
       mode.isConverged = gain < 1e-3;
@@ -112,6 +115,39 @@ std::optional<Normal> polish(Target& target, Mode& mode) {
   }
   mode.isConverged = false;
   return std::nullopt;
+}
+
+std::vector<Point> pointsOnPlateau(Target& target, const Mode& mode) {
+  constexpr std::size_t mostAxes = 20;
+  // On an exponential tail each step of Newton's gains a factor of e, and rounding ends that after some 35.
+  constexpr double steps = 35;
+  const Point& top = mode.point;
+  const std::span<const double> position = top.position.values();
+  std::vector<Point> found;
+  const auto staysLevel = [&](std::span<const double> end) {
+    std::optional<Point> ahead = towards(target, top, end, 1);
+    if (!ahead || ahead->logDensity < top.logDensity - 1e-6) return false;
+    const std::optional<Point> behind = towards(target, top, end, -1);
+    if (!behind || behind->logDensity < top.logDensity - 1e-2) found.push_back(std::move(*ahead));
+    return true;
+  };
+  std::vector<std::size_t> axes(position.size());
+  std::iota(axes.begin(), axes.end(), std::size_t{0});
+  std::ranges::stable_sort(axes, std::greater(), [&](std::size_t i) { return std::abs(position[i]); });
+  // The largest coordinates are doubled one at a time, and those that cannot go alone all together.
+  std::vector<double> end(position.begin(), position.end());
+  std::vector<double> together = end;
+  for (const std::size_t axis : std::span(axes).first(std::min(mostAxes, axes.size()))) {
+    end[axis] *= 2;
+    if (!staysLevel(end)) {
+      together[axis] *= 2;
+      staysLevel(together);
+    }
+    end[axis] = position[axis];
+  }
+  for (std::size_t i = 0; i < mode.lastStep.size(); ++i) end[i] += steps * mode.lastStep[i];
+  if (!mode.lastStep.empty()) staysLevel(end);
+  return found;
 }
 
 bool areApart(Target& target, const Point& one, const Point& other) {

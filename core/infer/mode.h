@@ -10,7 +10,8 @@ namespace credence::infer {
 /// Where a search for a maximum ended.
 struct Mode {
   Point point{0};
-  bool isConverged = false;  ///< Otherwise the density still rises there, or ends in a wall.
+  bool isConverged = false;        ///< Otherwise the density still rises there, or ends in a wall.
+  std::vector<double> lastStep{};  ///< Newton's, if it was polished.
 };
 
 /// From a valid point, by L-BFGS.
@@ -20,6 +21,10 @@ Mode findMode(Target& target, Point start);
 /// Laplace approximation if the density falls in every direction. Each takes two gradients for each
 /// dimension.
 std::optional<Normal> polish(Target& target, Mode& mode);
+
+/// Points well beyond a mode that are no lower, though as far back the density has fallen. It then only
+/// approaches its highest value, and the search ended where the gain was lost to rounding.
+std::vector<Point> pointsOnPlateau(Target& target, const Mode& mode);
 
 /// Whether the density dips between them.
 bool areApart(Target& target, const Point& one, const Point& other);

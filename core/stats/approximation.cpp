@@ -45,6 +45,13 @@ Finding judgeWeights(const Approximation& approximation, std::size_t draws) {
                    fmt::format("{}, and must be under {}: it misses part of the posterior.", k,
                                Approximation::highestGoodK));
   }
+  if (approximation.paretoK > Approximation::highestGoodK) {
+    return finding(
+        Severity::Warning,
+        fmt::format("{}, though the weights are nearly equal: it fits where its draws went, and may "
+                    "miss a thin, wide part of the posterior.",
+                    k));
+  }
   // k says only that weighting would work. By Cauchy and Schwarz, it would move no mean by more than this.
   const double bias = std::sqrt(std::max(0.0, 1 / approximation.efficiency - 1));
   const double effective =

@@ -26,7 +26,9 @@ struct Approximation {
   [[nodiscard]] bool isMode() const { return method == "optimize"; }
   /// Otherwise the draws are the approximation's own, and their weights have not been used.
   [[nodiscard]] bool isResampled() const { return method == "pathfinder"; }
-  [[nodiscard]] bool isPoor() const { return paretoK > highestGoodK; }
+  /// k takes no account of scale. Among nearly equal weights, a few that are slightly larger can put it far
+  /// above 1.
+  [[nodiscard]] bool isPoor() const { return paretoK > highestGoodK && !(efficiency > 0.95); }
   /// "the Laplace approximation", "the mode". Safe to show.
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] std::map<std::string, std::string> attributes() const;

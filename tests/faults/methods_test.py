@@ -107,6 +107,22 @@ class ModesTest(Methods):
         self.assertIn("flat", self.fail_with(*self.sampling(flat, "--method=laplace"), cwd=self.folder))
         self.assertFalse((self.folder / "run").exists())
 
+    def test_separated_outcomes_have_no_maximum(self):
+        program = """data { int N; int K; vector[N] x; array[N] int y; } parameters { real a; real b; vector[K] c; }
+            model { c ~ normal(1, 1); y ~ bernoulli_logit(a + b * x); }"""
+        for x, y, others in (
+            ([0, 0, 0, 0, 1, 1], [0, 1, 0, 1, 1, 1], 0),
+            ([0, 0, 0, 0, 1, 1], [0, 1, 0, 1, 0, 0], 300),
+            ([1, 2, 3, 4, 5, 6], [0, 0, 0, 1, 1, 1], 2),
+        ):
+            with self.subTest(x=x, y=y):
+                data = {"N": 6, "K": others, "x": x, "y": y}
+                self.assertIn("no maximum", self.fail_with("optimize", *self.inputs(program, data), cwd=self.folder))
+                laplace = self.sampling(program, "--method=laplace", **data)
+                self.assertIn("no Laplace", self.fail_with(*laplace, cwd=self.folder))
+        found = self.optimize(program, N=6, K=2, x=[0, 0, 1, 1, 1, 1], y=[0, 1, 0, 1, 1, 1])
+        np.testing.assert_allclose([found["values"][name] for name in "ab"], [0, math.log(3)], atol=1e-6)
+
 
 class ApproximationsTest(Methods):
     def test_a_normal_posterior_is_matched(self):
@@ -163,6 +179,16 @@ class ApproximationsTest(Methods):
             for command in "loo", "sensitivity":
                 self.assertIn(cause, self.fail_with(command, "run", cwd=self.folder))
             self.assertIn("one piece", self.fail_with("resume", "run", "--draws=2000", cwd=self.folder))
+
+    def test_a_high_k_among_nearly_equal_weights_is_a_warning(self):
+        """A thousandth of the density at the mode belongs to a part that holds a tenth of the mass."""
+        summary = self.sample(
+            """parameters { real x; } model { target += log_mix(0.9, std_normal_lpdf(x), normal_lpdf(x | 0, 100)); }""",
+            "--method=laplace",
+        )
+        self.assertGreater(summary["approximation"]["pareto_k"], 0.7)
+        self.assertEqual(summary["severity"], "warning")
+        self.assertIn("thin, wide part", summary["findings"][0]["problem"])
 
     def test_loo_is_the_posteriors(self):
         def left_out(y):
@@ -224,6 +250,7 @@ class GoalsTest(Methods):
         ended = self.answer(*self.sampling(program, *options))
         self.assertEqual((ended["status"], ended["draws"], ended["target_met"]), ("finished", 8000, False))
         self.assertIn("for big", ended["warnings"][-1])
+        self.assertIn("before its target", self.answer("summary", "run")["warnings"][-1])
         self.assertIn("`y`", self.fail_with(*self.sampling(program, *options, "--target-var=y"), cwd=self.folder))
         self.fail_with(*self.sampling(program, "--max-draws=9"), status=2, cwd=self.folder)
 

@@ -32,6 +32,27 @@ std::size_t countRivals(infer::Target& target, std::span<const Mode> modes) {
   return distinct.size();
 }
 
+/// The name of a parameter whose best value is infinite. One that only approaches a bound has its mode there.
+std::optional<std::string> findRunaway(Fitter& fitter, const Mode& mode) {
+  const std::vector<infer::Point> beyond = infer::pointsOnPlateau(fitter.target(), mode);
+  if (beyond.empty()) return std::nullopt;
+  const model::Model& model = fitter.job().model;
+  model::Evaluator evaluator(model);
+  std::vector<double> near(model.drawSize());
+  std::vector<double> far = near;
+  evaluator.constrain(mode.point.position.values(), near);
+  for (const infer::Point& point : beyond) {
+    evaluator.constrain(point.position.values(), far);
+    for (const model::Output& output : model.outputs()) {
+      if (output.role != model::Output::Role::Parameter) continue;
+      for (std::size_t i = output.offset; i < output.offset + output.size; ++i) {
+        if (std::abs(near[i]) > 1e-4 && far[i] / near[i] > 1.5) return output.name;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Fitted fitMode(Fitter& fitter, bool wantsNormal) {
@@ -55,6 +76,14 @@ Fitted fitMode(Fitter& fitter, bool wantsNormal) {
                 .mode = {top.position.values().begin(), top.position.values().end()},
                 .draws = {{.logDensity = top.logDensity}}};
   if (!best->isConverged) return fitted;
+  if (const std::optional<std::string> name = findRunaway(fitter, *best)) {
+    fitted.facts.isConverged = false;
+    fitted.warnings.push_back(fmt::format(
+        "The density has no maximum: it rises ever more slowly as {} goes to infinity, as when a predictor "
+        "separates the outcomes. Give it a prior.",
+        *name));
+    return fitted;
+  }
   fitted.facts.modes = countRivals(fitter.target(), {best, modes.end()});
   if (const double higher = modes.front().point.logDensity - top.logDensity; higher > 1e-3) {
     fitted.warnings.push_back(fmt::format(

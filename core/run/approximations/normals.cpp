@@ -99,6 +99,8 @@ std::unique_ptr<const Method> makeLaplace(const Job& job, const WorkOptions& wor
   }
   Fitter fitter(job, work);
   Fitted fitted = fitMode(fitter, true);
+  if (!fitted.facts.isConverged && !fitted.warnings.empty())
+    throw Error("there is no Laplace approximation.\n" + fitted.warnings.front());
   if (fitted.normals.empty()) {
     throw Error(fmt::format(
         "there is no Laplace approximation: {}. Sample with NUTS",

@@ -30,7 +30,7 @@ public:
   /// Learns from the draw of warm-up iteration `iteration`, which counts from 0.
   virtual Advice learn(std::size_t iteration, const Point& draw, const Transition& transition,
                        Metric& metric) = 0;
-  /// The largest ratio of a coordinate's recent standard deviation to that which the metric gives it.
+  /// The largest ratio of a coordinate's recent standard deviation to that which the Fisher metric gives it.
   [[nodiscard]] virtual double widest(const Metric& /*metric*/) const { return 1; }
   /// The coordinates have changed. Forgets the old ones, and learns from recent draws in the new.
   virtual void relearn(const DrawSet& /*draws*/, Metric& /*metric*/) {}
@@ -60,7 +60,9 @@ inline bool isInformative(const Transition& transition) {
 }
 
 /// Seyboldt, Carlson and Carpenter's diagonal metric, which minimises the Fisher divergence to a normal.
-std::unique_ptr<Adaptation> makeFisherAdaptation(std::size_t dimension, std::size_t warmup);
+/// A coordinate that is far wider than its gradients suggest, as one with two levels or between walls is,
+/// holds up all the others; with `widens` it gets the variance of its draws.
+std::unique_ptr<Adaptation> makeFisherAdaptation(std::size_t dimension, std::size_t warmup, bool widens);
 
 /// The same with correlations: low-rank, dense, or whichever of the three promises the least time per draw.
 std::unique_ptr<Adaptation> makeCorrelatedAdaptation(const Target& target, std::size_t warmup,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,8 +16,13 @@ namespace credence::infer {
 /// serves both directions. A Vector's size is not stored: the one that is read into must have it already.
 class Archive {
 public:
-  static Archive appendingTo(std::string& bytes) { return {&bytes, {}}; }
-  static Archive reading(std::string_view bytes) { return {nullptr, bytes}; }
+  /// Of what the classes list. Any change to that needs a new one.
+  static constexpr std::uint32_t latestVersion = 5;
+
+  static Archive appendingTo(std::string& bytes) { return {&bytes, {}, latestVersion}; }
+  static Archive reading(std::string_view bytes, std::uint32_t version = latestVersion) {
+    return {nullptr, bytes, version};
+  }
 
   /// Throws Error if the bytes run out.
   template <class... Fields>
@@ -27,9 +33,11 @@ public:
   void transferAll(std::span<double> values) { transferBytes(std::as_writable_bytes(values)); }
 
   [[nodiscard]] bool atEnd() const { return unread_.empty(); }
+  [[nodiscard]] std::uint32_t version() const { return version_; }
 
 private:
-  Archive(std::string* output, std::string_view unread) : output_(output), unread_(unread) {}
+  Archive(std::string* output, std::string_view unread, std::uint32_t version)
+      : output_(output), unread_(unread), version_(version) {}
 
   template <class Field>
   void transfer(Field& field) {
@@ -61,6 +69,7 @@ private:
 
   std::string* output_;
   std::string_view unread_;
+  std::uint32_t version_;
 };
 
 }  // namespace credence::infer

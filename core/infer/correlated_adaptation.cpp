@@ -33,7 +33,7 @@ public:
         gradientTime_(target.estimatedNanoseconds()),
         warmup_(warmup),
         metricEnd_(warmup - warmup * fixedMetricPercent / 100),
-        diagonalAdaptation_(makeFisherAdaptation(dimension_, warmup)),
+        diagonalAdaptation_(makeFisherAdaptation(dimension_, warmup, kind == AdaptationKind::Auto)),
         diagonal_(dimension_) {}
 
   [[nodiscard]] double largestStepSize() const override { return diagonalAdaptation_->largestStepSize(); }

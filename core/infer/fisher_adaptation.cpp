@@ -15,6 +15,9 @@ constexpr std::size_t earlyPercent = 30;
 constexpr std::size_t earlyWindow = 10;
 constexpr std::size_t firstMainWindow = 80;
 constexpr std::size_t fewestDraws = 3;
+constexpr std::size_t fewestForWidth = 60;
+/// Up to this ratio of the draws' variance to Fisher's, the latter serves, and is the less noisy.
+constexpr double plainRatio = 1.5;
 
 /// What a stretch of draws says about the metric.
 class Window {
@@ -33,8 +36,9 @@ public:
 
   [[nodiscard]] std::size_t count() const { return positions_.count(); }
 
-  /// For independent normals this is exact from any two draws, wherever they lie.
-  [[nodiscard]] double inverseMass(std::size_t i) const {
+  /// The variance that minimises the Fisher divergence. For independent normals it is exact from any two
+  /// draws, wherever they lie.
+  [[nodiscard]] double fisherVariance(std::size_t i) const {
     return std::sqrt(positions_.squares(i) / gradients_.squares(i));
   }
 
@@ -53,8 +57,9 @@ private:
 /// the older's place, so that early draws are forgotten without ever starting from nothing.
 class FisherAdaptation final : public Adaptation {
 public:
-  FisherAdaptation(std::size_t dimension, std::size_t warmup)
+  FisherAdaptation(std::size_t dimension, std::size_t warmup, bool widens)
       : dimension_(dimension),
+        widens_(widens),
         earlyEnd_(warmup * earlyPercent / 100),
         metricEnd_(warmup - warmup * fixedMetricPercent / 100),
         older_(dimension),
@@ -83,7 +88,7 @@ public:
     const bool isLastWindow = advanceWindows(iteration);
     Advice advice{isLastWindow ? transition.symmetricAcceptance : transition.acceptance, false};
     if (older_.count() >= fewestDraws) {
-      for (std::size_t i = 0; i < draw.position.size(); ++i) metric.setInverseMass(i, older_.inverseMass(i));
+      setMetric(metric);
       advice.searchStepSize = !std::exchange(hasEstimate_, true);
     }
     return advice;
@@ -92,7 +97,8 @@ public:
   [[nodiscard]] double widest(const Metric& metric) const override {
     double ratio = 1;
     for (std::size_t i = 0; i < dimension_; ++i)
-      ratio = std::max(ratio, older_.variance(i) / metric.variance(i));
+      ratio = std::max(
+          ratio, older_.variance(i) / (metric.rank() == 0 ? older_.fisherVariance(i) : metric.variance(i)));
     return std::sqrt(ratio);
   }
 
@@ -107,12 +113,21 @@ public:
       older_.add(draw);
       if (i + recent >= draws.count()) newer_.add(draw);
     }
-    for (std::size_t i = 0; i < draws.dimension; ++i) metric.setInverseMass(i, older_.inverseMass(i));
+    setMetric(metric);
   }
 
   void transfer(Archive& archive) override { archive(mainWindow_, hasEstimate_, older_, newer_); }
 
 private:
+  void setMetric(Metric& metric) const {
+    const bool widens = widens_ && older_.count() >= fewestForWidth;
+    for (std::size_t i = 0; i < dimension_; ++i) {
+      const double fisher = older_.fisherVariance(i);
+      const double excess = widens ? older_.variance(i) / fisher / plainRatio : 1;
+      metric.setInverseMass(i, excess > 1 ? std::min(older_.variance(i), fisher * excess * excess) : fisher);
+    }
+  }
+
   /// Returns whether there is no room left for another window.
   bool advanceWindows(std::size_t iteration) {
     const bool isEarly = iteration < earlyEnd_;
@@ -128,6 +143,7 @@ private:
   }
 
   std::size_t dimension_;
+  bool widens_;
   std::size_t earlyEnd_;
   std::size_t metricEnd_;
   std::size_t mainWindow_ = firstMainWindow;
@@ -138,8 +154,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Adaptation> makeFisherAdaptation(std::size_t dimension, std::size_t warmup) {
-  return std::make_unique<FisherAdaptation>(dimension, warmup);
+std::unique_ptr<Adaptation> makeFisherAdaptation(std::size_t dimension, std::size_t warmup, bool widens) {
+  return std::make_unique<FisherAdaptation>(dimension, warmup, widens);
 }
 
 }  // namespace credence::infer

@@ -12,9 +12,12 @@ namespace {
 
 // Shares of warm-up.
 constexpr double settlingShare = 0.03;
+constexpr double reviewShare = 0.08;
 constexpr double hotShare = 0.3;
 /// A place whose log density is this much below that of another is taken to have no mass to speak of.
 constexpr double decisiveGap = 20;
+/// It takes most of the depth limit to cross a posterior in such steps.
+constexpr double collapsedStep = 5e-3;
 
 // Most coordinates turn back after a time of about 3, which ends the trajectory. One that is several times as
 // wide as the metric takes it to be then moves like a random walk, unless trajectories are kept going.
@@ -36,7 +39,7 @@ std::unique_ptr<Adaptation> makeAdaptation(const Target& target, const SamplerOp
       if (dimension > 1) return makeCorrelatedAdaptation(target, options.warmup, options.adaptation);
       [[fallthrough]];
     case AdaptationKind::Fisher:
-      return makeFisherAdaptation(dimension, options.warmup);
+      return makeFisherAdaptation(dimension, options.warmup, false);
     case AdaptationKind::Stan:
       return makeWindowedAdaptation(dimension, options.warmup);
     case AdaptationKind::None:
@@ -128,6 +131,20 @@ void Sampler::tendHome() {
   }
 }
 
+bool Sampler::isBoggedDown() const {
+  if (heat_ == Heat::None || tuner_.settled() > collapsedStep) return false;
+  // A window's last iteration may restart the tuner.
+  return static_cast<double>(iterations_) >= reviewShare * static_cast<double>(warmup_) &&
+         iterations_ + 1 == windowAt(iterations_, warmup_).end;
+}
+
+bool Sampler::isOvertakenBy(Sampler& other) {
+  // A posterior that is hard from any start must not pay for much of a second.
+  while (other.iterations_ < iterations_ && 4 * other.gradients_ < gradients_) other.step();
+  other.gradients_ = gradients_ += other.gradients_;
+  return other.iterations_ == iterations_ && other.point().logDensity > point().logDensity + decisiveGap;
+}
+
 Transition Sampler::step() {
   const std::uint64_t gradientsBefore = nuts_.gradients();
   if (searchStepSize_) {
@@ -206,7 +223,8 @@ void Sampler::transfer(Archive& archive) {
     archive(heat_, tuner_, *adaptation_);
     if (heat_ == Heat::Tried) archive(home_.position, home_.gradient, home_.logDensity);
   }
-  archive(leastTime_, persistence_);
+  if (archive.version() >= 3) archive(leastTime_);
+  if (archive.version() >= 4) archive(persistence_);
 }
 
 void transferRandom(Archive& archive, simd::Random& random) {

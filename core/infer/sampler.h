@@ -51,6 +51,13 @@ public:
   /// Makes one iteration, and learns from it during warm-up.
   Transition step();
 
+  /// Whether it is time to try another random start, since the step size has collapsed early in warm-up. So
+  /// it does where a solver's error makes the density rough, far from the posterior.
+  [[nodiscard]] bool isBoggedDown() const;
+  /// Brings `other`, which has just started, as far as this chain. True if it got there quickly and to a far
+  /// higher density. Either way, both count the gradients of both.
+  [[nodiscard]] bool isOvertakenBy(Sampler& other);
+
   /// In the target's coordinates. Its gradient is not kept up.
   [[nodiscard]] const Point& point() const;
   /// For each level that is sampled in other coordinates, the degree to which they are centred.

@@ -59,6 +59,7 @@ struct Output {
 
 struct DeviceUse;
 struct Level;
+enum class HierarchyEdition : std::uint8_t;
 struct PreparedModel;
 
 /// A program bound to its data. Immutable and cheap to copy; threads share one.
@@ -91,7 +92,7 @@ private:
   friend class Evaluator;
   friend class CostMeter;
   friend class Terms;
-  friend std::vector<Level> findHierarchy(const Model& model);
+  friend std::vector<Level> findHierarchy(const Model& model, HierarchyEdition edition);
   std::shared_ptr<const PreparedModel> prepared_;
 };
 

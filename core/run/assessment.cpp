@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/base/text/display.h"
 #include "core/base/text/lists.h"
 #include "core/formats/traces/registry.h"
+#include "core/infer/sampler.h"
 #include "core/lang/compile.h"
 #include "core/lang/walk.h"
+#include "core/model/hierarchy/priors.h"
 #include "core/run/inputs.h"
 #include "core/stats/divergences.h"
 
@@ -49,23 +52,37 @@ std::string insteadOf(stats::Remedy remedy, const RunInfo& run) {
   return "";
 }
 
-/// The line that declares each parameter. Empty if the run's program cannot be read, which other commands
-/// say.
-std::map<std::string, std::size_t> parameterLines(const RunInfo& run) {
-  std::map<std::string, std::size_t> lines;
+/// Null if it cannot be read, which other commands say.
+std::shared_ptr<const lang::Program> programOf(const RunInfo& run) {
   try {
-    const auto program = lang::compile(loadSource(run.folder / files::program));
-    for (const lang::Declaration* declaration : lang::declarationsOf(*program, lang::Block::Parameters))
-      lines[declaration->name] = lang::positionOf(program->source, declaration->nameSpan.begin).line;
+    return lang::compile(loadSource(run.folder / files::program));
   } catch (const Error&) {
-    lines.clear();
+    return nullptr;
   }
+}
+
+/// The line that declares each parameter.
+std::map<std::string, std::size_t> parameterLines(const lang::Program& program) {
+  std::map<std::string, std::size_t> lines;
+  for (const lang::Declaration* declaration : lang::declarationsOf(program, lang::Block::Parameters))
+    lines[declaration->name] = lang::positionOf(program.source, declaration->nameSpan.begin).line;
   return lines;
 }
 
-void locateDivergences(stats::Finding& finding, const trace::Trace& trace, const RunInfo* run,
+/// For a run that was made without, by choice or by the first release.
+void offerReparameterising(stats::Finding& finding, infer::SamplerOptions sampler,
+                           const lang::Program& program) {
+  if (std::exchange(sampler.reparameterise, true) || !infer::learnsCoordinates(sampler) ||
+      !model::mayHaveHierarchy(program))
+    return;
+  finding.step =
+      "This run sampled its hierarchy as it is written. Sample again, and let the sampler reparameterise it.";
+  finding.remedy = stats::Remedy::Reparameterise;
+}
+
+void locateDivergences(stats::Finding& finding, const trace::Trace& trace, const lang::Program* program,
                        trace::Selection selection, const WorkOptions& work) {
-  const auto lines = run != nullptr ? parameterLines(*run) : std::map<std::string, std::size_t>();
+  const auto lines = program != nullptr ? parameterLines(*program) : std::map<std::string, std::size_t>();
   selection.patterns.clear();
   for (const trace::Variable& variable : trace.posterior().variables) {
     if (lines.empty() ? variable.name != trace::stanLikelihood : lines.contains(variable.name))
@@ -115,7 +132,10 @@ stats::Assessment assess(const trace::Trace& trace, const RunInfo* run, const tr
   stats::Assessment assessment = stats::assess(trace, selection, work, options);
   if (run != nullptr) addRunCounts(assessment, *run, selection);
   for (stats::Finding& finding : assessment.verdict.findings) {
-    if (finding.check == "divergences") locateDivergences(finding, trace, run, selection, work);
+    if (finding.check != "divergences") continue;
+    const auto program = run != nullptr ? programOf(*run) : nullptr;
+    locateDivergences(finding, trace, program.get(), selection, work);
+    if (program) offerReparameterising(finding, run->settings.sampler, *program);
   }
   return assessment;
 }

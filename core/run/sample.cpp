@@ -203,8 +203,8 @@ private:
     for (std::size_t index = 0; index < job_->settings.chains; ++index) {
       const auto fresh = [&] { return std::make_unique<Chain>(*job_, index, stop_.get_token()); };
       chains_.push_back(fresh());
-      const std::optional<std::string> state = checkpoints.read(index);
-      if (state) chains_.back()->restore(*state);
+      const std::optional<Checkpoints::State> state = checkpoints.read(index);
+      if (state) chains_.back()->restore(state->bytes, state->version);
       if (!state || chains_.back()->isOverheated()) (chains_.back() = fresh())->initialise();
       const Chain& chain = *chains_.back();
       requireRoomFor(chain.progress(), job_->settings);

@@ -23,7 +23,7 @@ enum class Severity : std::uint8_t {
 std::string_view toString(Severity severity);
 
 /// A next step that only changes how the sampler is run.
-enum class Remedy : std::uint8_t { None, MoreDraws, HigherAcceptance, GreaterDepth, Nuts };
+enum class Remedy : std::uint8_t { None, MoreDraws, HigherAcceptance, GreaterDepth, Reparameterise, Nuts };
 
 struct Finding {
   std::string_view check{};  ///< A fixed name for scripts, such as `r_hat`.

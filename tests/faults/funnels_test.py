@@ -33,6 +33,42 @@ class FunnelsTest(Workbench):
                 draws = trace[f"posterior/{scale}"][:].reshape(10000, -1)[:, -1]
                 self.assertAlmostEqual((draws < quantile).mean(), 0.05, delta=0.012)
 
+    def test_necks_of_other_priors(self):
+        """The exact distribution of the scale is found here, by quadrature."""
+        y = np.append(np.linspace(-1.5, 1.5, 15), 0)
+        scales = np.geomspace(1e-4, 5, 400)[:, None, None]
+        standard = np.sinh(np.linspace(-14, 14, 4001))
+
+        def marginal(prior, observed):
+            noise = np.exp(-0.5 * (observed[:, None] - scales * standard) ** 2)
+            return (noise * prior * np.gradient(standard)).sum(axis=2).prod(axis=1)
+
+        far = y + 10 * (np.arange(16) == 15)
+        variance = 1 + scales.ravel() ** 2
+        for kind, prior, observed, likelihood in (
+            ("vector", "double_exponential(0, tau)", y, marginal(np.exp(-abs(standard)), y)),
+            ("vector", "student_t(3, 0, tau)", far, marginal((1 + standard**2 / 3) ** -2, far)),
+            (
+                "sum_to_zero_vector",
+                "normal(0, tau); target += log(tau)",
+                y,
+                variance**-7.5 * np.exp(-0.5 * (y**2).sum() / variance),
+            ),
+        ):
+            with self.subTest(prior):
+                (self.folder / "m.stan").write_text(
+                    f"""parameters {{ real<lower=0> tau; {kind}[16] x; }}
+                    model {{ tau ~ std_normal(); x ~ {prior}; {observed.tolist()}' ~ normal(x, 1); }}"""
+                )
+                arguments = "sample", "m.stan", "--seed=1", "--draws=2500", "--overwrite", "-o", "run", "--json"
+                answer = json.loads(self.succeed(*arguments, cwd=self.folder))
+                self.assertEqual((answer["divergences"], len(answer["reparameterised"])), (0, 1))
+                self.assertNotIn("chains", answer["reparameterised"][0])
+                mass = likelihood * scales.ravel() * np.exp(-0.5 * scales.ravel() ** 2)
+                quantile = np.interp(0.05, (mass.cumsum() - mass / 2) / mass.sum(), scales.ravel())
+                draws = zarr.open(str(self.folder / "run/trace.zarr"), mode="r")["posterior/tau"][:]
+                self.assertAlmostEqual((draws < quantile).mean(), 0.05, delta=0.012)
+
     def test_lp_is_the_programs(self):
         _, trace = self.sample("neal", "--keep-warmup")
         for prefix in "", "warmup_":
@@ -44,6 +80,7 @@ class FunnelsTest(Workbench):
         answer, _ = self.sample("neal", "--no-reparameterise")
         self.assertEqual(answer["reparameterised"], [])
         self.assertGreater(answer["divergences"], 0)
+        self.assertIn("let the sampler reparameterise", self.succeed("summary", "run", cwd=self.folder))
 
     def test_extended_run_is_the_longer_one(self):
         whole, trace = self.sample("slopes", "--draws=200")

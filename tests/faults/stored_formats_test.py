@@ -98,6 +98,14 @@ class StoredFormatsTest(Workbench):
         posterior = zarr.open(str(self.folder / "checkpoint-3-bounded/trace.zarr"), mode="r")["posterior"]
         np.testing.assert_allclose([posterior["v"][:].std(), posterior["a"][:].std()], [2, 2**0.5], rtol=0.08)
 
+    def test_runs_go_on_with_the_levels_that_they_began_with(self):
+        for run, treated in ("checkpoint-4-laplace", "xz"), ("checkpoint-5", "xwz"):
+            for draws in "100", "8000":
+                lines = self.answer("resume", run, "--draws", draws)["reparameterised"]
+                self.assertCountEqual([line.split()[2] for line in lines], treated)
+            v = zarr.open(str(self.folder / run / "trace.zarr"), mode="r")["posterior/v"][:]
+            np.testing.assert_allclose([v.mean(), v.std()], [0, 0.5], atol=0.05)
+
     def test_sweep_1(self):
         recorded = [json.loads(line) for line in (self.folder / "sweep-1/results.jsonl").read_text().splitlines()]
         trials = self.answer("sweep", "results", "sweep-1")["trials"]

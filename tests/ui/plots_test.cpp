@@ -406,7 +406,7 @@ private slots:
     Desktop desktop;
     desktop.start({desktop.write("funnel.stan",
                                  "parameters { real<lower=0> v; real x; } model { v ~ exponential(1); x ~ "
-                                 "normal(0, 1); if (v < 0.05) reject(1); }")});
+                                 "normal(v / 100, 1); if (v < 0.05) reject(1); }")});
     desktop.fill("seed", "1");
     desktop.fill("draws", "200");
     desktop.click("moreSettings");
@@ -422,17 +422,22 @@ private slots:
     const ui::Figure& pair = view.sheet().figures.at(0);
     QVERIFY(pair.x.label == "v, unconstrained" && pair.y.label == "x");
     VERIFY_NEAR(std::ranges::min(pair.series.front().x), std::log(0.05), 0.3, "the wall");
-    desktop.click("Run again with acceptance 0.99");
-    EVENTUALLY(desktop.currentTab() == "funnel-2");
-    const run::RunInfo again = run::readRun(ui::toPath(desktop.path("runs/funnel-2")));
+    const auto follow = [&](const QString& remedy, const QString& run) {
+      desktop.click(remedy);
+      EVENTUALLY(desktop.currentTab() == run);
+      EVENTUALLY(desktop.shows("drawMore") && desktop.text("finding").contains("diverged"));
+      if (desktop.shows("moreFindings")) desktop.click("moreFindings");
+    };
+    follow("Run again, reparameterised", "funnel-2");
+    follow("Run again with acceptance 0.99", "funnel-3");
+    const run::RunInfo again = run::readRun(ui::toPath(desktop.path("runs/funnel-3")));
     QVERIFY(again.settings.sampler.targetAcceptance == 0.99 && again.settings.draws == 200 &&
-            !again.settings.sampler.reparameterise);
-    EVENTUALLY(desktop.shows("drawMore") && desktop.text("finding").contains("diverged"));
-    if (desktop.shows("moreFindings")) desktop.click("moreFindings");
+            again.settings.sampler.reparameterise);
     for (const QPushButton* button : testing::findAll<QPushButton>(&desktop.window(), "remedy"))
-      QVERIFY(!button->text().contains("acceptance"));
+      QVERIFY(!button->text().startsWith("Run again"));
     desktop.start({desktop.path("funnel.stan")});
     QCOMPARE(desktop.get<QDoubleSpinBox>("targetAcceptance").value(), 0.99);
+    QVERIFY(desktop.get<QCheckBox>("reparameterise").isChecked());
   }
 
   void anApproximationLeadsToNutsAndFewDrawsToATarget() {

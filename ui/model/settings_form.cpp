@@ -267,6 +267,7 @@ void SettingsForm::raise(stats::Remedy remedy, const run::Settings& settings) {
   using stats::Remedy;
   if (remedy == Remedy::HigherAcceptance) targetAcceptance_->setValue(settings.sampler.targetAcceptance);
   if (remedy == Remedy::GreaterDepth) maxDepth_->setValue(settings.sampler.maxDepth);
+  if (remedy == Remedy::Reparameterise) reparameterise_->setChecked(true);
   if (remedy == Remedy::MoreDraws) {
     targetEss_->setText(QString::number(settings.goal.ess.value_or(0), 'f', 0));
     targetVariables_->clear();

@@ -47,6 +47,10 @@ std::optional<RunRemedy> remedyFor(stats::Remedy remedy, const run::Settings& se
       sampler.maxDepth = run::raisedDepth;
       result.text = QObject::tr("Run again with depth %1").arg(sampler.maxDepth);
       return result;
+    case stats::Remedy::Reparameterise:
+      sampler.reparameterise = true;
+      result.text = QObject::tr("Run again, reparameterised");
+      return result;
     case stats::Remedy::Nuts:
       result.settings = run::withNuts(settings);
       result.text = QObject::tr("Sample with NUTS");

@@ -19,6 +19,17 @@ using Element = model::Level::Element;
 /// innovations, which would raise a false mode at the bottom of the funnel, by 1/2 for each element.
 constexpr double leastResolved = 1e-13;
 
+namespace {
+
+/// Minus the slope of an innovation's log prior.
+double restoringForce(double e, double freedom) {
+  if (freedom == model::Level::laplace) return std::copysign(1.0, e);
+  if (freedom == model::Level::logistic) return std::tanh(e / 2);
+  return freedom > 0 ? (freedom + 1) * e / (freedom + e * e) : e;
+}
+
+}  // namespace
+
 LevelMap::LevelMap(const model::Level& level, std::size_t firstSlot)
     : level_(level),
       size_(level.elements.size()),
@@ -47,6 +58,8 @@ void LevelMap::clear() {
 void LevelMap::assign(Sites sites) {
   sites_ = std::move(sites);
   onlyFindsEffects_ = false;
+  for (Row& row : rows_) row.outlierScale = 0;
+  for (const Sites::Outlier& outlier : sites_.outliers) rows_[outlier.element].outlierScale = outlier.scale;
   sitePrecision_ = sites_.weights;
   const double* shares = sites_.weights.data() + size_;
   for (std::size_t i = 0; i < size_; ++i) {
@@ -63,6 +76,11 @@ double LevelMap::estimatedNanoseconds() const {
   return level_.coefficients.estimatedNanoseconds() + 50 +
          static_cast<double>((bounds_ ? 24 : 14) * size_ + 15 * level_.links.size() +
                              3 * level_.pairs.size() + 2 * sites_.shifts.size());
+}
+
+bool LevelMap::isInTail(std::size_t element) const {
+  const double freedom = coefficients_.values()[level_.elements[element].freedom];
+  return freedom != model::Level::normal && std::pow(innovation(element), 2) > (freedom > 0 ? freedom : 4);
 }
 
 double LevelMap::centring() const {
@@ -178,9 +196,7 @@ void LevelMap::slopesOfRest(std::span<const double> gradient, std::span<double> 
   const double* values = coefficients_.values();
   for (std::size_t i = 0; i < size_; ++i) {
     const Element& element = level_.elements[i];
-    const double e = rows_[i].innovation;
-    const double freedom = values[element.freedom];
-    const double restoring = freedom > 0 ? (freedom + 1) * e / (freedom + e * e) : e;
+    const double restoring = restoringForce(rows_[i].innovation, values[element.freedom]);
     const double slope = (restoring + (level_.isCentred ? 0 : gradient[element.coordinate])) / scale(i);
     slopes[i] = gradient[slots_[i]] + slope;
     if (bounds_) slopes[i] += bounds_->slopeInEffect(i, gradient[element.coordinate]);
@@ -219,8 +235,10 @@ void LevelMap::conditionBackward(std::span<const double> state, std::span<double
     const double ofMean = ofEffect - k * ofPull;
     gradient[element.coordinate] = row.root * ofInnovation;
     row.shareAdjoint = ofPull * row.pull + 0.5 * (row.root * ofInnovation * row.coordinate + 1);
-    adjoints[element.scale] +=
-        row.innovation * ofEffect + row.priorShare * row.pull * ofInnovation + (level_.isCentred ? 1 / s : 0);
+    if (row.outlierScale == 0) {
+      adjoints[element.scale] += row.innovation * ofEffect + row.priorShare * row.pull * ofInnovation +
+                                 (level_.isCentred ? 1 / s : 0);
+    }
     adjoints[element.offset] += ofMean;
     adjoints_.precision[i] = -row.mean * ofPull;
     adjoints_.linear[i] = ofPull;
@@ -274,7 +292,7 @@ void LevelMap::eliminateBackward() {
       ofShare += gainAdjoints_[l] * gains_[l] + tieAdjoints_[l] * ties_[l];
     }
     ofPrecision[i] -= ofShare * d * s * s;
-    adjoints[element.scale] += 2 * s * (ofVariance - ofShare * d * k);
+    if (rows_[i].outlierScale == 0) adjoints[element.scale] += 2 * s * (ofVariance - ofShare * d * k);
   }
 }
 

@@ -27,17 +27,27 @@ struct Sites {
     double factor = 0;
   };
 
+  /// An element so far out in a heavy tail that it does not follow its prior's scale, and has this instead.
+  struct Outlier {
+    std::uint64_t element = 0;
+    double scale = 0;
+  };
+
   /// None at all, which gives the coordinates that are not centred.
   explicit Sites(const model::Level& level)
       : weights(level.elements.size() + level.links.size()), targets(level.elements.size()) {}
 
-  void transfer(Archive& archive) { archive(weights, targets, shifts, isSharpened); }
+  void transfer(Archive& archive) {
+    archive(weights, targets, shifts, isSharpened);
+    if (archive.version() >= 5) archive(outliers);
+  }
 
   /// For each element, and then for each link its share in the combination times its element's weight.
   std::vector<double> weights;
   std::vector<double> targets;
   std::vector<Shift> shifts{};
-  bool isSharpened = false;  ///< The weights are multiples of the level's sharpness.
+  std::vector<Outlier> outliers{};  ///< Only in a level that is written centred.
+  bool isSharpened = false;         ///< The weights are multiples of the level's sharpness.
 };
 
 /// Works in place on a state: the coordinates, and after them a slot for each effect that is no coordinate.
@@ -71,8 +81,12 @@ public:
 
   // At the last state.
   [[nodiscard]] double scale(std::size_t element) const {
-    return coefficients_.values()[level_.elements[element].scale];
+    const double own = rows_[element].outlierScale;
+    return own > 0 ? own : coefficients_.values()[level_.elements[element].scale];
   }
+  [[nodiscard]] double innovation(std::size_t element) const { return rows_[element].innovation; }
+  /// Whether that is beyond where the prior pulls hardest.
+  [[nodiscard]] bool isInTail(std::size_t element) const;
   [[nodiscard]] double sharpness() const { return coefficients_.values()[level_.sharpness]; }
   /// The mean degree, from 0 to 1.
   [[nodiscard]] double centring() const;
@@ -87,6 +101,7 @@ private:
     double innovation = 0;
     double coordinate = 0;    ///< The new one.
     double shareAdjoint = 0;  ///< Of the logarithm of `priorShare`.
+    double outlierScale = 0;
   };
 
   /// The sites as linear' effects - effects' precision effects / 2, or the adjoints of those.

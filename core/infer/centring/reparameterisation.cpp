@@ -19,6 +19,8 @@ constexpr double funnelSpread = 0.12;
 /// Draws that have not been down a funnel may show no gain.
 constexpr double leastFunnelGain = 0.8;
 constexpr double leastWorth = 1.1;
+/// With less, a level that is written non-centred has no funnel.
+constexpr double leastCentring = 0.05;
 /// The most that all maps may cost, in leapfrog steps without them. A dearer one is not even fitted.
 constexpr double mostSteps = 20;
 /// With more of the draws near a bound, the program's logarithm or logit suits them better.
@@ -192,6 +194,8 @@ void Reparameterisation::fitLevel(std::size_t index, States& states) {
     const double centring = pullBack(map, treated);
     const std::vector<double> after = couplingsOf(treated);
     const double worth = gainOf(before, after, inputs) / priceOf(map);
+    const bool isAsWritten = !map.level().isCentred && centring < leastCentring;
+    if (isAsWritten && worth < leastWorth) continue;
     if (!(worth > bestWorth && total(after) < 1.5 * total(before))) continue;
     bestWorth = worth;
     best = std::move(treated);
@@ -269,7 +273,9 @@ void Reparameterisation::transfer(Archive& archive) {
       return shift.element < sites.targets.size() && shift.slot < kept_.size;
     };
     fits = fits && level.choice < level.maps.size() && sites.weights.size() == map.sites().weights.size() &&
-           sites.targets.size() == map.effectSlots().size() && std::ranges::all_of(sites.shifts, isWithin);
+           sites.targets.size() == map.effectSlots().size() && std::ranges::all_of(sites.shifts, isWithin) &&
+           std::ranges::all_of(sites.outliers,
+                               [&](const Sites::Outlier& one) { return one.element < sites.targets.size(); });
     if (!fits) throw Error("the saved coordinates do not fit this model");
     level.isOn ? map.assign(std::move(sites)) : map.clear();
     if (Bounds* bounds = map.bounds()) archive(*bounds);

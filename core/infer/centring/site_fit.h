@@ -46,6 +46,7 @@ private:
   std::vector<double> slopes_;
   std::vector<double> scales_;
   std::vector<double> sharpness_;
+  std::vector<Sites::Outlier> outliers_;
 };
 
 }  // namespace credence::infer

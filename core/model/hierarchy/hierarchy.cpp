@@ -1,5 +1,6 @@
 #include "core/model/hierarchy/hierarchy.h"
 
+#include <numeric>
 #include <ranges>
 #include <set>
 
@@ -36,7 +37,7 @@ const ops::Op* linkOf(Domain domain) {
 struct Effect {
   Affine location{};
   Cell scale{1.0};
-  Cell freedom{0.0};
+  Cell freedom{Level::normal};
   std::optional<std::uint32_t> place{};  ///< Of its prior, if that is what makes it one of a level.
 };
 
@@ -233,8 +234,8 @@ bool addElements(Level& level, Draft& draft, bool linksAll,
 
 class Finder {
 public:
-  Finder(const PreparedModel& model, bool skipsPlainLoops)
-      : model_(model), recorder_(model.inputCount(), {.select = true}) {
+  Finder(const PreparedModel& model, HierarchyEdition edition, bool skipsPlainLoops)
+      : model_(model), edition_(edition), recorder_(model.inputCount(), {.select = true}) {
     interpret::Interpreter interpreter(*model.program, model.data, model.settings());
     for (std::size_t i = 0; i < model.outputs.size() && model.outputs[i].role == Output::Role::Parameter; ++i)
       owners_.insert(owners_.end(), interpreter.freeSizeOf(*model.outputDeclarations[i]), i);
@@ -258,7 +259,16 @@ public:
     log_ = logger->finish();
     if (dependOnScaledDensity(recorder_.graph(), log_, unfollowed_)) throw NeedsAllLoops();
     isVital_ = vitalNodes(recorder_.graph(), log_);
-    priors_ = findPriors(recorder_, log_);
+    priors_ = findPriors(recorder_, log_, edition);
+    for (std::size_t i = 0; edition == HierarchyEdition::Latest && i < model.outputs.size(); ++i) {
+      const Output& output = model.outputs[i];
+      if (output.role != Output::Role::Parameter || output.coordinates == 0) continue;
+      const lang::Declaration& declaration = *model.outputDeclarations[i];
+      if (!declaration.declared->keyword.starts_with("sum_to_zero") || declaration.tuple) continue;
+      const auto sizes = std::span(output.shape).first(declaration.declared->arraySizes.size());
+      rotatePriors(priors_, output, interpreter.variables().values[declaration.slot].cells(),
+                   std::reduce(sizes.begin(), sizes.end(), std::size_t{1}, std::multiplies()));
+    }
   }
 
   std::vector<Level> find() {
@@ -290,6 +300,7 @@ public:
       drafts.erase(drafts.begin() + next);
       inputs.erase(inputs.begin() + next);
     }
+    if (edition_ == HierarchyEdition::First) return levels;
     for (const Domain domain : {Domain::Positive, Domain::Unit}) {
       for (Draft& draft : draftAll(domain)) insertLevel(draft, noise, levels);
     }
@@ -336,8 +347,7 @@ private:
     return drafts;
   }
 
-  /// After the levels that it reads and before those that read it, if there is such a place. The others stay
-  /// as they are, so that a chain that was saved with them alone can go on.
+  /// After the levels that it reads and before those that read it, if there is such a place.
   void insertLevel(Draft& draft, Cell noise, std::vector<Level>& levels) {
     std::vector<Cell> cells = draft.cells();
     if (passes::inputsOf(recorder_.graph(), cells).empty()) return;
@@ -397,6 +407,7 @@ private:
   }
 
   const PreparedModel& model_;
+  HierarchyEdition edition_;
   ir::Recorder recorder_;
   interpret::TermLog log_;
   std::vector<Cell> unfollowed_;  ///< What the loops that were left out read.
@@ -406,23 +417,23 @@ private:
   std::vector<std::size_t> owners_;  ///< The output that each coordinate belongs to.
 };
 
-std::vector<Level> levelsOf(const PreparedModel& model) {
+std::vector<Level> levelsOf(const PreparedModel& model, HierarchyEdition edition) {
   const interpret::LoopPolicy& loops = model.loopPolicy;
   const bool hasLongLoops = loops.chosen.count > 0 || !loops.compilesLongLoops;
   try {
-    return Finder(model, hasLongLoops && loops.needed.empty() && !model.hasIntegers()).find();
+    return Finder(model, edition, hasLongLoops && loops.needed.empty() && !model.hasIntegers()).find();
   } catch (const NeedsAllLoops&) {
-    return Finder(model, false).find();
+    return Finder(model, edition, false).find();
   }
 }
 
 }  // namespace
 
-std::vector<Level> findHierarchy(const Model& model) {
+std::vector<Level> findHierarchy(const Model& model, HierarchyEdition edition) {
   const PreparedModel& prepared = *model.prepared_;
   if (!mayHaveHierarchy(*prepared.program)) return {};
   try {
-    return levelsOf(prepared);
+    return levelsOf(prepared, edition);
   } catch (const Cancelled&) {
     throw;
   } catch (const ir::NeedsPoint&) {

@@ -14,14 +14,19 @@ namespace credence::model {
 
 /// Elements of one parameter, each of which has an effect
 ///     offset + (the slopes of its links times the effects of earlier elements) + scale * innovation,
-/// where the innovation's prior is about standard normal.
+/// where the innovation's prior is standard normal, or has heavier tails.
 struct Level {
+  /// In place of degrees of freedom.
+  static constexpr double normal = 0;
+  static constexpr double laplace = -1;
+  static constexpr double logistic = -2;
+
   /// Offsets, scales, slopes and degrees of freedom are positions among the coefficients.
   struct Element {
     std::uint32_t coordinate = 0;
     std::uint32_t offset = 0;
     std::uint32_t scale = 0;
-    std::uint32_t freedom = 0;  ///< Of Student's t; the coefficient is 0 for a normal.
+    std::uint32_t freedom = 0;  ///< Of Student's t.
     std::uint32_t firstLink = 0;
     std::uint32_t endLink = 0;
     std::uint32_t firstPair = 0;
@@ -58,8 +63,15 @@ struct Level {
   std::shared_ptr<const Level> dense{};
 };
 
+/// What is looked for. A saved chain needs the levels that it began with.
+enum class HierarchyEdition : std::uint8_t {
+  First,
+  WithBounds,
+  Latest,  ///< Adds Laplace, logistic and multivariate t priors, and parameters that sum to zero.
+};
+
 /// No level's coefficients depend on its own elements, nor on those of a later level. They are continuous
 /// wherever the program accepts a point.
-std::vector<Level> findHierarchy(const Model& model);
+std::vector<Level> findHierarchy(const Model& model, HierarchyEdition edition);
 
 }  // namespace credence::model

@@ -1,6 +1,7 @@
 #include "core/model/hierarchy/priors.h"
 
 #include <set>
+#include <unordered_map>
 
 #include "core/interpret/terms/term_logger.h"
 #include "core/ir/arrange.h"
@@ -18,9 +19,31 @@ using ir::Cell;
 using ir::Value;
 
 /// The last two arguments of each are its location and its scale, if it has more than the variate.
+struct Family {
+  std::string_view name;
+  std::optional<double> freedom = Level::normal;  ///< Empty if it is the argument after the variate.
+  HierarchyEdition since = HierarchyEdition::First;
+};
+
 constexpr auto families =
-    std::to_array<std::string_view>({"normal", "std_normal", "student_t", "cauchy", "lognormal",
-                                     "multi_normal", "multi_normal_cholesky", "multi_normal_prec"});
+    std::to_array<Family>({{"normal"},
+                           {"std_normal"},
+                           {"student_t", std::nullopt},
+                           {"cauchy", 1},
+                           {"lognormal"},
+                           {"double_exponential", Level::laplace, HierarchyEdition::Latest},
+                           {"logistic", Level::logistic, HierarchyEdition::Latest},
+                           {"multi_normal"},
+                           {"multi_normal_cholesky"},
+                           {"multi_normal_prec"},
+                           {"multi_student_t", std::nullopt, HierarchyEdition::Latest},
+                           {"multi_student_t_cholesky", std::nullopt, HierarchyEdition::Latest}});
+
+/// Null if that edition does not know it.
+const Family* familyOf(std::string_view name, HierarchyEdition edition = HierarchyEdition::Latest) {
+  const auto* found = std::ranges::find(families, name, &Family::name);
+  return found != families.end() && found->since <= edition ? found : nullptr;
+}
 
 /// The `index`th `size` elements of one lane. A value with no more stands for every index.
 std::vector<Cell> cellsAt(const Value& value, std::size_t lane, std::size_t index, std::size_t size) {
@@ -59,6 +82,7 @@ void addRows(ir::Recorder& recorder, const DensityCall& call, std::vector<Prior>
   const std::size_t size = isOfVectors ? ir::rowCount(given.back()) : 1;
   if (size == 0 || size > longestVector || std::ranges::count(given, 0U, &Value::size) > 0) return;
   const std::size_t count = given[0].size() / size;
+  const std::optional<double> freedom = familyOf(call.family)->freedom;
   Prior prior{.place = call.call->arguments[0].span.begin};
   std::vector<Cell> scale;
   for (std::size_t row = 0; row < call.rows * count; ++row) {
@@ -75,8 +99,7 @@ void addRows(ir::Recorder& recorder, const DensityCall& call, std::vector<Prior>
     prior.location = at(given.end()[-2], size);
     if (call.family == "lognormal")
       prior.variate[0] = applyToCells(recorder, ops::op<"log">(), {prior.variate[0]});
-    if (call.family == "student_t") prior.freedom = at(given[1], 1)[0];
-    if (call.family == "cauchy") prior.freedom = Cell(1.0);
+    prior.freedom = freedom ? Cell(*freedom) : at(given[1], 1)[0];
     priors.push_back(prior);
   }
 }
@@ -84,7 +107,7 @@ void addRows(ir::Recorder& recorder, const DensityCall& call, std::vector<Prior>
 }  // namespace
 
 bool isLocationScale(std::string_view family) {
-  return std::ranges::count(families, family) > 0;
+  return familyOf(family) != nullptr;
 }
 
 lang::ExpressionTest testOfVarying(const lang::Program& program) {
@@ -129,22 +152,50 @@ bool mayHaveHierarchy(const lang::Program& program) {
          (hasStandard && (hasProduct || std::ranges::any_of(program.block(Block::Parameters), multiplies)));
 }
 
-std::vector<Prior> findPriors(ir::Recorder& recorder, const interpret::TermLog& log) {
+std::vector<Prior> findPriors(ir::Recorder& recorder, const interpret::TermLog& log,
+                              HierarchyEdition edition) {
   const std::vector<bool> isSummed = summedNodes(recorder.graph(), log);
   std::vector<Prior> priors;
   for (const DensityCall& call : log.calls) {
     if (isSummed[call.node] && call.isLibrary && call.form == DensityCall::Form::Density &&
-        isLocationScale(call.family) && !call.arguments[0].isConstant())
+        familyOf(call.family, edition) != nullptr && !call.arguments[0].isConstant())
       addRows(recorder, call, priors);
   }
   return priors;
+}
+
+void rotatePriors(std::vector<Prior>& priors, const Output& output, ir::Cells elements, std::size_t count) {
+  const std::size_t size = elements.size() / count;
+  std::unordered_map<std::uint64_t, std::size_t> owners;
+  for (std::size_t i = 0; i < elements.size(); ++i) owners.emplace(elements[i].bits(), i / size);
+  std::vector<std::vector<Prior>> groups(count);
+  std::erase_if(priors, [&](const Prior& prior) {
+    const auto owner = owners.find(prior.variate[0].bits());
+    if (owner != owners.end()) groups[owner->second].push_back(prior);
+    return owner != owners.end();
+  });
+  const std::size_t coordinates = output.coordinates / count;
+  for (std::size_t k = 0; k < count; ++k) {
+    if (groups[k].size() != size) continue;
+    const Prior& first = groups[k].front();
+    const auto isAlike = [&](const Prior& prior) {
+      return prior.variate.size() == 1 && prior.location == first.location &&
+             prior.factor.at(0) == first.factor.at(0);
+    };
+    if (first.factor.isConstant() || !std::ranges::all_of(groups[k], isAlike)) continue;
+    for (std::size_t i = 0; i < coordinates; ++i) {
+      const Cell coordinate(ir::Graph::parameterNode, output.firstCoordinate + k * coordinates + i);
+      priors.push_back({{coordinate}, {Cell(0.0)}, first.factor, Cell(Level::normal), first.place});
+    }
+  }
 }
 
 Cell observationScale(const interpret::TermLog& log, const std::vector<bool>& isVital) {
   std::optional<Cell> shared;
   for (const DensityCall& call : log.calls) {
     const bool hasScale =
-        (isLocationScale(call.family) && !call.family.starts_with("multi")) || call.family == "normal_id_glm";
+        (familyOf(call.family, HierarchyEdition::First) != nullptr && !call.family.starts_with("multi")) ||
+        call.family == "normal_id_glm";
     if (!hasScale || !isVital[call.node] || !call.sources || !call.arguments[0].isConstant()) continue;
     for (const Cell cell : call.arguments.back().cells()) {
       if (cell != shared.value_or(cell)) return Cell(1.0);

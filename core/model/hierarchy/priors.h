@@ -5,6 +5,7 @@
 #include "core/interpret/terms/term_log.h"
 #include "core/ir/recorder.h"
 #include "core/lang/walk.h"
+#include "core/model/hierarchy/hierarchy.h"
 
 namespace credence::model {
 
@@ -12,8 +13,8 @@ namespace credence::model {
 struct Prior {
   std::vector<ir::Cell> variate{};
   std::vector<ir::Cell> location{};
-  ir::Value factor{};       ///< Lower triangular, or a scalar.
-  ir::Cell freedom{0.0};    ///< Of Student's t, and 0 for a normal.
+  ir::Value factor{};  ///< Lower triangular, or a scalar.
+  ir::Cell freedom{Level::normal};
   std::uint32_t place = 0;  ///< In the program's text.
 };
 
@@ -26,7 +27,13 @@ lang::ExpressionTest testOfVarying(const lang::Program& program);
 bool mayHaveHierarchy(const lang::Program& program);
 
 /// Those that are terms of the target in their own right: no part of a mixture, and under no condition.
-std::vector<Prior> findPriors(ir::Recorder& recorder, const interpret::TermLog& log);
+std::vector<Prior> findPriors(ir::Recorder& recorder, const interpret::TermLog& log,
+                              HierarchyEdition edition);
+
+/// The elements of a vector or a matrix that sums to zero are a rotation of its coordinates. So one prior for
+/// all of them becomes that of the coordinates, and any other is dropped. `elements` are those of `output`,
+/// which holds `count` such vectors or matrices.
+void rotatePriors(std::vector<Prior>& priors, const Output& output, ir::Cells elements, std::size_t count);
 
 /// The scale that all the vital observations with a scale share; 1 if there is none.
 ir::Cell observationScale(const interpret::TermLog& log, const std::vector<bool>& isVital);

@@ -57,8 +57,8 @@ std::string Chain::save() {
   return state;
 }
 
-void Chain::restore(std::string_view state) {
-  infer::Archive archive = infer::Archive::reading(state);
+void Chain::restore(std::string_view state, std::uint32_t version) {
+  infer::Archive archive = infer::Archive::reading(state, version);
   transfer(archive);
   if (!archive.atEnd()) throw Error("the saved state is too long for this model");
   isIntact_ = true;

@@ -51,7 +51,7 @@ public:
   /// What initialise had to say about the initial values.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// Continues from what save returned. Throws Error if that belongs to another kind of job.
-  void restore(std::string_view state);
+  void restore(std::string_view state, std::uint32_t version);
   /// Whether it was restored to a warm-up of the first release, in which every chain followed the heat.
   [[nodiscard]] bool isOverheated() const { return walker_->isOverheated(); }
   /// Only while isIntact.

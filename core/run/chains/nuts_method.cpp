@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 
 #include "core/base/error.h"
 #include "core/infer/sampler.h"
@@ -15,15 +14,13 @@
 namespace credence::run {
 namespace {
 
-bool hasBounds(const model::Level& level) {
-  return level.domain != model::Level::Domain::Real;
-}
+using model::HierarchyEdition;
 
 class NutsWalker final : public Walker {
 public:
   NutsWalker(const Job& job, std::size_t chain, ModelTarget& target, const std::vector<model::Level>& levels)
       : job_(job), chain_(chain), target_(target), levels_(levels) {
-    makeSampler(levels);
+    sampler_.emplace(samplerOf(chain_));
   }
 
   std::vector<std::string> initialise() override {
@@ -31,26 +28,38 @@ public:
     return startChain(job_, chain_, target_.evaluator, *sampler_);
   }
 
-  infer::Transition step() override { return job_.hasParameters() ? sampler_->step() : infer::Transition(); }
+  infer::Transition step() override {
+    if (!job_.hasParameters()) return {};
+    if (sampler_->isBoggedDown()) tryAnotherStart();
+    return sampler_->step();
+  }
+
   [[nodiscard]] std::span<const double> position() const override {
     return sampler_->point().position.values();
   }
   [[nodiscard]] std::uint64_t gradients() const override { return sampler_->gradients(); }
 
   [[nodiscard]] Centring centring() const override {
-    Centring degrees = sampler_->centring();
-    for (std::size_t i = 0; degrees.size() < levels_.size(); ++i) {
-      if (hasBounds(levels_[i])) degrees.emplace(degrees.begin() + static_cast<std::ptrdiff_t>(i));
+    Centring own = sampler_->centring();
+    if (edition_ == HierarchyEdition::Latest) return own;
+    Centring degrees(levels_.size());
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const auto same = std::ranges::find(levels_, earlierLevels_[i].variable, &model::Level::variable);
+      if (same != levels_.end()) degrees[static_cast<std::size_t>(same - levels_.begin())] = own[i];
     }
     return degrees;
   }
 
-  /// A chain that began before version 4 of the checkpoints has no levels with bounds, and goes on without.
+  /// A chain goes on with the levels that it began with. Before version 5, only its size tells which.
   void transfer(infer::Archive& archive) override {
-    if (!fewerLevels_ && std::ranges::any_of(levels_, hasBounds)) {
+    if (archive.version() < 5) {
+      use(HierarchyEdition::WithBounds);
       if (transfersWhole(archive)) return;
-      std::ranges::remove_copy_if(levels_, std::back_inserter(fewerLevels_.emplace()), hasBounds);
-      makeSampler(*fewerLevels_);
+      use(HierarchyEdition::First);
+    } else {
+      HierarchyEdition edition = edition_;
+      archive(edition);
+      if (edition != edition_) use(edition);
     }
     archive(*sampler_);
   }
@@ -73,8 +82,29 @@ public:
   }
 
 private:
-  void makeSampler(const std::vector<model::Level>& levels) {
-    sampler_.emplace(target_, job_.settings.sampler, Streams(job_.settings.seed, chain_).sampler, &levels);
+  [[nodiscard]] infer::Sampler samplerOf(std::size_t chain) const {
+    return {target_, job_.settings.sampler, Streams(job_.settings.seed, chain).sampler,
+            edition_ == HierarchyEdition::Latest ? &levels_ : &earlierLevels_};
+  }
+
+  void use(HierarchyEdition edition) {
+    sampler_.reset();
+    edition_ = edition;
+    if (infer::learnsCoordinates(job_.settings.sampler))
+      earlierLevels_ = model::findHierarchy(job_.model, edition);
+    sampler_.emplace(samplerOf(chain_));
+  }
+
+  void tryAnotherStart() {
+    // No run has this chain, and it approaches the posterior in the same way.
+    const std::size_t spare = limits::chains * sampler_->iterations() + chain_;
+    infer::Sampler other = samplerOf(spare);
+    try {
+      startChain(job_, spare, target_.evaluator, other);
+    } catch (const NoStart&) {
+      return;
+    }
+    if (sampler_->isOvertakenBy(other)) sampler_.emplace(std::move(other));
   }
 
   /// False, with the archive as it was, if the rest of it is not a state of this sampler.
@@ -93,7 +123,8 @@ private:
   std::size_t chain_;
   ModelTarget& target_;
   const std::vector<model::Level>& levels_;
-  std::optional<std::vector<model::Level>> fewerLevels_;
+  HierarchyEdition edition_ = HierarchyEdition::Latest;
+  std::vector<model::Level> earlierLevels_;  ///< Those of any other edition.
   std::optional<infer::Sampler> sampler_;
   std::array<double, 8> statistics_{};
 };
@@ -102,7 +133,8 @@ class NutsMethod final : public Method {
 public:
   explicit NutsMethod(const Job& job)
       : hasParameters_(job.hasParameters()), warmup_(job.settings.sampler.warmup) {
-    if (infer::learnsCoordinates(job.settings.sampler)) levels_ = model::findHierarchy(job.model);
+    if (infer::learnsCoordinates(job.settings.sampler))
+      levels_ = model::findHierarchy(job.model, HierarchyEdition::Latest);
   }
 
   [[nodiscard]] std::size_t warmupIterations() const override { return hasParameters_ ? warmup_ : 0; }

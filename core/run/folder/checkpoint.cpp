@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/infer/archive.h"
 #include "core/run/folder/run_info.h"
 
 namespace credence::run {
@@ -16,7 +17,7 @@ namespace {
 
 struct Header {
   std::array<char, 8> magic{'C', 'R', 'E', 'D', 'C', 'K', 'P', 'T'};
-  std::uint32_t version = 4;
+  std::uint32_t version = infer::Archive::latestVersion;
   std::uint32_t chain = 0;
   std::uint32_t fingerprint = 0;
   std::uint32_t checksum = 0;
@@ -44,9 +45,7 @@ std::uint32_t fingerprintOf(std::string_view program, std::string_view data, Set
 
 Checkpoints::Checkpoints(const std::filesystem::path& runFolder, std::string_view program,
                          std::string_view data, const Settings& settings)
-    : folder_(runFolder / files::checkpoint),
-      fingerprint_(fingerprintOf(program, data, settings)),
-      isNuts_(settings.isNuts()) {}
+    : folder_(runFolder / files::checkpoint), fingerprint_(fingerprintOf(program, data, settings)) {}
 
 std::filesystem::path Checkpoints::fileOf(std::size_t chain) const {
   return folder_ / fmt::format("chain-{}.bin", chain + 1);
@@ -61,7 +60,7 @@ void Checkpoints::write(std::size_t chain, std::string_view state, Durability du
   replaceFile(fileOf(chain), bytes.append(state), durability);
 }
 
-std::optional<std::string> Checkpoints::read(std::size_t chain) const {
+std::optional<Checkpoints::State> Checkpoints::read(std::size_t chain) const {
   const std::filesystem::path file = fileOf(chain);
   if (!isFile(file)) return std::nullopt;
   const auto damaged = [&] {
@@ -85,10 +84,7 @@ std::optional<std::string> Checkpoints::read(std::size_t chain) const {
                     "that, or start a new run",
                     folder_.parent_path().string()));
   }
-  // Version 3 adds the least time of a trajectory, which was 0, and version 4 a list, which was empty.
-  if (header.version < 3) bytes.append(sizeof(double), '\0');
-  if (header.version < 4 && isNuts_) bytes.append(sizeof(std::size_t), '\0');
-  return bytes;
+  return State{std::move(bytes), header.version};
 }
 
 }  // namespace credence::run

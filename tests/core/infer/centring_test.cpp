@@ -121,6 +121,22 @@ const std::vector<Case> cases{
      "z scaled 6 0"},
     {"a scale that a long loop gives", "vector[6] x;",
      "real s = tau; for (t in 1:300) s = 0.9 * s + 0.1 * sqrt(s * tau); x ~ normal(mu, s);", "x centred 6 0"},
+    {"Laplace", "vector[6] x;", "x ~ double_exponential(mu, tau); y ~ normal(x, 2);", "x centred 6 0"},
+    {"logistic", "vector[6] x;", "x ~ logistic(mu, tau); y ~ normal(x, 2);", "x centred 6 0"},
+    {"multivariate Student", "array[3] vector[2] x;",
+     "x ~ multi_student_t(5, [mu, 0], [[2, 1], [1, 1]] * tau^2); y[:2] ~ normal(x[1], 2);", "x centred 6 3"},
+    {"an outlier", "vector[6] x;", "x ~ student_t(3, mu, tau / 9); y + [30, 0, 0, 0, 0, 0]' ~ normal(x, 2);",
+     "x centred 6 0"},
+    {"a walk with a jump", "vector[6] x;",
+     "x[2:] ~ cauchy(x[:5], tau / 9); y + [0, 0, 0, 30, 30, 30]' ~ normal(x, 2);", "x centred 6 5"},
+    {"summing to zero", "sum_to_zero_vector[6] x;", "x ~ normal(0, tau); y ~ normal(mu + x, 0.5);",
+     "x centred 5 0", 5},
+    {"several that sum to zero", "array[2] sum_to_zero_vector[3] x;",
+     "for (k in 1:2) x[k] ~ normal(mu, k * tau); y ~ normal(append_row(x[1], x[2]), 0.5);", "x centred 4 0",
+     4},
+    {"a matrix that sums to zero", "sum_to_zero_matrix[2, 3] x;",
+     "to_vector(x) ~ normal(0, tau); y ~ normal(to_vector(x), 0.5);", "x centred 2 0", 2},
+    {"summing to zero, with several scales", "sum_to_zero_vector[6] x;", "x ~ normal(0, tau * exp(y));", ""},
     {"fixed priors", "vector[6] x;", "x ~ normal(0, 1); y ~ normal(x + mu, tau);", ""},
     {"half-normal", "vector<lower=0>[6] x;", "x ~ normal(0, tau);", ""},
     {"mixture", "real x;", "target += log_mix(0.5, normal_lpdf(x | mu, tau), normal_lpdf(x | 0, 9));", ""},
@@ -150,7 +166,7 @@ struct Fixture {
                         "parameters {{ real mu; real<lower=0> tau; {} }}"
                         "model {{ mu ~ normal(0, 2); tau ~ lognormal(0, 1); {} }}",
                         given.parameters, given.model))),
-        levels(model::findHierarchy(model)),
+        levels(model::findHierarchy(model, model::HierarchyEdition::Latest)),
         target(model, {}) {}
 
   Sampler started(std::uint64_t seed = 1) {
@@ -245,8 +261,9 @@ private slots:
   }
 
   void resumesExactlyFromAnyIteration() {
-    for (const std::size_t index : {10, 15, 16, 23, 24}) {
-      Fixture fixture(cases[index]);
+    const auto outlier = std::ranges::find(cases, std::string_view("an outlier"), &Case::name);
+    for (const std::ptrdiff_t index : {10L, 15L, 16L, 23L, 24L, outlier - cases.begin()}) {
+      Fixture fixture(cases.begin()[index]);
       Sampler unbroken = fixture.started();
       for (int i = 0; i < 320; ++i) {
         std::string state;

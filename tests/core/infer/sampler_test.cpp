@@ -295,6 +295,20 @@ private slots:
     QVERIFY(meanSquaredMove(AdaptationKind::Auto) > 1.5 * meanSquaredMove(AdaptationKind::LowRank));
   }
 
+  void aCoordinateWithTwoLevelsGetsItsOwnVariance() {
+    // The last is an even mixture of standard normals at -2.5 and 2.5, whose gradients suggest about 2.8.
+    constexpr std::size_t last = 199;
+    Formula levels(last + 1, [](std::span<const double> x, std::span<double> gradient) {
+      std::ranges::transform(x, gradient.begin(), std::negate());
+      gradient[last] += 2.5 * std::tanh(2.5 * x[last]);
+      return std::log(std::cosh(2.5 * x[last])) - std::inner_product(x.begin(), x.end(), x.begin(), 0.0) / 2;
+    });
+    const Sampler sampler = warmedUp(levels, {});
+    VERIFY_NEAR(sampler.metric().variance(last) / 7.25, 1, 0.25, "two levels");
+    VERIFY_NEAR(sampler.metric().variance(0), 1, 1e-6, "normal");
+    QVERIFY(warmedUp(levels, {.adaptation = AdaptationKind::Fisher}).metric().variance(last) < 3.5);
+  }
+
   void persistenceIsThatOfAnAutoregression() {
     simd::Random random(1);
     Persistence persistence;

@@ -174,6 +174,19 @@ private slots:
     QVERIFY(lowest[0] > -1 && lowest[0] < -0.5 && highest[0] > 1.5);
   }
 
+  void aChainThatIsBoggedDownTriesAnotherStart() {
+    // A tenth of the starts lie in a rough pit, and a hot chain has no refuge. Some six would stay there.
+    useProgram(R"(parameters { real x; }
+      model { target += x < -1.6 ? -100 - 9e3 * square(x + 1.8) + 9 * sin(1e9 * floor(1e5 * x)) : -square(x - 1); })");
+    request_.settings = {.chains = 400, .draws = 1, .sampler = {.warmup = 200}};
+    const auto inPit = [](const std::vector<double>& chain) { return chain[0] < -1.6; };
+    QVERIFY(std::ranges::count_if(drawsOfNewRun().at("posterior/x"), inPit) <= 1);
+
+    request_.settings = {.chains = 8, .draws = 1, .sampler = {.warmup = 200, .stepSize = 1e-4}};
+    request_.initialValues = {scratch_->write("pit.json", R"({"x": -1.8})")};
+    QVERIFY(std::ranges::all_of(drawsOfNewRun().at("posterior/x"), inPit));
+  }
+
   void refusesBadInputWithoutTouchingTheDisk() {
     const NewRun good = request_;
     request_.settings.exclude = {"sgima"};
@@ -314,7 +327,7 @@ private slots:
     VERIFY_HOLDS(refusalAfterEdit(record, "\"thin\": 1", "\"thin\": 2"), "edited");
     VERIFY_HOLDS(refusalAfterEdit(request_.folder / "model.stan", "normal(1, 2)", "normal(1, 3)"), "edited");
     const fs::path checkpoint = request_.folder / "checkpoint/chain-2.bin";
-    VERIFY_HOLDS(refusalAfterEdit(checkpoint, "CKPT\4", "CKPT\5"), "format version 5");
+    VERIFY_HOLDS(refusalAfterEdit(checkpoint, "CKPT\5", "CKPT\6"), "format version 6");
     VERIFY_HOLDS(refusalAfterEdit(checkpoint, std::string(4, '\0'), "flip"), "chain-2.bin is damaged");
     request_.folder = scratch_->path();
     VERIFY_HOLDS(refusalToResume({}), "not a run folder");

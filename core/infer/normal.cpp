@@ -6,6 +6,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/ops/kernels/dense.h"
+
 namespace credence::infer {
 namespace {
 
@@ -62,6 +64,7 @@ bool Normal::complete(const Point& point, double leastPivot) {
     lower.transpose().triangularView<Upper>().solveInPlace(part);
   });
   write(mean_) = read(point.position.values()) + read(scales_).cwiseProduct(read(mean_));
+  factor_.resize(factor_.size() + simd::maxLanes);
   return std::isfinite(logHeight_) && read(mean_).allFinite();
 }
 
@@ -122,6 +125,31 @@ double Normal::draw(simd::Random& random, std::span<double> position) const {
   });
   write(position) = read(mean_) + read(scales_).cwiseProduct(read(position));
   return result;
+}
+
+std::vector<double> Normal::drawEach(std::span<simd::Random> streams, std::span<double> positions) const {
+  const std::size_t size = mean_.size();
+  std::vector<double> densities(streams.size(), logHeight_);
+  if (rank_ < 16 || !basis_.empty()) {
+    for (std::size_t j = 0; j < streams.size(); ++j)
+      densities[j] = draw(streams[j], positions.subspan(j * size, size));
+    return densities;
+  }
+  namespace dense = ops::dense;
+  dense::Memory memory;
+  const std::size_t stride = dense::strideFor(streams.size());
+  const dense::Output white{memory.atLeast(size * stride), stride};
+  for (std::size_t j = 0; j < streams.size(); ++j) {
+    for (std::size_t i = 0; i < size; ++i) {
+      white(i, j) = streams[j].normal();
+      densities[j] -= white(i, j) * white(i, j) / 2;
+    }
+  }
+  dense::solveTriangular({factor_.data(), size}, dense::Triangle::Upper, size, white, streams.size());
+  for (std::size_t j = 0; j < streams.size(); ++j) {
+    for (std::size_t i = 0; i < size; ++i) positions[j * size + i] = mean_[i] + scales_[i] * white(i, j);
+  }
+  return densities;
 }
 
 double Normal::logDensity(std::span<const double> position) const {

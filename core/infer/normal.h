@@ -30,6 +30,8 @@ public:
   [[nodiscard]] std::span<const double> mean() const { return mean_; }
   /// Returns the log density there.
   double draw(simd::Random& random, std::span<double> position) const;
+  /// The same for each stream, with one position after another. A large factor is then read once for all.
+  std::vector<double> drawEach(std::span<simd::Random> streams, std::span<double> positions) const;
   [[nodiscard]] double logDensity(std::span<const double> position) const;
 
 private:

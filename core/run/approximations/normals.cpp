@@ -14,7 +14,9 @@ namespace credence::run {
 namespace {
 
 constexpr std::size_t mostLaplaceParameters = 5000;
+/// Draws that are not kept are made again, which for a dense normal costs the square of the dimension.
 constexpr std::size_t mostKeptValues = std::size_t{1} << 21U;
+constexpr std::size_t mostKeptOfLaplace = std::size_t{1} << 25U;
 
 std::size_t drawsWanted(const Settings& settings) {
   return settings.chains * settings.draws;
@@ -22,29 +24,42 @@ std::size_t drawsWanted(const Settings& settings) {
 
 /// Draws from each normal in turn. The density is the whole mixture's, so that a mode does not gain weight
 /// from the number of paths that found it. A rejected point has up to `attempts` in all.
-std::vector<Proposal> propose(Fitter& fitter, std::span<const infer::Normal> normals, int attempts) {
-  constexpr std::size_t batch = 100;
+std::vector<Proposal> propose(Fitter& fitter, std::span<const infer::Normal> normals, int attempts,
+                              std::size_t mostKept) {
+  // A thread holds a batch from one normal, which must not take much memory.
+  const std::size_t batch =
+      std::clamp<std::size_t>(mostKeptValues / fitter.target().dimension(), 1, 96) * normals.size();
   const Settings& settings = fitter.job().settings;
   std::vector<Proposal> pool(std::max(drawsWanted(settings), trace::Approximation::leastWeighed));
   const double logCount = std::log(static_cast<double>(normals.size()));
   simd::Random seeds(Streams(settings.seed, 0).sampler.bits());
   for (std::size_t i = 0; i < pool.size(); ++i) pool[i] = {seeds.bits(), i % normals.size()};
-  fitter.forEach((pool.size() + batch - 1) / batch, [&](std::size_t index, infer::Target& target) {
-    std::vector<double> position(target.dimension());
+  const std::size_t batches = (pool.size() + batch - 1) / batch;
+  fitter.forEach(batches * normals.size(), [&](std::size_t index, infer::Target& target) {
+    const std::size_t own = index % normals.size();
+    const std::size_t first = index / normals.size() * batch;
+    std::vector<Proposal*> proposals;
+    std::vector<simd::Random> streams;
+    for (std::size_t i = first + own; i < std::min(first + batch, pool.size()); i += normals.size())
+      streams.emplace_back(proposals.emplace_back(&pool[i])->seed);
+    const std::size_t size = target.dimension();
+    std::vector<double> positions(size * streams.size());
+    const std::vector<double> ownDensities = normals[own].drawEach(streams, positions);
     std::vector<double> densities(normals.size());
-    for (Proposal& one :
-         std::span(pool).subspan(index * batch, std::min(batch, pool.size() - index * batch))) {
+    for (std::size_t k = 0; k < proposals.size(); ++k) {
+      Proposal& one = *proposals[k];
+      const std::span<double> position = std::span(positions).subspan(k * size, size);
+      densities[own] = ownDensities[k];
       for (int attempt = 1;; ++attempt) {
-        simd::Random random(one.seed);
-        densities[one.normal] = normals[one.normal].draw(random, position);
         one.logDensity = target.logDensity(position, {});
         if (std::isfinite(one.logDensity) || attempt == attempts) break;
-        one.seed = random.bits();
+        streams[k] = simd::Random(one.seed = streams[k].bits());
+        densities[own] = normals[own].draw(streams[k], position);
       }
       for (std::size_t i = 0; i < normals.size(); ++i) {
-        if (i != one.normal) densities[i] = normals[i].logDensity(position);
+        if (i != own) densities[i] = normals[i].logDensity(position);
       }
-      if (pool.size() * position.size() <= mostKeptValues) one.position = position;
+      if (pool.size() * size <= mostKept) one.position.assign(position.begin(), position.end());
       one.logApproximation = normals.size() == 1 ? densities[0] : stats::logSumExp(densities) - logCount;
     }
   });
@@ -108,7 +123,7 @@ std::unique_ptr<const Method> makeLaplace(const Job& job, const WorkOptions& wor
             ? "the density is flat in some direction at its mode, as when a parameter is not identified"
             : "no start reached a mode, and the density may have none, as in a centred hierarchy"));
   }
-  fitted.draws = propose(fitter, fitted.normals, 100);
+  fitted.draws = propose(fitter, fitted.normals, 100, mostKeptOfLaplace);
   if (!std::ranges::all_of(fitted.draws, isValid))
     throw Error(
         "the program rejects nearly all of the Laplace approximation. Declare each parameter's bounds");
@@ -127,7 +142,7 @@ std::unique_ptr<const Method> makePathfinder(const Job& job, const WorkOptions& 
     if (path) fitted.normals.push_back(std::move(*path));
   }
   const std::vector<Proposal> pool =
-      fitted.normals.empty() ? std::vector<Proposal>() : propose(fitter, fitted.normals, 1);
+      fitted.normals.empty() ? std::vector<Proposal>() : propose(fitter, fitted.normals, 1, mostKeptValues);
   if (std::ranges::none_of(pool, isValid))
     throw Error(
         "the program rejects most draws along every path. Declare each parameter's bounds, or sample with "

@@ -87,6 +87,25 @@ bool advance(Target& target, Point& point, std::span<const double> end) {
   return false;
 }
 
+/// Along the line through two points of the same density. A faint prior turns it down ahead, a flat direction
+/// has no rise behind, and one that reaches its highest value has no slope where little is left to gain.
+bool risesForEver(Target& target, const Point& end, const Point& ahead) {
+  const auto slopeAt = [&](const Point& point) {
+    double slope = 0;
+    for (std::size_t i = 0; i < end.position.size(); ++i)
+      slope += point.gradient[i] * (ahead.position[i] - end.position[i]);
+    return slope;
+  };
+  const auto behind = [&](double share) { return towards(target, end, ahead.position.values(), -share); };
+  const auto stillRises = [&](double share) {
+    const std::optional<Point> point = behind(share);
+    return point && slopeAt(*point) > 0 && point->logDensity > end.logDensity - 1e-5;
+  };
+  const std::optional<Point> start = behind(0.99);
+  return slopeAt(ahead) >= 0 && start && start->logDensity < end.logDensity - 1e-2 &&
+         std::ranges::any_of(std::array{0.0, 0.5, 0.75}, stillRises);
+}
+
 }  // namespace
 
 Mode findMode(Target& target, Point start) {
@@ -102,11 +121,8 @@ std::optional<Normal> polish(Target& target, Mode& mode) {
     std::optional<Normal> normal = normalAt(target, point);
     if (!normal) return std::nullopt;
     double gain = 0;
-    mode.lastStep.resize(point.position.size());
-    for (std::size_t i = 0; i < point.position.size(); ++i) {
-      mode.lastStep[i] = normal->mean()[i] - point.position[i];
-      gain += point.gradient[i] * mode.lastStep[i] / 2;
-    }
+    for (std::size_t i = 0; i < point.position.size(); ++i)
+      gain += point.gradient[i] * (normal->mean()[i] - point.position[i]) / 2;
     const bool hasMoved = advance(target, point, normal->mean());
     if (gain < 1e-8 || !hasMoved) {
       mode.isConverged = gain < 1e-3;
@@ -117,36 +133,30 @@ std::optional<Normal> polish(Target& target, Mode& mode) {
   return std::nullopt;
 }
 
-std::vector<Point> pointsOnPlateau(Target& target, const Mode& mode) {
+std::vector<Point> pointsOnAsymptotes(Target& target, const Point& end) {
   constexpr std::size_t mostAxes = 20;
-  // On an exponential tail each step of Newton's gains a factor of e, and rounding ends that after some 35.
-  constexpr double steps = 35;
-  const Point& top = mode.point;
-  const std::span<const double> position = top.position.values();
+  const std::span<const double> position = end.position.values();
   std::vector<Point> found;
-  const auto staysLevel = [&](std::span<const double> end) {
-    std::optional<Point> ahead = towards(target, top, end, 1);
-    if (!ahead || ahead->logDensity < top.logDensity - 1e-6) return false;
-    const std::optional<Point> behind = towards(target, top, end, -1);
-    if (!behind || behind->logDensity < top.logDensity - 1e-2) found.push_back(std::move(*ahead));
+  const auto staysLevel = [&](std::span<const double> beyond) {
+    std::optional<Point> ahead = towards(target, end, beyond, 1);
+    if (!ahead || ahead->logDensity < end.logDensity - 1e-6) return false;
+    if (risesForEver(target, end, *ahead)) found.push_back(std::move(*ahead));
     return true;
   };
   std::vector<std::size_t> axes(position.size());
   std::iota(axes.begin(), axes.end(), std::size_t{0});
   std::ranges::stable_sort(axes, std::greater(), [&](std::size_t i) { return std::abs(position[i]); });
   // The largest coordinates are doubled one at a time, and those that cannot go alone all together.
-  std::vector<double> end(position.begin(), position.end());
-  std::vector<double> together = end;
+  std::vector<double> alone(position.begin(), position.end());
+  std::vector<double> together = alone;
   for (const std::size_t axis : std::span(axes).first(std::min(mostAxes, axes.size()))) {
-    end[axis] *= 2;
-    if (!staysLevel(end)) {
+    alone[axis] *= 2;
+    if (!staysLevel(alone)) {
       together[axis] *= 2;
       staysLevel(together);
     }
-    end[axis] = position[axis];
+    alone[axis] = position[axis];
   }
-  for (std::size_t i = 0; i < mode.lastStep.size(); ++i) end[i] += steps * mode.lastStep[i];
-  if (!mode.lastStep.empty()) staysLevel(end);
   return found;
 }
 

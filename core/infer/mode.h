@@ -10,8 +10,7 @@ namespace credence::infer {
 /// Where a search for a maximum ended.
 struct Mode {
   Point point{0};
-  bool isConverged = false;        ///< Otherwise the density still rises there, or ends in a wall.
-  std::vector<double> lastStep{};  ///< Newton's, if it was polished.
+  bool isConverged = false;  ///< Otherwise the density still rises there, or ends in a wall.
 };
 
 /// From a valid point, by L-BFGS.
@@ -22,9 +21,9 @@ Mode findMode(Target& target, Point start);
 /// dimension.
 std::optional<Normal> polish(Target& target, Mode& mode);
 
-/// Points well beyond a mode that are no lower, though as far back the density has fallen. It then only
-/// approaches its highest value, and the search ended where the gain was lost to rounding.
-std::vector<Point> pointsOnPlateau(Target& target, const Mode& mode);
+/// Points beyond the end of a search, towards which the density rises without ever turning. The search then
+/// ended only because the gain was lost to rounding.
+std::vector<Point> pointsOnAsymptotes(Target& target, const Point& end);
 
 /// Whether the density dips between them.
 bool areApart(Target& target, const Point& one, const Point& other);

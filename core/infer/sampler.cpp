@@ -18,6 +18,8 @@ constexpr double hotShare = 0.3;
 constexpr double decisiveGap = 20;
 /// It takes most of the depth limit to cross a posterior in such steps.
 constexpr double collapsedStep = 5e-3;
+/// By how much one mode may be wider than another in each coordinate, as a logarithm.
+constexpr double mostLogWidth = 10;
 
 // Most coordinates turn back after a time of about 3, which ends the trajectory. One that is several times as
 // wide as the metric takes it to be then moves like a random walk, unless trajectories are kept going.
@@ -133,16 +135,18 @@ void Sampler::tendHome() {
 
 bool Sampler::isBoggedDown() const {
   if (heat_ == Heat::None || tuner_.settled() > collapsedStep) return false;
+  const double share = static_cast<double>(iterations_) / static_cast<double>(warmup_);
   // A window's last iteration may restart the tuner.
-  return static_cast<double>(iterations_) >= reviewShare * static_cast<double>(warmup_) &&
-         iterations_ + 1 == windowAt(iterations_, warmup_).end;
+  return share >= reviewShare && share < hotShare && iterations_ + 1 == windowAt(iterations_, warmup_).end;
 }
 
 bool Sampler::isOvertakenBy(Sampler& other) {
   // A posterior that is hard from any start must not pay for much of a second.
   while (other.iterations_ < iterations_ && 4 * other.gradients_ < gradients_) other.step();
   other.gradients_ = gradients_ += other.gradients_;
-  return other.iterations_ == iterations_ && other.point().logDensity > point().logDensity + decisiveGap;
+  // A place that is hard to move in may be a wide, curved mode, whose volume makes up for much.
+  const double gap = decisiveGap + mostLogWidth * static_cast<double>(point_.position.size());
+  return other.iterations_ == iterations_ && other.point().logDensity > point().logDensity + gap;
 }
 
 Transition Sampler::step() {

@@ -76,8 +76,25 @@ void offerReparameterising(stats::Finding& finding, infer::SamplerOptions sample
       !model::mayHaveHierarchy(program))
     return;
   finding.step =
-      "This run sampled its hierarchy as it is written. Sample again, and let the sampler reparameterise it.";
+      "This run kept the program's own coordinates. If the model is hierarchical, sample again and let the "
+      "sampler reparameterise it.";
   finding.remedy = stats::Remedy::Reparameterise;
+}
+
+/// A prior for all of its elements counts the scale once too often, and a sampler that enters the neck of the
+/// funnel then never leaves it.
+void suspectZeroSum(stats::Finding& finding, const lang::Program& program) {
+  if (!model::mayHaveHierarchy(program)) return;
+  for (const lang::Declaration* parameter : lang::declarationsOf(program, lang::Block::Parameters)) {
+    if (!parameter->declared->keyword.starts_with("sum_to_zero")) continue;
+    finding.step.insert(
+        0,
+        fmt::format("First check the prior of {}, which sums to zero. If its scale is a parameter, add the "
+                    "scale's logarithm to the target for each element that is not free (one, for a vector), "
+                    "or the posterior may be improper. ",
+                    parameter->name));
+    return;
+  }
 }
 
 void locateDivergences(stats::Finding& finding, const trace::Trace& trace, const lang::Program* program,
@@ -135,7 +152,9 @@ stats::Assessment assess(const trace::Trace& trace, const RunInfo* run, const tr
     if (finding.check != "divergences") continue;
     const auto program = run != nullptr ? programOf(*run) : nullptr;
     locateDivergences(finding, trace, program.get(), selection, work);
-    if (program) offerReparameterising(finding, run->settings.sampler, *program);
+    if (!program) continue;
+    offerReparameterising(finding, run->settings.sampler, *program);
+    suspectZeroSum(finding, *program);
   }
   return assessment;
 }

@@ -26,9 +26,11 @@ struct Approximation {
   [[nodiscard]] bool isMode() const { return method == "optimize"; }
   /// Otherwise the draws are the approximation's own, and their weights have not been used.
   [[nodiscard]] bool isResampled() const { return method == "pathfinder"; }
-  /// k takes no account of scale. Among nearly equal weights, a few that are slightly larger can put it far
-  /// above 1.
-  [[nodiscard]] bool isPoor() const { return paretoK > highestGoodK && !(efficiency > 0.95); }
+  /// No real tail has a k far above 1. Among nearly equal weights it comes from a few that are slightly
+  /// larger, since k takes no account of scale.
+  [[nodiscard]] bool isPoor() const {
+    return paretoK > highestGoodK && !(paretoK > 1.5 && efficiency > 0.95);
+  }
   /// "the Laplace approximation", "the mode". Safe to show.
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] std::map<std::string, std::string> attributes() const;

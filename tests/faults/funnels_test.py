@@ -69,6 +69,14 @@ class FunnelsTest(Workbench):
                 draws = zarr.open(str(self.folder / "run/trace.zarr"), mode="r")["posterior/tau"][:]
                 self.assertAlmostEqual((draws < quantile).mean(), 0.05, delta=0.012)
 
+    def test_an_improper_sum_to_zero_is_explained(self):
+        (self.folder / "m.stan").write_text(
+            """parameters { real<lower=0> tau; sum_to_zero_vector[5] x; }
+            model { tau ~ std_normal(); x ~ normal(0, tau); }"""
+        )
+        self.succeed("sample", "m.stan", "--seed=1", "-o", "run", cwd=self.folder)
+        self.assertIn("prior of x, which sums to zero", self.succeed("summary", "run", cwd=self.folder))
+
     def test_lp_is_the_programs(self):
         _, trace = self.sample("neal", "--keep-warmup")
         for prefix in "", "warmup_":

@@ -123,6 +123,16 @@ class ModesTest(Methods):
         found = self.optimize(program, N=6, K=2, x=[0, 0, 1, 1, 1, 1], y=[0, 1, 0, 1, 1, 1])
         np.testing.assert_allclose([found["values"][name] for name in "ab"], [0, math.log(3)], atol=1e-6)
 
+    def test_a_maximum_that_is_reached_is_not_denied(self):
+        for program in (
+            "parameters { real b; } model { 1 ~ bernoulli_logit(b); b ~ normal(0, 1e5); }",
+            "parameters { real b; } model { target += -fmax(0, 3 - b)^2; }",
+            "parameters { vector[2] w; } model { [0.6, 0.8] ~ normal(w / norm2(w), 0.1); }",
+            "parameters { real<lower=-1, upper=1> r; } model { target += r; }",
+        ):
+            with self.subTest(program):
+                self.assertTrue(self.optimize(program)["converged"])
+
 
 class ApproximationsTest(Methods):
     def test_a_normal_posterior_is_matched(self):
@@ -180,15 +190,16 @@ class ApproximationsTest(Methods):
                 self.assertIn(cause, self.fail_with(command, "run", cwd=self.folder))
             self.assertIn("one piece", self.fail_with("resume", "run", "--draws=2000", cwd=self.folder))
 
-    def test_a_high_k_among_nearly_equal_weights_is_a_warning(self):
-        """A thousandth of the density at the mode belongs to a part that holds a tenth of the mass."""
-        summary = self.sample(
-            """parameters { real x; } model { target += log_mix(0.9, std_normal_lpdf(x), normal_lpdf(x | 0, 100)); }""",
-            "--method=laplace",
-        )
-        self.assertGreater(summary["approximation"]["pareto_k"], 0.7)
-        self.assertEqual(summary["severity"], "warning")
-        self.assertIn("thin, wide part", summary["findings"][0]["problem"])
+    def test_nearly_equal_weights_fail_only_for_a_real_tail(self):
+        # A thousandth of the density at the mode belongs to a part that holds a tenth of the mass.
+        hidden = "parameters { real x; } model { target += log_mix(0.9, std_normal_lpdf(x), normal_lpdf(x | 0, 100)); }"
+        # Here the ratio of the densities is at most 1.1, and has no tail at all.
+        close = "parameters { real x; } model { x ~ std_normal(); target += 0.1 * inv_logit(8 * (x - 3)); }"
+        for program, severity in (hidden, "failure"), (close, "warning"):
+            summary = self.sample(program, "--method=laplace")
+            self.assertGreater(summary["approximation"]["pareto_k"], 0.7)
+            self.assertGreater(summary["approximation"]["efficiency"], 0.95)
+            self.assertEqual(summary["severity"], severity)
 
     def test_loo_is_the_posteriors(self):
         def left_out(y):

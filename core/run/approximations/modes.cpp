@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/infer/mode.h"
 #include "core/run/approximations/fitted.h"
@@ -34,19 +35,21 @@ std::size_t countRivals(infer::Target& target, std::span<const Mode> modes) {
 
 /// The name of a parameter whose best value is infinite. One that only approaches a bound has its mode there.
 std::optional<std::string> findRunaway(Fitter& fitter, const Mode& mode) {
-  const std::vector<infer::Point> beyond = infer::pointsOnPlateau(fitter.target(), mode);
+  std::vector<infer::Point> beyond = infer::pointsOnAsymptotes(fitter.target(), mode.point);
   if (beyond.empty()) return std::nullopt;
   const model::Model& model = fitter.job().model;
   model::Evaluator evaluator(model);
   std::vector<double> near(model.drawSize());
   std::vector<double> far = near;
   evaluator.constrain(mode.point.position.values(), near);
-  for (const infer::Point& point : beyond) {
+  for (infer::Point& point : beyond) {
+    for (std::size_t i = 0; i < point.position.size(); ++i)
+      point.position[i] = std::lerp(mode.point.position[i], point.position[i], 1e15);
     evaluator.constrain(point.position.values(), far);
     for (const model::Output& output : model.outputs()) {
       if (output.role != model::Output::Role::Parameter) continue;
       for (std::size_t i = output.offset; i < output.offset + output.size; ++i) {
-        if (std::abs(near[i]) > 1e-4 && far[i] / near[i] > 1.5) return output.name;
+        if (std::abs(near[i]) > 1e-4 && std::abs(far[i] / near[i]) > 1e14) return output.name;
       }
     }
   }

@@ -176,12 +176,21 @@ private slots:
 
   void aChainThatIsBoggedDownTriesAnotherStart() {
     // A tenth of the starts lie in a rough pit, and a hot chain has no refuge. Some six would stay there.
-    useProgram(R"(parameters { real x; }
-      model { target += x < -1.6 ? -100 - 9e3 * square(x + 1.8) + 9 * sin(1e9 * floor(1e5 * x)) : -square(x - 1); })");
+    const auto usePit = [this](int others) {
+      useProgram(fmt::format(R"(parameters {{ real x; vector[{}] others; }} model {{ others ~ std_normal();
+        target += x < -1.6 ? -100 - 9e3 * square(x + 1.8) + 9 * sin(1e9 * floor(1e5 * x)) : -square(x - 1); }})",
+                             others));
+    };
+    usePit(0);
     request_.settings = {.chains = 400, .draws = 1, .sampler = {.warmup = 200}};
     const auto inPit = [](const std::vector<double>& chain) { return chain[0] < -1.6; };
     QVERIFY(std::ranges::count_if(drawsOfNewRun().at("posterior/x"), inPit) <= 1);
 
+    // Among more parameters, a mode that is no deeper could hold most of the mass.
+    usePit(12);
+    QVERIFY(std::ranges::count_if(drawsOfNewRun().at("posterior/x"), inPit) >= 3);
+
+    usePit(0);
     request_.settings = {.chains = 8, .draws = 1, .sampler = {.warmup = 200, .stepSize = 1e-4}};
     request_.initialValues = {scratch_->write("pit.json", R"({"x": -1.8})")};
     QVERIFY(std::ranges::all_of(drawsOfNewRun().at("posterior/x"), inPit));

@@ -37,6 +37,14 @@ bool findCurvature(Target& target, const Point& point, std::size_t axis, std::sp
   return isKnown;
 }
 
+/// Those of `axes` on which the point lies furthest from zero, in that order.
+std::vector<std::size_t> largestOf(std::vector<std::size_t> axes, const Point& point) {
+  constexpr std::size_t most = 20;
+  std::ranges::stable_sort(axes, std::greater(), [&](std::size_t i) { return std::abs(point.position[i]); });
+  axes.resize(std::min(most, axes.size()));
+  return axes;
+}
+
 /// Whether next to nothing is to be gained along any one axis. Unlike the size of the gradient, that does not
 /// depend on units, and holds at a corner too.
 bool isLevel(Target& target, const Point& point) {
@@ -47,16 +55,17 @@ bool isLevel(Target& target, const Point& point) {
   std::iota(axes.begin(), axes.end(), std::size_t{0});
   std::erase_if(
       axes, [&](std::size_t i) { return slopeOf(i) * std::max(1.0, std::abs(point.position[i])) < 1e-3; });
-  // In the neck of a funnel, the axis that matters has the least of the large slopes.
+  // In the neck of a funnel, the axes that matter have the least of the large slopes, and have not collapsed.
+  std::vector<std::size_t> tried =
+      axes.size() < mostAxes ? std::vector<std::size_t>() : largestOf(axes, point);
   std::ranges::sort(axes, {}, slopeOf);
+  for (std::size_t rank = 0; rank < axes.size(); rank += 1 + axes.size() / mostAxes)
+    tried.push_back(axes[rank]);
   std::vector<double> column(point.position.size());
-  for (std::size_t rank = 0; rank < axes.size(); rank += 1 + axes.size() / mostAxes) {
-    const std::size_t axis = axes[rank];
-    if (!findCurvature(target, point, axis, column) ||
-        !(std::pow(slopeOf(axis), 2) < 2 * mostGain * column[axis]))
-      return false;
-  }
-  return true;
+  return std::ranges::all_of(tried, [&](std::size_t axis) {
+    return findCurvature(target, point, axis, column) &&
+           std::pow(slopeOf(axis), 2) < 2 * mostGain * column[axis];
+  });
 }
 
 std::optional<Normal> normalAt(Target& target, const Point& point) {
@@ -134,22 +143,20 @@ std::optional<Normal> polish(Target& target, Mode& mode) {
 }
 
 std::vector<Point> pointsOnAsymptotes(Target& target, const Point& end) {
-  constexpr std::size_t mostAxes = 20;
   const std::span<const double> position = end.position.values();
   std::vector<Point> found;
   const auto staysLevel = [&](std::span<const double> beyond) {
     std::optional<Point> ahead = towards(target, end, beyond, 1);
-    if (!ahead || ahead->logDensity < end.logDensity - 1e-6) return false;
+    if (!ahead || std::abs(ahead->logDensity - end.logDensity) > 1e-6) return false;
     if (risesForEver(target, end, *ahead)) found.push_back(std::move(*ahead));
     return true;
   };
   std::vector<std::size_t> axes(position.size());
   std::iota(axes.begin(), axes.end(), std::size_t{0});
-  std::ranges::stable_sort(axes, std::greater(), [&](std::size_t i) { return std::abs(position[i]); });
   // The largest coordinates are doubled one at a time, and those that cannot go alone all together.
   std::vector<double> alone(position.begin(), position.end());
   std::vector<double> together = alone;
-  for (const std::size_t axis : std::span(axes).first(std::min(mostAxes, axes.size()))) {
+  for (const std::size_t axis : largestOf(std::move(axes), end)) {
     alone[axis] *= 2;
     if (!staysLevel(alone)) {
       together[axis] *= 2;

@@ -107,6 +107,11 @@ class ModesTest(Methods):
         self.assertIn("flat", self.fail_with(*self.sampling(flat, "--method=laplace"), cwd=self.folder))
         self.assertFalse((self.folder / "run").exists())
 
+    def test_a_stall_among_many_collapsed_effects_is_no_mode(self):
+        program = """parameters { real<lower=0> v; vector[8000] a; vector[20] b; }
+            model { v ~ inv_gamma(0.25, 1e-12); a ~ normal(0, sqrt(v)); b ~ normal(5, 1); }"""
+        self.assertIn("No start converged", self.fail_with("optimize", *self.inputs(program, {}), cwd=self.folder))
+
     def test_separated_outcomes_have_no_maximum(self):
         program = """data { int N; int K; vector[N] x; array[N] int y; } parameters { real a; real b; vector[K] c; }
             model { c ~ normal(1, 1); y ~ bernoulli_logit(a + b * x); }"""

@@ -166,4 +166,8 @@ bool hasMovingBound(const Program& program, const DeclaredType& type) {
   return moves(type.lower) || moves(type.upper);
 }
 
+bool sumsToZero(const Declaration& declaration) {
+  return declaration.declared->keyword.starts_with("sum_to_zero");
+}
+
 }  // namespace credence::lang

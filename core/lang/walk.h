@@ -25,6 +25,8 @@ void editChildren(Statement& statement, const std::function<void(Expression&)>& 
 std::vector<const Declaration*> declarationsOf(const Program& program, Block block);
 /// Whether a parameter's lower or upper bound names another parameter.
 bool hasMovingBound(const Program& program, const DeclaredType& type);
+/// Whether it is a `sum_to_zero_vector` or a `sum_to_zero_matrix`, or an array of those.
+bool sumsToZero(const Declaration& declaration);
 
 /// Deep copies.
 Expression copyOf(const Expression& expression);

@@ -70,11 +70,8 @@ std::map<std::string, std::size_t> parameterLines(const lang::Program& program) 
 }
 
 /// For a run that was made without, by choice or by the first release.
-void offerReparameterising(stats::Finding& finding, infer::SamplerOptions sampler,
-                           const lang::Program& program) {
-  if (std::exchange(sampler.reparameterise, true) || !infer::learnsCoordinates(sampler) ||
-      !model::mayHaveHierarchy(program))
-    return;
+void offerReparameterising(stats::Finding& finding, infer::SamplerOptions sampler) {
+  if (std::exchange(sampler.reparameterise, true) || !infer::learnsCoordinates(sampler)) return;
   finding.step =
       "This run kept the program's own coordinates. If the model is hierarchical, sample again and let the "
       "sampler reparameterise it.";
@@ -84,9 +81,8 @@ void offerReparameterising(stats::Finding& finding, infer::SamplerOptions sample
 /// A prior for all of its elements counts the scale once too often, and a sampler that enters the neck of the
 /// funnel then never leaves it.
 void suspectZeroSum(stats::Finding& finding, const lang::Program& program) {
-  if (!model::mayHaveHierarchy(program)) return;
   for (const lang::Declaration* parameter : lang::declarationsOf(program, lang::Block::Parameters)) {
-    if (!parameter->declared->keyword.starts_with("sum_to_zero")) continue;
+    if (!lang::sumsToZero(*parameter)) continue;
     finding.step.insert(
         0,
         fmt::format("First check the prior of {}, which sums to zero. If its scale is a parameter, add the "
@@ -152,8 +148,8 @@ stats::Assessment assess(const trace::Trace& trace, const RunInfo* run, const tr
     if (finding.check != "divergences") continue;
     const auto program = run != nullptr ? programOf(*run) : nullptr;
     locateDivergences(finding, trace, program.get(), selection, work);
-    if (!program) continue;
-    offerReparameterising(finding, run->settings.sampler, *program);
+    if (!program || !model::mayHaveHierarchy(*program)) continue;
+    offerReparameterising(finding, run->settings.sampler);
     suspectZeroSum(finding, *program);
   }
   return assessment;

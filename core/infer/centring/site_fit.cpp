@@ -31,29 +31,6 @@ double varianceOfLogs(std::span<const double> values) {
   return varianceOf(logs);
 }
 
-/// How far the draws of an effect are from its prior's location.
-class Excursion {
-public:
-  void add(double distance, bool isInTail) {
-    ++count_;
-    inTail_ += isInTail ? 1 : 0;
-    sum_ += distance;
-    squares_ += distance * distance;
-  }
-
-  [[nodiscard]] double mean() const { return sum_ / count_; }
-  /// Its data hold it out in the tail, by 2.5 standard deviations.
-  [[nodiscard]] bool isOutlier() const {
-    return inTail_ >= 0.8 * count_ && std::abs(mean()) > 2.5 * std::sqrt(squares_ / count_ - mean() * mean());
-  }
-
-private:
-  double count_ = 0;
-  double inTail_ = 0;
-  double sum_ = 0;
-  double squares_ = 0;
-};
-
 /// Least squares of column 0 on columns 1 and 2 and on those others that help, by Gram and Schmidt's method.
 class Regression {
 public:
@@ -175,7 +152,8 @@ SiteFit::SiteFit(LevelMap& map, States& states, const KnownSlots& known)
       slopes_(count_ * map.effectSlots().size()),
       scales_(slopes_) {
   std::vector<double> slopes(map.effectSlots().size());
-  std::vector<Excursion> excursions(map.level().isCentred ? slopes.size() : 0);
+  std::vector<double> inTail(map.level().isCentred ? slopes.size() : 0);
+  std::vector<double> distances(count_ * inTail.size());  // From the prior's location.
   for (std::size_t row = 0; row < count_; ++row) {
     const std::size_t draw = (row + 1) * states.count() / count_ - 1;
     map.findEffects(states.position(draw));
@@ -187,11 +165,17 @@ SiteFit::SiteFit(LevelMap& map, States& states, const KnownSlots& known)
       scales_[i * count_ + row] = map.scale(i);
     }
     sharpness_.push_back(map.sharpness());
-    for (std::size_t i = 0; i < excursions.size(); ++i)
-      excursions[i].add(map.innovation(i) * map.scale(i), map.isInTail(i));
+    for (std::size_t i = 0; i < inTail.size(); ++i) {
+      distances[i * count_ + row] = map.innovation(i) * map.scale(i);
+      inTail[i] += map.isInTail(i) ? 1 : 0;
+    }
   }
-  for (std::size_t i = 0; i < excursions.size(); ++i) {
-    if (excursions[i].isOutlier()) outliers_.push_back({i, std::abs(excursions[i].mean())});
+  // An outlier's data hold it out in the tail, by 2.5 standard deviations.
+  for (std::size_t i = 0; i < inTail.size(); ++i) {
+    if (inTail[i] < 0.8 * static_cast<double>(count_)) continue;
+    const auto own = std::span(distances).subspan(i * count_, count_);
+    if (const double distance = std::abs(meanOf(own)); distance > 2.5 * std::sqrt(varianceOf(own)))
+      outliers_.push_back({i, distance});
   }
 }
 

@@ -264,7 +264,7 @@ public:
       const Output& output = model.outputs[i];
       if (output.role != Output::Role::Parameter || output.coordinates == 0) continue;
       const lang::Declaration& declaration = *model.outputDeclarations[i];
-      if (!declaration.declared->keyword.starts_with("sum_to_zero") || declaration.tuple) continue;
+      if (!lang::sumsToZero(declaration) || declaration.tuple) continue;
       const auto sizes = std::span(output.shape).first(declaration.declared->arraySizes.size());
       rotatePriors(priors_, output, interpreter.variables().values[declaration.slot].cells(),
                    std::reduce(sizes.begin(), sizes.end(), std::size_t{1}, std::multiplies()));

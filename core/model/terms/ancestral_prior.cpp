@@ -231,8 +231,7 @@ std::optional<AncestralPrior> AncestralPrior::of(const Terms& terms) {
   const ir::Graph& graph = traced.recorder.graph();
   // No draw of independent elements has such a form.
   const auto isThin = [](const lang::Declaration* parameter) {
-    return parameter->declared->keyword.starts_with("sum_to_zero") ||
-           parameter->declared->keyword == "unit_vector";
+    return lang::sumsToZero(*parameter) || parameter->declared->keyword == "unit_vector";
   };
   if (model.hasIntegers() ||
       std::ranges::any_of(lang::declarationsOf(*model.program, lang::Block::Parameters), isThin))

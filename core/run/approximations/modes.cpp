@@ -43,6 +43,7 @@ std::optional<std::string> findRunaway(Fitter& fitter, const Mode& mode) {
   std::vector<double> far = near;
   evaluator.constrain(mode.point.position.values(), near);
   for (infer::Point& point : beyond) {
+    // So far on, only a parameter with no bound in that direction has kept pace.
     for (std::size_t i = 0; i < point.position.size(); ++i)
       point.position[i] = std::lerp(mode.point.position[i], point.position[i], 1e15);
     evaluator.constrain(point.position.values(), far);

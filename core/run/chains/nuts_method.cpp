@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 
 #include "core/base/error.h"
 #include "core/infer/sampler.h"
@@ -16,11 +18,31 @@ namespace {
 
 using model::HierarchyEdition;
 
+/// A job's levels. Those of each edition are found once, since that traces the program again.
+class Hierarchy {
+public:
+  explicit Hierarchy(const Job& job)
+      : model_(job.model), isWanted_(infer::learnsCoordinates(job.settings.sampler)) {}
+
+  [[nodiscard]] const std::vector<model::Level>& levels(HierarchyEdition edition) const {
+    const std::scoped_lock lock(mutex_);
+    if (isWanted_ && !found_.contains(edition))
+      found_.emplace(edition, model::findHierarchy(model_, edition));
+    return found_[edition];
+  }
+
+private:
+  model::Model model_;
+  bool isWanted_;
+  mutable std::mutex mutex_;
+  mutable std::map<HierarchyEdition, std::vector<model::Level>> found_;
+};
+
 class NutsWalker final : public Walker {
 public:
-  NutsWalker(const Job& job, std::size_t chain, ModelTarget& target, const std::vector<model::Level>& levels)
-      : job_(job), chain_(chain), target_(target), levels_(levels) {
-    sampler_.emplace(samplerOf(chain_));
+  NutsWalker(const Job& job, std::size_t chain, ModelTarget& target, const Hierarchy& hierarchy)
+      : job_(job), chain_(chain), target_(target), hierarchy_(hierarchy) {
+    use(HierarchyEdition::Latest);
   }
 
   std::vector<std::string> initialise() override {
@@ -42,10 +64,12 @@ public:
   [[nodiscard]] Centring centring() const override {
     Centring own = sampler_->centring();
     if (edition_ == HierarchyEdition::Latest) return own;
-    Centring degrees(levels_.size());
+    const std::vector<model::Level>& latest = hierarchy_.levels(HierarchyEdition::Latest);
+    const std::vector<model::Level>& earlier = hierarchy_.levels(edition_);
+    Centring degrees(latest.size());
     for (std::size_t i = 0; i < own.size(); ++i) {
-      const auto same = std::ranges::find(levels_, earlierLevels_[i].variable, &model::Level::variable);
-      if (same != levels_.end()) degrees[static_cast<std::size_t>(same - levels_.begin())] = own[i];
+      const auto same = std::ranges::find(latest, earlier[i].variable, &model::Level::variable);
+      if (same != latest.end()) degrees[static_cast<std::size_t>(same - latest.begin())] = own[i];
     }
     return degrees;
   }
@@ -84,14 +108,11 @@ public:
 private:
   [[nodiscard]] infer::Sampler samplerOf(std::size_t chain) const {
     return {target_, job_.settings.sampler, Streams(job_.settings.seed, chain).sampler,
-            edition_ == HierarchyEdition::Latest ? &levels_ : &earlierLevels_};
+            &hierarchy_.levels(edition_)};
   }
 
   void use(HierarchyEdition edition) {
-    sampler_.reset();
     edition_ = edition;
-    if (infer::learnsCoordinates(job_.settings.sampler))
-      earlierLevels_ = model::findHierarchy(job_.model, edition);
     sampler_.emplace(samplerOf(chain_));
   }
 
@@ -122,9 +143,8 @@ private:
   const Job& job_;
   std::size_t chain_;
   ModelTarget& target_;
-  const std::vector<model::Level>& levels_;
+  const Hierarchy& hierarchy_;
   HierarchyEdition edition_ = HierarchyEdition::Latest;
-  std::vector<model::Level> earlierLevels_;  ///< Those of any other edition.
   std::optional<infer::Sampler> sampler_;
   std::array<double, 8> statistics_{};
 };
@@ -132,10 +152,10 @@ private:
 class NutsMethod final : public Method {
 public:
   explicit NutsMethod(const Job& job)
-      : hasParameters_(job.hasParameters()), warmup_(job.settings.sampler.warmup) {
-    if (infer::learnsCoordinates(job.settings.sampler))
-      levels_ = model::findHierarchy(job.model, HierarchyEdition::Latest);
-  }
+      : hasParameters_(job.hasParameters()),
+        warmup_(job.settings.sampler.warmup),
+        hierarchy_(job),
+        levels_(hierarchy_.levels(HierarchyEdition::Latest)) {}
 
   [[nodiscard]] std::size_t warmupIterations() const override { return hasParameters_ ? warmup_ : 0; }
 
@@ -175,13 +195,14 @@ public:
 
   [[nodiscard]] std::unique_ptr<Walker> walker(const Job& job, std::size_t chain,
                                                ModelTarget& target) const override {
-    return std::make_unique<NutsWalker>(job, chain, target, levels_);
+    return std::make_unique<NutsWalker>(job, chain, target, hierarchy_);
   }
 
 private:
   bool hasParameters_;
   std::size_t warmup_;
-  std::vector<model::Level> levels_;
+  Hierarchy hierarchy_;
+  const std::vector<model::Level>& levels_;
 };
 
 }  // namespace
